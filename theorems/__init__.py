@@ -1,0 +1,1 @@
+"""The claims that ship with exactrl, one module for each numbered item of a paper."""

@@ -1,0 +1,5 @@
+"""The commands on a user's model."""
+
+from collections.abc import Callable
+
+COMMANDS: tuple[Callable[..., None], ...] = ()

@@ -1,0 +1,1 @@
+"""Environments and agents built from others: binarisations, mixtures, laws, estimators, the optimist."""

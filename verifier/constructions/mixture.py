@@ -1,0 +1,77 @@
+"""Weighted sums of environments: of their joint probabilities, and of their conditionals."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from verifier.algebra.symbolic import ONE, Scalar, total
+from verifier.constructions.rules import Derived, alike, visible
+from verifier.core import belief
+from verifier.core.environment import Branch, Environment, exact_row
+from verifier.core.history import History
+from verifier.core.recipe import Recipe
+from verifier.errors import IllFormed
+
+Prior = Mapping[Environment, Any] | Iterable[tuple[Environment, Any]]
+
+
+class _Sum(Derived):
+    def _take(self, name: str, prior: Prior, signed: bool) -> tuple[Any, bool]:
+        """Keep the members and their checked weights; return the shared actions, and whether the sum is signed."""
+        pairs = self._pairs = tuple(prior.items() if isinstance(prior, Mapping) else prior)
+        self.members = tuple(member for member, _ in pairs)
+        if not pairs or not all(alike(member.actions, self.members[0].actions) for member in self.members):
+            raise IllFormed(f"a {name} needs at least one member, and all with the same actions")
+        self.weights = exact_row([weight for _, weight in pairs], lambda: f"the weights of the {name}", signed)
+        return self.members[0].actions, signed or any(member.signed for member in self.members)
+
+
+class Mixture(_Sum):
+    """The Bayes mixture: one member is drawn by the prior, unseen, for good. A state is (member, its state)."""
+
+    def __init__(self, prior: Prior) -> None:
+        actions, signed = self._take("mixture", prior, False)
+        start = [
+            ((i, s.state), weight * s.weight, s.observation)
+            for i, (member, weight) in enumerate(zip(self.members, self.weights, strict=True))
+            for s in member.start
+        ]
+        super().__init__(actions, start, signed)
+        self.recipe = Recipe("mixture", self._pairs)
+
+    def branches(self, state: Any, action: Any) -> tuple[Branch, ...]:
+        i, inner = state
+        return tuple(b._replace(state=(i, b.state)) for b in self.members[i].branches(inner, action))
+
+    def posterior(self, member: Environment, history: History) -> Scalar:
+        """The weight of `member` after a history of positive probability."""
+        if not any(member is other for other in self.members):
+            raise IllFormed(f"{member.recipe.name} is not a member of the mixture")
+        parts = belief.joint_weights(self, history)
+        own = total(w for part in parts.values() for (i, _), w in part.items() if self.members[i] is member)
+        return belief.conditional(own, belief.mass(parts))
+
+
+class Blend(_Sum):
+    """The kernel whose conditional at every history is the weighted sum of the members'. It learns nothing.
+
+    With `signed`, the weights are any reals, and the result need not be an environment.
+    """
+
+    def __init__(self, weights: Prior, signed: bool = False) -> None:
+        actions, signed = self._take("blend", weights, signed)
+        self._kernels: list[Any] = [visible(member) for member in self.members]
+        if any(len(k.start) != 1 or not alike(k.start[0].weight, ONE) for k in self._kernels):
+            raise IllFormed("each member of a blend must open in one way, with weight 1")
+        super().__init__(actions, [(tuple(k.start[0].state for k in self._kernels), 1)], signed)
+        self.after, self.recipe = self._after, Recipe("blend", self._pairs)
+
+    def _after(self, states: tuple[Any, ...], *step: Any) -> tuple[Any, ...]:
+        return tuple(kernel.after(state, *step) for kernel, state in zip(self._kernels, states, strict=True))
+
+    def branches(self, states: Any, action: Any) -> tuple[Branch, ...]:
+        return tuple(
+            b._replace(probability=weight * b.probability, state=self._after(states, action, b.observation, b.shown))
+            for kernel, weight, state in zip(self._kernels, self.weights, states, strict=True)
+            if not alike(weight, 0)
+            for b in kernel.branches(state, action)
+        )

@@ -1,0 +1,216 @@
+"""Constructions as rules on one branch. A rule never sees a state, a probability or the list of branches."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from functools import wraps
+from typing import Any, NamedTuple
+
+from verifier.algebra.ledger import Sealed
+from verifier.algebra.symbolic import ONE, ZERO, Scalar, exact, is_nil
+from verifier.core import belief
+from verifier.core.environment import Branch, Environment, check_row, label
+from verifier.core.history import BLANK, Step
+from verifier.core.recipe import construction
+from verifier.errors import IllFormed
+
+WAIT: Any = object()
+"""What `ask` returns when the source is not to move on this step."""
+
+
+class Outcome(NamedTuple):
+    """What a rule sees of a branch, and what it yields in its place, each with a `chance`."""
+
+    action: Any
+    observation: Any
+    reward: Scalar
+    shown: Any
+    memory: Any = None
+    chance: Scalar = ONE
+
+    def but(self, **changes: Any) -> Outcome:
+        """A changed copy. A new `reward` is also the one shown, unless `shown` is given too."""
+        if "reward" in changes:
+            changes.setdefault("shown", changes["reward"])
+        for field in changes.keys() & {"reward", "chance", "shown"}:
+            if field != "shown" or changes[field] is not BLANK:
+                changes[field] = exact(changes[field])
+        return self._replace(**changes)
+
+
+Rule = Callable[[Outcome], Iterable[Outcome]]
+
+
+def outcomes(rule: Rule, seen: Outcome, where: Callable[[], str], signed: bool) -> list[Outcome]:
+    """What `rule` makes of one branch. Checking the chances here makes every derived row a row of an environment."""
+    try:
+        made = [new.but(reward=new.reward, shown=new.shown, chance=new.chance) for new in rule(seen)]
+    except IllFormed as error:
+        raise IllFormed(f"{where()}: {error}") from error
+    if not signed:
+        check_row([new.chance for new in made], where)
+    return [new for new in made if not is_nil(new.chance)]
+
+
+class Derived(Environment):
+    """An environment whose branches are worked out from checked ones, and so need no check of their own."""
+
+    def __init__(self, actions: Any, start: Iterable[Any], signed: bool) -> None:
+        super().__init__(actions, start, self.branches, signed=True)
+        self.signed = signed
+
+
+class Transformed(Derived):
+    """`source`, with each branch replaced by the outcomes of `rule`. The source goes on from its true, hidden state.
+
+    A rule that needs a `memory` gives its first value here, and the next in each outcome. `ask(memory, action)` gives
+    the action for the source, or `WAIT`; then the rule sees a blank observation and reward 0. A rule is `transparent`
+    if it yields one outcome, with the percept unchanged and a memory that follows from what the agent sees; a source
+    that answers on impossible histories then still does.
+    """
+
+    def __init__(
+        self,
+        source: Environment,
+        rule: Rule,
+        *,
+        memory: Any = None,
+        ask: Callable[[Any, Any], Any] | None = None,
+        actions: Iterable[Any] | None = None,
+        transparent: bool = False,
+    ) -> None:
+        self._source, self._rule, self._ask, self._remembers = source, rule, ask, memory is not None
+        start = [(self._join(s.state, memory), s.weight, s.observation) for s in source.start]
+        super().__init__(source.actions if actions is None else actions, start, source.signed)
+        if transparent and source.after is not None:
+            self.after = self._after
+
+    def _join(self, inner: Any, memory: Any) -> Any:
+        if not self._remembers and memory is not None:
+            raise IllFormed("a rule that keeps a memory must be given its first value, with memory=")
+        return (inner, memory) if self._remembers else inner
+
+    def _open(self, state: Any, action: Any) -> tuple[Any, Any, Any]:
+        inner, memory = state if self._remembers else (state, None)
+        return inner, memory, self._ask(memory, action) if self._ask else action
+
+    def branches(self, state: Any, action: Any) -> tuple[Branch, ...]:
+        inner, memory, asked = self._open(state, action)
+        if asked is not WAIT and self._ask:
+            require_action(self._source, asked)
+        sources = (Branch(BLANK, ZERO, ONE, inner, ZERO),) if asked is WAIT else self._source.branches(inner, asked)
+        row = tuple(
+            Branch(new.observation, new.reward, b.probability * new.chance, self._join(b.state, new.memory), new.shown)
+            for b in sources
+            for new in outcomes(
+                self._rule,
+                Outcome(action, b.observation, b.reward, b.shown, memory),
+                lambda: self.where(state, action),
+                self.signed,
+            )
+        )
+        if self.after and not all(alike(b.state, self.after(state, action, b.observation, b.shown)) for b in row):
+            raise IllFormed(
+                f"{self.where(state, action)}: the rule is not transparent, since its percept hides its state"
+            )
+        return row
+
+    def _after(self, state: Any, action: Any, observation: Any, shown: Any) -> Any:
+        inner, memory, asked = self._open(state, action)
+        if asked is not WAIT:
+            assert self._source.after is not None
+            inner = self._source.after(inner, asked, observation, shown)
+        if self._remembers:
+            seen = Outcome(action, observation, ZERO if shown is BLANK else shown, shown, memory)
+            memory = next(iter(self._rule(seen))).memory
+        return self._join(inner, memory)
+
+
+def require_action(environment: Environment, action: Any) -> None:
+    """Insist that `environment` has `action`."""
+    if action not in environment.actions:
+        raise IllFormed(f"{environment.recipe.name} has no action {label(action)}")
+
+
+def alike(a: Any, b: Any) -> bool:
+    """Whether two states are plainly the same, without looking at anything that stands for many values."""
+    if isinstance(a, tuple) and isinstance(b, tuple):
+        return len(a) == len(b) and all(map(alike, a, b))
+    return a is b or (not isinstance(a, Sealed) and not isinstance(b, Sealed) and a == b)
+
+
+class Belief:
+    """Normalised weights over the states of a source, as the state of another machine."""
+
+    def __init__(self, weights: belief.Weights) -> None:
+        mass = belief.mass({BLANK: weights})
+        self.weights = {state: belief.conditional(weight, mass) for state, weight in weights.items()}
+        self._identity = belief.identity(self.weights)
+
+    def __hash__(self) -> int:
+        return hash(self._identity)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Belief) and self._identity == other._identity
+
+    def __str__(self) -> str:
+        return " + ".join(f"{label(weight)} {label(state)}" for state, weight in self.weights.items())
+
+
+class Predictor(Derived):
+    """`source` as a function of the visible history: its state is the belief over the source's states."""
+
+    def __init__(self, source: Environment) -> None:
+        self._source = source
+        start = [(Belief(part), belief.mass({seen: part}), seen) for seen, part in belief.openings(source).items()]
+        super().__init__(source.actions, start, source.signed)
+        self.after = self._after
+
+    def _after(self, state: Belief, *step: Any) -> Belief:
+        if (key := (state, step)) not in self.derived:
+            self.derived[key] = Belief(belief.observe(self._source, {BLANK: state.weights}, Step(*step)).get(BLANK, {}))
+        return self.derived[key]
+
+    def branches(self, state: Belief, action: Any) -> tuple[Branch, ...]:
+        return tuple(
+            b._replace(probability=weight * b.probability, state=self._after(state, action, b.observation, b.shown))
+            for inner, weight in state.weights.items()
+            for b in self._source.step(inner, action)
+        )
+
+
+def visible(source: Environment) -> Environment:
+    """`source` with an `after`: itself if it has one, and otherwise its predictor."""
+    return source if source.after is not None else Predictor(source)
+
+
+class AsIf(Derived):
+    """`source`, with each branch replaced by the outcomes of `rule`, going on as if it had emitted the new percept."""
+
+    def __init__(self, source: Environment, rule: Rule) -> None:
+        self._source, self._rule = visible(source), rule
+        super().__init__(source.actions, self._source.start, source.signed)
+        self.after = self._source.after
+
+    def branches(self, state: Any, action: Any) -> tuple[Branch, ...]:
+        assert self.after is not None
+        return tuple(
+            Branch(o, reward, b.probability * chance, self.after(state, action, o, shown), shown)
+            for b in self._source.branches(state, action)
+            for _, o, reward, shown, _, chance in outcomes(
+                self._rule,
+                Outcome(action, b.observation, b.reward, b.shown),
+                lambda: self.where(state, action),
+                self.signed,
+            )
+        )
+
+
+def rule(function: Callable[..., Iterable[Outcome]]) -> Callable[..., Environment]:
+    """Turn `function(outcome, *args)`, which yields outcomes, into the construction `function(environment, *args)`."""
+
+    @wraps(function, updated=())
+    def build(source: Environment, *args: Any, **options: Any) -> Environment:
+        return Transformed(source, lambda seen: function(seen, *args, **options))
+
+    return construction(build)

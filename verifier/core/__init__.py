@@ -1,0 +1,1 @@
+"""Environments, policies, discounts, the history graph, and values over it."""

@@ -1,0 +1,118 @@
+"""Weights over hidden states, and what a history does to them."""
+
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+from verifier.algebra.symbolic import ONE, Scalar, divide, is_number, require, total
+from verifier.core.environment import Environment
+from verifier.core.history import ANY, History, Step
+
+Weights = dict[Any, Scalar]
+"""Unnormalised weights over states."""
+Openings = dict[Any, Weights]
+"""Weights for each observation that the agent may have seen before its first action."""
+
+
+def gather(pairs: Iterable[tuple[Any, Scalar]]) -> Weights:
+    """Add up the weights of equal keys."""
+    weights: Weights = {}
+    for key, weight in pairs:
+        weights[key] = weights[key] + weight if key in weights else weight
+    return weights
+
+
+def normalise(weights: Weights) -> tuple[Scalar, Weights]:
+    """(scale, belief) with weights = scale × belief. Symbolic weights over several states stay whole: no division."""
+    if len(weights) == 1:
+        ((state, weight),) = weights.items()
+        return weight, {state: ONE}
+    mass = total(weights.values())
+    if not is_number(mass) or not mass:
+        return ONE, weights
+    return mass, {state: weight / mass for state, weight in weights.items()}
+
+
+def identity(belief: Weights) -> Hashable:
+    """Equal for two beliefs only if they are equal."""
+    return frozenset((s, w) if is_number(w) else (s, None, w.serial) for s, w in belief.items())
+
+
+def openings(environment: Environment, opening: Any = ANY) -> Openings:
+    """The start weights, by what the agent first sees."""
+    starts = [start for start in environment.start if opening is ANY or start.observation == opening]
+    grouped: dict[Any, list[tuple[Any, Scalar]]] = {}
+    for start in starts:
+        grouped.setdefault(start.observation, []).append((start.state, start.weight))
+    return {seen: gather(pairs) for seen, pairs in grouped.items()}
+
+
+def advance(environment: Environment, weights: Weights, step: Step) -> Weights:
+    """The weights of the next states jointly with the percept of `step`, where `...` matches anything."""
+    action, observation, reward = step
+    return gather(
+        (branch.state, weight * branch.probability)
+        for state, weight in weights.items()
+        for branch in environment.step(state, action)
+        if (observation is ANY or branch.observation == observation) and (reward is ANY or branch.shown == reward)
+    )
+
+
+def _advance_all(environment: Environment, parts: Openings, step: Step) -> Openings:
+    return {seen: after for seen, weights in parts.items() if (after := advance(environment, weights, step))}
+
+
+def mass(parts: Openings) -> Scalar:
+    """The total weight."""
+    return total(weight for weights in parts.values() for weight in weights.values())
+
+
+def joint_weights(environment: Environment, history: History) -> Openings:
+    """The weight of each state jointly with the percepts of `history`, given its actions."""
+    parts = openings(environment, history.opening)
+    for step in history:
+        parts = _advance_all(environment, parts, step)
+    return parts
+
+
+def probability(environment: Environment, history: History) -> Scalar:
+    """The probability of the percepts of `history`, given its actions."""
+    return mass(joint_weights(environment, history))
+
+
+def observe(environment: Environment, parts: Openings, step: Step) -> Openings:
+    """Condition on a percept; if it has probability 0, on its observation alone; and failing that, on nothing."""
+    for seen in step, Step(step.action, step.observation, ANY), Step(step.action, ANY, ANY):
+        if following := _advance_all(environment, parts, seen):
+            if environment.signed:
+                require("!=", mass(following), lambda _: "a history of a signed kernel has weight 0")
+            return following
+    return {}
+
+
+def posterior(environment: Environment, history: History) -> tuple[Openings, Scalar]:
+    """(weights, divisor): the belief after `history` is their quotient. Callers divide last, with `conditional`.
+
+    The empty history conditions on nothing, so mass missing from the start stays missing.
+    """
+    parts = openings(environment, history.opening)
+    if not history and history.opening is ANY:
+        return parts, ONE
+    if environment.after is not None and len(parts) == 1:
+        ((seen, (state,)),) = parts.items()
+        for step in history:
+            state = environment.after(state, *step)
+        return {seen: {state: ONE}}, ONE
+    for step in history:
+        parts = observe(environment, parts, step)
+    return parts, mass(parts) if parts else ONE
+
+
+def conditional(weighted: Scalar, divisor: Scalar) -> Scalar:
+    """Divide by the probability of the history."""
+    return divide(weighted, divisor, "the probability of the history that is conditioned on")
+
+
+def chance(environment: Environment, history: History, step: Step) -> Scalar:
+    """The probability of the percept of `step`, given `history` and the action of `step`."""
+    parts, divisor = posterior(environment, history)
+    return conditional(mass(_advance_all(environment, parts, step)), divisor)

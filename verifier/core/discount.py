@@ -1,0 +1,67 @@
+"""Discounts, in the form that a Bellman backup uses."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from verifier.algebra.symbolic import ONE, ZERO, Scalar, exact, power, require
+from verifier.core.recipe import Made, Recipe
+
+
+class Discount(Made):
+    """`terms(t, age)` gives (c, k) in V(t) = c·r + k·V(t + 1), for an agent that has lived `age` steps. Time is from 0.
+
+    A relative discount has c = 1, so that a value is in the units of its own first step. An absolute one has k = 1.
+    `ages` is whether `terms` reads the age. `rate` is γ if the discount is relative and geometric, and otherwise None.
+    """
+
+    def __init__(
+        self,
+        terms: Callable[[Any, Any], tuple[Any, Any]],
+        *,
+        ages: bool = True,
+        rate: Scalar = None,
+        name: str = "gamma",
+    ) -> None:
+        super().__init__(name)
+        self._terms, self.ages, self.rate = terms, ages, rate
+
+    def terms(self, time: Any, age: Any) -> tuple[Scalar, Scalar]:
+        """The checked weights of the reward at `time` and of all that follows it."""
+        if self.rate is not None:
+            return ONE, self.rate
+        now, later = map(exact, self._terms(time, age))
+        for weight in now, later:
+            require(">=", weight, lambda x: f"the discount {self.recipe.name} has the negative weight {x}")
+        return now, later
+
+    @staticmethod
+    def geometric(gamma: Any, *, absolute: bool = False) -> Discount:
+        """Relative: V = r + γV′. With `absolute`, the reward at time t weighs γᵗ from whichever history it is seen."""
+        rate = exact(gamma)
+        require(">=", rate, lambda x: f"the discount {x} is negative")
+        if absolute:
+            discount = Discount(lambda time, _: (power(rate, time), ONE), ages=False)
+        else:
+            discount = Discount(lambda *_: (ONE, rate), ages=False, rate=rate)
+        discount.recipe = Recipe("absolute" if absolute else "geometric", (gamma,))
+        return discount
+
+    @staticmethod
+    def sequence(weights: Sequence[Any] | Callable[[Any], Any], *, name: str = "gamma") -> Discount:
+        """Absolute: the reward at time t weighs `weights(t)`, or `weights[t]` and 0 past the end of a list."""
+        if callable(weights):
+            return Discount(lambda time, _: (weights(time), ONE), ages=False, name=name)
+        listed = tuple(map(exact, weights))
+        return Discount.sequence(lambda time: listed[time] if time < len(listed) else ZERO, name=name)
+
+    @staticmethod
+    def by_age(weight: Callable[[Any, Any], Any], *, name: str = "gamma") -> Discount:
+        """The reward at time t weighs `weight(t, age)` to an agent that has lived `age` steps."""
+        return Discount(lambda time, age: (weight(time, age), ONE), name=name)
+
+
+def as_discount(given: Any) -> Discount:
+    """`given` if it is a discount; a number or symbol γ means the relative geometric one."""
+    return given if isinstance(given, Discount) else Discount.geometric(given)

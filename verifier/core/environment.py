@@ -1,0 +1,141 @@
+"""The one model of an environment: a weighted machine with hidden states, from which mass may be missing."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from verifier.algebra.ledger import Sealed
+from verifier.algebra.symbolic import Rational, Scalar, exact, is_nil, is_number, require, total
+from verifier.core.history import BLANK
+from verifier.core.recipe import Made
+from verifier.errors import IllFormed
+
+
+class Branch(NamedTuple):
+    """One outcome of a step. `reward` is paid; `shown` is what the agent sees of it."""
+
+    observation: Any
+    reward: Scalar
+    probability: Scalar
+    state: Any
+    shown: Any
+
+
+class Start(NamedTuple):
+    """A start state, its weight, and what the agent sees on starting there."""
+
+    state: Any
+    weight: Scalar
+    observation: Any = BLANK
+
+
+After = Callable[[Any, Any, Any, Any], Any]
+
+
+class Environment(Made):
+    """A machine with `actions`, `start` weights over states, and a `step`.
+
+    `start` maps states to weights, or lists (state, weight, first observation). `step(state, action)` yields branches
+    (observation, reward, probability, next state), with the reward shown as a fifth item if it is not the one paid.
+    Every row is checked when it is first used: exact numbers, no negative probability, mass at most 1. A `signed`
+    kernel skips the last two checks; it is for stating a faulty construction.
+
+    `after(state, action, observation, shown)` is set where the state is a function of the visible history. It then
+    also answers for percepts of probability 0.
+    """
+
+    after: After | None = None
+
+    def __init__(
+        self,
+        actions: Iterable[Any],
+        start: Mapping[Any, Any] | Iterable[Sequence[Any]],
+        step: Callable[[Any, Any], Iterable[Sequence[Any]]],
+        *,
+        name: str = "mu",
+        signed: bool = False,
+    ) -> None:
+        super().__init__(name)
+        self.actions: tuple[Any, ...] = alphabet(actions)
+        self.signed, self._step = signed, step
+        self._rows: dict[tuple[Any, Any], tuple[Branch, ...]] = {}
+        starts = [Start(*entry) for entry in (start.items() if isinstance(start, Mapping) else start)]
+        weights = exact_row([entry.weight for entry in starts], lambda: f"the start of {name}", signed)
+        self.start = tuple(
+            Start(s.state, w, s.observation) for s, w in zip(starts, weights, strict=True) if not is_nil(w)
+        )
+
+    def step(self, state: Any, action: Any) -> tuple[Branch, ...]:
+        """The checked branches of `action` in `state`, without those whose probability is the number 0."""
+        row = self._rows.get((state, action))
+        if row is None:
+            if action not in self.actions:
+                raise IllFormed(f"{self.recipe.name} has no action {action!r}")
+            row = self.branches(state, action)
+            for branch in row:
+                if branch.shown is not BLANK and type(branch.shown) is not Rational:
+                    raise IllFormed(
+                        f"{self.where(state, action)}: a symbolic reward can be paid but not shown, since the agent"
+                        " could not tell it from its equals; show a number, or None"
+                    )
+            self._rows[state, action] = row
+        return row
+
+    def branches(self, state: Any, action: Any) -> tuple[Branch, ...]:
+        """As `step`, but worked out afresh and without hashing anything. Constructions override and call this one."""
+        row = []
+        try:
+            for observation, reward, probability, successor, *shown in self._step(state, action):
+                paid = exact(reward)
+                seen = paid if not shown else BLANK if shown[0] is BLANK else exact(shown[0])
+                row.append(Branch(observation, paid, exact(probability), successor, seen))
+        except IllFormed as error:
+            raise IllFormed(f"{self.where(state, action)}: {error}") from error
+        if not self.signed:
+            check_row([branch.probability for branch in row], lambda: self.where(state, action))
+        return tuple(branch for branch in row if not is_nil(branch.probability))
+
+    def where(self, state: Any, action: Any) -> str:
+        """A place in this machine, for an error."""
+        return f"{self.recipe.name}, state {label(state)}, action {label(action)}"
+
+
+def alphabet(letters: Iterable[Any]) -> Any:
+    """The distinct `letters` as a tuple. An alphabet that stands for all alphabets passes through."""
+    if isinstance(letters, Sealed):
+        return letters
+    listed = letters if isinstance(letters, tuple) else tuple(letters)
+    if not listed or len(set(listed)) < len(listed):
+        raise IllFormed("an alphabet must have at least one letter, and none twice")
+    return listed
+
+
+def exact_row(given: Iterable[Any], where: Callable[[], str], signed: bool = False) -> list[Scalar]:
+    """`given` as exact weights, checked unless `signed`."""
+    try:
+        weights = [exact(weight) for weight in given]
+    except IllFormed as error:
+        raise IllFormed(f"{where()}: {error}") from error
+    if not signed:
+        check_row(weights, where)
+    return weights
+
+
+def check_row(weights: Sequence[Scalar], where: Callable[[], str]) -> None:
+    """Require that no weight is negative and that they sum to at most 1."""
+    for weight in weights:
+        if not is_number(weight) or weight < 0:
+            require(">=", weight, lambda p: f"{where()}: the probability {p} is negative")
+    require(">=", 1 - total(weights), lambda rest: f"{where()}: the probabilities sum to {1 - rest}, which is above 1")
+
+
+def label(thing: Any) -> str:
+    """A state, action, observation or memory as short text."""
+    if isinstance(thing, Sealed):
+        return "?"
+    if isinstance(thing, tuple):
+        return f"({', '.join(map(label, thing))})"
+    if isinstance(thing, frozenset):
+        return f"{{{', '.join(sorted(map(label, thing)))}}}"
+    return "_" if thing is BLANK else str(thing)

@@ -1,0 +1,115 @@
+"""The usual kinds of environment, each as a case of the one machine."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+from verifier.algebra.symbolic import exact
+from verifier.core.environment import After, Environment, exact_row, label
+from verifier.core.history import BLANK, Step
+from verifier.errors import IllFormed
+
+Prediction = Mapping[tuple[Any, Any], Any] | Iterable[Sequence[Any]]
+"""{(observation, reward): probability}, or (observation, reward, probability) triples."""
+
+
+def automaton(
+    actions: Iterable[Any],
+    start: Any,
+    predict: Callable[[Any, Any], Prediction],
+    after: After,
+    *,
+    name: str = "mu",
+    signed: bool = False,
+) -> Environment:
+    """An environment whose state follows from what the agent sees: `after(state, action, observation, reward)`."""
+
+    def step(state: Any, action: Any) -> Iterable[Sequence[Any]]:
+        row = predict(state, action)
+        for observation, reward, chance in ((*k, p) for k, p in row.items()) if isinstance(row, Mapping) else row:
+            paid = exact(reward)
+            yield observation, paid, chance, after(state, action, observation, paid)
+
+    environment = Environment(actions, [(start, 1)], step, name=name, signed=signed)
+    environment.after = after
+    return environment
+
+
+def from_history(
+    actions: Iterable[Any], predict: Callable[[Any, Any], Prediction], *, name: str = "mu", signed: bool = False
+) -> Environment:
+    """The environment `predict(history, action)`. It must answer on impossible histories too."""
+    return automaton(actions, (), predict, lambda past, *step: (*past, Step(*step)), name=name, signed=signed)
+
+
+def iid(arms: Mapping[Any, Mapping[Any, Any]], *, name: str = "mu") -> Environment:
+    """A bandit with the one observation 0: `arms[action]` maps rewards to probabilities, whatever came before."""
+    rows = {action: [(0, reward, chance) for reward, chance in arm.items()] for action, arm in arms.items()}
+    return automaton(rows, 0, lambda _, action: rows[action], lambda *_: 0, name=name)
+
+
+def k_mdp(
+    actions: Iterable[Any], k: int, predict: Callable[[Any, Any], Prediction], *, name: str = "mu"
+) -> Environment:
+    """`predict(recent, action)` sees the last `k` (action, observation) pairs, and fewer at the start."""
+    return automaton(actions, (), predict, lambda recent, a, o, _: (*recent, (a, o))[-k:] if k else (), name=name)
+
+
+def mdp(
+    transitions: Mapping[Any, Mapping[Any, Iterable[Sequence[Any]]]],
+    start: Any,
+    *,
+    name: str = "mu",
+    shows_rewards: bool = True,
+) -> Environment:
+    """`transitions[state][action]` lists (probability, next state, reward). The agent sees each state, the first too.
+
+    `start` is a state, or maps states to weights. Symbolic rewards need `shows_rewards=False`.
+    """
+    table = {state: {action: tuple(row) for action, row in rows.items()} for state, rows in transitions.items()}
+    hidden = () if shows_rewards else (BLANK,)
+
+    def step(state: Any, action: Any) -> Iterable[Sequence[Any]]:
+        return [(to, reward, chance, to, *hidden) for chance, to, reward in _row(table, state, action)]
+
+    starts = start if isinstance(start, Mapping) else {start: 1}
+    environment = Environment(_actions(table), [(s, w, s) for s, w in starts.items()], step, name=name)
+    environment.after = lambda _state, _action, observation, _shown: observation
+    return environment
+
+
+def pomdp(
+    transitions: Mapping[Any, Mapping[Any, Mapping[Any, Any]]],
+    emissions: Mapping[Any, Mapping[tuple[Any, Any], Any]],
+    start: Mapping[Any, Any],
+    *,
+    name: str = "mu",
+) -> Environment:
+    """`transitions[state][action]` weighs next states; `emissions[next state]` weighs (observation, reward) pairs."""
+
+    def checked(row: Mapping[Any, Any], place: str) -> list[tuple[Any, Any]]:
+        return list(zip(row, exact_row(row.values(), lambda: f"{name}, {place}"), strict=True))
+
+    moves = {
+        state: {action: checked(row, f"state {label(state)}, action {label(action)}") for action, row in rows.items()}
+        for state, rows in transitions.items()
+    }
+    emitted = {state: checked(row, f"the emission of state {label(state)}") for state, row in emissions.items()}
+
+    def step(state: Any, action: Any) -> Iterable[Sequence[Any]]:
+        for to, move in _row(moves, state, action):
+            if to not in emitted:
+                raise IllFormed(f"the next state {label(to)} has no emission")
+            yield from ((observation, reward, move * chance, to) for (observation, reward), chance in emitted[to])
+
+    return Environment(_actions(moves), start, step, name=name)
+
+
+def _actions(table: Mapping[Any, Mapping[Any, Any]]) -> tuple[Any, ...]:
+    return tuple({action: None for rows in table.values() for action in rows})
+
+
+def _row(table: Mapping[Any, Mapping[Any, Any]], state: Any, action: Any) -> Any:
+    try:
+        return table[state][action]
+    except KeyError:
+        raise IllFormed("the table has no such row; give an empty one if the run ends there") from None

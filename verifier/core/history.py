@@ -1,0 +1,71 @@
+"""Histories: what the agent did and saw."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple
+
+from verifier.algebra.symbolic import exact
+from verifier.core.recipe import Recipe
+from verifier.errors import IllFormed
+
+BLANK: Any = None
+"""The observation that says nothing, and what is shown of a hidden reward."""
+ANY: Any = ...
+"""In place of an observation or a reward: whichever came."""
+
+
+class Step(NamedTuple):
+    """One action, and the observation and the reward shown in answer."""
+
+    action: Any
+    observation: Any
+    reward: Any
+
+
+def make_step(action: Any, observation: Any, reward: Any) -> Step:
+    """A step whose reward is made exact."""
+    return Step(action, observation, reward if reward is BLANK or reward is ANY else exact(reward))
+
+
+Rewrite = Callable[..., Iterable[Sequence[Any]]]
+
+
+def rewrite_steps(steps: Sequence[Step], rewrite: Rewrite, width: int) -> tuple[Step, ...]:
+    """Put the steps of `rewrite(step, ...)` in place of each `width` steps."""
+    if len(steps) % width:
+        raise IllFormed(f"a history of {len(steps)} steps is not made of blocks of {width}")
+    return tuple(make_step(*new) for at in range(0, len(steps), width) for new in rewrite(*steps[at : at + width]))
+
+
+class History(tuple[Step, ...]):
+    """A tuple of (action, observation, reward) steps.
+
+    `opening` is what the agent saw before its first action. It matters only where an environment has several openings,
+    such as an MDP with several start states; left as `...`, values are averaged over them.
+    """
+
+    opening: Any
+    recipe: Recipe | None
+
+    def __new__(cls, steps: Iterable[Sequence[Any]] = (), opening: Any = ANY, recipe: Recipe | None = None) -> History:
+        try:
+            history = super().__new__(cls, [step if type(step) is Step else make_step(*step) for step in steps])
+        except TypeError as error:
+            raise IllFormed("a history is a list of (action, observation, reward) steps") from error
+        history.opening, history.recipe = opening, recipe
+        return history
+
+    def then(self, action: Any, observation: Any, reward: Any) -> History:
+        """This history and one more step."""
+        recipe = Recipe("then", (self, action, observation, reward))
+        return History((*self, make_step(action, observation, reward)), self.opening, recipe)
+
+    def map(self, rewrite: Rewrite, name: str = "f", width: int = 1) -> History:
+        """The history with the steps of `rewrite(step)` in place of each step, or of each block of `width` steps."""
+        return History(rewrite_steps(self, rewrite, width), self.opening, Recipe(name, (self,)))
+
+
+def as_history(given: Any) -> History:
+    """`given`, if it is a history or stands for one; otherwise the history with those steps."""
+    return given if hasattr(type(given), "then") else History(given)

@@ -1,0 +1,68 @@
+"""A policy is a machine too: a memory, a distribution over actions, and an update."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from verifier.algebra.symbolic import ONE, Scalar, is_nil, require, total
+from verifier.core.environment import exact_row, label
+from verifier.core.history import Step
+from verifier.core.recipe import Made, Recipe
+
+
+class Choices(tuple[tuple[Any, Scalar], ...]):
+    """(action, probability) pairs that are known to be a distribution."""
+
+
+class Policy(Made):
+    """`act(memory)` gives an action, or maps actions to probabilities that sum to 1.
+
+    `start(first observation)` gives the first memory, and `update(memory, action, observation, reward shown)` the next.
+    By default the memory is the history.
+    """
+
+    def __init__(
+        self,
+        act: Callable[[Any], Any],
+        update: Callable[[Any, Any, Any, Any], Any] = lambda past, *step: (*past, Step(*step)),
+        start: Callable[[Any], Any] = lambda _: (),
+        *,
+        name: str = "pi",
+    ) -> None:
+        super().__init__(name)
+        self._act, self.update, self.start = act, update, start
+
+    def act(self, memory: Any) -> Choices:
+        """The checked distribution at `memory`, without the actions whose probability is the number 0."""
+        chosen = self._act(memory)
+        if isinstance(chosen, Choices):
+            return chosen
+        if not isinstance(chosen, Mapping):
+            return Choices([(chosen, ONE)])
+
+        def where() -> str:
+            return f"{self.recipe.name}, memory {label(memory)}"
+
+        chances = exact_row(chosen.values(), where)
+        require("==", 1 - total(chances), lambda rest: f"{where()}: the probabilities sum to {1 - rest}, not to 1")
+        return Choices((action, chance) for action, chance in zip(chosen, chances, strict=True) if not is_nil(chance))
+
+    @staticmethod
+    def always(choice: Any, *, name: str | None = None) -> Policy:
+        """The same action, or distribution over actions, at every step."""
+        policy = Policy(lambda _: choice, lambda *_: (), name=name or "pi")
+        if name is None and not isinstance(choice, Mapping):
+            policy.recipe = Recipe("always", (choice,))
+        return policy
+
+    @staticmethod
+    def uniform(actions: Iterable[Any]) -> Policy:
+        """Each action with the same probability."""
+        actions = tuple(actions)
+        return Policy.always(dict.fromkeys(actions, ONE / len(actions)), name="uniform")
+
+    @staticmethod
+    def stationary(act: Callable[[Any], Any], *, name: str = "pi") -> Policy:
+        """`act(observation)` sees the last observation alone: in an MDP, the state."""
+        return Policy(act, lambda _memory, _action, observation, _shown: observation, lambda first: first, name=name)

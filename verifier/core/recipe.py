@@ -1,0 +1,59 @@
+"""How an object was made, kept so that a formula can name it and so that a construction is made only once."""
+
+import inspect
+from collections.abc import Callable, Hashable
+from functools import wraps
+from typing import Any, NamedTuple, ParamSpec, TypeVar
+
+from verifier.algebra import ledger
+
+P = ParamSpec("P")
+
+
+class Recipe(NamedTuple):
+    """A name, and the arguments if the name is a construction's."""
+
+    name: str
+    args: tuple[Any, ...] = ()
+
+
+class Made:
+    """An object with a recipe. `derived` holds what has been worked out from it."""
+
+    def __init__(self, name: str) -> None:
+        self.recipe = Recipe(name)
+        self.derived: dict[Hashable, Any] = {}
+
+
+M = TypeVar("M", bound=Made)
+
+
+def construction(build: Callable[P, M]) -> Callable[P, M]:
+    """Record the function's name and arguments on what it returns.
+
+    While a claim is being checked, the same arguments give the same object, so its cases share their work.
+    """
+    signature = inspect.signature(build)
+
+    @wraps(build)
+    def recorded(*args: P.args, **options: P.kwargs) -> M:
+        given = tuple(signature.bind(*args, **options).arguments.values()) if options else args
+        identities = [_identity(argument) for argument in given]
+        open_ledger = ledger.current.get()
+        memo = {} if open_ledger is None or None in identities else open_ledger.made
+        key = (build, *sorted(options), *identities)
+        if key not in memo:
+            made = build(*args, **options)
+            if not any(made is argument for argument in given):
+                made.recipe = Recipe(build.__name__, given)
+            memo[key] = made, given  # holding the arguments keeps their ids in use
+        return memo[key][0]
+
+    return recorded
+
+
+def _identity(argument: object) -> object:
+    """Equal for two arguments only if they must act alike; None for one that could have changed."""
+    if isinstance(argument, int | str):
+        return type(argument), argument
+    return id(argument) if isinstance(argument, Made) or hasattr(type(argument), "__scalar__") else None

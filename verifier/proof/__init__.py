@@ -1,0 +1,1 @@
+"""Claims, formulas, generic objects, the provers, search and the runner."""

@@ -1,0 +1,1 @@
+"""Results as LaTeX, JSON, JUnit and terminal text."""
