@@ -1,41 +1,117 @@
-"""Exact solutions of Bellman's equation V = max(r + γPV)."""
+"""Exact solutions of Bellman's equation V = max(r + γPV). The method follows from the size and from the symbols."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import chain
 
-from verifier.algebra.symbolic import ZERO, Scalar, is_number, reciprocal, total
-from verifier.errors import InputError
+from gmpy2 import mpq, mpz
 
-Row = tuple[Scalar, dict[int, Scalar]]
-"""An expected reward, and the weight of each next state."""
+from verifier.algebra.symbolic import Scalar, is_number
+from verifier.algebra.systems import (
+    ENDLESS,
+    Equation,
+    Estimate,
+    OnDemand,
+    Options,
+    all_numbers,
+    entries,
+    equations,
+    surplus,
+)
+from verifier.algebra.systems import Row as Row
+from verifier.errors import IllFormed, InputError, TooLarge
+
+SMALL = 100
+"""Up to this many states, a dense solve takes less time than importing scipy."""
+MAX_DENSE = 2_500
+_PROBE = mpq(1009, 2003)
+"""A discount at which actions are unlikely to tie, unless they tie at all discounts."""
 
 
-def solve_bellman(options: Sequence[Sequence[Row]], rate: Scalar) -> list[Scalar]:
+def solve_bellman(options: Options, rate: Scalar) -> Sequence[Scalar]:
     """The value of each state, given its rows, for 0 ≤ `rate` < 1."""
-    chosen = [rows[0] for rows in options]
-    while True:
-        values = solve_linear(chosen, rate)
-        if all(len(rows) == 1 for rows in options):
-            return values
-        if not all(map(is_number, values)):
-            raise InputError("which policy is optimal depends on the symbols; give them values, or fix a policy")
+    numeric = all_numbers(entries(chain.from_iterable(options)))
+    if numeric and is_number(rate):
+        return _iterate_policies(options, rate)[1]
+    from verifier.algebra import closed_form
 
-        def worth(row: Row, values: list[Scalar] = values) -> Scalar:
-            return row[0] + rate * total(weight * values[j] for j, weight in row[1].items())
-
-        better = [max([now, *rows], key=worth) for now, rows in zip(chosen, options, strict=True)]
-        if all(new is old for new, old in zip(better, chosen, strict=True)):
+    if all(len(rows) == 1 for rows in options):
+        return closed_form.solve([rows[0] for rows in options], rate)
+    if numeric:
+        chosen, _ = _iterate_policies(options, _PROBE)
+        if (values := closed_form.solve_if_always_optimal(options, chosen, rate)) is not None:
             return values
-        chosen = better
+    raise InputError("which policy is optimal depends on the symbols; give them values, or fix a policy")
 
 
 def solve_linear(rows: Sequence[Row], rate: Scalar) -> list[Scalar]:
-    """The x with x = r + rate·Px. The caller makes sure that (rate·P)ⁿ tends to 0."""
-    n = len(rows)
-    matrix = [[int(i == j) - rate * row.get(j, ZERO) for j in range(n)] + [r] for i, (r, row) in enumerate(rows)]
-    for i in range(n):
-        pivot = reciprocal(matrix[i][i])
-        matrix[i] = [x * pivot for x in matrix[i]]
-        for k in range(n):
-            if k != i:
-                matrix[k] = [x - matrix[k][i] * y for x, y in zip(matrix[k], matrix[i], strict=True)]
-    return [row[n] for row in matrix]
+    """The x with x = r + rate·Px. The caller makes sure that (rate·P)ⁿ tends to 0, so `rate` may be 1."""
+    return list(solve_bellman([[row] for row in rows], rate))
+
+
+def _iterate_policies(options: Options, rate: Scalar) -> tuple[list[int], Sequence[Scalar]]:
+    """The index of an optimal row for each state, and the values. It ends only on an exact, unimprovable solution."""
+    table, unit = equations(options, rate)
+    chosen = [0] * len(table)
+    if len(table) > SMALL and any(len(rows) > 1 for rows in table):
+        from verifier.algebra.proposal import propose_policy
+
+        chosen = propose_policy(options, rate)
+    tried = {tuple(chosen)}
+    while True:
+        for estimate in _estimates([rows[k] for rows, k in zip(table, chosen, strict=True)]):
+            better = _improve(table, chosen, estimate)
+            if not estimate.slack and better == chosen:
+                return chosen, _reduced(estimate, unit)
+            # An inexact estimate may lead only to a new policy, so that even a wrong slack cannot make a cycle.
+            if not estimate.slack or tuple(better) not in tried:
+                break
+        chosen = better
+        tried.add(tuple(chosen))
+
+
+def _reduced(solution: Estimate, unit: Scalar) -> Sequence[Scalar]:
+    numerators, denominator = solution.numerators, solution.denominator * unit
+    if len(numerators) <= SMALL:
+        return [mpq(numerator, denominator) for numerator in numerators]
+    return OnDemand(len(numerators), lambda i: mpq(numerators[i], denominator))
+
+
+def _improve(table: Sequence[Sequence[Equation]], chosen: list[int], estimate: Estimate) -> list[int]:
+    """`chosen`, with the best row wherever one beats the chosen row by more than the slack allows for."""
+    numerators, denominator, slack = estimate
+    better = chosen.copy()
+    for i, rows in enumerate(table):
+        best, best_scale = 2 * slack, 1
+        for k, row in enumerate(rows):
+            if k != chosen[i]:
+                gain = surplus(row, numerators[i], numerators, denominator)
+                if gain > 0 and gain * best_scale > best * row[0]:
+                    better[i], best, best_scale = k, gain, row[0]
+    return better
+
+
+def _estimates(system: Sequence[Equation]) -> Iterator[Estimate]:
+    """Ever closer estimates of the solution, of which the last is exact."""
+    if len(system) > SMALL:
+        from verifier.algebra.refinement import refine
+
+        yield from refine(system)
+    yield _solve_dense(system)
+
+
+def _solve_dense(system: Sequence[Equation]) -> Estimate:
+    """With no float at all: for small systems, and for those too ill-conditioned for floats to guide."""
+    from flint import fmpz_mat
+
+    if (n := len(system)) > MAX_DENSE:
+        raise TooLarge(f"with a discount this close to 1 the limit is {MAX_DENSE} states, and there are {n}")
+    matrix = fmpz_mat(n, n)
+    for i, (scale, _, weights) in enumerate(system):
+        for j, weight in weights.items():
+            matrix[i, j] = -int(weight)
+        matrix[i, i] += int(scale)
+    try:
+        numerators, denominator = matrix.solve(fmpz_mat(n, 1, [int(b) for _, b, _ in system])).numer_denom()
+    except ZeroDivisionError:
+        raise IllFormed(ENDLESS) from None
+    return Estimate([mpz(int(numerator)) for numerator in numerators.entries()], mpz(int(denominator)))

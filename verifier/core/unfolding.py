@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Iterator
+import gc
+import math
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, NamedTuple
@@ -18,14 +20,18 @@ from verifier.core.policy import Policy
 from verifier.errors import TooLarge
 
 MAX_WEIGHTS = 5_000_000
+MAX_SITUATIONS = 500_000
+MAX_HORIZON = 1_000_000
 Choice = tuple[int, Any]
+Edges = dict[Any, dict[str, Any]]
 
 
 class Limits(NamedTuple):
-    """`weights` caps the state weights that one graph holds. `progress` hears (what, done, total or None)."""
+    """`weights` and `situations` cap what one graph holds. `progress` hears (what, done, total or None)."""
 
     weights: int = MAX_WEIGHTS
     progress: Callable[[str, int, int | None], None] = lambda *_: None
+    situations: int = MAX_SITUATIONS
 
 
 limits: ContextVar[Limits] = ContextVar("limits", default=Limits())  # noqa: B039 (a tuple is immutable)
@@ -39,6 +45,41 @@ def limited(new: Limits) -> Iterator[None]:
         yield
     finally:
         limits.reset(token)
+
+
+@contextmanager
+def uncollected() -> Iterator[None]:
+    """Pause the cycle collector. A growing graph makes no garbage, and scanning it takes longer than building it."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+class _Graph(nx.DiGraph):  # type: ignore[misc]
+    """A DiGraph that takes and gives all the edges of a node at once, at a third of the usual cost."""
+
+    def put(self, node: Any, attributes: dict[str, Any]) -> None:
+        """Add a new node."""
+        self._node[node], self._succ[node], self._pred[node] = attributes, {}, {}
+
+    def link(self, node: Any, edges: Edges) -> None:
+        """Give `node` its edges, to nodes that are there."""
+        self._succ[node], before = edges, self._pred
+        for child, edge in edges.items():
+            before[child][node] = edge
+        self.__networkx_cache__.clear()
+
+    def attributes(self, node: Any) -> dict[str, Any]:
+        """What `nodes[node]` gives."""
+        return self._node[node]
+
+    def outcome(self, choice: Choice) -> tuple[Scalar, Edges]:
+        """The expected reward of `choice`, and its edges."""
+        return self._node[choice]["reward"], self._succ[choice]
 
 
 class Unfolding:
@@ -55,11 +96,14 @@ class Unfolding:
 
     def __init__(self, environment: Environment, policy: Policy | None = None, split: bool = False) -> None:
         self.environment, self.policy, self.split = environment, policy, split
-        self.graph: Any = nx.DiGraph()
+        self.graph: Any = _Graph()
         self.values: dict[Hashable, Any] = {}
         """What has been backed up over this graph, for later queries to reuse."""
         self._situations: dict[Hashable, int] = {}
         self._choices: dict[int, list[tuple[Choice, Scalar]]] = {}
+        self._chances: dict[int, Sequence[tuple[Any, Scalar]]] = {}
+        self._children: dict[int, dict[int, None]] = {}
+        self._means: dict[tuple[Any, Any], Scalar] = {}
         self._held = 0
 
     @staticmethod
@@ -82,68 +126,144 @@ class Unfolding:
             roots += [(opening, *placed) for placed in self._place(weights, memory)]
         return roots, divisor
 
-    def _place(self, weights: Weights, memory: Any) -> Iterator[tuple[int, Scalar]]:
-        for part in ({state: weight} for state, weight in weights.items()) if self.split else (weights,):
-            scale, normalised = belief.normalise(part)
-            key = belief.identity(normalised), memory
-            if (situation := self._situations.get(key)) is None:
-                self._held += len(normalised)
-                if self._held > (most := limits.get().weights):
-                    raise TooLarge(f"the beliefs would hold more than {most} state weights; shorten the horizon")
-                situation = self._situations[key] = len(self._situations)
-                self.graph.add_node(situation, belief=normalised, memory=memory)
-            yield situation, scale
+    def _place(self, weights: Weights, memory: Any) -> Sequence[tuple[int, Scalar]]:
+        if self.split or len(weights) == 1:
+            return [(self._certain(state, memory), weight) for state, weight in weights.items()]
+        scale, normalised = belief.normalise(weights)
+        if (situation := self._situations.get(key := (belief.identity(normalised), memory, None))) is None:
+            situation = self._add(key, normalised, memory)
+        return [(situation, scale)]
+
+    def _certain(self, state: Any, memory: Any) -> int:
+        situation = self._situations.get((state, memory))
+        return self._add((state, memory), {state: ONE}, memory) if situation is None else situation
+
+    def _add(self, key: Hashable, weights: Weights, memory: Any) -> int:
+        situation, most = len(self._situations), limits.get()
+        if self._held + len(weights) > most.weights:
+            raise TooLarge(f"the beliefs would hold more than {most.weights} state weights; shorten the horizon")
+        if situation >= most.situations:
+            raise TooLarge(f"the history graph would have more than {most.situations} situations; shorten the horizon")
+        self._held += len(weights)
+        self._situations[key] = situation
+        self.graph.put(situation, {"belief": weights, "memory": memory})
+        return situation
+
+    def belief(self, situation: int) -> Weights:
+        """The weights of the states at `situation`."""
+        return self.graph.attributes(situation)["belief"]
+
+    def chances(self, situation: int) -> Sequence[tuple[Any, Scalar]]:
+        """The (action, chance) pairs open at `situation`: the policy's, or with no policy every action."""
+        if self.policy is None:
+            return [(action, ONE) for action in self.environment.actions]
+        if situation not in self._chances:
+            self._chances[situation] = self.policy.act(self.graph.attributes(situation)["memory"])
+        return self._chances[situation]
+
+    def mean_reward(self, state: Any, action: Any) -> Scalar:
+        """The expected reward of `action` in `state`."""
+        if (mean := self._means.get((state, action))) is None:
+            mean = self._means[state, action] = total(
+                [b.probability * b.reward for b in self.environment.step(state, action)]
+            )
+        return mean
+
+    def reward(self, situation: int, action: Any) -> Scalar:
+        """The expected reward of `action` at `situation`. It adds nothing to the graph, so it suits the last step."""
+        return total([weight * self.mean_reward(state, action) for state, weight in self.belief(situation).items()])
 
     def choices(self, situation: int) -> list[tuple[Choice, Scalar]]:
         """The (choice, chance) pairs open at `situation`: the policy's, or with no policy every action."""
-        if situation not in self._choices:
-            if self.policy is None:
-                chances: Iterable[tuple[Any, Scalar]] = [(action, ONE) for action in self.environment.actions]
-            else:
-                chances = self.policy.act(self.graph.nodes[situation]["memory"])
-            choices = [(self.choice(situation, action), chance) for action, chance in chances]
-            self.graph.add_edges_from((situation, choice, {"chance": chance}) for choice, chance in choices)
+        if (choices := self._choices.get(situation)) is None:
+            choices = [(self.choice(situation, action), chance) for action, chance in self.chances(situation)]
+            self.graph.link(situation, {choice: {"chance": chance} for choice, chance in choices})
             self._choices[situation] = choices
-        return self._choices[situation]
+        return choices
 
     def choice(self, situation: int, action: Any) -> Choice:
         """The node for `action` at `situation`, whether or not the policy would take it."""
-        choice = situation, action
-        if choice in self.graph:
+        choice, graph, policy = (situation, action), self.graph, self.policy
+        if choice in graph:
             return choice
-        here = self.graph.nodes[situation]
-        paid, following = [], dict[tuple[Any, Any], Weights]()
+        here = graph.attributes(situation)
+        following: dict[tuple[Any, Any], Weights] = {}
         for state, weight in here["belief"].items():
-            for observation, reward, probability, successor, shown in self.environment.step(state, action):
+            for observation, _, probability, successor, shown in self.environment.step(state, action):
                 joint = probability if weight is ONE else weight * probability
-                paid.append(joint * reward)
-                weights = following.setdefault((observation, shown), {})
-                weights[successor] = weights[successor] + joint if successor in weights else joint
-        edges: dict[int, dict[str, Any]] = {}
+                if (weights := following.get(percept := (observation, shown))) is None:
+                    following[percept] = {successor: joint}
+                else:
+                    weights[successor] = weights[successor] + joint if successor in weights else joint
+        edges: Edges = {}
         for percept, weights in following.items():
-            memory = self.policy and self.policy.update(here["memory"], action, *percept)
+            memory = policy and policy.update(here["memory"], action, *percept)
             for child, scale in self._place(weights, memory):
                 if child in edges:
                     edges[child]["weight"] += scale
                     edges[child]["percepts"].append(percept)
                 else:
                     edges[child] = {"weight": scale, "percepts": [percept]}
-        self.graph.add_node(choice, reward=total(paid))
-        self.graph.add_edges_from((choice, child, edge) for child, edge in edges.items())
+        graph.put(choice, {"reward": self.reward(situation, action)})
+        graph.link(choice, edges)
         return choice
+
+    def _after(self, situation: int) -> dict[int, None]:
+        if (children := self._children.get(situation)) is None:
+            successors = self.graph.successors
+            children = {child: None for choice, _ in self.choices(situation) for child in successors(choice)}
+            self._children[situation] = children
+        return children
 
     def children(self, situations: Iterable[int]) -> list[int]:
         """The situations one step after any of `situations`."""
-        successors = self.graph.successors
-        return list({child: None for s in situations for choice, _ in self.choices(s) for child in successors(choice)})
+        found: dict[int, None] = {}
+        for situation in situations:
+            found.update(self._after(situation))
+        return list(found)
+
+    def next_layer(self, layer: Sequence[int], depth: int, last: int) -> list[int]:
+        """`children` of the `layer` at `depth`, on the way to depth `last`. It refuses early what would not fit."""
+        most, found = limits.get(), dict[int, None]()
+        held, made = self._held, len(self._situations)
+        for done, situation in enumerate(layer, 1):
+            found.update(self._after(situation))
+            if not done % 16:
+                most.progress(f"unfolding step {depth + 1}", done, len(layer))
+                self._foresee(held, made, len(layer) / done, depth, last)
+        return list(found)
+
+    def _foresee(self, held: int, made: int, spread: float, depth: int, last: int) -> None:
+        """Extrapolate beliefs from a sample of a layer. Growth is taken to be polynomial, to err on the low side."""
+        most, weights, situations = limits.get(), self._held - held, len(self._situations) - made
+        if weights < 2 * situations or (weights < most.weights // 50 and situations < most.situations // 50):
+            return
+        for before, new, limit in (held, weights, most.weights), (made, situations, most.situations):
+            degree = math.log(1 + new * spread / before) / math.log((depth + 2) / (depth + 1))
+            if math.log(before) + degree * math.log((last + 1) / (depth + 1)) > math.log(4 * limit):
+                raise TooLarge(
+                    f"the beliefs multiply too fast to stay within {most.weights} state weights and"
+                    f" {most.situations} situations, as seen at step {depth + 1}; shorten the horizon"
+                )
+
+    def levels(self, roots: Sequence[int], last: int) -> list[list[int]]:
+        """The situations first met 0, 1, ... `last` steps after `roots`. The list ends early at an empty level."""
+        levels, seen = [list(roots)], set(roots)
+        while levels[-1] and len(levels) <= last:
+            limits.get().progress("unfolding", len(levels) - 1, last + 1)
+            levels.append([child for child in self.next_layer(levels[-1], len(levels) - 1, last) if child not in seen])
+            seen.update(levels[-1])
+        return levels
 
     def closure(self, roots: Iterable[int], visit: Callable[[int], None] = lambda _: None) -> list[int]:
         """All situations that `roots` can lead to, roots first. `visit` sees each before it is expanded."""
         found = list(dict.fromkeys(roots))
         seen = set(found)
-        for situation in found:
+        for done, situation in enumerate(found, 1):
             visit(situation)
-            fresh = [child for child in self.children([situation]) if child not in seen]
+            fresh = [child for child in self._after(situation) if child not in seen]
             seen.update(fresh)
             found += fresh
+            if not done % 1024:
+                limits.get().progress("unfolding", done, None)
         return found

@@ -7,17 +7,26 @@ length t leaves `horizon` − t of them; None is no end. Missing mass pays nothi
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from verifier.algebra import ledger
 from verifier.algebra.symbolic import ZERO, Scalar, is_number, joint, maximum, total
 from verifier.core import belief
+from verifier.core.compiled import last_two_steps, long_horizon
 from verifier.core.discount import Discount
 from verifier.core.environment import Environment
 from verifier.core.history import ANY, History
 from verifier.core.policy import Policy
 from verifier.core.stationary import stationary_values
-from verifier.core.unfolding import Choice, Unfolding, limits
-from verifier.errors import InputError
+from verifier.core.unfolding import MAX_HORIZON, Choice, Unfolding, limits, uncollected
+from verifier.errors import InputError, TooLarge
+
+Known = dict[tuple[int, int], Scalar]
+"""Values by (time, situation)."""
 
 EMPTY = History()
+FEW_REVISITS = 1_000
+"""Until the layers repeat this many situations, the plain backup is faster than compiling the graph."""
+FEW_WEIGHTS = 200
+"""Until a layer's beliefs have this many weights beyond their first, it is faster to make the last layer."""
 
 
 def value(
@@ -79,30 +88,79 @@ def situation_values(
         return [solved[situation] for situation in situations]
     if time >= horizon:
         return [ZERO] * len(situations)
+    if horizon - time > MAX_HORIZON:
+        raise TooLarge(f"the limit for a horizon is {MAX_HORIZON} steps; shorten it, or ask for the value with none")
     known = unfolding.values.setdefault((discount, horizon, age if discount.ages else None), {})
-    layers, frontier = [], situations
-    for t in range(time, horizon):
-        if not (frontier := [situation for situation in frontier if (t, situation) not in known]):
-            break
-        limits.get().progress("unfolding", t - time, horizon - time)
-        layers.append((t, frontier))
-        frontier = unfolding.children(frontier) if t + 1 < horizon else []
-    for t, layer in reversed(layers):
-        terms = discount.terms(t, age)
-
-        def later(child: int, t: int = t) -> Scalar:
-            return known[t + 1, child] if t + 1 < horizon else ZERO
-
-        for situation in layer:
-            options = [(chance, _backup(unfolding, c, terms, later)) for c, chance in unfolding.choices(situation)]
-            mean_or_best = total(p * q for p, q in options) if unfolding.policy else maximum(q for _, q in options)
-            known[t, situation] = joint(mean_or_best)
+    if wanted := [situation for situation in dict.fromkeys(situations) if (time, situation) not in known]:
+        with uncollected():
+            for t, layer in reversed(_layers(unfolding, wanted, discount, range(time, horizon), age, known)):
+                _back_up_layer(unfolding, layer, t, discount.terms(t, age), known, t + 1 == horizon)
     return [known[time, situation] for situation in situations]
+
+
+def _layers(
+    unfolding: Unfolding, roots: list[int], discount: Discount, times: range, age: int, known: Known
+) -> list[tuple[int, list[int]]]:
+    """The (time, situations) that are left to back up, once a fast solver has added what it can to `known`."""
+    layers: list[tuple[int, list[int]]] = []
+    layer, met, revisits, may_compile = roots, set[int](), 0, True
+    for depth, t in enumerate(times):
+        if not (layer := [situation for situation in layer if (t, situation) not in known]):
+            break
+        limits.get().progress("unfolding", depth, len(times))
+        revisits += len(met.intersection(layer))
+        met.update(layer)
+        if may_compile and _worth_compiling(revisits, len(met)):
+            if (values := _compiled_values(unfolding, roots, discount, times, age)) is not None:
+                known.update(zip([(times[0], root) for root in roots], values, strict=True))
+                return []
+            may_compile = False
+        if t + 2 == times.stop and unfolding.policy is None and _many_weights(unfolding, layer):
+            values = last_two_steps(unfolding, layer, discount.terms(t, age), discount.terms(t + 1, age))
+            if values is not None:
+                known.update(zip([(t, situation) for situation in layer], values, strict=True))
+                break
+        layers.append((t, layer))
+        layer = unfolding.next_layer(layer, depth, max(depth + 1, len(times) - 2)) if t + 1 < times.stop else []
+    return layers
+
+
+def _worth_compiling(revisits: int, situations: int) -> bool:
+    return revisits > max(FEW_REVISITS, situations)
+
+
+def _many_weights(unfolding: Unfolding, layer: list[int]) -> bool:
+    return sum(len(unfolding.belief(situation)) - 1 for situation in layer) > FEW_WEIGHTS
+
+
+def _compiled_values(
+    unfolding: Unfolding, roots: list[int], discount: Discount, times: range, age: int
+) -> list[Scalar] | None:
+    if discount.rate is None:
+        terms = [discount.terms(t, age) for t in times]
+    else:
+        terms = [discount.terms(times[0], age)] * len(times)
+    # A prover needs the record of each backup, with its joints, and not the expanded polynomial.
+    return long_horizon(unfolding, roots, terms, expand=ledger.current.get() is None)
+
+
+def _back_up_layer(
+    unfolding: Unfolding, layer: list[int], time: int, terms: tuple[Scalar, Scalar], known: Known, last: bool
+) -> None:
+    def later(child: int) -> Scalar:
+        return known[time + 1, child]
+
+    for situation in layer:
+        if last:
+            options = [(p, terms[0] * unfolding.reward(situation, a)) for a, p in unfolding.chances(situation)]
+        else:
+            options = [(p, _backup(unfolding, choice, terms, later)) for choice, p in unfolding.choices(situation)]
+        mean_or_best = total([p * q for p, q in options]) if unfolding.policy else maximum([q for _, q in options])
+        known[time, situation] = joint(mean_or_best)
 
 
 def _backup(
     unfolding: Unfolding, choice: Choice, terms: tuple[Scalar, Scalar], later: Callable[[int], Scalar]
 ) -> Scalar:
-    graph = unfolding.graph
-    future = total(edge["weight"] * later(child) for child, edge in graph.adj[choice].items())
-    return terms[0] * graph.nodes[choice]["reward"] + terms[1] * future
+    reward, edges = unfolding.graph.outcome(choice)
+    return terms[0] * reward + terms[1] * total([edge["weight"] * later(child) for child, edge in edges.items()])

@@ -1,0 +1,161 @@
+"""Large sparse linear systems, solved exactly: floats propose digits, integers keep the residual, and a check accepts.
+
+One sparse LU factorisation in floats yields a few more bytes of the solution at each step. Once there are twice as many
+as the denominator has, continued fractions recover the rationals, which are then put into the equations.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from gmpy2 import mpz
+from scipy.sparse import csr_array
+from scipy.sparse.linalg import splu
+
+from verifier.algebra.systems import Equation, Estimate, Integer, OnDemand, surplus
+from verifier.errors import TooLarge
+
+MAX_BYTES = 4_000_000_000
+"""The most memory for the digits of a solution."""
+RESIDUAL_BITS = 8
+"""A residual is at most this many bits above its row's scale, or else the floats have lost their way."""
+GUARD_BITS = 32
+"""A fraction is believed, and so worth checking, once it fits this much better than chance would have it."""
+
+
+def refine(system: Sequence[Equation]) -> Iterator[Estimate]:
+    """Ever closer estimates, and last the exact solution. They stop short of it if floats cannot guide the way."""
+    try:
+        expansion = _Expansion(system)
+        shown = 0
+        for count in expansion.checkpoints():
+            estimate = expansion.estimate(count)
+            solution = _recover(estimate)
+            if solution and not any(
+                surplus(equation, own, solution.numerators, solution.denominator)
+                for equation, own in zip(system, solution.numerators, strict=True)
+            ):
+                yield solution
+            elif count >= 8 * shown:
+                shown = count
+                yield estimate._replace(numerators=list(estimate.numerators))
+    except FloatingPointError:
+        return
+
+
+class _Expansion:
+    """The solution in base 2^`shift`, with signed digits that may overlap."""
+
+    def __init__(self, system: Sequence[Equation]) -> None:
+        scales, rewards, weights = zip(*system, strict=True)
+        rows = [{j: -w for j, w in row.items()} for row in weights]
+        for i, (row, scale) in enumerate(zip(rows, scales, strict=True)):
+            row[i] = row.get(i, 0) + scale
+        counts = np.fromiter(map(len, rows), np.int32)
+        self._starts = np.cumsum([0, *counts], dtype=np.int32)
+        self._columns = np.fromiter(chain.from_iterable(rows), np.int32)
+        cells = list(map(int, chain.from_iterable(map(dict.values, rows))))
+        # Products may wrap around in 64 bits: the residual comes out right, as long as the residual itself fits.
+        narrow = max(max(scales), max(map(abs, cells))).bit_length() + RESIDUAL_BITS < 56
+        kind = np.int64 if narrow else object
+        self._cells, self._scales = np.array(cells, kind), np.array(list(map(int, scales)), kind)
+        self._matrix = self._sparse(self._cells) if narrow else None
+        self._factorise(self._sparse((self._cells / np.repeat(self._scales, counts)).astype(float)))
+        self._whole = max(1, -(-max(map(abs, rewards)).bit_length() // self._shift))
+        self._rewards = np.array(list(map(int, rewards)), object)
+        self._residual = np.zeros(len(rows), kind)
+        self._digits: list[Any] = []
+
+    def _sparse(self, cells: Any) -> Any:
+        return csr_array((cells, self._columns, self._starts), shape=(len(self._scales),) * 2)
+
+    def _factorise(self, matrix: Any) -> None:
+        try:  # The matrix is diagonally dominant, so it needs no pivoting and can be ordered for sparsity alone.
+            self._lu = splu(matrix.tocsc(), "MMD_AT_PLUS_A", 0.0, relax=1, options={"SymmetricMode": True})
+        except RuntimeError as error:
+            raise FloatingPointError from error
+        growth = np.abs(self._lu.solve(np.ones(len(self._scales)))).max()
+        if not 0 < growth < 2.0**42:
+            raise FloatingPointError
+        self._lost = max(0, math.ceil(math.log2(growth)))
+        self._shift = (50 - self._lost) // 8 * 8
+        pivots = np.log2(np.abs(self._lu.U.diagonal())).sum()
+        self._determinant_bits = max(0, math.ceil(pivots + sum(map(math.log2, self._scales.tolist()))))
+
+    def checkpoints(self) -> list[int]:
+        """How many digits after the point to try, doubling up to enough for the largest possible denominator."""
+        enough = 2 * (self._determinant_bits + self._lost + RESIDUAL_BITS + GUARD_BITS) // self._shift + 2
+        return [enough >> k for k in reversed(range(max(1, enough.bit_length() - 2)))]
+
+    def _step(self) -> None:
+        shift, residual = self._shift, self._residual
+        wanted = np.asarray(residual / self._scales, float)
+        if not np.abs(wanted).max() < 2.0**RESIDUAL_BITS:
+            raise FloatingPointError
+        wanted *= 2.0**shift
+        residual = residual << shift
+        if (left := self._whole - 1 - len(self._digits)) >= 0:  # rewards of any size enter a digit at a time
+            fed = self._rewards >> (left * shift)
+            fed = (fed & ((1 << shift) - 1) if self._digits else fed).astype(residual.dtype)
+            wanted += np.asarray(fed / self._scales, float)
+            residual += fed
+        digit = np.rint(self._lu.solve(wanted)).astype(np.int64)
+        if self._matrix is None:
+            residual -= np.add.reduceat(self._cells * digit.astype(object)[self._columns], self._starts[:-1])
+        else:
+            residual -= self._matrix @ digit
+        self._residual = residual
+        self._digits.append(digit)
+
+    def estimate(self, count: int) -> Estimate:
+        """The solution to `count` digits after the point."""
+        n, shift, size = len(self._scales), self._shift, self._shift // 8
+        if n * (self._whole + count) * (8 + 2 * size) > MAX_BYTES:
+            raise TooLarge(f"the exact values of these {n} states would take more than {MAX_BYTES // 10**9} GB")
+        while len(self._digits) < self._whole + count:
+            self._step()
+        plain = np.empty((len(self._digits), n), f"V{size}")
+        carry = np.zeros(n, "<i8")
+        low = carry.view(np.dtype({"names": ["low"], "formats": [plain.dtype], "itemsize": 8}))["low"]
+        for place, digit in enumerate(reversed(self._digits)):
+            carry += digit
+            plain[place] = low
+            carry >>= shift
+        top = shift * len(self._digits)
+        numerators = OnDemand(
+            n, lambda i: mpz.from_bytes(plain[:, i].tobytes(), "little") + (mpz(int(carry[i])) << top)
+        )
+        return Estimate(numerators, mpz(1) << (shift * count), mpz(1) << (self._lost + RESIDUAL_BITS))
+
+
+def _recover(estimate: Estimate) -> Estimate | None:
+    """The rationals of least common denominator that `estimate` is close to, if they stand out."""
+    bits = estimate.denominator.bit_length() - 1
+    denominator, found = mpz(1), []
+    for close in estimate.numerators:
+        scaled, slack = close * denominator, estimate.slack * denominator
+        whole = (scaled + slack) >> bits
+        if scaled - (whole << bits) > slack:
+            if (factor := _denominator(scaled, bits, slack)) is None:
+                return None
+            denominator *= factor
+            whole = ((scaled + slack) * factor) >> bits
+        found.append((whole, denominator))
+    factors = {part: denominator // part for part in {part for _, part in found}}
+    return Estimate([whole * factors[part] for whole, part in found], denominator)
+
+
+def _denominator(close: Integer, bits: int, slack: Integer) -> Integer | None:
+    """The denominator of the first convergent of `close`/2^`bits` that is within `slack`/2^`bits` of it."""
+    spare = slack.bit_length()
+    most = (bits - spare - GUARD_BITS) // 2
+    above = mpz(1) << bits
+    rest, before, denominator = close % above, mpz(0), mpz(1)
+    while (size := denominator.bit_length()) <= most:
+        if rest.bit_length() <= size + spare and rest <= denominator * slack:
+            return denominator
+        above, (quotient, rest) = rest, divmod(above, rest)
+        before, denominator = denominator, before + quotient * denominator
+    return None

@@ -1,0 +1,77 @@
+"""Parts of the history graph as arrays, and the finite-horizon values that the fast solvers find on them."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from verifier.algebra.symbolic import ZERO, Scalar, total
+from verifier.algebra.systems import Row, all_numbers, common_denominator
+from verifier.core import belief
+from verifier.core.unfolding import Unfolding, limits
+
+Terms = tuple[Scalar, Scalar]
+
+
+def compile_rows(unfolding: Unfolding, situations: Sequence[int], rim: Sequence[int] = ()) -> list[list[Row]]:
+    """For each of a closed set of `situations`, a row for each action; or one row, the mean under the policy.
+
+    They may also lead to the situations of `rim`, whose rows come last and have their rewards alone.
+    """
+    place = {situation: i for i, situation in enumerate((*situations, *rim))}
+    outcome, compiled = unfolding.graph.outcome, []
+    for situation, i in place.items():
+        rows: list[Row] = []
+        if i < len(situations):
+            for choice, _ in unfolding.choices(situation):
+                reward, edges = outcome(choice)
+                rows.append((reward, {place[child]: edge["weight"] for child, edge in edges.items()}))
+        else:
+            rows = [(unfolding.reward(situation, action), {}) for action, _ in unfolding.chances(situation)]
+        if unfolding.policy is not None:
+            chances = [chance for _, chance in unfolding.chances(situation)]
+            moves = ((j, p * w) for p, (_, row) in zip(chances, rows, strict=True) for j, w in row.items())
+            rows = [(total(p * reward for p, (reward, _) in zip(chances, rows, strict=True)), belief.gather(moves))]
+        compiled.append(rows)
+    return compiled
+
+
+def long_horizon(
+    unfolding: Unfolding, roots: Sequence[int], terms: Sequence[Terms], expand: bool
+) -> list[Scalar] | None:
+    """V at the distinct `roots`, with a step for each of `terms`. With symbols it may be None; see `induct`."""
+    from verifier.algebra.induction import induct
+
+    *inner, rim = unfolding.levels(roots, len(terms) - 1)
+    situations = [situation for level in inner for situation in level]
+    beliefs = [unfolding.belief(situation).values() for situation in (*situations, *rim)]
+    sizes = [common_denominator(weights) if len(weights) > 1 and all_numbers(weights) else 1 for weights in beliefs]
+    return induct(compile_rows(unfolding, situations, rim), len(roots), terms, sizes, expand, _reporter(len(terms)))
+
+
+def last_two_steps(unfolding: Unfolding, situations: Sequence[int], first: Terms, last: Terms) -> list[Scalar] | None:
+    """The optimal value at each of `situations` with two steps left; or None, if there are symbols."""
+    from verifier.algebra.lookahead import best_sums
+
+    environment, beliefs = unfolding.environment, [unfolding.belief(situation) for situation in situations]
+    if not all_numbers((*first, *last)) or not all(all_numbers(weights.values()) for weights in beliefs):
+        return None
+    place = {state: i for i, state in enumerate(dict.fromkeys(state for weights in beliefs for state in weights))}
+    actions, later, plans = environment.actions, first[1] * last[0], []
+    for action in actions:
+        after: dict[Any, list[list[Scalar]]] = {}
+        for state, i in place.items():
+            for observation, _, probability, successor, shown in environment.step(state, action):
+                if (observation, shown) not in after:
+                    after[observation, shown] = [[ZERO] * len(place) for _ in actions]
+                for vector, second in zip(after[observation, shown], actions, strict=True):
+                    vector[i] += later * probability * unfolding.mean_reward(successor, second)
+        plan = [[[first[0] * unfolding.mean_reward(state, action) for state in place]], *after.values()]
+        if not all(all_numbers(vector) for group in plan for vector in group):
+            return None
+        plans.append([list(map(tuple, group)) for group in plan])
+    placed = [{place[state]: weight for state, weight in weights.items()} for weights in beliefs]
+    return best_sums(placed, plans, _reporter(len(placed)))
+
+
+def _reporter(count: int) -> Callable[[int], None]:
+    progress = limits.get().progress
+    return lambda done: progress("backing up", done, count)
