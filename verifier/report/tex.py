@@ -88,7 +88,7 @@ def _pieces(word: str) -> list[str]:
 
 def _breakable(pieces: list[str]) -> str:
     runs = ["".join(pieces[at : at + 8]) for at in range(0, len(pieces), 8)]
-    return "\\hspace{0pt plus 1pt}%\n".join(runs)
+    return "\\nobreak\\hfil\\penalty100\\hfilneg%\n".join(runs)  # a line that breaks here is left ragged
 
 
 def escape(text: object) -> Latex:
