@@ -95,13 +95,13 @@ class _Spent(Exception):
 
 
 def _budget(most: int) -> Spend:
-    spent = 0
+    spent, report = 0, limits.get().progress
 
     def spend(work: int) -> None:
         nonlocal spent
         if (spent := spent + work) > most:
             raise _Spent
-        limits.get().progress("deciding reward independence, work", spent, most)
+        report("deciding reward independence, work", spent, most)
 
     return spend
 
@@ -123,10 +123,14 @@ class _Factors:
         return len(successors) > 1 or min(len(self._rewards), len(self._successors)) > 1
 
 
-def _telling(rows: Iterable[dict[Move, Block]]) -> set[Move]:
+def _telling(rows: list[dict[Move, Block]]) -> set[Move]:
     """The moves on which a reward may tell something, from a weighted sum of `rows`."""
-    met: dict[Move, _Factors] = {}
-    return {move for row in rows for move, block in row.items() if met.setdefault(move, _Factors()).tell(block)}
+    rewards: dict[Move, set[Any]] = {}
+    for row in rows:
+        for move, block in row.items():
+            rewards.setdefault(move, set()).update(block)
+    met = {move: _Factors() for move, shown in rewards.items() if len(shown) > 1}
+    return {move for row in rows for move, block in row.items() if move in met and met[move].tell(block)}
 
 
 def _telling_pair(kernel: Kernel, partners: list[set[int]], spend: Spend) -> bool:
@@ -135,7 +139,7 @@ def _telling_pair(kernel: Kernel, partners: list[set[int]], spend: Spend) -> boo
     rows = [{move: block for move, block in row.items() if move in moves} for row in kernel.rows]
     for states in dict.fromkeys(map(frozenset, partners)):
         spend(sum(10 + len(v) for state in states for block in rows[state].values() for v in block.values()))
-        if _telling(rows[state] for state in states):
+        if _telling([rows[state] for state in states]):
             return True
     return False
 
@@ -166,12 +170,13 @@ class _Search:
     def among_beliefs(self, group: list[int], spend: Spend) -> bool:
         """Follow a basis of the beliefs; True if no reward tells anything. No belief spans two values of `group`."""
         met: dict[tuple[int, Move], _Factors] = {}
-        silent = True
+        silent, moves = True, _telling(self._kernel.rows)
         for length, rows in self._layers(lambda weights: weights, spend):
             silent = silent and not any(
                 met.setdefault((group[min(prefix.weights)], move), _Factors()).tell(block)
                 for prefix, row in rows
                 for move, block in row.items()
+                if move in moves
             )
             if silent:
                 self.length = length
@@ -182,7 +187,8 @@ class _Search:
 
         def square(weights: Vector) -> Vector:
             spend(3 * len(weights) ** 2)
-            return {(i, j): weights[i] * weights[j] for i, j in combinations_with_replacement(sorted(weights), 2)}
+            pairs = combinations_with_replacement(sorted(weights.items()), 2)
+            return {i * len(self._kernel.rows) + j: u * v for (i, u), (j, v) in pairs}
 
         if not self._settled():
             for length, _ in self._layers(square, spend):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import Any, NamedTuple
 
 from verifier.algebra.spans import Vector, primitive
@@ -102,13 +102,19 @@ class Kernel(NamedTuple):
 
     def confusable(self, spend: Spend) -> list[set[int]]:
         """For each state, those that the same actions and observations can lead to."""
-        successors = [{move: set().union(*block.values()) for move, block in row.items()} for row in self.rows]
+        successors: dict[Move, dict[int, set[int]]] = {}
+        for state, row in enumerate(self.rows):
+            for move, block in row.items():
+                successors.setdefault(move, {})[state] = set().union(*block.values())
         partners: list[set[int]] = [set() for _ in self.rows]
         news: dict[int, set[int]] = {}
 
-        def meet(states: Iterable[int], others: set[int]) -> None:
+        def after(states: Iterable[int], move: Move) -> set[int]:
+            return set().union(*filter(None, map(successors[move].get, states)))
+
+        def meet(states: Collection[int], others: set[int]) -> None:
+            spend(len(states) * (1 + len(others) // 20))
             for state in states:
-                spend(1 + len(others) // 20)
                 if fresh := others - partners[state]:
                     partners[state] |= fresh
                     news.setdefault(state, set()).update(fresh)
@@ -121,10 +127,10 @@ class Kernel(NamedTuple):
                 alike.setdefault(frozenset(fresh), []).append(state)
             news.clear()
             for others, states in alike.items():
-                for move in {move: None for state in states for move in successors[state]}:
+                for move in {move: None for state in states for move in self.rows[state]}:
                     spend(len(states) + len(others))
-                    ours, theirs = (set().union(*(successors[s].get(move, ()) for s in c)) for c in (states, others))
-                    meet(sorted(ours), theirs)
+                    if theirs := after(others, move):
+                        meet(sorted(after(states, move)), theirs)
         return partners
 
 

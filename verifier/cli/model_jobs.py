@@ -1,0 +1,167 @@
+"""What `value`, `audit` and `binarise` do with their arguments."""
+
+import json
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from verifier import files
+from verifier.algebra.conversion import named, parse_number
+from verifier.algebra.symbolic import Scalar, is_number
+from verifier.cli.progress import progress
+from verifier.constructions.independence import MAX_WORK
+from verifier.constructions.valuation import audit, valuation
+from verifier.constructions.visibility import seeing
+from verifier.core.policy import Policy
+from verifier.core.unfolding import MAX_SITUATIONS, MAX_WEIGHTS, Limits, limited
+from verifier.errors import IllFormed, InputError, TooLarge
+from verifier.formats.binarised import binarise
+from verifier.formats.expression import SYMBOL
+from verifier.formats.json_model import write_json_model
+from verifier.formats.loading import load_model
+from verifier.formats.policy_file import load_policy
+from verifier.formats.source import MAX_SIZE
+from verifier.report.audit import audit_json, audit_lines, audit_tex
+from verifier.report.text import printable
+from verifier.report.valuation import Setting, binarised_lines, rescaling_json, value_json, value_lines
+
+
+class Job:
+    """A loaded model and the limits on work with it. A limit of None is the default one."""
+
+    def __init__(
+        self,
+        source: str,
+        settings: list[str] | None,
+        max_size: int | None,
+        max_beliefs: int | None = None,
+        max_work: int | None = None,
+    ) -> None:
+        self.source, self.max_beliefs, self.max_work = source, max_beliefs or MAX_WEIGHTS, max_work or MAX_WORK
+        with self._running():
+            self.model = load_model(source, max_size=max_size or MAX_SIZE).substitute(_values(settings or []))
+
+    @contextmanager
+    def _running(self) -> Iterator[None]:
+        situations = max(MAX_SITUATIONS, MAX_SITUATIONS * self.max_beliefs // MAX_WEIGHTS)
+        with progress() as report, limited(Limits(self.max_beliefs, report, situations)):
+            try:
+                yield
+            except TooLarge as error:
+                if "state weights" in str(error) or "situations" in str(error):
+                    raise TooLarge(f"{error}, or raise --max-beliefs") from None
+                raise
+
+    def _setting(self, horizon: int | None, discount: str | None, optimal: bool) -> Setting:
+        model = self.model
+        if discount is None:
+            if (rate := model.discount) is None:
+                raise InputError(f"{self.source} has no discount; give --discount")
+        elif SYMBOL.fullmatch(discount):
+            rate = model.values.get(discount, named(discount))
+        else:
+            rate = _number(discount, "--discount")
+        if is_number(rate) and not 0 <= rate <= 1:
+            raise InputError(f"the discount {rate} is not between 0 and 1")
+        if horizon is None and optimal and model.observations is not None:
+            raise InputError(
+                "a POMDP's optimal value with no horizon cannot be computed in general; give --horizon N, or ask"
+                " `exactrl value` about a fixed --policy"
+            )
+        if horizon is None and is_number(rate) and rate == 1:
+            raise InputError(
+                "with discount 1 an endless sum need not converge; give --horizon N, or a --discount below 1"
+            )
+        return Setting(self.source, rate, horizon, model.repairs)
+
+    def _need_numbers(self, purpose: str, symbols: Iterable[str]) -> None:
+        if missing := [name for name in self.model.symbols if name in symbols]:
+            raise InputError(f"{purpose} needs a value for {', '.join(missing)}; give --set {missing[0]}=NUMBER")
+
+    def value(self, horizon: int | None, discount: str | None, whose: str, sees: str | None, as_json: bool) -> None:
+        """Print the value."""
+        model = self.model
+        setting, sight = self._setting(horizon, discount, whose == "optimal"), sees or model.sees
+        if sight != "nothing":
+            self._need_numbers("an agent that sees its rewards", model.reward_symbols)
+        policy = None
+        if whose != "optimal":
+            policy = Policy.uniform(model.actions) if whose == "uniform" else load_policy(whose, model)
+        with self._running():
+            # An agent that sees the state learns nothing from a reward, unless it is a controller that reads one.
+            indifferent = model.observations is None and whose in ("optimal", "uniform")
+            environment = model.environment if indifferent else seeing(model.environment, sight)
+            result = valuation(environment, policy, setting.discount, horizon, self.max_work)
+        original = model.rescaling and model.rescaling.original_value(result.value, setting.discount, horizon)
+        _print((value_json if as_json else value_lines)(setting, result, whose, sight, original))
+
+    def audit(self, horizon: int | None, discount: str | None, out: Path | None, pdf: bool, as_json: bool) -> None:
+        """Print the audit, and write its report."""
+        self._need_numbers("an audit", self.model.symbols)
+        setting = self._setting(horizon, discount, True)
+        if not is_number(setting.discount):
+            raise InputError("an audit compares numbers; give --discount a number, such as 0.95")
+        for name in ("audit.tex", "audit.pdf", "audit.json") if out else ():
+            self._check_output(Path(out or "", name))
+        with self._running():
+            result = audit(self.model.environment, setting.discount, horizon, self.max_work)
+        _print((audit_json if as_json else audit_lines)(setting, result))
+        if out is not None:
+            from verifier.report.tex import compile_pdf
+
+            files.replace(out / "audit.json", _json(audit_json(setting, result)) + "\n")
+            files.replace(out / "audit.tex", audit_tex(setting, result))
+            if (made := compile_pdf(out / "audit.tex") if pdf else None) is None:
+                (out / "audit.pdf").unlink(missing_ok=True)  # it would be the report of an earlier audit
+            absent = "; pdflatex is not installed, so there is no PDF" * (pdf and made is None)
+            print(printable(f"Wrote {made or out / 'audit.tex'}{absent}."), file=sys.stderr)
+
+    def binarise(self, out: Path, as_json: bool) -> None:
+        """Write the binarised model, and state its rescaling."""
+        self._need_numbers("binarising", self.model.symbols)
+        self._check_output(out)
+        if out.suffix.lower() != ".json":
+            raise InputError(f"the new model is JSON, so its name must end in .json, and {out} does not")
+        with self._running():
+            bits = binarise(self.model)
+            files.replace(out, write_json_model(bits))
+        assert bits.rescaling is not None
+        summary = {"format": 1, "file": str(out), "rescaling": rescaling_json(bits.rescaling), "repairs": bits.repairs}
+        _print(summary if as_json else binarised_lines(str(out), bits.rescaling, bits.repairs))
+
+    def _check_output(self, path: Path) -> None:
+        if path.is_dir():
+            raise InputError(f"cannot write {path}, which is a folder")
+        if blocked := [parent for parent in path.parents if parent.is_file()]:
+            raise InputError(f"cannot write {path}, since {blocked[0]} is a file")
+        if (target := path.resolve()).exists() and Path(self.source).exists() and target.samefile(self.source):
+            raise InputError(f"writing {path} would overwrite the model itself; choose another place")
+
+
+def _number(text: str, option: str) -> Scalar:
+    try:
+        return parse_number(text)
+    except IllFormed as error:
+        raise InputError(f"{option}: {error}") from None
+
+
+def _values(settings: list[str]) -> dict[str, Scalar]:
+    values = {}
+    for setting in ",".join(settings).split(",") if settings else ():
+        name, equals, number = map(str.strip, setting.partition("="))
+        if not equals or name in values:
+            raise InputError(f"--set takes NAME=NUMBER, once for each name, and got {setting!r}")
+        values[name] = _number(number, f"--set {name}")
+    return values
+
+
+def _json(answer: dict[str, Any]) -> str:
+    return json.dumps(answer, indent=2)
+
+
+def _print(answer: dict[str, Any] | list[str]) -> None:
+    text = _json(answer) if isinstance(answer, dict) else "\n".join(map(printable, answer))
+    encoding = sys.stdout.encoding or "utf-8"
+    print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)

@@ -1,0 +1,128 @@
+"""The questions asked of a user's model: its value, and its audit."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from verifier.algebra.symbolic import ONE, ZERO, Scalar, Variable, is_number, maximum, variables
+from verifier.algebra.systems import Row
+from verifier.constructions.independence import MAX_WORK, Independence, reward_independence
+from verifier.constructions.visibility import SIGHTS, Rescaling, reward_range, seeing
+from verifier.core.discount import Discount
+from verifier.core.environment import Environment
+from verifier.core.history import History
+from verifier.core.policy import Policy
+from verifier.core.stationary import compile_rows
+from verifier.core.unfolding import Unfolding, limits
+from verifier.core.value import optimal_actions, value
+from verifier.errors import TooLarge
+
+Actions = dict[Any, tuple[Any, ...]]
+"""The optimal first actions, for each first observation."""
+
+
+class Range(NamedTuple):
+    """For discounts from the root `low` to the root `high`: the optimal value, and the actions optimal throughout."""
+
+    low: Any
+    high: Any
+    value: Scalar
+    actions: Actions
+
+
+class Valuation(NamedTuple):
+    """A value. An optimal one has its first `actions`, or `ranges` if they change with a symbolic discount."""
+
+    value: Scalar
+    actions: Actions | None = None
+    ranges: Sequence[Range] = ()
+
+
+def valuation(
+    environment: Environment, policy: Policy | None, rate: Scalar, horizon: int | None, max_work: int = MAX_WORK
+) -> Valuation:
+    """The value from the start at the discount `rate`; with no `policy`, the optimal one.
+
+    Where the discount is the only symbol, an optimal value holds for discounts from 0 to 1.
+    """
+    if policy is None and horizon != 0 and isinstance(rate, Variable):
+        ranges = _ranges(environment, rate, horizon, max_work)
+        if len(ranges) == 1:
+            return Valuation(ranges[0].value, ranges[0].actions)
+        if ranges:
+            return Valuation(maximum(piece.value for piece in ranges), None, ranges)
+    discount = Discount.geometric(rate)
+    found = value(environment, policy, discount, horizon)
+    plain = policy is None and is_number(found) and is_number(rate) and horizon != 0
+    return Valuation(found, optimal_actions(environment, discount, horizon) if plain else None)
+
+
+def _ranges(environment: Environment, rate: Variable, horizon: int | None, max_work: int) -> list[Range]:
+    """The optimum piece by piece, or nothing if the model has symbols of its own."""
+    from verifier.algebra.envelope import envelope
+
+    spent = 0
+
+    def spend(work: int) -> None:
+        nonlocal spent
+        if (spent := spent + work) > 5 * max_work:
+            raise TooLarge(
+                "the optimal value as a function of the discount is past the limit of work; give the discount a"
+                " value, fix a policy, or raise --max-work"
+            )
+        limits.get().progress("following the optimum over all discounts, work", spent, None)
+
+    unfolding = Unfolding.of(environment)
+    roots, _ = unfolding.roots(History())
+    first = list({root: None for _, root, _ in roots})
+    if horizon is None:
+        value(environment, None, Discount.geometric(ONE / 2), None)  # refuses where the graph has no end
+        options = compile_rows(unfolding, unfolding.closure(first))
+    else:
+        options = _rows_in_time(unfolding, first, horizon, spend)
+    starts = dict.fromkeys(range(len(first)), ZERO)
+    place = {root: i for i, root in enumerate(first)}
+    for _, root, weight in roots:
+        starts[place[root]] += weight
+    numbers = (x for rows in options for reward, weights in rows for x in (reward, *weights.values()))
+    if not roots or variables([*numbers, *starts.values()]):
+        return []
+    actions = environment.actions
+    return [
+        Range(low, high, worth, {seen: tuple(actions[k] for k in best[place[root]]) for seen, root, _ in roots})
+        for low, high, worth, best in envelope(options, starts, rate, spend)
+    ]
+
+
+def _rows_in_time(
+    unfolding: Unfolding, layer: list[int], horizon: int, spend: Callable[[int], None]
+) -> list[list[Row]]:
+    """A row for each action at each (time, situation), the first `layer` first."""
+    options: list[list[Row]] = []
+    for time in range(horizon - 1):
+        spend(100 * len(layer))
+        following = unfolding.next_layer(layer, time, horizon - 1)
+        place = {situation: len(options) + len(layer) + i for i, situation in enumerate(following)}
+        for situation in layer:
+            outcomes = [unfolding.graph.outcome(choice) for choice, _ in unfolding.choices(situation)]
+            options.append([(r, {place[child]: e["weight"] for child, e in edges.items()}) for r, edges in outcomes])
+        layer = following
+    return options + [[(unfolding.reward(s, action), {}) for action in unfolding.environment.actions] for s in layer]
+
+
+class Audit(NamedTuple):
+    """Whether rewards can tell the agent anything, and the optimal `values` by what it sees of them."""
+
+    independence: Independence
+    rescaling: Rescaling
+    values: dict[str, Scalar]
+
+
+def audit(environment: Environment, rate: Scalar, horizon: int | None, max_work: int = MAX_WORK) -> Audit:
+    """What is lost if the agent of a finite `environment` sees one bit of each reward, or nothing."""
+    discount = Discount.geometric(rate)
+    values = {}
+    for sight in SIGHTS:
+        seen = seeing(environment, sight)
+        values[sight] = value(seen, None, discount, horizon)
+        seen.derived.clear()  # one history graph at a time
+    return Audit(reward_independence(environment, max_work), reward_range(environment), values)

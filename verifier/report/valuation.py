@@ -1,0 +1,131 @@
+"""A model's value, as JSON and for the terminal."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from verifier.algebra.symbolic import Scalar, is_number
+from verifier.constructions.valuation import Actions, Valuation
+from verifier.constructions.visibility import Rescaling
+from verifier.report.numbers import decimal_text, exact_text, with_decimal
+
+SEEN = {"nothing": "nothing of its rewards", "bit": "one bit of each reward", "reward": "each reward in full"}
+MOST_LISTED = 8
+
+
+class Setting(NamedTuple):
+    """What was asked about. `source` is the model as the user named it."""
+
+    source: str
+    discount: Scalar
+    horizon: int | None
+    repairs: Sequence[str]
+
+    def words(self) -> str:
+        """The horizon and the discount."""
+        horizon = "no horizon" if self.horizon is None else f"horizon {self.horizon}"
+        return f"{horizon}, discount {exact_text(self.discount)}"
+
+    def json(self) -> dict[str, Any]:
+        """The keys that every answer has."""
+        discount = exact_text(self.discount)
+        return {
+            "format": 1,
+            "model": self.source,
+            "horizon": self.horizon,
+            "discount": discount,
+            "repairs": self.repairs,
+        }
+
+
+def repair_lines(repairs: Sequence[str]) -> list[str]:
+    """The lines that end every answer about a repaired model."""
+    return [f"Repaired: {repair}." for repair in repairs]
+
+
+def rescaling_json(rescaling: Rescaling) -> dict[str, str]:
+    """The two ends of the range."""
+    return {"low": str(rescaling.low), "high": str(rescaling.high)}
+
+
+def rescaling_words(rescaling: Rescaling) -> str:
+    """How a reward becomes a bit."""
+    low, high = rescaling
+    if low == high:
+        return f"Every reward is {low}, so the bit is always 0."
+    above = "r" if not low else f"(r {'+' if low < 0 else '-'} {abs(low)})"
+    chance = above if high - low == 1 else f"{above}/{_factor(high - low)}"
+    return f"Rewards run from {low} to {high}, so the reward r becomes a bit that is 1 with probability {chance}."
+
+
+def _factor(x: Scalar) -> str:
+    return str(x) if x.denominator == 1 and x >= 0 else f"({x})"
+
+
+def binarised_lines(path: str, rescaling: Rescaling, repairs: Sequence[str]) -> list[str]:
+    """What `binarise` wrote, and the way back."""
+    low, high = rescaling
+    return [
+        f"Wrote {path}.",
+        rescaling_words(rescaling),
+        f"A value V of the new model is {_factor(high - low)} * V + {_factor(low)} * S in the original's units,",
+        "where S = 1 + g + ... + g^(m-1) for the discount g and the horizon m, or 1/(1 - g) with no horizon.",
+        *repair_lines(repairs),
+    ]
+
+
+def value_json(setting: Setting, result: Valuation, policy: str, sight: str, original: Scalar) -> dict[str, Any]:
+    """`original` is the value in the units from before binarising, or None."""
+    ranges = [
+        {"from": _end(low), "to": _end(high), "value": exact_text(value), "optimal_actions": _actions_json(actions)}
+        for low, high, value, actions in result.ranges
+    ]
+    return setting.json() | {
+        "policy": policy,
+        "sees": sight,
+        "value": exact_text(result.value),
+        "decimal": decimal_text(result.value),
+        "optimal_actions": None if result.actions is None else _actions_json(result.actions),
+        "ranges": ranges,
+        "original_value": None if original is None else exact_text(original),
+    }
+
+
+def _actions_json(actions: Actions) -> list[dict[str, Any]]:
+    return [{"start": seen, "actions": best} for seen, best in actions.items()]
+
+
+def _end(root: Any) -> str:
+    return str(root.near(0)) if root.rational else f"about {decimal_text(root.near(30), 12)}"
+
+
+def value_lines(setting: Setting, result: Valuation, policy: str, sight: str, original: Scalar) -> list[str]:
+    """The same as `value_json`, in words."""
+    whose = "Optimal value" if policy == "optimal" else f"Value of the policy {policy}"
+    lines = [f"{setting.source}: {setting.words()}; the agent sees {SEEN[sight]}."]
+    lines.append(f"{whose}: {exact_text(result.value)}")
+    if is_number(result.value):
+        lines.append(f"As a decimal: {decimal_text(result.value)}")
+    if original is not None:
+        lines.append(f"In the units from before binarising: {with_decimal(original)}")
+    if result.actions is not None:
+        lines += _action_lines(result.actions, "")
+    for low, high, value, actions in result.ranges:
+        lines.append(f"For a discount from {_end(low)} to {_end(high)}: {exact_text(value)}")
+        lines += _action_lines(actions, "  ")
+    return lines + repair_lines(setting.repairs)
+
+
+def _action_lines(actions: Actions, indent: str) -> list[str]:
+    starts: dict[tuple[Any, ...], list[Any]] = {}
+    for seen, best in actions.items():
+        starts.setdefault(best, []).append(seen)
+    lines = []
+    for best, states in list(starts.items())[:MOST_LISTED]:
+        listed = ", ".join(map(str, states[:MOST_LISTED])) + f" and {len(states) - MOST_LISTED} more" * (
+            len(states) > MOST_LISTED
+        )
+        where = "" if len(starts) == 1 else f" from state{'s' * (len(states) > 1)} {listed}"
+        lines.append(f"{indent}Optimal first action{'s' * (len(best) > 1)}{where}: {', '.join(map(str, best))}")
+    if len(starts) > MOST_LISTED:
+        lines.append(f"{indent}--json lists the actions from the other start states.")
+    return lines
