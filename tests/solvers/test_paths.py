@@ -3,6 +3,7 @@
 import random
 from fractions import Fraction
 
+import networkx as nx
 import pytest
 import sympy
 from hypothesis import given
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 
 from verifier.algebra.conversion import to_sympy
 from verifier.core import value as values
+from verifier.core.dag import history_dag
 from verifier.core.discount import Discount
 from verifier.core.environment import Environment
 from verifier.core.history import ANY, History
@@ -144,3 +146,20 @@ def test_no_horizon_is_the_limit_of_long_ones(seed):
     policy = Policy.stationary(lambda seen: world.act(str(seen)))
     endless, long = (values.value(world.environment, policy, half, horizon) for horizon in (None, 80))
     assert abs(endless - long) <= Fraction(2, 2**80)
+
+
+@given(seed=seeds)
+def test_the_history_dag_carries_the_value(seed):
+    world = World(seed)
+    history, paths = world.history(world.rng.randint(0, 1))
+    divisor = sum(path[2] for path in paths) if history or history.opening is not ANY else 1
+    for policy in world.policy, None:
+        dag, worth = history_dag(world.environment, policy, 3, history), {}
+        for node in reversed(list(nx.topological_sort(dag))):
+            options = [edge.get("probability", 1) * worth[child] for child, edge in dag.adj[node].items()]
+            if dag.nodes[node]["kind"] == "choice":
+                worth[node] = dag.nodes[node]["reward"] + sum(options)
+            else:
+                worth[node] = sum(options) if policy else max(options, default=0)
+        found = sum(share * worth[root] for root, share in dag.graph["roots"].items())
+        assert found * divisor == world.total(paths, policy is None, lambda _: 1, len(history), 3)

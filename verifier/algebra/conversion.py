@@ -3,16 +3,20 @@
 import math
 import re
 import sys
-from functools import cache
+from collections.abc import Callable
+from functools import cache, cmp_to_key
 from typing import Any
 
 from gmpy2 import mpq, mpz
 
 from verifier.algebra import symbolic
-from verifier.algebra.symbolic import Scalar, Symbolic, Variable
-from verifier.errors import IllFormed
+from verifier.algebra.symbolic import Scalar, Variable
+from verifier.errors import IllFormed, TooLarge
 
 MAX_EXPONENT = 10_000
+MAX_MAXIMA = 2_000
+MAX_NESTED_TERMS = 20_000
+_NESTED = "the maxima in this value are too many to write out; give numbers, fix a policy, or shorten the horizon"
 _NUMBER = re.compile(r"([-+]?)(?:(\d+)/(\d+)|(?=\.?\d)(\d*)\.?(\d*)(?:[eE]([-+]?\d{1,9}))?)", re.ASCII)
 
 
@@ -94,16 +98,46 @@ def to_sympy(x: Scalar) -> Any:
         return sympy.Rational.from_coprime_ints(int(x.numerator), int(x.denominator))
     from verifier.algebra.polynomials import Ring
 
-    def atom(node: Symbolic) -> Any:
-        if not isinstance(node, Variable):
-            return sympy.Max(*map(to_sympy, node.args), evaluate=False)
-        return sympy.Symbol(node.name) if node.symbol is None or isinstance(node.symbol, str) else node.symbol
-
-    def expression(polynomial: Any) -> Any:
-        terms = ring.terms(polynomial)
-        return sympy.Add(*(sympy.Mul(to_sympy(c), *(atoms(i) ** n for i, n in powers)) for c, powers in terms))
-
     ring = Ring([x])
-    atoms = cache(lambda index: atom(ring.atoms[index]))
-    top, bottom = ring.lowest_terms(ring.quotient(x))
-    return expression(top) / expression(bottom)
+    if sum(node.op == "max" for node in ring.atoms) > MAX_MAXIMA:
+        raise TooLarge(_NESTED)
+    whole = ring.quotient(x)
+    atoms: dict[int, Any] = {}
+    lengths: dict[int, int] = {}
+    """How many terms each maximum has when written out, with those of the maxima within it."""
+
+    def written(quotient: Any) -> tuple[Any, int]:
+        top, bottom = (ring.terms(part) for part in ring.lowest_terms(quotient))
+        inner = sum(lengths.get(i, 0) for _, powers in top + bottom for i, _ in powers)
+        if inner > MAX_NESTED_TERMS:
+            raise TooLarge(_NESTED)
+        return _sum(top, atom) / _sum(bottom, atom), len(top) + inner
+
+    def atom(index: int) -> Any:
+        if index not in atoms:
+            node = ring.atoms[index]
+            assert isinstance(node, Variable)
+            atoms[index] = sympy.Symbol(node.name) if node.symbol is None or type(node.symbol) is str else node.symbol
+        return atoms[index]
+
+    for index, options in ring.options.items():  # inner maxima come first
+        parts, counts = zip(*map(written, options), strict=True)
+        atoms[index], lengths[index] = sympy.Max(*parts, evaluate=False), sum(counts)
+    return written(whole)[0]
+
+
+def _sum(terms: list[tuple[Scalar, Any]], atoms: Callable[[int], Any]) -> Any:
+    """A polynomial, put straight into sympy's own order. That spares sympy the search for like terms and factors."""
+    import sympy
+
+    factors = {power: atoms(power[0]) ** power[1] for power in {power for _, powers in terms for power in powers}}
+    if len({atoms(i) for i, _ in factors}) < len({i for i, _ in factors}):  # two atoms that sympy takes for one
+        return sympy.Add(*(sympy.Mul(to_sympy(c), *map(factors.get, powers)) for c, powers in terms))
+    in_order = cmp_to_key(sympy.Basic.compare)
+    rank = {power: place for place, power in enumerate(sorted(factors, key=lambda power: in_order(factors[power])))}
+    constant, products = [to_sympy(c) for c, powers in terms if not powers], []
+    # A cheap sort comes close to sympy's, which then has little left to do.
+    for c, powers in sorted(terms, key=lambda t: (len(t[1]), t[0].denominator > 1, t[0].numerator)):
+        if rest := [factors[power] for power in sorted(powers, key=rank.__getitem__)]:
+            products.append(sympy.Mul._from_args(rest if c == 1 else [to_sympy(c), *rest], True))
+    return sympy.Add._from_args(constant + sorted(products, key=in_order), True)

@@ -21,25 +21,23 @@ _PAID = -1
 
 Terms = tuple[Scalar, Scalar]
 Window = tuple[int, int]
+Run = Callable[[Callable[[int], None]], list[Scalar]]
+"""It is given a function to tell the number of steps done."""
 
 
-def induct(
-    options: Options,
-    roots: int,
-    terms: Sequence[Terms],
-    sizes: Sequence[Integer],
-    expand: bool,
-    progress: Callable[[int], None],
-) -> list[Scalar] | None:
-    """V₀ at the first `roots` states, where Vₜ = max(c·r + k·P·Vₜ₊₁) for (c, k) = `terms[t]`, and V is 0 after those.
+def induction(
+    options: Options, roots: int, terms: Sequence[Terms], sizes: Sequence[Integer], expand: bool
+) -> Run | None:
+    """The run that gives V₀ at the first `roots` states, or TooLarge now if that would take too long.
 
+    Vₜ = max(c·r + k·P·Vₜ₊₁) for (c, k) = `terms[t]`, and V is 0 after those.
     States come in breadth-first order, so those that matter at any one time lie close together. `sizes` are positive
     integers that tend to clear the denominators of each state's value. With symbols, the result is None unless it may
     `expand` them, there are few, the values are polynomials, and there is nothing to maximise.
     """
     weighings = list(chain.from_iterable(dict(zip(map(id, terms), terms, strict=True)).values()))
     if not all_numbers(scalars := entries(chain.from_iterable(options)) + weighings):
-        return _on_polynomials(options, roots, terms, scalars, progress) if expand else None
+        return _on_polynomials(options, roots, terms, scalars) if expand else None
     if any(size != 1 for size in sizes):
         options = [
             [(r * size, {j: w * size / sizes[j] for j, w in weights.items()}) for r, weights in rows]
@@ -49,19 +47,24 @@ def induct(
     paid = table.targets == _PAID
     reward_unit, weight_unit = _clear(table.coefficients, paid), _clear(table.coefficients, ~paid)
     growth = max(x.denominator.bit_length() for x in (weight_unit, *table.coefficients[~paid])) - 1
-    table.afford(growth + max(terms[0][1].denominator.bit_length(), terms[0][1].numerator.bit_length()) - 1)
-    unit = mpq(0)  # the values are `unit` times the table's
-    for t in reversed(range(len(terms))):
-        progress(len(terms) - 1 - t)
-        now, later = terms[t][0] * reward_unit, terms[t][1] * weight_unit * unit
-        if later:
-            ratio = now / later
-            unit = later / ratio.denominator
-            table.step(t, ratio.numerator, ratio.denominator)
-        else:
-            unit = now
-            table.step(t, mpz(1), mpz(0))
-    return [unit * x / size for x, size in zip(table.values, sizes, strict=False)]
+    growth += max(terms[0][1].denominator.bit_length(), terms[0][1].numerator.bit_length()) - 1
+    table.afford(growth, factor_bits=max(sizes).bit_length())
+
+    def run(progress: Callable[[int], None]) -> list[Scalar]:
+        unit = mpq(0)  # the values are `unit` times the table's
+        for done, t in enumerate(reversed(range(len(terms)))):
+            progress(done)
+            now, later = terms[t][0] * reward_unit, terms[t][1] * weight_unit * unit
+            if later:
+                ratio = now / later
+                unit = later / ratio.denominator
+                table.step(t, ratio.numerator, ratio.denominator)
+            else:
+                unit = now
+                table.step(t, mpz(1), mpz(0))
+        return [unit * x / size for x, size in zip(table.values, sizes, strict=False)]
+
+    return run
 
 
 def _clear(coefficients: Any, which: Any) -> Scalar:
@@ -74,9 +77,7 @@ def _clear(coefficients: Any, which: Any) -> Scalar:
     return ONE / common
 
 
-def _on_polynomials(
-    options: Options, roots: int, terms: Sequence[Terms], scalars: list[Scalar], progress: Callable[[int], None]
-) -> list[Scalar] | None:
+def _on_polynomials(options: Options, roots: int, terms: Sequence[Terms], scalars: list[Scalar]) -> Run | None:
     from verifier.algebra.polynomials import Ring
 
     ring = Ring(scalars)
@@ -88,10 +89,14 @@ def _on_polynomials(
     table = _Table(options, roots, len(terms), id)
     table.afford(8, len(ring.atoms))
     table.coefficients = _objects([quotients[id(x)][0] for x in table.coefficients])
-    for t in reversed(range(len(terms))):
-        progress(len(terms) - 1 - t)
-        table.step(t, *(quotients[id(x)][0] for x in terms[t]))
-    return [ring.scalar(x) for x in table.values]
+
+    def run(progress: Callable[[int], None]) -> list[Scalar]:
+        for done, t in enumerate(reversed(range(len(terms)))):
+            progress(done)
+            table.step(t, *(quotients[id(x)][0] for x in terms[t]))
+        return [ring.scalar(x) for x in table.values]
+
+    return run
 
 
 def _objects(items: Sequence[Any]) -> Any:
@@ -128,11 +133,12 @@ class _Table:
         self.values = np.zeros(self._windows[-1][1] - self._windows[-1][0], object)
         self._window: Window | None = None
 
-    def afford(self, bits_a_step: int, symbols: int = 0) -> None:
-        """Refuse a job that is past the limit, if each step lengthens the numbers by so many bits."""
+    def afford(self, bits_a_step: int, symbols: int = 0, factor_bits: int = 0) -> None:
+        """Refuse a job that is past the limit, given how fast the numbers grow and how long their factors are."""
         first, last = self._cell_starts[np.array(self._windows[:-1])].T
         left = np.arange(len(first), 0, -1.0)
-        if ((last - first) * left**symbols * (_OVERHEAD + left * bits_a_step / 64)).sum() > MAX_WORK:
+        words = (last - first) * left**symbols * (_OVERHEAD + left * bits_a_step / 64)
+        if words.sum() * (1 + factor_bits / 1024) > MAX_WORK:
             raise TooLarge(f"the exact value over {len(first)} steps would take too long; shorten the horizon")
 
     def _enter(self, window: Window, first_later: int) -> None:

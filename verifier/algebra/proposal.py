@@ -8,9 +8,9 @@ from scipy.sparse import csr_array
 from verifier.algebra.symbolic import Scalar
 from verifier.algebra.systems import Options
 
-SWEEPS = 16
+SWEEPS = 48
 """The policy is proposed once this many sweeps leave it as it was."""
-MAX_ROUNDS = 200
+MAX_ROUNDS = 60
 
 
 def propose_policy(options: Options, rate: Scalar) -> list[int]:

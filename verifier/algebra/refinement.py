@@ -1,7 +1,7 @@
 """Large sparse linear systems, solved exactly: floats propose digits, integers keep the residual, and a check accepts.
 
-One sparse LU factorisation in floats yields a few more bytes of the solution at each step. Once there are twice as many
-as the denominator has, continued fractions recover the rationals, which are then put into the equations.
+One sparse LU factorisation in floats yields some 45 more bits of the solution at each step. Once there are twice as
+many as the denominator has, continued fractions recover the rationals, which are then put into the equations.
 """
 
 import math
@@ -77,10 +77,10 @@ class _Expansion:
         except RuntimeError as error:
             raise FloatingPointError from error
         growth = np.abs(self._lu.solve(np.ones(len(self._scales)))).max()
-        if not 0 < growth < 2.0**42:
+        if not 0 < growth < 2.0**45:
             raise FloatingPointError
         self._lost = max(0, math.ceil(math.log2(growth)))
-        self._shift = (50 - self._lost) // 8 * 8
+        self._shift = 50 - self._lost
         pivots = np.log2(np.abs(self._lu.U.diagonal())).sum()
         self._determinant_bits = max(0, math.ceil(pivots + sum(map(math.log2, self._scales.tolist()))))
 
@@ -111,23 +111,25 @@ class _Expansion:
 
     def estimate(self, count: int) -> Estimate:
         """The solution to `count` digits after the point."""
-        n, shift, size = len(self._scales), self._shift, self._shift // 8
-        if n * (self._whole + count) * (8 + 2 * size) > MAX_BYTES:
+        n, shift = len(self._scales), self._shift
+        if n * (self._whole + count) * (8 + shift // 4) > MAX_BYTES:
             raise TooLarge(f"the exact values of these {n} states would take more than {MAX_BYTES // 10**9} GB")
         while len(self._digits) < self._whole + count:
             self._step()
-        plain = np.empty((len(self._digits), n), f"V{size}")
-        carry = np.zeros(n, "<i8")
-        low = carry.view(np.dtype({"names": ["low"], "formats": [plain.dtype], "itemsize": 8}))["low"]
-        for place, digit in enumerate(reversed(self._digits)):
-            carry += digit
-            plain[place] = low
-            carry >>= shift
         top = shift * len(self._digits)
-        numerators = OnDemand(
-            n, lambda i: mpz.from_bytes(plain[:, i].tobytes(), "little") + (mpz(int(carry[i])) << top)
-        )
-        return Estimate(numerators, mpz(1) << (shift * count), mpz(1) << (self._lost + RESIDUAL_BITS))
+        words, carry = np.zeros((top // 64 + 1, n), "<u8"), np.zeros(n, np.int64)
+        for place, digit in zip(range(0, top, shift), reversed(self._digits), strict=True):
+            carry += digit
+            low, (word, offset) = (carry & ((1 << shift) - 1)).view(np.uint64), divmod(place, 64)
+            words[word] |= low << offset
+            if offset + shift > 64:
+                words[word + 1] = low >> (64 - offset)
+            carry >>= shift
+
+        def numerator(i: int) -> Integer:
+            return mpz.from_bytes(words[:, i].copy().tobytes(), "little") + (mpz(int(carry[i])) << top)
+
+        return Estimate(OnDemand(n, numerator), mpz(1) << (shift * count), mpz(1) << (self._lost + RESIDUAL_BITS))
 
 
 def _recover(estimate: Estimate) -> Estimate | None:
@@ -135,13 +137,16 @@ def _recover(estimate: Estimate) -> Estimate | None:
     bits = estimate.denominator.bit_length() - 1
     denominator, found = mpz(1), []
     for close in estimate.numerators:
-        scaled, slack = close * denominator, estimate.slack * denominator
-        whole = (scaled + slack) >> bits
-        if scaled - (whole << bits) > slack:
-            if (factor := _denominator(scaled, bits, slack)) is None:
+        # Whether `denominator` serves shows in the leading bits alone.
+        slack = estimate.slack * denominator
+        kept = min(bits, slack.bit_length() + 2 * GUARD_BITS)
+        scaled = (close >> (bits - kept)) * denominator + slack
+        whole = scaled >> kept
+        if scaled - (whole << kept) > 2 * slack:
+            if (factor := _denominator(close * denominator, bits, slack)) is None:
                 return None
             denominator *= factor
-            whole = ((scaled + slack) * factor) >> bits
+            whole = (close + estimate.slack) * denominator >> bits
         found.append((whole, denominator))
     factors = {part: denominator // part for part in {part for _, part in found}}
     return Estimate([whole * factors[part] for whole, part in found], denominator)

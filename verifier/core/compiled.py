@@ -9,6 +9,7 @@ from verifier.core import belief
 from verifier.core.unfolding import Unfolding, limits
 
 Terms = tuple[Scalar, Scalar]
+FIRST_DEPTH = 256
 
 
 def compile_rows(unfolding: Unfolding, situations: Sequence[int], rim: Sequence[int] = ()) -> list[list[Row]]:
@@ -37,14 +38,20 @@ def compile_rows(unfolding: Unfolding, situations: Sequence[int], rim: Sequence[
 def long_horizon(
     unfolding: Unfolding, roots: Sequence[int], terms: Sequence[Terms], expand: bool
 ) -> list[Scalar] | None:
-    """V at the distinct `roots`, with a step for each of `terms`. With symbols it may be None; see `induct`."""
-    from verifier.algebra.induction import induct
+    """V at the distinct `roots`, with a step for each of `terms`. With symbols it may be None; see `induction`."""
+    from verifier.algebra.induction import induction
 
-    *inner, rim = unfolding.levels(roots, len(terms) - 1)
-    situations = [situation for level in inner for situation in level]
-    beliefs = [unfolding.belief(situation).values() for situation in (*situations, *rim)]
-    sizes = [common_denominator(weights) if len(weights) > 1 and all_numbers(weights) else 1 for weights in beliefs]
-    return induct(compile_rows(unfolding, situations, rim), len(roots), terms, sizes, expand, _reporter(len(terms)))
+    depth = FIRST_DEPTH
+    while True:  # Where the graph keeps growing, the cost of its first levels alone may be enough to refuse the job.
+        *inner, rim = unfolding.levels(roots, min(depth, len(terms) - 1))
+        situations = [situation for level in inner for situation in level]
+        beliefs = [unfolding.belief(situation).values() for situation in (*situations, *rim)]
+        sizes = [common_denominator(weights) if len(weights) > 1 and all_numbers(weights) else 1 for weights in beliefs]
+        if (run := induction(compile_rows(unfolding, situations, rim), len(roots), terms, sizes, expand)) is None:
+            return None
+        if not rim or depth >= len(terms) - 1:
+            return run(_reporter(len(terms)))
+        depth *= 4
 
 
 def last_two_steps(unfolding: Unfolding, situations: Sequence[int], first: Terms, last: Terms) -> list[Scalar] | None:

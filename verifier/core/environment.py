@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from fractions import Fraction
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from verifier.algebra.ledger import Sealed
-from verifier.algebra.symbolic import Rational, Scalar, exact, is_nil, is_number, require, total
+from verifier.algebra.symbolic import ONE, ZERO, Rational, Scalar, exact, is_nil, is_number, require, total
 from verifier.core.history import BLANK
 from verifier.core.recipe import Made
 from verifier.errors import IllFormed
@@ -31,6 +33,14 @@ class Start(NamedTuple):
 
 
 After = Callable[[Any, Any, Any, Any], Any]
+
+_new = tuple.__new__
+_ratio = lru_cache(4096)(Rational)
+
+
+def _scalar(given: Any) -> Scalar:
+    """`exact`, with a short cut for the few small fractions that a large table repeats."""
+    return _ratio(*given.as_integer_ratio()) if type(given) is Fraction else exact(given)
 
 
 class Environment(Made):
@@ -84,17 +94,22 @@ class Environment(Made):
 
     def branches(self, state: Any, action: Any) -> tuple[Branch, ...]:
         """As `step`, but worked out afresh and without hashing anything. Constructions override and call this one."""
-        row = []
+        row, chances, plain = [], [], True
         try:
             for observation, reward, probability, successor, *shown in self._step(state, action):
-                paid = exact(reward)
-                seen = paid if not shown else BLANK if shown[0] is BLANK else exact(shown[0])
-                row.append(Branch(observation, paid, exact(probability), successor, seen))
+                paid, chance = _scalar(reward), _scalar(probability)
+                seen = paid if not shown else BLANK if shown[0] is BLANK else _scalar(shown[0])
+                chances.append(chance)
+                if type(chance) is not Rational or chance <= ZERO:
+                    plain = False
+                    if is_nil(chance):
+                        continue
+                row.append(_new(Branch, (observation, paid, chance, successor, seen)))
         except IllFormed as error:
             raise IllFormed(f"{self.where(state, action)}: {error}") from error
-        if not self.signed:
-            check_row([branch.probability for branch in row], lambda: self.where(state, action))
-        return tuple(branch for branch in row if not is_nil(branch.probability))
+        if not self.signed and not (plain and sum(chances, ZERO) <= ONE):
+            check_row(chances, lambda: self.where(state, action))
+        return tuple(row)
 
     def where(self, state: Any, action: Any) -> str:
         """A place in this machine, for an error."""
@@ -139,3 +154,7 @@ def label(thing: Any) -> str:
     if isinstance(thing, frozenset):
         return f"{{{', '.join(sorted(map(label, thing)))}}}"
     return "_" if thing is BLANK else str(thing)
+
+
+class Coded(tuple[Any, ...]):
+    """An alphabet that a number of bits determines: everything that has a code of that length."""

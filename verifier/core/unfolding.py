@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import networkx as nx
 
-from verifier.algebra.symbolic import ONE, Scalar, total
+from verifier.algebra.symbolic import ONE, ZERO, Rational, Scalar, total
 from verifier.core import belief
 from verifier.core.belief import Weights
 from verifier.core.environment import Environment
@@ -127,16 +127,15 @@ class Unfolding:
         return roots, divisor
 
     def _place(self, weights: Weights, memory: Any) -> Sequence[tuple[int, Scalar]]:
-        if self.split or len(weights) == 1:
-            return [(self._certain(state, memory), weight) for state, weight in weights.items()]
+        if len(weights) == 1:
+            ((state, scale),) = weights.items()
+            situation = self._situations.get((state, memory))
+            return ((self._add((state, memory), {state: ONE}, memory) if situation is None else situation, scale),)
+        if self.split:
+            return [placed for state, weight in weights.items() for placed in self._place({state: weight}, memory)]
         scale, normalised = belief.normalise(weights)
-        if (situation := self._situations.get(key := (belief.identity(normalised), memory, None))) is None:
-            situation = self._add(key, normalised, memory)
-        return [(situation, scale)]
-
-    def _certain(self, state: Any, memory: Any) -> int:
-        situation = self._situations.get((state, memory))
-        return self._add((state, memory), {state: ONE}, memory) if situation is None else situation
+        situation = self._situations.get(key := (belief.identity(normalised), memory, None))
+        return ((self._add(key, normalised, memory) if situation is None else situation, scale),)
 
     def _add(self, key: Hashable, weights: Weights, memory: Any) -> int:
         situation, most = len(self._situations), limits.get()
@@ -188,9 +187,12 @@ class Unfolding:
             return choice
         here = graph.attributes(situation)
         following: dict[tuple[Any, Any], Weights] = {}
+        paid = []
         for state, weight in here["belief"].items():
-            for observation, _, probability, successor, shown in self.environment.step(state, action):
+            for observation, reward, probability, successor, shown in self.environment.step(state, action):
                 joint = probability if weight is ONE else weight * probability
+                if type(reward) is not Rational or reward:
+                    paid.append(joint * reward)
                 if (weights := following.get(percept := (observation, shown))) is None:
                     following[percept] = {successor: joint}
                 else:
@@ -204,7 +206,7 @@ class Unfolding:
                     edges[child]["percepts"].append(percept)
                 else:
                     edges[child] = {"weight": scale, "percepts": [percept]}
-        graph.put(choice, {"reward": self.reward(situation, action)})
+        graph.put(choice, {"reward": total(paid) if paid else ZERO})
         graph.link(choice, edges)
         return choice
 

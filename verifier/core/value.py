@@ -25,6 +25,9 @@ Known = dict[tuple[int, int], Scalar]
 EMPTY = History()
 FEW_REVISITS = 1_000
 """Until the layers repeat this many situations, the plain backup is faster than compiling the graph."""
+FEW_STEPS = 1_000
+"""The plain backup keeps every layer's values, which past this many steps are too long to keep."""
+MAX_SYMBOLIC_BACKUPS = 1_000_000
 FEW_WEIGHTS = 200
 """Until a layer's beliefs have this many weights beyond their first, it is faster to make the last layer."""
 
@@ -110,11 +113,16 @@ def _layers(
         limits.get().progress("unfolding", depth, len(times))
         revisits += len(met.intersection(layer))
         met.update(layer)
-        if may_compile and _worth_compiling(revisits, len(met)):
+        if may_compile and _worth_compiling(depth, revisits, len(met)):
             if (values := _compiled_values(unfolding, roots, discount, times, age)) is not None:
                 known.update(zip([(times[0], root) for root in roots], values, strict=True))
                 return []
             may_compile = False
+        if not may_compile and revisits + len(layer) * (times.stop - t) > MAX_SYMBOLIC_BACKUPS:
+            raise TooLarge(
+                f"with these symbols the limit is {MAX_SYMBOLIC_BACKUPS} situations over all steps; give them values,"
+                " or shorten the horizon"
+            )
         if t + 2 == times.stop and unfolding.policy is None and _many_weights(unfolding, layer):
             values = last_two_steps(unfolding, layer, discount.terms(t, age), discount.terms(t + 1, age))
             if values is not None:
@@ -125,8 +133,8 @@ def _layers(
     return layers
 
 
-def _worth_compiling(revisits: int, situations: int) -> bool:
-    return revisits > max(FEW_REVISITS, situations)
+def _worth_compiling(depth: int, revisits: int, situations: int) -> bool:
+    return depth > FEW_STEPS or revisits > max(FEW_REVISITS, situations)
 
 
 def _many_weights(unfolding: Unfolding, layer: list[int]) -> bool:
