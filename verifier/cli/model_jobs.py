@@ -111,10 +111,16 @@ class Job:
         if out is not None:
             from verifier.report.tex import compile_pdf
 
+            names = {
+                "States": self.model.states,
+                "Actions": self.model.actions,
+                "Observations": self.model.observations,
+            }
+            document = audit_tex(setting, result, {kind: listed for kind, listed in names.items() if listed})
             files.replace(out / "audit.json", _json(audit_json(setting, result)) + "\n")
-            files.replace(out / "audit.tex", audit_tex(setting, result))
-            if (made := compile_pdf(out / "audit.tex") if pdf else None) is None:
-                (out / "audit.pdf").unlink(missing_ok=True)  # it would be the report of an earlier audit
+            files.replace(out / "audit.tex", document)
+            (out / "audit.pdf").unlink(missing_ok=True)  # it is the report of an earlier audit
+            made = compile_pdf(out / "audit.tex") if pdf else None
             absent = "; pdflatex is not installed, so there is no PDF" * (pdf and made is None)
             print(printable(f"Wrote {made or out / 'audit.tex'}{absent}."), file=sys.stderr)
 

@@ -9,7 +9,7 @@ The squares have up to n(n + 1)/2 dimensions for n states, so two cheaper proofs
 the states, and one on a basis of the beliefs themselves.
 """
 
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
 from itertools import combinations_with_replacement, count
 from typing import Any, NamedTuple

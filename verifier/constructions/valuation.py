@@ -7,6 +7,7 @@ from verifier.algebra.symbolic import ONE, ZERO, Scalar, Variable, is_number, ma
 from verifier.algebra.systems import Row
 from verifier.constructions.independence import MAX_WORK, Independence, reward_independence
 from verifier.constructions.visibility import SIGHTS, Rescaling, reward_range, seeing
+from verifier.core.belief import Weights, posterior
 from verifier.core.discount import Discount
 from verifier.core.environment import Environment
 from verifier.core.history import History
@@ -110,9 +111,13 @@ def _rows_in_time(
 
 
 class Audit(NamedTuple):
-    """Whether rewards can tell the agent anything, and the optimal `values` by what it sees of them."""
+    """Whether rewards can tell the agent anything, and the optimal `values` by what it sees of them.
+
+    `beliefs` has the probability of each state after each history of the witness.
+    """
 
     independence: Independence
+    beliefs: list[Weights]
     rescaling: Rescaling
     values: dict[str, Scalar]
 
@@ -125,4 +130,8 @@ def audit(environment: Environment, rate: Scalar, horizon: int | None, max_work:
         seen = seeing(environment, sight)
         values[sight] = value(seen, None, discount, horizon)
         seen.derived.clear()  # one history graph at a time
-    return Audit(reward_independence(environment, max_work), reward_range(environment), values)
+    independence, beliefs = reward_independence(environment, max_work), []
+    for history in independence.witness[:2] if independence.witness else ():
+        parts, divisor = posterior(environment, history)
+        beliefs.append({state: weight / divisor for part in parts.values() for state, weight in part.items()})
+    return Audit(independence, beliefs, reward_range(environment), values)

@@ -1,12 +1,14 @@
 """The audit of a model, in the same words for the terminal and for LaTeX, and as JSON."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from verifier.constructions.independence import Independence, Witness
 from verifier.constructions.valuation import Audit
+from verifier.core.belief import Weights
 from verifier.core.history import Step
 from verifier.report.numbers import decimal_text, with_decimal
-from verifier.report.valuation import SEEN, Setting, repair_lines, rescaling_json, rescaling_words
+from verifier.report.valuation import SEEN, Setting, listing, repair_lines, rescaling_json, rescaling_words
 
 
 def audit_json(setting: Setting, audit: Audit) -> dict[str, Any]:
@@ -42,22 +44,31 @@ class _Words(NamedTuple):
     steps: list[tuple[str, ...]]
     prediction: str
     chances: list[str]
+    beliefs: list[str]
     comparison: str
 
 
 COLUMNS = "step", "action", "observation", "reward in A", "reward in B"
+STATES = "The hidden state, with its rounded probability, is"
+MOST_NAMES = 500
 
 
 def _words(setting: Setting, audit: Audit) -> _Words:
     witness, comparison = audit.independence.witness, _comparison(setting, audit)
     answer, reason = _verdict(audit.independence, audit.values["bit"] < audit.values["reward"])
     if witness is None:
-        return _Words(answer, reason, [], "", [], comparison)
+        return _Words(answer, reason, [], "", [], [], comparison)
     pairs = enumerate(zip(witness.first, witness.second, strict=True), 1)
     steps = [tuple(map(str, (time, *one, other.reward))) for time, (one, other) in pairs]
     action, observation, reward = witness.step
     prediction = f"If the next action is {action}, the probability of observation {observation} with reward {reward} is"
-    return _Words(answer, reason, steps, prediction, [with_decimal(chance) for chance in witness.chances], comparison)
+    chances = [with_decimal(chance) for chance in witness.chances]
+    return _Words(answer, reason, steps, prediction, chances, list(map(_belief, audit.beliefs)), comparison)
+
+
+def _belief(weights: Weights) -> str:
+    likeliest = sorted(weights, key=lambda state: -weights[state])
+    return listing([f"{state} ({decimal_text(weights[state], 3)})" for state in likeliest])
 
 
 def _verdict(independence: Independence, loses: bool) -> tuple[str, str]:
@@ -85,7 +96,7 @@ def _verdict(independence: Independence, loses: bool) -> tuple[str, str]:
 def _comparison(setting: Setting, audit: Audit) -> str:
     where = "With no horizon" if setting.horizon is None else f"At horizon {setting.horizon}"
     if loss := audit.values["reward"] - audit.values["bit"]:
-        return f"{where}, one bit in place of the whole reward loses {with_decimal(loss)}."
+        return f"{where}, one bit in place of the whole reward loses about {decimal_text(loss, 6)}."
     return f"{where}, one bit loses nothing{'' if audit.independence.holds else '; at a longer one it might'}."
 
 
@@ -98,13 +109,18 @@ def audit_lines(setting: Setting, audit: Audit) -> list[str]:
         widths = [max(map(len, column)) for column in zip(*table, strict=True)]
         lines += ["", *("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in table), "", words.prediction]
         lines += [f"  after {name}: {chance}" for name, chance in zip("AB", words.chances, strict=True)]
+        lines += [STATES, *(f"  after {name}: {belief}" for name, belief in zip("AB", words.beliefs, strict=True))]
     lines += ["", f"Optimal value ({setting.words()}) when the agent sees"]
     lines += [f"  {SEEN[sight] + ':':24}{with_decimal(value)}" for sight, value in audit.values.items()]
     return [*lines, words.comparison, rescaling_words(audit.rescaling), *repair_lines(setting.repairs)]
 
 
-def audit_tex(setting: Setting, audit: Audit) -> str:
-    """The audit as a LaTeX document."""
+def _names(names: Sequence[Any]) -> str:
+    return f"numbered from 0 to {len(names) - 1}" if isinstance(names, range) else listing(names, MOST_NAMES)
+
+
+def audit_tex(setting: Setting, audit: Audit, names: Mapping[str, Sequence[Any]]) -> str:
+    """The audit as a LaTeX document. `names` lists the model's states, actions and so on, by kind."""
     from verifier.report.tex import render
 
     return render(
@@ -112,6 +128,8 @@ def audit_tex(setting: Setting, audit: Audit) -> str:
         setting=setting,
         words=_words(setting, audit),
         columns=COLUMNS,
+        states=STATES,
+        names=[(kind, len(listed), _names(listed)) for kind, listed in names.items()],
         values=[(SEEN[sight], decimal_text(value), str(value)) for sight, value in audit.values.items()],
         rescaling=rescaling_words(audit.rescaling),
         repairs=repair_lines(setting.repairs),

@@ -18,7 +18,7 @@ from verifier.report.text import printable
 
 MAX_RUNS = 5
 MAX_SECONDS = 300
-LONG_WORD = 24
+LONG_WORD = 40
 """A line may break inside a longer word, such as a path or an exact number."""
 
 
@@ -87,8 +87,14 @@ def _pieces(word: str) -> list[str]:
 
 
 def _breakable(pieces: list[str]) -> str:
-    runs = ["".join(pieces[at : at + 8]) for at in range(0, len(pieces), 8)]
-    return "\\nobreak\\hfil\\penalty100\\hfilneg%\n".join(runs)  # a line that breaks here is left ragged
+    """A long word, which may break after a slash and, as a last resort, inside a long stretch without one."""
+    written, run = [], 0
+    for piece in pieces:
+        run = 0 if piece == "/" else run + 1
+        written.append(piece)
+        if run % 8 == 0 and (not run or run >= LONG_WORD):
+            written.append(f"\\nobreak\\hfil\\penalty{5000 if run else 500}\\hfilneg%\n")  # the line is left ragged
+    return "".join(written)
 
 
 def escape(text: object) -> Latex:

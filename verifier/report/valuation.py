@@ -37,6 +37,11 @@ class Setting(NamedTuple):
         }
 
 
+def listing(names: Sequence[Any], most: int = MOST_LISTED) -> str:
+    """The first few `names`, and how many are left out."""
+    return ", ".join(map(str, names[:most])) + f" and {len(names) - most} more" * (len(names) > most)
+
+
 def repair_lines(repairs: Sequence[str]) -> list[str]:
     """The lines that end every answer about a repaired model."""
     return [f"Repaired: {repair}." for repair in repairs]
@@ -121,10 +126,7 @@ def _action_lines(actions: Actions, indent: str) -> list[str]:
         starts.setdefault(best, []).append(seen)
     lines = []
     for best, states in list(starts.items())[:MOST_LISTED]:
-        listed = ", ".join(map(str, states[:MOST_LISTED])) + f" and {len(states) - MOST_LISTED} more" * (
-            len(states) > MOST_LISTED
-        )
-        where = "" if len(starts) == 1 else f" from state{'s' * (len(states) > 1)} {listed}"
+        where = "" if len(starts) == 1 else f" from state{'s' * (len(states) > 1)} {listing(states)}"
         lines.append(f"{indent}Optimal first action{'s' * (len(best) > 1)}{where}: {', '.join(map(str, best))}")
     if len(starts) > MOST_LISTED:
         lines.append(f"{indent}--json lists the actions from the other start states.")
