@@ -51,6 +51,15 @@ def test_the_optimist_over_an_estimator_looks_ahead():
     assert agent.after().value == value(laws.environment(space, [kt]), None, Discount.geometric(1), 3)
 
 
+def test_ctw_as_a_background():
+    space = Space([0], {"r": (0, 1)})
+    ctw = laws.environment(space, [laws.ContextTrees(space, "r", 2).ctw()])
+    T, past = LawSet(space, laws.tabular(space)), space.history([0, 1, 1])
+    assert laws.optimist(T, HALF, background=ctw, lookahead=3).after(past).value == value(ctw, None, HALF, 6, past)
+    with pytest.raises(InputError, match="infinitely many values; give a lookahead"):
+        laws.optimist(T, HALF, background=ctw).after(past)
+
+
 def test_exclusion_drops_the_law_that_predicted_worse():
     space = Space("ab", {"r": (0, "1/2", 1)})
     hopeful, true = (StochasticLaw({"r": {0: 1 - p, 1: p}}, action="b") for p in (F(9, 10), F(1, 10)))

@@ -140,6 +140,19 @@ def test_theorem_2_fails_for_a_product_of_marginals():
     assert run.errors("1/10").count is run.expected_errors("1/10") is None
 
 
+@pytest.mark.parametrize(("p", "q"), list(product((0, F(1, 3), F(3, 4), 1), repeat=2)))
+def test_theorem_2_repaired_bounds_the_residual_by_the_summed_variation(p, q):
+    space, state = Space([0, 1], {"s": (0, 1), "r": (0, 1)}), Context.last("s", 0)
+
+    def factors(p, q):
+        moves = StochasticLaw(lambda _, a: {"s": {a: p, 1 - a: 1 - p}}, state)
+        return [moves, StochasticLaw(lambda s, _: {"r": {s: q, 1 - s: 1 - q}}, state)]
+
+    agent = laws.optimist(LawSet(space, factors(p, q)), "1/2")
+    run = Analysis(laws.environment(space, factors(F(1, 3), F(3, 4))), agent, "1/2")
+    assert max(run.residuals(lambda memory: agent.decision(memory).value)) <= 2 * (abs(p - F(1, 3)) + abs(q - F(3, 4)))
+
+
 def test_switching_between_dominant_laws_loses_dominance():
     parity = Context(0, lambda n, _, seen: None if n is None or seen["r"] else 1 - n)
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from verifier.algebra.symbolic import Scalar
 from verifier.constructions.laws.context import HISTORY, NOTHING, Context
-from verifier.constructions.laws.law import AnyLaw, StochasticLaw
+from verifier.constructions.laws.law import FINITE_STATE, AnyLaw, StochasticLaw
 from verifier.constructions.laws.lawset import LawSet, Place, Situation
 from verifier.constructions.laws.product import agreed, completions, incoherent, incomplete, percepts
 from verifier.constructions.laws.space import Space
@@ -144,7 +144,9 @@ class Generated:
             percept = space.percept(observation, reward)
             return laws.after(state[0], action, percept), context.after(state[1], action, percept)
 
-        return automaton(space.actions, (self.situation, context.start), predict, after, name=name)
+        made = automaton(space.actions, (self.situation, context.start), predict, after, name=name)
+        made.derived[FINITE_STATE] = all(each.finite for each in (context, *laws.contexts))
+        return made
 
 
 def whole(laws: LawSet, background: Background | None = None) -> Generated:

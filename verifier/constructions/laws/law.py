@@ -15,6 +15,8 @@ from verifier.core.history import ANY
 from verifier.errors import IllFormed
 
 Said = Mapping[Any, Any] | None
+FINITE_STATE = "finite state"
+"""The key under which an environment of laws records whether its contexts are finite."""
 
 
 class Block(NamedTuple):
@@ -121,8 +123,9 @@ class StochasticLaw(AnyLaw):
         def update(state: Any, action: Any, seen: Mapping[str, Any]) -> Any:
             return after(state, action, *space.shown(seen))
 
-        key = StochasticLaw, space  # the restrictions of one environment share a context
-        context = environment.derived.setdefault(key, Context(source.start[0].state, update, name=f"state of {name}"))
+        finite = environment.derived.get(FINITE_STATE, True)
+        context = Context(source.start[0].state, update, finite=finite, name=f"state of {name}")
+        context = environment.derived.setdefault((StochasticLaw, space), context)  # one for all its restrictions
         return StochasticLaw(predict, context, name=f"{name} on {', '.join(kept)}")
 
 
