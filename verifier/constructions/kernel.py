@@ -10,6 +10,7 @@ from verifier.algebra.spans import Vector, primitive
 from verifier.algebra.symbolic import Scalar, is_number
 from verifier.core.belief import gather, openings
 from verifier.core.environment import Environment
+from verifier.core.unfolding import limits
 from verifier.errors import InputError, TooLarge
 
 MAX_STATES = 1_000_000
@@ -26,7 +27,8 @@ def reachable(environment: Environment, max_states: int = MAX_STATES) -> list[An
     """The states that some history can lead to, nearest first."""
     states = list(dict.fromkeys(start.state for start in environment.start))
     seen = set(states)
-    for state in states:
+    for done, state in enumerate(states):
+        limits.get().progress("listing the states", done, None)
         for action in environment.actions:
             for branch in environment.step(state, action):
                 if branch.state not in seen:

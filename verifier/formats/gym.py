@@ -111,7 +111,8 @@ class _Table:
         if float(short := f"{x:.{TYPED_DIGITS}g}") == x:
             number = exact(short)
         else:
-            error = Fraction(min(FLOAT_ERROR * math.ulp(max(abs(x), scale)), abs(x) / 2))
+            unit = math.ulp(max(abs(x), scale)) * (2**29 if getattr(given, "itemsize", 8) == 4 else 1)  # float32
+            error = Fraction(min(FLOAT_ERROR * unit, abs(x) / 2))
             number = _simplest(Fraction(abs(x)), error) * (1 if x > 0 else -1)
         if number != exact(Fraction(x)):
             self.converted[x] = number

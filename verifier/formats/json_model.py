@@ -7,6 +7,7 @@ from typing import Any
 
 from verifier.algebra.symbolic import Scalar, is_number, variables
 from verifier.constructions.visibility import SIGHTS, Rescaling
+from verifier.core.unfolding import limits
 from verifier.formats.document import FORMAT, Document, Node
 from verifier.formats.expression import SYMBOL
 from verifier.formats.model import Entry, Model, Name, as_name
@@ -31,7 +32,8 @@ def read_json_model(text: str, file: str, max_size: int = MAX_SIZE) -> Model:
     table = {as_name(key): node for key, node in fields["transitions"].members()}
     rows: dict[tuple[Name, Name], list[Entry]] = {}
     size = 0
-    for state, node in table.items():
+    for done, (state, node) in enumerate(table.items()):
+        limits.get().progress("reading states", done, len(table))
         given = {row.name(actions, "an action of this model", key): row for key, row in node.members()}
         for action in actions:
             if action not in given:
@@ -126,6 +128,9 @@ def write_json_model(model: Model) -> str:
         "terminal": model.terminal,
         "start": {str(start.state): str(start.weight) for start in environment.start},
     }
-    rows = [(state, block(((a, row(state, a)) for a in model.actions), "    ")) for state in model.states]
+    rows = []
+    for done, state in enumerate(model.states):
+        limits.get().progress("writing states", done, len(model.states))
+        rows.append((state, block(((action, row(state, action)) for action in model.actions), "    ")))
     pairs = [(key, json.dumps(value)) for key, value in head.items() if value is not None]
     return block([*pairs, ("transitions", block(rows, "  "))], "") + "\n"

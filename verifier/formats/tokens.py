@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from verifier.algebra.conversion import parse_number
 from verifier.algebra.symbolic import Scalar
+from verifier.core.unfolding import limits
 from verifier.errors import IllFormed
 from verifier.formats.source import FormatError, quoted
 
@@ -21,10 +22,12 @@ def is_numeric(token: str) -> bool:
 
 def _scan(text: str) -> Iterator[tuple[str, int]]:
     line = last = 1
+    report = limits.get().progress
     for match in _TOKEN.finditer(text):
         token = match[0]
         if token[0] in "\r\n":
             line += 1
+            report("reading line", line, None)
         elif token[0] != "#":
             yield token, (last := line)
     while True:
