@@ -8,9 +8,9 @@ from scipy.sparse import csr_array
 from verifier.algebra.symbolic import Scalar
 from verifier.algebra.systems import Options
 
-SWEEPS = 48
+SWEEPS = 32
 """The policy is proposed once this many sweeps leave it as it was."""
-MAX_ROUNDS = 60
+MAX_ROUNDS = 100
 
 
 def propose_policy(options: Options, rate: Scalar) -> list[int]:

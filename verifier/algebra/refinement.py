@@ -85,9 +85,9 @@ class _Expansion:
         self._determinant_bits = max(0, math.ceil(pivots + sum(map(math.log2, self._scales.tolist()))))
 
     def checkpoints(self) -> list[int]:
-        """How many digits after the point to try, doubling up to enough for the largest possible denominator."""
+        """How many digits after the point to try, growing up to enough for the largest possible denominator."""
         enough = 2 * (self._determinant_bits + self._lost + RESIDUAL_BITS + GUARD_BITS) // self._shift + 2
-        return [enough >> k for k in reversed(range(max(1, enough.bit_length() - 2)))]
+        return [enough >> k for k in (*range(enough.bit_length() - 3, 1, -2), 1, 0)]
 
     def _step(self) -> None:
         shift, residual = self._shift, self._residual

@@ -1,6 +1,6 @@
 """The arrays that the solvers take and give: rows of a Markov decision process, and vectors worked out on demand."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from gmpy2 import lcm, mpq
@@ -36,9 +36,12 @@ class OnDemand(Sequence[Scalar]):
     def __len__(self) -> int:
         return len(self._entries)
 
+    def __iter__(self) -> Iterator[Scalar]:
+        return map(self.__getitem__, range(len(self)))
+
     def __getitem__(self, index: Any) -> Scalar:
         if self._entries[index] is None:
-            self._entries[index] = self._entry(index % len(self))
+            self._entries[index] = self._entry(index % len(self._entries))
         return self._entries[index]
 
 

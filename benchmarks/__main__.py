@@ -1,0 +1,122 @@
+"""Run the workloads on exactrl and on Storm, and print a Markdown table. Exit 1 if answers differ or a side fails."""
+
+import argparse
+import importlib.util
+import json
+import os
+import platform
+import signal
+import statistics
+import subprocess
+import sys
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from benchmarks.workloads import WORKLOADS, Workload
+
+Outcome = dict[str, Any]
+MEAN_TARGET = 20
+HEADER = """\
+| Name | Work | Storm, s | exactrl, s | Storm, MB | exactrl, MB | Ratio | Target | Answers |
+|---|---|--:|--:|--:|--:|--:|---|---|"""
+
+
+def run(side: str, name: str, seed: int, limit: float) -> Outcome:
+    """What `benchmarks.measure` reports, or why it did not."""
+    command = [sys.executable, "-m", "benchmarks.measure", side, name, str(seed), str(limit)]
+    single = os.environ | {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+    try:
+        done = subprocess.run(
+            command, capture_output=True, text=True, cwd=Path(__file__).parents[1], env=single, timeout=60 + 5 * limit
+        )
+    except subprocess.TimeoutExpired:
+        return {"failed": "hung"}
+    if done.returncode == -signal.SIGPROF:
+        return {"over": limit}
+    if done.returncode:
+        print(done.stderr, file=sys.stderr)
+        return {"failed": f"exit {done.returncode}"}
+    return json.loads(done.stdout.splitlines()[-1])
+
+
+def figure(x: float) -> str:
+    """Three significant digits, or the whole number."""
+    return f"{x:,.0f}" if x >= 99.95 else f"{x:#.3g}"
+
+
+def _time(outcome: Outcome) -> str:
+    if "over" in outcome:
+        return f"over {outcome['over']:g}"
+    return figure(outcome["seconds"]) if "seconds" in outcome else f"failed ({outcome['failed']})"
+
+
+def _target(workload: Workload, ours: Outcome, ratio: float | None) -> str:
+    if workload.budget:
+        seconds, megabytes = workload.budget
+        met = "seconds" in ours and ours["seconds"] <= seconds and ours["megabytes"] <= megabytes
+        return f"{seconds} s, {megabytes:,} MB: {'met' if met else 'missed'}"
+    if workload.target is None:
+        return ""
+    return f"{workload.target}x: {'not shown' if ratio is None else 'met' if ratio >= workload.target else 'missed'}"
+
+
+def compare(name: str, storm: Outcome, ours: Outcome) -> tuple[str, float | None, bool]:
+    """The table's row, the ratio if the answers are equal, and whether nothing went wrong."""
+    workload, both = WORKLOADS[name], "answer" in storm and "answer" in ours
+    equal = both and storm["answer"] == ours["answer"]
+    ratio = storm["seconds"] / ours["seconds"] if equal else None
+    cells = [
+        f"`{name}`",
+        workload.title,
+        *map(_time, (storm, ours)),
+        *(f"{side['megabytes']:,.0f}" if "megabytes" in side else "" for side in (storm, ours)),
+        "" if ratio is None else f"{figure(ratio)}x",
+        _target(workload, ours, ratio),
+        "equal" if equal else "DIFFERENT" if both else "not compared",
+    ]
+    return f"| {' | '.join(cells)} |", ratio, equal or ("answer" in ours and "over" in storm)
+
+
+def main() -> int:
+    """The command."""
+    parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(WORKLOADS)}; by default all")
+    parser.add_argument("--seed", type=int, default=2027, help="where the random instances come from")
+    parser.add_argument("--timeout", type=float, default=60, help="CPU seconds for Storm; exactrl gets twice as many")
+    options = parser.parse_args()
+    if unknown := [name for name in options.names if name not in WORKLOADS]:
+        parser.error(f"there is no workload {unknown[0]!r}")
+    if not 0 < options.timeout <= 86_400:
+        parser.error("the time-out must be above 0, and at most a day")
+    if importlib.util.find_spec("stormpy") is None:
+        parser.error("stormpy is missing; install exactrl[bench]")
+    print(HEADER, flush=True)
+    ratios, notes, sound = {}, [], True
+    for name in options.names or WORKLOADS:
+        if "skipped" in (ours := run("ours", name, options.seed, 2 * options.timeout)):
+            notes.append(f"Skipped `{name}`: {ours['skipped']}.")
+            continue
+        row, ratio, fine = compare(name, run("storm", name, options.seed, options.timeout), ours)
+        print(row, flush=True)
+        sound &= fine
+        if ratio is not None:
+            ratios[name] = ratio
+    print()
+    if targeted := [ratio for name, ratio in ratios.items() if WORKLOADS[name].target]:
+        mean = figure(statistics.geometric_mean(targeted))
+        print(f"Geometric mean of the {len(targeted)} ratios that have a target: {mean}x (target {MEAN_TARGET}x).")
+    if ratios:
+        print(f"Geometric mean of all {len(ratios)} ratios: {figure(statistics.geometric_mean(ratios.values()))}x.")
+    print(
+        f"Seed {options.seed}; stormpy {version('stormpy')}; Python {platform.python_version()};"
+        f" {platform.system()} {platform.machine()}, {os.cpu_count()} cores.",
+        "Times are CPU seconds, with building the model and without imports. Memory is the whole process's peak.",
+        *notes,
+        sep="\n",
+    )
+    return 0 if sound else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
