@@ -1,6 +1,7 @@
 """x = r + γPx as rational functions, from the characteristic polynomial of P and the power series of x in γ.
 
-A few symbols in P and r ride along as huge powers of 2, so that all the work is on integers. More go to `elimination`.
+A few symbols in P and r ride along as huge powers of 2, so that all the work is on integers. With more symbols, or
+with a number for γ, `elimination` is faster.
 """
 
 import math
@@ -12,20 +13,22 @@ from gmpy2 import mpq, mpz, unpack
 
 from verifier.algebra.elimination import eliminate
 from verifier.algebra.polynomials import Ring
-from verifier.algebra.symbolic import ONE, Scalar, is_nil, power, reciprocal, total
-from verifier.algebra.systems import ENDLESS, Integer, OnDemand, Options, Row, common_denominator, entries
-from verifier.errors import IllFormed, TooLarge
+from verifier.algebra.symbolic import ONE, Scalar, is_number, power, reciprocal, total
+from verifier.algebra.systems import Integer, OnDemand, Options, Row, common_denominator, entries
+from verifier.errors import TooLarge
 
 MAX_STATES = 1_000
 MAX_PACKED_SYMBOLS = 2
-MAX_PACKED_BITS = 2_000_000
+MAX_PACKED_BITS = 4_000_000_000
+"""The most bits in the series: states × states × the bits of one packed polynomial."""
 
 
 def solve(rows: Sequence[Row], rate: Scalar) -> Sequence[Scalar]:
     """The solution. Each divisor in it is a factor of det(1 − rate·P) or of a divisor in the rows."""
     _check_size(len(rows))
-    packing = _Packing(rows)
-    return _Series(rows, packing).values(rate) if packing.fits else eliminate(rows, rate)
+    if not is_number(rate) and (packing := _Packing(rows)).fits:
+        return _Series(rows, packing).values(rate)
+    return eliminate(rows, rate)
 
 
 def solve_if_always_optimal(options: Options, chosen: Sequence[int], rate: Scalar) -> Sequence[Scalar] | None:
@@ -101,7 +104,7 @@ class _Packing:
                 degrees[atom] += max((dict(powers).get(atom, 0) for _, powers in terms), default=0)
         self._width = bound.bit_length() + 1
         self._strides = [math.prod(d + 1 for d in degrees[:atom]) for atom in range(len(degrees) + 1)]
-        self.fits &= self._width * self._strides[-1] <= MAX_PACKED_BITS
+        self.fits &= len(rows) ** 2 * self._width * self._strides[-1] <= MAX_PACKED_BITS
 
     def pack(self, x: Scalar) -> Integer:
         """`scale` times the entry `x`."""
@@ -150,7 +153,7 @@ class _Series:
             self.tops.append(vector)
 
     def values(self, rate: Scalar) -> Sequence[Scalar]:
-        """The solution at `rate`."""
+        """The solution at the symbolic `rate`."""
         z, powers = rate * (ONE / self._packing.scale), [ONE]
         for _ in self.tops:
             powers.append(powers[-1] * z)
@@ -158,7 +161,5 @@ class _Series:
         def polynomial(coefficients: Sequence[Integer]) -> Scalar:
             return total(self._packing.unpack(c) * powers[k] for k, c in enumerate(coefficients) if c)
 
-        if is_nil(bottom := polynomial(self.bottom) * self._packing.scale):
-            raise IllFormed(ENDLESS)
-        inverse = reciprocal(bottom)
+        inverse = reciprocal(polynomial(self.bottom) * self._packing.scale)
         return OnDemand(len(self.tops[0]), lambda i: polynomial([vector[i] for vector in self.tops]) * inverse)

@@ -1,4 +1,4 @@
-"""x = r + γPx in many symbols: states are eliminated one by one, on sparse rows of coprime polynomials."""
+"""x = r + γPx with symbols in P: states are eliminated one by one, on sparse rows of coprime polynomials."""
 
 from collections.abc import Sequence
 from functools import reduce
