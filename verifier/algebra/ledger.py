@@ -37,9 +37,9 @@ current: ContextVar[Ledger | None] = ContextVar("ledger", default=None)
 
 
 @contextmanager
-def recording() -> Iterator[Ledger]:
-    """Open a fresh ledger for the duration of the block."""
-    ledger = Ledger()
+def recording(ledger: Ledger | None = None) -> Iterator[Ledger]:
+    """Write to `ledger`, or to a fresh one, for the duration of the block."""
+    ledger = ledger or Ledger()
     token = current.set(ledger)
     try:
         yield ledger
@@ -79,4 +79,10 @@ class Sealed:
     __iter__ = __getitem__ = __contains__ = __reversed__ = _refusal("taken apart")
     __str__ = __repr__ = __format__ = _refusal("printed")
     __int__ = __index__ = __float__ = __round__ = __floor__ = __ceil__ = __trunc__ = _refusal("made a plain number")
+    __and__ = __or__ = __xor__ = __lshift__ = __rshift__ = __pos__ = _refusal("used as something else")
     __mod__ = __rmod__ = __floordiv__ = __rfloordiv__ = __rdivmod__ = __rpow__ = _refusal("used as an integer")
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        look(f"the attribute {name} of {self._noun} was read")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from itertools import compress
 from typing import Any, TypeAlias
 
@@ -33,7 +33,7 @@ class Ring:
     def __init__(
         self,
         roots: Iterable[Scalar],
-        cuts: Collection[int] = (),
+        cuts: Container[int] = (),
         rewrites: Mapping[int, Scalar] | None = None,
         normalised: bool = False,
         whole_rows: bool = False,

@@ -5,9 +5,7 @@ from typing import Any
 
 from verifier.algebra.symbolic import ONE, Scalar, total
 from verifier.constructions.rules import Derived, alike, visible
-from verifier.core import belief
 from verifier.core.environment import Branch, Environment, exact_row
-from verifier.core.history import History
 from verifier.core.recipe import Recipe
 from verifier.errors import IllFormed
 
@@ -42,13 +40,11 @@ class Mixture(_Sum):
         i, inner = state
         return tuple(b._replace(state=(i, b.state)) for b in self.members[i].branches(inner, action))
 
-    def posterior(self, member: Environment, history: History) -> Scalar:
-        """The weight of `member` after a history of positive probability."""
+    def prior(self, member: Environment) -> Scalar:
+        """The prior weight of `member`."""
         if not any(member is other for other in self.members):
             raise IllFormed(f"{member.recipe.name} is not a member of the mixture")
-        parts = belief.joint_weights(self, history)
-        own = total(w for part in parts.values() for (i, _), w in part.items() if self.members[i] is member)
-        return belief.conditional(own, belief.mass(parts))
+        return total(weight for other, weight in zip(self.members, self.weights, strict=True) if other is member)
 
 
 class Blend(_Sum):

@@ -96,7 +96,7 @@ class Transformed(Derived):
 
     def branches(self, state: Any, action: Any) -> tuple[Branch, ...]:
         inner, memory, asked = self._open(state, action)
-        if asked is not WAIT and self._ask:
+        if asked is not WAIT:
             require_action(self._source, asked)
         sources = (Branch(BLANK, ZERO, ONE, inner, ZERO),) if asked is WAIT else self._source.branches(inner, asked)
         row = tuple(
@@ -128,7 +128,7 @@ class Transformed(Derived):
 
 def require_action(environment: Environment, action: Any) -> None:
     """Insist that `environment` has `action`."""
-    if action not in environment.actions:
+    if not isinstance(environment.actions, Sealed) and action not in environment.actions:
         raise IllFormed(f"{environment.recipe.name} has no action {label(action)}")
 
 

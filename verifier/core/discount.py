@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from verifier.algebra.symbolic import ONE, ZERO, Scalar, exact, power, require
-from verifier.core.recipe import Made, Recipe
+from verifier.core.recipe import Made, Recipe, construction
 
 
 class Discount(Made):
@@ -64,4 +64,10 @@ class Discount(Made):
 
 def as_discount(given: Any) -> Discount:
     """`given` if it is a discount; a number or symbol γ means the relative geometric one."""
-    return given if isinstance(given, Discount) else Discount.geometric(given)
+    return given if isinstance(given, Discount) else geometric(given)
+
+
+@construction
+def geometric(gamma: Any) -> Discount:
+    """`Discount.geometric`, made once for each γ while a claim is checked."""
+    return Discount.geometric(gamma)

@@ -28,6 +28,11 @@ def make_step(action: Any, observation: Any, reward: Any) -> Step:
     return Step(action, observation, reward if reward is BLANK or reward is ANY else exact(reward))
 
 
+def coded(step: Step, code: Callable[[Any], Any] | None) -> Step:
+    """`step`, with `code` applied to its reward."""
+    return step if code is None or step.reward is BLANK else step._replace(reward=exact(code(step.reward)))
+
+
 Rewrite = Callable[..., Iterable[Sequence[Any]]]
 
 

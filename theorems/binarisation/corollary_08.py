@@ -1,0 +1,43 @@
+"""Corollary 8 says that, in M*, an optimal policy of the binarised environment is optimal in the original.
+
+Definition 6 is built for one policy, and the corollary does not say which. Built for an arbitrary one, it can reverse
+the choice of action; built for an optimal one, it does not. With Definition 1 the question does not arise.
+"""
+
+from fractions import Fraction
+
+from theorems.binarisation import PAPER, definition_06
+from verifier import Formulas, Policy, Qstar, Scope, World, automaton, claim, optimal, single_bit
+
+ITEM = PAPER.item("Corollary 8", rests_on=["Theorem 7"])
+
+# In state 0, action 0 pays 1/4 and stays, and action 1 pays 0 and moves on. In state 1, action a pays a.
+detour = automaton(
+    actions=[0, 1],
+    start=0,
+    predict=lambda state, a: {(1, a): 1} if state else {(1, 0): 1} if a else {(0, Fraction(1, 4)): 1},
+    after=lambda _state, _a, observation, _r: observation,
+)
+
+
+@claim(source=ITEM, expect="refuted", fault="reading")
+def fixed_policy(w: World) -> Formulas:
+    """With Definition 6 built for the policy that always takes action 0, its optimal actions are optimal in μ."""
+    bar = definition_06.printed(detour, Policy.always(0), 1, 2, (0, 1), (0, Fraction(1, 4), 1))
+    for a in detour.actions:
+        yield optimal(bar, 1, 2).includes(a).implies(optimal(detour, 1, 2).includes(a))
+
+
+@claim(
+    source=ITEM,
+    scope=Scope(history=1),
+    repairs=[fixed_policy],
+    fails_if={"the environment reads rewards": {"blind": False}},
+)
+def repaired(w: World, blind: bool = True) -> Formulas:
+    """With Definition 1, Q* is the same after every history, and so the sets of optimal actions are."""
+    mu, gamma = w.environment("mu", semimeasure=True, reads_rewards=not blind), w.discount("gamma")
+    m, code, a = w.horizon("m"), w.reward_map("code"), w.action("a")
+    h = w.history("h", before=m)
+    yield Qstar(single_bit(mu), gamma, m, code(h), a) == Qstar(mu, gamma, m, h, a)
+    yield optimal(single_bit(mu), gamma, m, code(h)) == optimal(mu, gamma, m, h)

@@ -1,0 +1,33 @@
+"""Definition 6 binarises a member of M* so as to keep one policy's value. The weight of (o, 1) is the expected reward
+and future value that go with o, less the future value after o; the weight of (o, 0) is 1 minus that.
+
+This is a slip: with two observations the weights sum to 2, and they can be negative. Definition 1 does the same job and
+is an environment, so Theorem 7 survives.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+from theorems.binarisation import HALF, PAPER
+from verifier import Environment, Formulas, Policy, V, World, chance, claim, from_history, iid, is_environment
+
+ITEM = PAPER.item("Definition 6", rests_on=["Definition 5"])
+
+
+def printed(mu: Environment, pi: Policy, gamma: Any, m: int, observations: Sequence[Any], rewards: Any) -> Environment:
+    """The paper's weights, as a signed kernel. In M* the value after o is the same whichever reward came with it."""
+
+    def predict(h: Any, a: Any) -> Any:
+        for o in observations:
+            later = {r: gamma * V(mu, pi, gamma, m, (*h, (a, o, r))) for r in rewards}
+            one = sum(chance(mu, h, a, o, r) * (r + later[r]) for r in rewards) - later[0]
+            yield from [(o, 1, one), (o, 0, 1 - one)]
+
+    return from_history(mu.actions, predict, name="mu_6", signed=True)
+
+
+@claim(source=ITEM, expect="refuted", fault="slip")
+def as_printed(w: World) -> Formulas:
+    """The weights are an environment, when there are two observations and μ always shows the first and pays 1."""
+    mu = iid({0: {1: 1}})
+    yield is_environment(printed(mu, Policy.always(0), HALF, 2, (0, 1), (0, 1)), 1)

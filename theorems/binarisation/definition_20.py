@@ -1,0 +1,57 @@
+"""Definition 20 is the environment μ̌ that takes an action one bit at a time, and answers with a blank until the last.
+
+It is an environment if the blank is one of the observations, and if the index i may reach d. If the blank is read as a
+new symbol, the second case of the definition also fires on the last bit, and the mass there is 2.
+"""
+
+from typing import Any
+
+from theorems.binarisation import PAPER
+from verifier import (
+    Environment,
+    Formulas,
+    Scope,
+    World,
+    action_bits,
+    bit_strings,
+    chance,
+    claim,
+    from_history,
+    iid,
+    is_environment,
+)
+
+ITEM = PAPER.item("Definition 20", rests_on=["Definition 19"])
+
+
+def printed(mu: Environment, d: int, blank: Any, observations: Any, rewards: Any) -> Environment:
+    """The paper's three cases. A history that ends in a percept of μ at the end of a block is an image of g."""
+
+    def predict(tau: Any, bit: int) -> Any:
+        bits, at_end = (*(step.action for step in tau), bit), len(tau) % d == d - 1
+        h = [(bits[t - d + 1 : t + 1], *tau[t][1:]) for t in range(d - 1, len(tau), d)]
+        if at_end:
+            yield from ((o, r, chance(mu, h, bits[-d:], o, r)) for o in observations for r in rewards)
+        if not at_end or blank not in observations:
+            yield blank, 0, 1
+
+    return from_history((0, 1), predict, name="mu_20", signed=True)
+
+
+@claim(source=ITEM, scope=Scope(horizon=2), fails_if={"the blank is a new symbol": {"blank": "blank"}})
+def well_formed(w: World, blank: Any = 0) -> Formulas:
+    """With the blank among the observations it is an environment, and `action_bits` has its first block."""
+    d, m = w.choice("d", (1, 2)), w.horizon("m")
+    mu = w.environment("mu", semimeasure=True, actions=bit_strings(d))
+    kernel = printed(mu, d, blank, w.observations, w.rewards)
+    yield is_environment(kernel, d * m) & is_environment(action_bits(mu), d * m)
+    for tau in [[(bit, 0, 0)] * j for j in range(d) for bit in (0, 1)]:
+        for step in [(bit, o, r) for bit in (0, 1) for o in w.observations for r in w.rewards]:
+            yield chance(kernel, tau, *step) == chance(action_bits(mu), tau, *step)
+
+
+@claim(source=ITEM, expect="refuted", fault="reading")
+def fresh_blank(w: World) -> Formulas:
+    """It is an environment when the blank is a symbol that μ never shows."""
+    mu = iid({action: {0: 1} for action in bit_strings(2)})
+    yield is_environment(printed(mu, 2, "blank", (0,), (0,)), 2)

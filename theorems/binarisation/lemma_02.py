@@ -1,0 +1,29 @@
+"""Lemma 2 says that the bar of Definition 1 is linear: the bar of xμ₁ + yμ₂ is xμ̄₁ + yμ̄₂.
+
+That holds for sums of one-step conditionals, which is how the paper's proof reads it. It fails for sums of joint
+probabilities, which is what a Bayes mixture is, so the lemma cannot be applied to ξ.
+"""
+
+from theorems.binarisation import HALF, PAPER, half, one, paying
+from verifier import Blend, Formulas, Mixture, P, Scope, World, chance, claim, single_bit
+
+ITEM = PAPER.item("Lemma 2", rests_on=["Definition 1"])
+
+
+@claim(source=ITEM, scope=Scope(history=2), fails_if={"the weights change places": {"swapped": True}})
+def conditional(w: World, swapped: bool = False) -> Formulas:
+    """The bar is linear in conditionals, for all real weights."""
+    mu1, mu2 = w.environment("mu_1", semimeasure=True), w.environment("mu_2", semimeasure=True)
+    x, y, h, a, o = w.real("x"), w.real("y"), w.history("h"), w.action("a"), w.observation("o")
+    rho = Blend({mu1: y, mu2: x} if swapped else {mu1: x, mu2: y}, signed=True)
+    for bit in 0, 1:
+        whole, first, second = (chance(single_bit(nu), h, a, o, bit) for nu in (rho, mu1, mu2))
+        yield whole == x * first + y * second
+
+
+@claim(source=ITEM, expect="refuted", fault="reading")
+def joint(w: World) -> Formulas:
+    """The bar is linear in joint probabilities: the bar of a mixture is the mixture of the bars."""
+    h = paying(1, 1)
+    bar_of_mixture = single_bit(Mixture({half: HALF, one: HALF}))
+    yield P(bar_of_mixture, h) == HALF * P(single_bit(half), h) + HALF * P(single_bit(one), h)

@@ -1,0 +1,45 @@
+"""Lemma 3 says that any target q(h) in (0, 1] is the value, at every history and for every policy, of some environment
+with binary rewards.
+
+The printed construction is a measure, and it can need a negative probability; for some targets no measure will do. This
+is a slip: the paper allows semimeasures, and with them the lemma holds at every history shorter than the horizon.
+"""
+
+from collections.abc import Callable
+from fractions import Fraction
+from typing import Any
+
+from theorems.binarisation import HALF, PAPER
+from verifier import Environment, Formulas, Term, V, World, claim, from_history, is_environment, term
+
+ITEM = PAPER.item("Lemma 3")
+
+
+def printed(q: Callable[[Any], Term], gamma: Any, m: int) -> Environment:
+    """The kernel of the paper's proof, with one action and one observation."""
+
+    def predict(h: Any, a: int) -> Any:
+        zero, one = q((*h, (a, 0, 0))), q((*h, (a, 0, 1)))
+        pays = q(h) if len(h) == m - 1 else (q(h) - gamma * zero) / (1 + gamma * one - gamma * zero)
+        return {(0, 1): pays, (0, 0): 1 - pays}
+
+    return from_history([0], predict, name="mu'", signed=True)
+
+
+@claim(source=ITEM, expect="refuted", fault="slip")
+def as_printed(w: World) -> Formulas:
+    """The printed kernel is an environment, when the target is 1/4 at the start and 1 after a step."""
+    yield is_environment(printed(lambda h: term(1 if h else Fraction(1, 4)), HALF, 2), 2)
+
+
+@claim(source=ITEM, repairs=[as_printed], fails_if={"the missing mass pays 0 and lives on": {"measure": True}})
+def repaired(w: World, measure: bool = False) -> Formulas:
+    """Pay 1 with probability q(h)/(1 + γq(h′)), or q(h) at the last step, and otherwise stop. The value is q."""
+    q, gamma, pi, m = w.function("q", above=0, at_most=1), w.real("gamma", 0, 1), w.policy("pi"), w.horizon("m")
+
+    def predict(h: Any, a: int) -> Any:
+        pays = q(h) if len(h) == m - 1 else q(h) / (1 + gamma * q((*h, (a, 0, 1))))
+        return {(0, 1): pays, (0, 0): 1 - pays if measure else 0}
+
+    h = w.history("h", before=m)
+    yield V(from_history(w.actions, predict, name="mu'"), pi, gamma, m, h) == q(h)

@@ -1,0 +1,59 @@
+"""Lemma 18 writes the value of the bits as a recursion over whole blocks: the policy's d actions, the source's percept,
+γ(t) times the reward, and the value after the block.
+
+The printed sums mix time counted from 0 and from 1, which may be the typesetting. From 0, and with Definition 15
+repaired, it holds for every policy.
+"""
+
+from itertools import product
+from math import prod
+
+from theorems.binarisation import PAPER, definition_15
+from verifier import (
+    Discount,
+    Formulas,
+    History,
+    P,
+    Policy,
+    Scope,
+    V,
+    World,
+    all_of,
+    bit_weights,
+    chance,
+    claim,
+    digits,
+    exact_rewards,
+    multi_bit,
+    psi,
+    spelt,
+)
+
+ITEM = PAPER.item("Lemma 18", rests_on=["Definition 15", "Section 6.1"])
+
+
+@claim(
+    source=ITEM,
+    scope=Scope(horizon=2, history=1),
+    repairs=[definition_15.as_printed],
+    fails_if={"time is counted from 1": {"shift": 1}},
+)
+def repaired(w: World, shift: int = 0) -> Formulas:
+    """The value at the start of block t is the mean of γ(t)·r plus the value after the block."""
+    d, m = w.choice("d", (1, 2)), w.horizon("m")
+    rewards, acts, gamma = exact_rewards(d), w.kernel("pi", w.actions), w.function("gamma", 0)
+    mu, pi = w.environment("mu", semimeasure=True, rewards=rewards), Policy(acts)
+    h = spelt(w.history("h", before=m, rewards=rewards), d, w.fresh("a'", "actions"))
+    hat, weights, t = multi_bit(mu, d), bit_weights(Discount.sequence(gamma), d), len(h) // d
+    terms, possible = [], [P(hat, h) > 0]
+    for actions, o, r in product(product(w.actions, repeat=d), w.observations, rewards):
+        after = History([*h, *zip(actions, [o] * d, digits(r, d), strict=True)])
+        weight = prod(acts(after[: len(h) + j])[a] for j, a in enumerate(actions))
+        terms.append(
+            weight
+            * chance(mu, psi(h, d), actions[0], o, r)
+            * (gamma(t + shift) * r + V(hat, pi, weights, d * m, after))
+        )
+        possible.append(P(hat, after) > 0)
+    w.assume(all_of(possible), "the histories are possible")
+    yield V(hat, pi, weights, d * m, h) == sum(terms)

@@ -1,0 +1,72 @@
+"""Proposition 9 says that MDPs, k-MDPs and POMDPs are all in M*, so that one reward bit is enough for them.
+
+It is true of MDPs and k-MDPs. For POMDPs it is a false result: a reward can reveal the hidden state, and then past
+rewards do matter. The same goes for the abstract's claim about their values, under every binarisation. Both are saved
+where the observation alone decides how the reward is drawn, or where the agent's belief is made to ignore rewards.
+"""
+
+from fractions import Fraction
+from itertools import combinations, product
+
+import verifier
+from theorems.binarisation import HALF, PAPER, REWARDS, paying
+from theorems.binarisation.definition_05 import ignores_rewards
+from verifier import Formulas, Policy, Scope, V, World, all_of, claim, exists_map, from_history, reward_independent
+
+ITEM = PAPER.item("Proposition 9", rests_on=["Definition 5"])
+SCOPE = Scope(history=2)
+
+
+@claim(source=ITEM, scope=SCOPE, fails_if={"the state also holds the last reward, unobserved": {"leaks": True}})
+def mdp(w: World, leaks: bool = False) -> Formulas:
+    """An MDP is in M*."""
+    row = w.kernel("T", product(w.observations, w.rewards))
+    moves = {s: {a: [(p, to, r) for (to, r), p in row(s, a).items()] for a in w.actions} for s in w.observations}
+    leaky = from_history(w.actions, lambda h, a: row(h[-1][1:] if h else 0, a))
+    yield ignores_rewards(w, leaky if leaks else verifier.mdp(moves, 0))
+
+
+@claim(source=ITEM, scope=SCOPE, fails_if={"the last k rewards are remembered too": {"leaks": True}})
+def k_mdp(w: World, leaks: bool = False) -> Formulas:
+    """A k-MDP is in M*. Up to the length of the history, k is as large as one likes."""
+    k, row = w.choice("k", (1, 2)), w.kernel("T", product(w.observations, w.rewards))
+    leaky = from_history(w.actions, lambda h, a: row(h[-k:], a))
+    yield ignores_rewards(w, leaky if leaks else verifier.k_mdp(w.actions, k, row))
+
+
+def fixed_fair_bit(pays: dict[int, tuple[Fraction | int, ...]]) -> verifier.Environment:
+    """A hidden fair bit s that never changes, and pays uniformly from `pays[s]`."""
+    emissions = {s: {(0, r): Fraction(1, len(rewards)) for r in rewards} for s, rewards in pays.items()}
+    return verifier.pomdp({s: {0: {s: 1}} for s in pays}, emissions, dict.fromkeys(pays, HALF))
+
+
+@claim(source=ITEM, expect="refuted", fault="false result")
+def pomdp(w: World) -> Formulas:
+    """A POMDP is in M*: for one, a hidden fair bit s that pays s."""
+    yield reward_independent(fixed_fair_bit({0: (0,), 1: (1,)}))
+
+
+@claim(source=ITEM, expect="refuted", fault="false result")
+def pomdp_value(w: World) -> Formulas:
+    """Some map from rewards to bits lets a binary environment have this POMDP's values: it must merge none that differ."""
+    mu = fixed_fair_bit({0: (0, HALF), 1: (HALF, 1)})
+    value = {r: V(mu, Policy.always(0), HALF, 2, paying(r)) for r in REWARDS}
+    pairs = list(combinations(REWARDS, 2))
+    yield exists_map("code", REWARDS, lambda code: all_of(value[r] == value[s] for r, s in pairs if code(r) == code(s)))
+
+
+@claim(
+    source=ITEM,
+    scope=Scope(history=1),
+    repairs=[pomdp, pomdp_value],
+    fails_if={"the reward depends on the state": {"sees_state": True}},
+)
+def repaired(w: World, sees_state: bool = False) -> Formulas:
+    """A POMDP on two states whose emission is P(o | s)·P(r | o) is in M*."""
+    states = (0, 1)
+    move, see, pay = w.kernel("T", states), w.kernel("O", w.observations), w.kernel("R", w.rewards)
+    emissions = {
+        s: {(o, r): p * q for o, p in see(s).items() for r, q in pay(s if sees_state else o).items()} for s in states
+    }
+    moves = {s: {a: move(s, a) for a in w.actions} for s in states}
+    yield ignores_rewards(w, verifier.pomdp(moves, emissions, w.distribution("start", states)))

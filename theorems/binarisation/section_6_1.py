@@ -1,0 +1,54 @@
+"""Section 6.1 weighs bit j of block n by γ′(dn + j) = γ(n)·2⁻ʲ, so that the bits of a reward add up to it.
+
+That is exact with time counted from 0 and the code b₀.b₁b₂…. The section's own example writes rewards as 0.b₁b₂…, and
+on that reading every reward counts double. Its simpler proposal, that each weight be at least twice the next, orders sure
+rewards but not lotteries over them.
+"""
+
+from fractions import Fraction
+
+from theorems.binarisation import HALF, PAPER
+from verifier import (
+    Discount,
+    Formulas,
+    Policy,
+    Q,
+    V,
+    World,
+    bit_weights,
+    claim,
+    digits,
+    exact_rewards,
+    from_history,
+    iid,
+    multi_bit,
+)
+
+ITEM = PAPER.item("Section 6.1", rests_on=["Definition 15"])
+
+
+@claim(source=ITEM, fails_if={"the bits are weighed with the discount unchanged": {"halving": False}})
+def exact_weights(w: World, halving: bool = True) -> Formulas:
+    """The bits of the reward r, paid in block n, are worth γ(n)·r."""
+    d, gamma, m = w.choice("d", (1, 2, 3, 4)), w.function("gamma", 0), w.horizon("m")
+    r, n = w.reward("r", exact_rewards(d)), w.choice("n", range(m))
+    pays_once = from_history([0], lambda h, _: {(0, r if len(h) == n else 0): 1})
+    weights = bit_weights(Discount.sequence(gamma), d) if halving else Discount.sequence(gamma)
+    yield V(multi_bit(pays_once, d), Policy.always(0), weights, d * m) == gamma(n) * r
+
+
+@claim(source=ITEM, expect="refuted", fault="reading")
+def fractional_code(w: World) -> Formulas:
+    """With the code 0.10010 for 9/16, the weighted bits are worth the reward."""
+    mu, pi = iid({0: {Fraction(9, 16): 1}}), Policy.always(0)
+    hat = multi_bit(mu, 5, lambda reward, d: digits(reward, d + 1)[1:])
+    yield V(hat, pi, bit_weights(HALF, 5), 5) == V(mu, pi, HALF, 1)
+
+
+@claim(source=ITEM, expect="refuted", fault="reading")
+def halving_orders_lotteries(w: World) -> Formulas:
+    """Under the weights (1, 1/4), a sure 1/2 stays better than 1 with probability 1/3."""
+    mu, pi = iid({"sure": {HALF: 1}, "lottery": {1: Fraction(1, 3), 0: Fraction(2, 3)}}), Policy.always("sure")
+    hat, weights = multi_bit(mu, 2), Discount.sequence([1, Fraction(1, 4)])
+    better = Q(mu, pi, HALF, 1, (), "sure") > Q(mu, pi, HALF, 1, (), "lottery")
+    yield better.implies(Q(hat, pi, weights, 2, (), "sure") > Q(hat, pi, weights, 2, (), "lottery"))

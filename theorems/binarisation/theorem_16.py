@@ -1,0 +1,30 @@
+"""Theorem 16 says that spelling rewards out in bits keeps every value, for a policy that reads the history through ψ.
+
+It rests on Definition 15, which has a slip. With that repaired it is true: for the exact weights γ′, with the horizon
+counted in blocks, and for rewards that have exact codes. The policy may do as it likes inside a block.
+"""
+
+from theorems.binarisation import PAPER, definition_15
+from verifier import Formulas, P, Scope, V, World, bit_weights, claim, exact_rewards, multi_bit, psi, spelt, through_psi
+
+ITEM = PAPER.item("Theorem 16", rests_on=["Definition 15", "Section 6.1", "Lemma 18"])
+
+
+@claim(
+    source=ITEM,
+    scope=Scope(horizon=3, history=1),
+    repairs=[definition_15.as_printed],
+    fails_if={
+        "the discount is left unchanged": {"halving": False},
+        "the policy reads more than ψ at a block's start": {"reads_psi": False},
+    },
+)
+def repaired(w: World, halving: bool = True, reads_psi: bool = True) -> Formulas:
+    """After any possible history of whole blocks, the value of the bits is the value of the rewards."""
+    d = w.choice("d", (1, 2, 3, 4))
+    mu, pi, idle = w.environment("mu", semimeasure=True, rewards=exact_rewards(d)), w.policy("pi"), w.policy("idle")
+    gamma, m = w.discount("gamma"), w.horizon("m", checked_to=None if d <= 2 else 1)
+    h = spelt(w.history("h", before=m, rewards=exact_rewards(d)), d, w.fresh("a'", "actions"))
+    hat, pi_hat = multi_bit(mu, d), through_psi(pi, idle, d) if reads_psi else pi
+    w.assume(P(hat, h) > 0, "the history is possible")
+    yield V(hat, pi_hat, bit_weights(gamma, d) if halving else gamma, d * m, h) == V(mu, pi, gamma, m, psi(h, d))

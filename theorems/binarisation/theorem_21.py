@@ -1,0 +1,26 @@
+"""Theorem 21, which the paper takes from Majeed and Hutter, says that on an action's last bit μ̌ answers as μ does.
+
+It is right as printed.
+"""
+
+from theorems.binarisation import PAPER
+from verifier import Formulas, Scope, World, action_bits, bit_strings, chance, claim, g
+
+ITEM = PAPER.item("Theorem 21", rests_on=["Definition 20"])
+
+
+def backwards(bits: tuple[int, ...]) -> tuple[int, ...]:
+    return bits[::-1]
+
+
+@claim(source=ITEM, scope=Scope(history=1), fails_if={"the bits are read backwards": {"reverse": True}})
+def as_printed(w: World, reverse: bool = False) -> Formulas:
+    """After g(h) and all but the last bit of a, the last bit gets each percept with its probability under μ."""
+    actions = bit_strings(w.choice("d", (1, 2, 3)))
+    mu, h = w.environment("mu", semimeasure=True, actions=actions), w.history("h", actions=actions)
+    a, o, r = w.action("a", actions), w.observation("o"), w.reward("r")
+    tau = g(h, actions)
+    for bit in a[:-1]:
+        tau = tau.then(bit, 0, 0)
+    check = action_bits(mu, decode=backwards) if reverse else action_bits(mu)
+    yield chance(check, tau, a[-1], o, r) == chance(mu, h, a, o, r)

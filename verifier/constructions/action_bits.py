@@ -1,0 +1,90 @@
+"""An action chosen over d steps, one bit a step, with the history map g that goes with it."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import product
+from typing import Any
+
+from verifier.algebra.symbolic import ZERO, is_nil
+from verifier.constructions.rules import WAIT, Outcome, Transformed
+from verifier.core.environment import Coded, Environment, label
+from verifier.core.history import History, Step, as_history
+from verifier.core.policy import Choices, Policy
+from verifier.core.recipe import construction
+from verifier.errors import IllFormed
+
+Bits = tuple[int, ...]
+BITS = Coded((0, 1))
+"""The actions of an environment that takes them one bit at a time."""
+
+
+def bit_strings(d: int) -> tuple[Bits, ...]:
+    """The 2ᵈ strings of `d` bits, in counting order."""
+    return Coded(product((0, 1), repeat=d))
+
+
+def code_book(letters: Iterable[Any]) -> dict[Any, Bits]:
+    """Each letter's place in binary, in as few bits as will do, and at least one."""
+    listed = tuple(letters)
+    return dict(zip(listed, bit_strings(max(1, (len(listed) - 1).bit_length())), strict=False))
+
+
+def action_codes(actions: Iterable[Any]) -> dict[Any, Bits]:
+    """The code book of `actions`, in which every string of bits must name one."""
+    book = code_book(actions)
+    if len(book) < 2 or len(book) & (len(book) - 1):
+        raise IllFormed(f"action bits need 2, 4, 8, … actions, and there are {len(book)}; add copies of one")
+    return book
+
+
+@construction
+def action_bits(source: Environment, blank: Any = 0, decode: Callable[[Bits], Any] | None = None) -> Environment:
+    """The actions are 0 and 1. Until it has an action's last bit, it shows `blank` and pays 0.
+
+    The bits give the action's place among the source's, unless `decode` reads them otherwise.
+    """
+    named = {bits: action for action, bits in action_codes(source.actions).items()}
+    d, read = len(next(iter(named))), decode or named.__getitem__
+
+    def buffer(b: Outcome) -> Iterator[Outcome]:
+        bits = (*b.memory, b.action)
+        yield b.but(memory=()) if len(bits) == d else b.but(observation=blank, memory=bits)
+
+    def ask(bits: Bits, bit: int) -> Any:
+        return read((*bits, bit)) if len(bits) == d - 1 else WAIT
+
+    return Transformed(source, buffer, memory=(), ask=ask, actions=BITS, transparent=True)
+
+
+def _spell(book: dict[Any, Bits], blank: Any, action: Any, *percept: Any) -> list[Step]:
+    if action not in book:
+        raise IllFormed(f"there is no action {label(action)}")
+    *first, last = book[action]
+    return [*(Step(bit, blank, ZERO) for bit in first), Step(last, *percept)]
+
+
+def g(history: Any, actions: Sequence[Any], blank: Any = 0) -> History:
+    """`history`, with each of its `actions` spelt out in bits."""
+    book = action_codes(actions)
+    return as_history(history).map(lambda step: _spell(book, blank, *step), "g")
+
+
+@construction
+def whole_actions(policy: Policy, actions: Sequence[Any], blank: Any = 0) -> Policy:
+    """The policy over `actions` that `policy`, which chooses bits, amounts to."""
+    book = action_codes(actions)
+
+    def memories(memory: Any, *step: Any) -> list[Any]:
+        visited = [memory]
+        for bit_step in _spell(book, blank, *step):
+            visited.append(policy.update(visited[-1], *bit_step))
+        return visited
+
+    def act(memory: Any) -> Choices:
+        chances = []
+        for action, bits in book.items():
+            before = memories(memory, action, blank, ZERO)
+            chances.append(math.prod(dict(policy.act(at)).get(b, ZERO) for at, b in zip(before, bits, strict=False)))
+        return Choices((action, chance) for action, chance in zip(book, chances, strict=True) if not is_nil(chance))
+
+    return Policy(act, lambda *given: memories(*given)[-1], policy.start)

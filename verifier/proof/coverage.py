@@ -1,0 +1,120 @@
+"""What a check covered, gathered from the runs themselves, and put into words."""
+
+from typing import Any
+
+from verifier.algebra.ledger import Sealed
+from verifier.core.environment import label
+from verifier.core.history import History
+from verifier.proof.claim import SIZES, Claim, Scope
+from verifier.proof.display import tree
+from verifier.proof.drawn import reward_alphabet
+from verifier.proof.named import RewardMap
+from verifier.proof.result import Finding
+from verifier.proof.terms import Formula, Term
+from verifier.proof.world import Record
+
+MAX_FORMULAS, MAX_LISTED = 6, 6
+ALPHABETS = ("actions", "observations", "rewards")
+
+
+class Coverage:
+    """Adds up the records of a claim's cases."""
+
+    def __init__(self, scope: Scope) -> None:
+        self._scope = scope
+        self.cases = self.proved = self.excluded = 0
+        self.general = False
+        self.sizes: dict[str, None] = {}
+        self.draws: dict[str, str] = {}
+        self.conditions: dict[str, None] = {}
+        self.cited: dict[Claim, None] = {}
+        self._families: dict[str, list[Any]] = {}
+        self._pinned: dict[str, dict[str, None]] = {}
+        self._shortened: dict[str, None] = {}
+        self._last: tuple[Record, list[Formula]] = Record(), []
+
+    def add(self, record: Record, asserted: list[Formula], proved: bool) -> None:
+        """Count one case."""
+        self.cases += 1
+        self.proved += proved
+        self.general |= record.general
+        self.sizes.update(record.sizes)
+        self.draws.update(record.draws)
+        self.cited.update(dict.fromkeys(record.cited))
+        for name, options in record.families.items():
+            self._families[name] = max(self._families.get(name, []), options, key=len)
+        for kind, size in record.shortened.items():
+            chosen = ", ".join(f"{name} = {describe(record.values[name])}" for name in record.families)
+            self._shortened[f"{kind} only up to {size}" + (f" where {chosen}" if chosen else "")] = None
+        for kind, letters in record.pinned:
+            self._pinned.setdefault(kind, {})[_listing(letters)] = None
+        if asserted or not self._last[1]:
+            self._last = record, asserted
+
+    def finding(self, shown: tuple[Record, list[Formula]] | None = None) -> Finding:
+        """A finding with no verdict yet. It shows the given run, or else the last case."""
+        record, asserted = shown or self._last
+        trees = list({repr(t): t for t in map(tree, asserted)}.values())
+        return Finding(
+            formulas=trees[:MAX_FORMULAS] + ([["more", len(trees) - MAX_FORMULAS]] if trees[MAX_FORMULAS:] else []),
+            shown_for={name: text for name, value in record.values.items() if (text := describe(value)) is not None},
+            draws={**self.draws, **record.draws},
+            assumptions=[{"name": name, "formula": tree(assumption)} for name, assumption in record.assumptions],
+            side_conditions=list(self.conditions),
+            cites=[cited.id for cited in {**self.cited, **dict.fromkeys(record.cited)}],
+        )
+
+    def scope(self, strength: str) -> dict[str, Any]:
+        """The sizes that the bounded check used, and as "text" what a proof of this `strength` covers."""
+        sizes = {kind: self._scope.size(kind) for kind in SIZES if kind in self.sizes}
+        parts = []
+        unbounded = strength in ("all-horizons", "universal")
+        if unbounded:
+            parts.append("every finite horizon and history")
+        for kind, size in sizes.items():
+            if kind in ALPHABETS and strength == "universal":
+                parts.append(f"any finite set of {kind}" + (" in [0, 1]" if kind == "rewards" else ""))
+            elif kind == "rewards":
+                parts.append(f"rewards in {_listing(reward_alphabet(size))}")
+            elif kind in ("horizon", "history"):
+                parts += [] if unbounded else [f"{'horizon' if kind == 'horizon' else 'history length'} up to {size}"]
+            else:
+                parts.append(f"up to {size} {kind}" if size > 1 else f"1 {kind[:-1]}")
+        parts += [] if unbounded else self._shortened
+        parts += [f"{kind} in {' or '.join(listings)}" for kind, listings in self._pinned.items()]
+        parts += [f"{name} in {_listing(options)}" for name, options in self._families.items()]
+        if strength == "instance":
+            parts.insert(0, "the named models" + (f", in {self.cases} cases" if self.cases > 1 else ""))
+        elif strength == "bounded" and not {"horizon", "history"} & sizes.keys():
+            parts.append("the horizons and sizes that the formula states")
+        return {"text": "; ".join(parts), **sizes, "cases": self.cases}
+
+
+def _listing(options: Any) -> str:
+    texts = [describe(option) or "" for option in options[: MAX_LISTED + 1]]
+    if len(options) > MAX_LISTED and all(type(x) is int for x in options):
+        first = options[0]
+        if list(options) == list(range(first, first + len(options))):
+            return f"{{{first}, …, {options[-1]}}}"
+    if len(options) > MAX_LISTED or not all(0 < len(text) <= 24 for text in texts):
+        return f"a set of {len(options)}"
+    return f"{{{', '.join(texts)}}}"
+
+
+def describe(value: Any) -> str | None:
+    """A drawn value as text; None if it is symbolic, or has no text that is the same on every run."""
+    if isinstance(value, Term):
+        value = value.evaluate()
+    if isinstance(value, Sealed):
+        return None
+    if isinstance(value, RewardMap):
+        return ", ".join(f"{reward} ↦ {bit}" for reward, bit in sorted(value.used.items())) or None
+    if isinstance(value, History):
+        return " ".join(map(label, value)) or "ε"
+    if isinstance(value, tuple | list):
+        texts = [describe(item) for item in value]
+        return None if None in texts else f"({', '.join(map(str, texts))})"
+    if not isinstance(value, int) and hasattr(value, "recipe"):
+        return None if value.recipe.args else value.recipe.name
+    text = label(value)
+    return None if " at 0x" in text else text

@@ -1,0 +1,69 @@
+"""Drawn machines: environments and policies whose every probability comes from a store."""
+
+from collections.abc import Sequence
+from itertools import count, islice
+from math import gcd
+from typing import Any
+
+from verifier.algebra.symbolic import ONE, ZERO, Rational, Scalar, is_nil
+from verifier.constructions.rules import Derived
+from verifier.core.environment import Branch
+from verifier.core.history import BLANK
+from verifier.core.policy import Choices, Policy
+from verifier.core.recipe import Recipe
+from verifier.proof.stores import Store
+
+
+def reward_alphabet(size: int) -> tuple[Scalar, ...]:
+    """The first `size` of 0, 1, 1/2, 1/3, 2/3, 1/4, 3/4, …, in increasing order. Each alphabet holds the smaller."""
+    fractions = (Rational(p, q) for q in count(2) for p in range(1, q) if gcd(p, q) == 1)
+    return tuple(sorted([ZERO, ONE, *islice(fractions, size - 2)]))
+
+
+class DrawnEnvironment(Derived):
+    """Any function of the history, or of the history without its rewards."""
+
+    def __init__(
+        self, store: Store, name: str, alphabets: Sequence[Any], semimeasure: bool, vertex: bool, reads_rewards: bool
+    ) -> None:
+        super().__init__(alphabets[0], [(store.origin(name), 1)], signed=False)
+        self.recipe = Recipe(name)
+        self._row = lambda state, action: store.row(name, (state, action), alphabets[1:], semimeasure, vertex)
+        self._after = lambda past, a, o, r: store.remember(name, past, *((a, o, r) if reads_rewards else (a, o)))
+        self.after = self._after
+
+    def branches(self, state: Any, action: Any) -> tuple[Branch, ...]:
+        row = self._row(state, action)
+        return tuple(Branch(o, r, p, self._after(state, action, o, r), r) for (o, r), p in row if not is_nil(p))
+
+
+class DrawnMachine(Derived):
+    """Any machine on a given number of hidden states."""
+
+    def __init__(
+        self, store: Store, name: str, alphabets: Sequence[Any], semimeasure: bool, vertex: bool, states: int
+    ) -> None:
+        start = store.row(name, (), [range(states)], False, vertex)
+        super().__init__(alphabets[0], [(state, weight) for (state,), weight in start], signed=False)
+        self.recipe = Recipe(name)
+        letters = [*alphabets[1:], range(states)]
+        self._row = lambda state, action: store.row(name, (state, action), letters, semimeasure, vertex)
+
+    def branches(self, state: Any, action: Any) -> tuple[Branch, ...]:
+        return tuple(Branch(o, r, p, to, r) for (o, r, to), p in self._row(state, action) if not is_nil(p))
+
+
+def drawn_policy(store: Store, name: str, actions: Any, vertex: bool, reads_rewards: bool, stationary: bool) -> Policy:
+    """Any function of the history; of the history without its rewards; or of the last observation."""
+
+    def act(memory: Any) -> Choices:
+        return Choices((a, p) for (a,), p in store.row(name, (memory,), [actions], False, vertex) if not is_nil(p))
+
+    def see(observation: Any) -> Any:
+        origin = store.origin(name)
+        return origin if observation is BLANK else store.remember(name, origin, observation)
+
+    def update(memory: Any, a: Any, o: Any, r: Any) -> Any:
+        return see(o) if stationary else store.remember(name, memory, *((a, o, r) if reads_rewards else (a, o)))
+
+    return Policy(act, update, see, name=name)

@@ -1,0 +1,110 @@
+"""Formulas that are more than a comparison: well-formedness, dominance, reward independence, and "there exists"."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import product
+from typing import Any
+
+from verifier.algebra import ledger, logic
+from verifier.algebra.logic import Fact
+from verifier.algebra.symbolic import ONE, ZERO, Variable, bind_row, exact, is_number, total
+from verifier.constructions.dominance import Dominance, dominance
+from verifier.constructions.independence import Independence, reward_independence
+from verifier.core.environment import Environment, alphabet
+from verifier.errors import IllFormed, TooLarge
+from verifier.proof.named import RewardMap
+from verifier.proof.terms import Formula, Term, formula
+
+
+def is_environment(kernel: Environment, m: int) -> Formula:
+    """In its first `m` steps, `kernel` has no negative weight and no mass above 1. Possible or not, each row counts."""
+    return Formula("is_environment", kernel, m, meaning=lambda *given: logic.every(_row_facts(*given)))
+
+
+def _row_facts(kernel: Environment, m: int) -> Iterator[Fact]:
+    rows, states = [[start.weight for start in kernel.start]], {start.state: None for start in kernel.start}
+    for _ in range(m):
+        steps = [kernel.step(state, action) for state in states for action in kernel.actions]
+        rows += [[branch.probability for branch in branches] for branches in steps]
+        states = {branch.state: None for branches in steps for branch in branches}
+    for row in rows:
+        yield from (logic.compare(">=", weight, ZERO) for weight in row)
+        yield logic.compare("<=", total(row), ONE)
+
+
+def _numeric(environments: Iterable[Environment], what: str) -> None:
+    """A decision procedure needs numbers. With symbols it counts as a look, so that the claim is sampled instead."""
+    for environment in environments:
+        rows = [environment.step(s.state, a) for s in environment.start for a in environment.actions]
+        weights = [s.weight for s in environment.start] + [b.probability for row in rows for b in row]
+        if not all(map(is_number, weights)):
+            ledger.look(f"{what} was asked of an environment with drawn probabilities")
+
+
+def decide_dominance(xi: Environment, mu: Environment, code: Any) -> Dominance:
+    """The decided dominance, with its constant or its cycle."""
+    _numeric((xi, mu), "dominance")
+    if (found := dominance(xi, mu, code)) == Dominance():
+        raise TooLarge("dominance was not decided: neither a constant nor a shrinking cycle was found")
+    return found
+
+
+def dominates(xi: Environment, mu: Environment, code: Callable[[Any], Any] | None = None) -> Formula:
+    """For some c > 0 and every history h, ξ(code(h)) ≥ c·μ(h). Both must have finitely many states."""
+    return Formula("dominates", xi, mu, code, meaning=lambda *given: decide_dominance(*given).cycle is None)
+
+
+def decide_independence(mu: Environment) -> Independence:
+    """The decided reward independence, with its shortest witness if it fails."""
+    _numeric((mu,), "reward independence")
+    if (found := reward_independence(mu)).holds is None:
+        raise TooLarge(f"reward independence was decided only up to length {found.length}")
+    return found
+
+
+def reward_independent(mu: Environment) -> Formula:
+    """Possible histories that differ only in their rewards predict alike, at every length. `mu` is finite-state."""
+    return Formula("reward_independent", mu, meaning=lambda given: bool(decide_independence(given).holds))
+
+
+class Cases(Formula):
+    """A disjunction with one case for each map from `domain` to `codomain`, in the order of `itertools.product`."""
+
+    __slots__ = ("codomain", "domain", "name")
+
+    def __init__(self, name: str, domain: Sequence[Any], codomain: Sequence[Any], case: Callable[..., Formula]) -> None:
+        self.name, self.domain, self.codomain = name, domain, codomain
+        super().__init__("or", *(formula(case(*images)) for images in product(codomain, repeat=len(domain))))
+
+
+def exists(name: str, options: Iterable[Any], statement: Callable[[Any], Formula]) -> Formula:
+    """`statement(x)` holds for at least one x of `options`."""
+    return Cases(name, (name,), tuple(options), statement)
+
+
+def exists_map(name: str, rewards: Iterable[Any], statement: Callable[[RewardMap], Formula]) -> Formula:
+    """`statement(code)` holds for at least one map from `rewards` to the bits 0 and 1."""
+    domain = alphabet(map(exact, rewards))
+
+    def case(*bits: int) -> Formula:
+        def image(reward: Any) -> int:
+            if reward not in domain:
+                raise IllFormed(f"the map {name} has no image for the reward {reward}")
+            return bits[domain.index(reward)]
+
+        return statement(RewardMap(name, image))
+
+    return Cases(name, domain, (0, 1), case)
+
+
+def exists_prior(name: str, size: int, statement: Callable[[list[Term]], Formula]) -> Formula:
+    """`statement(weights)` holds for some `size` weights that sum to 1, none negative.
+
+    Its refutation needs `statement` to be a conjunction of comparisons that are linear in the weights.
+    """
+    if size < 1:
+        raise IllFormed("a prior needs at least one weight")
+    unknowns = [Variable(f"{name}[{i}]", ">=") for i in range(size)]
+    bind_row(unknowns)
+    weights = [Term("unknown", name, i, u, meaning=lambda _name, _i, x: x) for i, u in enumerate(unknowns)]
+    body = formula(statement(weights))
+    return Formula("exists_prior", name, unknowns, body, meaning=lambda _, xs, f: logic.exists(xs, f.evaluate()))

@@ -1,0 +1,169 @@
+"""Whether code can be trusted to treat an opaque value as it would treat any other.
+
+An opaque value notices when it is compared, hashed or printed. It cannot notice `is`, `type`, `isinstance`, a handler
+that swallows an error, a walk over the list of branches, or state kept outside the call. So a claim's body, and all
+the user's code that it can reach, is read before induction is tried. What is not known to be harmless stops it.
+"""
+
+import builtins
+import dis
+import enum
+import inspect
+import itertools
+import math
+import numbers
+from collections.abc import Iterator, Mapping
+from fractions import Fraction
+from pathlib import Path
+from types import CodeType, FunctionType, MethodType, ModuleType
+from typing import Any
+
+from verifier.proof.claim import Claim
+
+PACKAGE = Path(__file__).parents[1]
+_BUILTINS = """abs all any bool dict divmod enumerate filter frozenset int len list map max min pow range reversed set
+    sorted str sum tuple zip ValueError NotImplementedError AssertionError"""
+HARMLESS = [*map(vars(builtins).get, _BUILTINS.split()), Fraction, math.prod, itertools.product, itertools.combinations]
+ATTRIBUTES = frozenset(
+    [
+        "environment",
+        "policy",
+        "discount",
+        "real",
+        "function",
+        "distribution",
+        "kernel",
+        "horizon",
+        "history",
+        "choice",
+        "action",
+        "observation",
+        "reward",
+        "fresh",
+        "reward_map",
+        "actions",
+        "observations",
+        "rewards",
+        "assume",
+        "cite",
+        "but",
+        "shown",
+        "memory",
+        "chance",
+        "then",
+        "map",
+        "implies",
+        "includes",
+        "geometric",
+        "sequence",
+        "by_age",
+        "always",
+        "uniform",
+        "stationary",
+        "steps",
+        "items",
+        "keys",
+        "values",
+        "get",
+        "index",
+        "count",
+        "prod",
+        "product",
+        "combinations",
+        "Fraction",
+    ]
+)
+OPCODES = {
+    "IS_OP": "uses `is`",
+    "_NONE": "tests for None",
+    "MATCH_": "matches on a type or a shape",
+    "IMPORT_": "imports while it runs",
+    "PUSH_EXC_INFO": "handles exceptions",
+    "STORE_GLOBAL": "changes a global",
+    "DELETE_": "deletes something",
+    "STORE_ATTR": "changes an object",
+    "STORE_SUBSCR": "changes a container",
+    "STORE_SLICE": "changes a container",
+    "LOAD_BUILD_CLASS": "defines a class",
+}
+
+
+class _Impure(Exception):
+    pass
+
+
+def impurity(*roots: Any) -> str:
+    """Why the code that `roots` can reach is not to be trusted with opaque values; empty if it is."""
+    try:
+        for root in roots:
+            _Reader().value(tuple(root.values()) if isinstance(root, Mapping) else root, "the claim")
+    except _Impure as flaw:
+        return str(flaw)
+    return ""
+
+
+def _is_ours(thing: Any) -> bool:
+    if isinstance(thing, FunctionType):
+        return PACKAGE in Path(thing.__code__.co_filename).parents
+    name = thing.__name__ if isinstance(thing, ModuleType) else getattr(thing, "__module__", None) or ""
+    return name.partition(".")[0] == PACKAGE.name
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self._seen: dict[int, Any] = {}
+
+    def value(self, thing: Any, user: str, trusted: bool = False) -> None:
+        """Check something that the function `user` can reach. Inside our own objects, containers are `trusted`."""
+        if id(thing) in self._seen or any(thing is harmless for harmless in HARMLESS):
+            return
+        if thing is None or thing is ... or isinstance(thing, str | bytes | range | numbers.Number | enum.Enum | Claim):
+            return
+        self._seen[id(thing)] = thing
+        if isinstance(thing, FunctionType):
+            self._function(thing)
+        elif isinstance(thing, MethodType):
+            self.value((thing.__func__, thing.__self__), user, trusted)
+        elif isinstance(thing, tuple | frozenset) or (trusted and isinstance(thing, list | set | dict)):
+            for item in itertools.chain(thing, thing.values() if isinstance(thing, dict) else ()):
+                self.value(item, user, trusted)
+        elif isinstance(thing, type | ModuleType):
+            if not (_is_ours(thing) or thing in (math, itertools)):
+                raise _Impure(f"{user} uses `{thing.__name__}`")
+        elif _is_ours(type(thing)):
+            fields = inspect.getattr_static(thing, "__dict__", None) and vars(thing)
+            self.value([part for name, part in (fields or {}).items() if name not in ("derived", "_rows")], user, True)
+        elif not (type(thing) is object or (trusted and (not callable(thing) or inspect.isbuiltin(thing)))):
+            name = getattr(thing, "__name__", None)
+            raise _Impure(f"{user} uses `{name}`" if name else f"{user} uses a {type(thing).__name__} that may change")
+
+    def _function(self, function: FunctionType) -> None:
+        ours, name = _is_ours(function), function.__name__
+        cells = [cell for cell in function.__closure__ or () if cell != type(cell)()]
+        defaults = [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
+        for held in *(cell.cell_contents for cell in cells), *defaults:
+            self.value(held, name, trusted=ours)
+        if not ours:
+            for code in _codes(function.__code__):
+                self._code(code, function.__globals__)
+
+    def _code(self, code: CodeType, scope: dict[str, Any]) -> None:
+        name = code.co_name.strip("<>")
+        for instruction in dis.get_instructions(code):
+            op, argument = instruction.opname, instruction.argval
+            if flaw := next((words for part, words in OPCODES.items() if part in op), None):
+                raise _Impure(f"{name} {flaw}")
+            if op == "STORE_DEREF" and argument in code.co_freevars:
+                raise _Impure(f"{name} changes a variable outside it")
+            if op in ("LOAD_ATTR", "LOAD_METHOD", "LOAD_SUPER_ATTR") and argument not in ATTRIBUTES:
+                what = "sees the whole list of branches" if argument in ("step", "branches") else f"uses .{argument}"
+                raise _Impure(f"{name} {what}")
+            if op in ("LOAD_GLOBAL", "LOAD_NAME"):
+                self.value(scope.get(argument, vars(builtins).get(argument)), name)
+
+
+def _codes(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _codes(constant)
