@@ -109,6 +109,21 @@ def test_a_reward_that_shows_only_a_coin_which_is_then_tossed_again():
     assert reward_independence(Environment([0, 1], {(0, 0): F(1, 2), (0, 1): F(1, 2)}, step)).holds
 
 
+def test_a_reward_that_shows_a_coin_which_is_independent_of_the_rest():
+    """Beliefs are products, and a sum of two products is none, so only their squares settle this."""
+
+    def step(state, action):
+        x, coin = state
+        moves = [((x + 1) % 5, F(1, 3)), (x * 2 % 5, F(2, 3))]
+        if action == "show":
+            return [(y == 0, coin, p / 2, (y, c)) for y, p in moves for c in (0, 1)]
+        return [((y == 0, o), 0, p * F(3 if o == coin else 1, 4), (y, coin)) for y, p in moves for o in (0, 1)]
+
+    fair, tied = {(0, 0): F(1, 2), (0, 1): F(1, 2)}, {(0, 0): F(1, 2), (1, 1): F(1, 2)}
+    assert reward_independence(Environment(["show", "hint"], fair, step)).holds
+    assert reward_independence(Environment(["show", "hint"], tied, step)).holds is False
+
+
 def test_different_beliefs_that_predict_alike():
     half = F(1, 2)
     rows = {

@@ -42,20 +42,20 @@ def envelope(
 ) -> list[Piece]:
     """In order, the pieces of the weighted sum over `starts` of V = max(r + rate·PV). The rows hold numbers alone."""
     acyclic = all(j > i for i, rows in enumerate(options) for _, weights in rows for j in weights)
-    size = sum(1 + len(weights) for rows in options for _, weights in rows)
+    work = _work(options, acyclic)
     found, stretches = [], [(Root.at(0), Root.at(1))]
     while stretches:
         left, right = stretches.pop()
         if not left < right:
             continue
         for point in _points(left.high, right.low):
-            solution = _backwards(options, point, spend) if acyclic else _stationary(options, point, rate, spend, size)
+            spend(work)
+            solution = _backwards(options, point) if acyclic else _stationary(options, point, rate)
             leads = {str(lead): lead for row in solution.leads for lead in row if lead.degree() > 0}.values()
             if all(lead(point) for lead in leads):
                 break
         low, high, here = left, right, Root.at(point)
         for lead in leads:
-            spend(lead.degree() ** 2 // 4)
             for root in roots_between(lead, low.low, high.high):
                 low, high = (max(low, root), high) if root < here else (low, min(high, root))
         stretches += [(left, low), (high, right)]
@@ -75,6 +75,19 @@ def envelope(
     return pieces
 
 
+def _work(options: Options, acyclic: bool) -> int:
+    """About how much one range takes, from the greatest degree that each state's value can have."""
+    degrees = [len(options)] * len(options)
+    for i in reversed(range(len(options)) if acyclic else ()):
+        degrees[i] = 1 + max((degrees[j] for _, weights in options[i] for j in weights), default=0)
+    # With cycles the bound is far from reached as a rule, and so the square of the degree is left out.
+    return sum(
+        (4 + len(weights)) * (5 + degree) + (degree**2 // 2 if acyclic else 0)
+        for rows, degree in zip(options, degrees, strict=True)
+        for _, weights in rows
+    )
+
+
 def _points(low: Any, high: Any) -> Iterator[Any]:
     """Ever finer binary fractions strictly between two rationals."""
     for bits in count(1):
@@ -88,7 +101,7 @@ def _worth(row: Row, tops: Sequence[Any], bottom: Any) -> Any:
     return to_flint(row[0]) * bottom + later.left_shift(1)
 
 
-def _backwards(options: Options, point: Any, spend: Callable[[int], None]) -> _Solution:
+def _backwards(options: Options, point: Any) -> _Solution:
     """The policy that is optimal at `point`, where each state leads only to later ones."""
     tops: list[Any] = [None] * len(options)
     leads = tops.copy()
@@ -96,13 +109,11 @@ def _backwards(options: Options, point: Any, spend: Callable[[int], None]) -> _S
         worths = [_worth(row, tops, _ONE) for row in options[i]]
         tops[i] = max(worths, key=lambda worth: worth(point))
         leads[i] = [tops[i] - worth for worth in worths]
-        spend(sum(4 + len(weights) for _, weights in options[i]) * (5 + len(tops[i])))
     return _Solution(tops, _ONE, leads)
 
 
-def _stationary(options: Options, point: Any, rate: Variable, spend: Callable[[int], None], size: int) -> _Solution:
+def _stationary(options: Options, point: Any, rate: Variable) -> _Solution:
     """The policy that is optimal at `point`, in any model."""
-    spend(len(options) * (size + 10 * len(options)))
     values = solve_bellman(options, from_flint(point))
 
     def worth(row: Row) -> Scalar:

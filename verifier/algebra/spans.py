@@ -75,12 +75,15 @@ class Span:
         matrix = fmpz_mat([[row.get(place, 0) for row in rows] for place in places])
         # Independence modulo a prime implies independence. Dependence does not, so the rank is then found exactly.
         pivots = _pivots(*nmod_mat(matrix, PRIME).rref())
-        if len(pivots) < side or pivots[:old] != list(range(old)):
-            bits = max(max(map(abs, row.values())) for row in rows).bit_length()
-            self._spend(cells * side * (1 + bits // 64) // 50)
-            if pivots[:old] != list(range(old)) or matrix.transpose().rank() > len(pivots):
-                echelon, _, rank = matrix.rref()
-                pivots = _pivots(echelon, rank)
+        if (rank := len(pivots)) < side or pivots[:old] != list(range(old)):
+            # The cost follows the size of the answer, which is not known yet: a deposit is paid on its bound.
+            price = (side - rank) * rank**2
+            deposit = price * rank * max(max(map(abs, row.values())) for row in rows).bit_length() // 6000
+            self._spend(deposit)
+            _, denominator, exact_rank = (matrix if len(rows) == side else matrix.transpose()).rref()
+            self._spend(price * (64 + denominator.bit_length()) // 600 - deposit)
+            if exact_rank > rank or pivots[:old] != list(range(old)):
+                pivots = _pivots(matrix.rref()[0], exact_rank)
         return pivots[old:]
 
 

@@ -25,7 +25,7 @@ from verifier.core.history import ANY, History, Step
 from verifier.core.unfolding import limits
 from verifier.errors import InputError
 
-MAX_WORK = 20_000_000
+MAX_WORK = 30_000_000
 """For each stage, in units of about one multiplication and addition."""
 
 
@@ -186,7 +186,7 @@ class _Search:
         """Follow a basis of the squares of the beliefs, which misses no witness; True if there is none."""
 
         def square(weights: Vector) -> Vector:
-            spend(3 * len(weights) ** 2)
+            spend(5 * len(weights) ** 2)
             pairs = combinations_with_replacement(sorted(weights.items()), 2)
             return {i * len(self._kernel.rows) + j: u * v for (i, u), (j, v) in pairs}
 

@@ -14,7 +14,7 @@ from verifier.core.history import History
 from verifier.core.policy import Policy
 from verifier.core.stationary import compile_rows
 from verifier.core.unfolding import Unfolding, limits
-from verifier.core.value import optimal_actions, value
+from verifier.core.value import choice_values, optimal_actions, value
 from verifier.errors import TooLarge
 
 Actions = dict[Any, tuple[Any, ...]]
@@ -52,6 +52,11 @@ def valuation(
         if ranges:
             return Valuation(maximum(piece.value for piece in ranges), None, ranges)
     discount = Discount.geometric(rate)
+    if policy is None and is_number(rate) and horizon:
+        # V follows at once from the Q of each first action, and the other order would solve the model twice.
+        unfolding = Unfolding.of(environment)
+        first = [choice for _, root, _ in unfolding.roots(History())[0] for choice, _ in unfolding.choices(root)]
+        choice_values(unfolding, first, discount, horizon, 0)
     found = value(environment, policy, discount, horizon)
     plain = policy is None and is_number(found) and is_number(rate) and horizon != 0
     return Valuation(found, optimal_actions(environment, discount, horizon) if plain else None)
@@ -65,7 +70,7 @@ def _ranges(environment: Environment, rate: Variable, horizon: int | None, max_w
 
     def spend(work: int) -> None:
         nonlocal spent
-        if (spent := spent + work) > 5 * max_work:
+        if (spent := spent + work) > max_work:
             raise TooLarge(
                 "the optimal value as a function of the discount is past the limit of work; give the discount a"
                 " value, fix a policy, or raise --max-work"

@@ -41,7 +41,7 @@ class Document:
             raise FormatError(file, 1, "lists or objects are nested too deep") from None
         if not isinstance(self.root.value, _Pairs) or (version := dict(self.root.value).get("format")) is None:
             raise self.root.error(f'expected an object with "format": {FORMAT}')
-        if version != str(FORMAT):
+        if version not in (str(FORMAT), f"{FORMAT}.0"):
             raise dict(self.root.members())["format"].error(f"this version of exactrl reads only format {FORMAT}")
 
     def line(self, offset: int) -> int:

@@ -43,7 +43,7 @@ _TEXT = {c: "\\" + c for c in "#$%&_{}"} | _table(r"""
     £\pounds{} ¥\textyen{} ¿\textquestiondown{} ¡\textexclamdown{} ß\ss{} æ\ae{} Æ\AE{} œ\oe{} Œ\OE{} ø\o{} Ø\O{} ł\l{}
     Ł\L{} ð\dh{} Ð\DH{} þ\th{} Þ\TH{} đ\dj{} Đ\DJ{} ı\i{} ⁄/
 """)
-_MATHS = _table(r"""
+MATHS = _table(r"""
     α\alpha β\beta γ\gamma δ\delta ε\varepsilon ϵ\epsilon ζ\zeta η\eta θ\theta ϑ\vartheta ι\iota κ\kappa λ\lambda μ\mu
     ν\nu ξ\xi οo π\pi ρ\rho σ\sigma ς\varsigma τ\tau υ\upsilon φ\varphi ϕ\phi χ\chi ψ\psi ω\omega Γ\Gamma Δ\Delta
     Θ\Theta Λ\Lambda Ξ\Xi Π\Pi Σ\Sigma Υ\Upsilon Φ\Phi Ψ\Psi Ω\Omega ≤\leq ≥\geq ≠\neq ≈\approx ≡\equiv ∼\sim ∝\propto
@@ -63,8 +63,8 @@ _SCRIPTS = {"<super>": "textsuperscript", "<sub>": "textsubscript"}
 
 @cache
 def _character(c: str) -> str:
-    if c in _MATHS:
-        return rf"\ensuremath{{{_MATHS[c]}}}"
+    if c in MATHS:
+        return rf"\ensuremath{{{MATHS[c]}}}"
     if c in _TEXT or c.isascii():
         return _TEXT.get(c, c)
     if not (parts := unicodedata.decomposition(c).split()):
@@ -77,8 +77,8 @@ def _pieces(word: str) -> list[str]:
     """The LaTeX of each character of `word`, with a combining accent put on the one before it."""
     pieces: list[str] = []
     for before, c in zip(" " + word, word, strict=False):
-        if before in _MATHS and c in _MATHS_ACCENTS:
-            pieces[-1] = rf"\ensuremath{{\{_MATHS_ACCENTS[c]}{{{_MATHS[before]}}}}}"
+        if before in MATHS and c in _MATHS_ACCENTS:
+            pieces[-1] = rf"\ensuremath{{\{_MATHS_ACCENTS[c]}{{{MATHS[before]}}}}}"
         elif c in _ACCENTS and before.isalpha() and before.isascii():
             pieces[-1] = rf"\{_ACCENTS[c]}{{{before}}}"
         else:
