@@ -9,6 +9,7 @@ import signal
 import statistics
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -40,6 +41,14 @@ def run(side: str, name: str, seed: int, limit: float) -> Outcome:
     return json.loads(done.stdout.splitlines()[-1])
 
 
+def both_sides(name: str, seed: int, limit: float) -> tuple[Outcome, Outcome]:
+    """Storm's outcome and ours. Where there is a budget, Storm is not expected to finish, and runs alongside."""
+    with ThreadPoolExecutor(2 if (budget := WORKLOADS[name].budget) else 1) as pool:
+        storm = pool.submit(run, "storm", name, seed, limit / 2 if budget else limit)
+        ours = pool.submit(run, "ours", name, seed, limit)
+    return storm.result(), ours.result()
+
+
 def figure(x: float) -> str:
     """Three significant digits, or the whole number."""
     return f"{x:,.0f}" if x >= 99.95 else f"{x:#.3g}"
@@ -66,12 +75,15 @@ def compare(name: str, storm: Outcome, ours: Outcome) -> tuple[str, float | None
     workload, both = WORKLOADS[name], "answer" in storm and "answer" in ours
     equal = both and storm["answer"] == ours["answer"]
     ratio = storm["seconds"] / ours["seconds"] if equal else None
+    shown = "" if ratio is None else f"{figure(ratio)}x"
+    if "over" in storm and "seconds" in ours and storm["over"] > ours["seconds"]:
+        shown = f"over {figure(storm['over'] / ours['seconds'])}x"
     cells = [
         f"`{name}`",
         workload.title,
         *map(_time, (storm, ours)),
         *(f"{side['megabytes']:,.0f}" if "megabytes" in side else "" for side in (storm, ours)),
-        "" if ratio is None else f"{figure(ratio)}x",
+        shown,
         _target(workload, ours, ratio),
         "equal" if equal else "DIFFERENT" if both else "not compared",
     ]
@@ -83,7 +95,7 @@ def main() -> int:
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(WORKLOADS)}; by default all")
     parser.add_argument("--seed", type=int, default=2027, help="where the random instances come from")
-    parser.add_argument("--timeout", type=float, default=60, help="CPU seconds for Storm; exactrl gets twice as many")
+    parser.add_argument("--timeout", type=float, default=120, help="CPU seconds for one side of one workload")
     options = parser.parse_args()
     if unknown := [name for name in options.names if name not in WORKLOADS]:
         parser.error(f"there is no workload {unknown[0]!r}")
@@ -94,10 +106,11 @@ def main() -> int:
     print(HEADER, flush=True)
     ratios, notes, sound = {}, [], True
     for name in options.names or WORKLOADS:
-        if "skipped" in (ours := run("ours", name, options.seed, 2 * options.timeout)):
+        storm, ours = both_sides(name, options.seed, options.timeout)
+        if "skipped" in ours:
             notes.append(f"Skipped `{name}`: {ours['skipped']}.")
             continue
-        row, ratio, fine = compare(name, run("storm", name, options.seed, options.timeout), ours)
+        row, ratio, fine = compare(name, storm, ours)
         print(row, flush=True)
         sound &= fine
         if ratio is not None:

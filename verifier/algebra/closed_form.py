@@ -6,6 +6,7 @@ with a number for γ, `elimination` is faster.
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 from flint import fmpz_mat, fmpz_poly
@@ -82,7 +83,7 @@ class _Packing:
     def __init__(self, rows: Sequence[Row]) -> None:
         given = entries(rows)
         ring = Ring(given)
-        self._atoms = ring.atoms
+        self._atoms, self._monomials = ring.atoms, dict[int, Scalar]()
         self.fits = len(ring.atoms) <= MAX_PACKED_SYMBOLS
         if not self.fits:
             return
@@ -117,17 +118,17 @@ class _Packing:
         """The polynomial with integer coefficients that `packed` stands for."""
         if not self._atoms:
             return mpq(packed)
-        width, strides = self._width, self._strides
+        width = self._width
         half, slots = mpz(1) << (width - 1), mpz(packed).bit_length() // width + 1
         raised = packed + half * ((mpz(1) << width * slots) // ((mpz(1) << width) - 1))
-        return total(
-            math.prod(
-                (power(atom, slot % strides[i + 1] // strides[i]) for i, atom in enumerate(self._atoms)),
-                start=mpq(digit - half),
-            )
-            for slot, digit in enumerate(unpack(raised, width))
-            if digit != half
-        )
+        digits = enumerate(unpack(raised, width))
+        return total([self._monomial(slot) * mpq(digit - half) for slot, digit in digits if digit != half])
+
+    def _monomial(self, slot: int) -> Scalar:
+        if slot not in self._monomials:
+            exponents = (slot % above // stride for stride, above in pairwise(self._strides))
+            self._monomials[slot] = math.prod(map(power, self._atoms, exponents), start=ONE)
+        return self._monomials[slot]
 
 
 class _Series:

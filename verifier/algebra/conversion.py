@@ -130,14 +130,17 @@ def _sum(terms: list[tuple[Scalar, Any]], atoms: Callable[[int], Any]) -> Any:
     """A polynomial, put straight into sympy's own order. That spares sympy the search for like terms and factors."""
     import sympy
 
-    factors = {power: atoms(power[0]) ** power[1] for power in {power for _, powers in terms for power in powers}}
+    used = {power for _, powers in terms for power in powers}
+    factors = {(i, n): atoms(i) if n == 1 else sympy.Pow(atoms(i), n, evaluate=not atoms(i).is_Symbol) for i, n in used}
     if len({atoms(i) for i, _ in factors}) < len({i for i, _ in factors}):  # two atoms that sympy takes for one
         return sympy.Add(*(sympy.Mul(to_sympy(c), *map(factors.get, powers)) for c, powers in terms))
     in_order = cmp_to_key(sympy.Basic.compare)
     rank = {power: place for place, power in enumerate(sorted(factors, key=lambda power: in_order(factors[power])))}
     constant, products = [to_sympy(c) for c, powers in terms if not powers], []
     # A cheap sort comes close to sympy's, which then has little left to do.
-    for c, powers in sorted(terms, key=lambda t: (len(t[1]), t[0].denominator > 1, t[0].numerator)):
+    for c, powers in sorted(
+        terms, key=lambda t: (len(t[1]) + (t[0] != 1), t[0].denominator > 1, t[0].as_integer_ratio())
+    ):
         if rest := [factors[power] for power in sorted(powers, key=rank.__getitem__)]:
             products.append(sympy.Mul._from_args(rest if c == 1 else [to_sympy(c), *rest], True))
     return sympy.Add._from_args(constant + sorted(products, key=in_order), True)
