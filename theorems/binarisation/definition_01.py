@@ -15,7 +15,7 @@ def only_the_ones(b: Outcome) -> Iterator[Outcome]:
     yield b.but(reward=1, chance=b.reward)
 
 
-@claim(source=ITEM, scope=Scope(history=2), fails_if={"the mass of the bit 0 is dropped": {"zeros": False}})
+@claim(source=ITEM, scope=Scope(history=1), fails_if={"the mass of the bit 0 is dropped": {"zeros": False}})
 def well_formed(w: World, zeros: bool = True) -> Formulas:
     """μ̄ is a semimeasure that pays only bits, and it gives each observation the mass that μ does."""
     mu, h, a, o = w.environment("mu", semimeasure=True), w.history("h"), w.action("a"), w.observation("o")

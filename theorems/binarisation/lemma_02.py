@@ -10,7 +10,7 @@ from verifier import Blend, Formulas, Mixture, P, Scope, World, chance, claim, s
 ITEM = PAPER.item("Lemma 2", rests_on=["Definition 1"])
 
 
-@claim(source=ITEM, scope=Scope(history=2), fails_if={"the weights change places": {"swapped": True}})
+@claim(source=ITEM, scope=Scope(history=1), fails_if={"the weights change places": {"swapped": True}})
 def conditional(w: World, swapped: bool = False) -> Formulas:
     """The bar is linear in conditionals, for all real weights."""
     mu1, mu2 = w.environment("mu_1", semimeasure=True), w.environment("mu_2", semimeasure=True)

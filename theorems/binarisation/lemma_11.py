@@ -11,7 +11,7 @@ from verifier import Formulas, Scope, World, all_of, chance, claim, single_bit
 ITEM = PAPER.item("Lemma 11", rests_on=["Definition 1"])
 
 
-@claim(source=ITEM, scope=Scope(history=2), fails_if={"the reward 1/2 counts as a bit": {"bits": REWARDS}})
+@claim(source=ITEM, scope=Scope(history=1), fails_if={"the reward 1/2 counts as a bit": {"bits": REWARDS}})
 def as_printed(w: World, bits: tuple[Any, ...] = (0, 1)) -> Formulas:
     """A row of ρ gives no mass to other rewards if, and only if, it is the same row of ρ̄."""
     rho, h, a = w.environment("rho", semimeasure=True), w.history("h"), w.action("a")

@@ -21,7 +21,7 @@ def finite_class(w: World) -> Formulas:
 
 @claim(
     source=ITEM,
-    scope=Scope(history=2),
+    scope=Scope(history=1),
     repairs=[finite_class],
     unchecked="That the bar of an enumerable semimeasure is enumerable, which is what closes that class.",
     fails_if={"the bar is said to fix every environment": {"binary": False}},

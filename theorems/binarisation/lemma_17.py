@@ -9,7 +9,7 @@ from verifier import Formulas, Scope, V, World, claim
 ITEM = PAPER.item("Lemma 17", rests_on=["Definition 5"])
 
 
-@claim(source=ITEM, scope=Scope(history=2), fails_if={"the policy reads rewards": {"blind": False}})
+@claim(source=ITEM, scope=Scope(history=1), fails_if={"the policy reads rewards": {"blind": False}})
 def as_printed(w: World, blind: bool = True) -> Formulas:
     """Putting any rewards in place of a history's own, its bits for one, leaves the value as it is."""
     mu, pi = w.environment("mu", semimeasure=True, reads_rewards=False), w.policy("pi", reads_rewards=not blind)

@@ -10,11 +10,31 @@ from itertools import combinations, product
 
 import verifier
 from theorems.binarisation import HALF, PAPER, REWARDS, paying
-from theorems.binarisation.definition_05 import ignores_rewards
-from verifier import Formulas, Policy, Scope, V, World, all_of, claim, exists_map, from_history, reward_independent
+from theorems.binarisation.definition_05 import unrewarded
+from verifier import (
+    Formulas,
+    P,
+    Policy,
+    Scope,
+    V,
+    World,
+    all_of,
+    chance,
+    claim,
+    exists_map,
+    from_history,
+    reward_independent,
+)
 
 ITEM = PAPER.item("Proposition 9", rests_on=["Definition 5"])
 SCOPE = Scope(history=2)
+
+
+def in_m_star(w: World, mu: verifier.Environment) -> Formulas:
+    h = w.history("h")
+    plain = unrewarded(h)
+    for step in product(w.actions, w.observations, w.rewards):
+        yield chance(mu, h, *step) == chance(mu, plain, *step)
 
 
 @claim(source=ITEM, scope=SCOPE, fails_if={"the state also holds the last reward, unobserved": {"leaks": True}})
@@ -23,15 +43,15 @@ def mdp(w: World, leaks: bool = False) -> Formulas:
     row = w.kernel("T", product(w.observations, w.rewards))
     moves = {s: {a: [(p, to, r) for (to, r), p in row(s, a).items()] for a in w.actions} for s in w.observations}
     leaky = from_history(w.actions, lambda h, a: row(h[-1][1:] if h else 0, a))
-    yield ignores_rewards(w, leaky if leaks else verifier.mdp(moves, 0))
+    yield from in_m_star(w, leaky if leaks else verifier.mdp(moves, 0))
 
 
 @claim(source=ITEM, scope=SCOPE, fails_if={"the last k rewards are remembered too": {"leaks": True}})
 def k_mdp(w: World, leaks: bool = False) -> Formulas:
-    """A k-MDP is in M*. Up to the length of the history, k is as large as one likes."""
+    """A k-MDP is in M*."""
     k, row = w.choice("k", (1, 2)), w.kernel("T", product(w.observations, w.rewards))
     leaky = from_history(w.actions, lambda h, a: row(h[-k:], a))
-    yield ignores_rewards(w, leaky if leaks else verifier.k_mdp(w.actions, k, row))
+    yield from in_m_star(w, leaky if leaks else verifier.k_mdp(w.actions, k, row))
 
 
 def fixed_fair_bit(pays: dict[int, tuple[Fraction | int, ...]]) -> verifier.Environment:
@@ -62,11 +82,18 @@ def pomdp_value(w: World) -> Formulas:
     fails_if={"the reward depends on the state": {"sees_state": True}},
 )
 def repaired(w: World, sees_state: bool = False) -> Formulas:
-    """A POMDP on two states whose emission is P(o | s)·P(r | o) is in M*."""
+    """A POMDP on two states whose emission is P(o | s)·P(r | o) is in M*. It is stated on joints, to avoid 0/0."""
     states = (0, 1)
     move, see, pay = w.kernel("T", states), w.kernel("O", w.observations), w.kernel("R", w.rewards)
     emissions = {
         s: {(o, r): p * q for o, p in see(s).items() for r, q in pay(s if sees_state else o).items()} for s in states
     }
     moves = {s: {a: move(s, a) for a in w.actions} for s in states}
-    yield ignores_rewards(w, verifier.pomdp(moves, emissions, w.distribution("start", states)))
+    mu, h, other = (
+        verifier.pomdp(moves, emissions, w.distribution("start", states)),
+        w.history("h"),
+        w.fresh("r'", "rewards"),
+    )
+    k = h.map(lambda step: [(step.action, step.observation, other())], "rerewarded")
+    for step in product(w.actions, w.observations, w.rewards):
+        yield P(mu, h.then(*step)) * P(mu, k) == P(mu, k.then(*step)) * P(mu, h)

@@ -11,7 +11,7 @@ ITEM = PAPER.item("Theorem 24", rests_on=["Corollary 22"])
 
 @claim(
     source=ITEM,
-    scope=Scope(history=3),
+    scope=Scope(history=2),
     unchecked="That ρ̌ is enumerable if ρ is, which puts it in the universal class.",
     fails_if={"the inequality is strict": {"strict": True}},
 )

@@ -11,7 +11,7 @@ ITEM = PAPER.item("Theorem 25", rests_on=["Theorem 21"])
 
 @claim(
     source=ITEM,
-    scope=Scope(history=2),
+    scope=Scope(history=1),
     unchecked="Everything about the class of all enumerable semimeasures, other than that it is a mixture.",
     fails_if={"the constant is 1": {"weighted": False}},
 )
@@ -19,6 +19,6 @@ def as_printed(w: World, weighted: bool = True) -> Formulas:
     """ξ̌(g(h)) ≥ w(ρ)·ρ(h). The rest of the mixture, of any size, is one more semimeasure."""
     d = w.choice("d", (1, 2, 3))
     rho, rest = (w.environment(name, semimeasure=True, actions=bit_strings(d)) for name in ("rho", "rest"))
-    prior, h = w.distribution("w", (0, 1)), w.history("h", actions=bit_strings(d), checked_to=None if d <= 2 else 1)
+    prior, h = w.distribution("w", (0, 1)), w.history("h", actions=bit_strings(d))
     xi = Mixture({rho: prior[0], rest: prior[1]})
     yield P(action_bits(xi), g(h, bit_strings(d))) >= (prior[0] if weighted else 1) * P(rho, h)

@@ -38,7 +38,7 @@ class Decider:
         if fact.op in ("exists", "forall"):
             return False
         left, right = fact.args
-        if fact.op in ("==", ">=") and self._identities.equal(left, right):
+        if fact.op in ("==", ">=") and self._identities.equal(left, right, thorough=fact.op == "=="):
             return self._used("polynomial identity, node by node")
         if fact.op == "==":
             return False

@@ -8,6 +8,7 @@ which pairs to try. It only proposes: every pair is then expanded in a small pol
 import random
 from collections.abc import Iterable
 
+from verifier.algebra.maxima import MaximaRing
 from verifier.algebra.polynomials import Ring
 from verifier.algebra.symbolic import Scalar, Symbolic, Variable, cone, is_number
 from verifier.errors import IllFormed, TooLarge
@@ -22,38 +23,44 @@ class Identities:
         self._random = random.Random(0)
         self._marks: dict[int, int] = {}
         self._first: dict[int, Symbolic] = {}
+        self._sides: dict[int, int] = {}
         self._unswept: list[Symbolic] = []
         self._rewrites: dict[int, Symbolic] = {}
         self._cuts: set[int] = set()
 
-    def equal(self, left: Scalar, right: Scalar) -> bool:
-        """Whether the two were shown to be the same function, wherever their divisors are not 0."""
+    def equal(self, left: Scalar, right: Scalar, thorough: bool = False) -> bool:
+        """Whether the two were shown to be the same function, wherever their divisors are not 0.
+
+        A point modulo a prime says little about maxima, so with `thorough` those are expanded whatever it says.
+        """
         if left is right:
             return True
-        self.admit([left, right])
+        self.admit([left], side=1)
+        self.admit([right], side=2)
         if self._mark(left) != self._mark(right):
-            return False
+            return thorough and self._has_maximum(left) and self._has_maximum(right) and _same_form(left, right)
         joints, self._unswept = self._unswept, []
         for node in joints:
             first = self._first.setdefault(self._marks[node.serial], node)
-            if first is not node and node.op == "joint" and self._agree(node, first):
+            on_both_sides = self._sides[self._marks[node.serial]] == 3
+            if on_both_sides and first is not node and node.op == "joint" and self._agree(node, first, True):
                 self._rewrites[node.serial] = first
                 self._cuts.add(first.serial)
-        return self._settled(left) is self._settled(right) or self._agree(left, right)
+        return self._settled(left) is self._settled(right) or self._agree(left, right, False)
+
+    def _has_maximum(self, x: Scalar) -> bool:
+        return any(node.op == "max" for node in cone([x]))
 
     def _settled(self, x: Scalar) -> Scalar:
         return x if is_number(x) else self._rewrites.get(x.serial, x)
 
-    def _agree(self, left: Scalar, right: Scalar) -> bool:
+    def _agree(self, left: Scalar, right: Scalar, normalised: bool) -> bool:
         """Expand both sides down to the cuts. While they differ, open the cuts that the difference still holds."""
         cuts = _Cuts(self._cuts, {x.serial for x in map(self._settled, (left, right)) if not is_number(x)})
-        normalised = False
         try:
             while True:
                 ring = Ring([left, right], cuts, self._rewrites, normalised)
-                (a, b), (c, d) = ring.quotient(left), ring.quotient(right)
-                difference = a - c if b == d else ring.times(a, d) - ring.times(c, b)
-                if difference.is_zero():
+                if ring.same(left, right):
                     return True
                 if not normalised:
                     normalised = True
@@ -69,14 +76,15 @@ class Identities:
     def _reached(self, side: Scalar, cuts: "_Cuts") -> set[int]:
         return {atom.serial for atom in Ring([side], cuts, self._rewrites).atoms}
 
-    def admit(self, roots: Iterable[Scalar]) -> None:
-        """Evaluate what is new in `roots` at the random point."""
+    def admit(self, roots: Iterable[Scalar], side: int = 3) -> None:
+        """Evaluate what is new in `roots` at the random point. `side` has a bit for the left, and one for the right."""
         marks = self._marks
         for node in cone(roots, lambda x: () if x.serial in marks else x.args):
             if node.serial not in marks:
-                marks[node.serial] = self._evaluate(node)
+                mark = marks[node.serial] = self._evaluate(node)
                 if node.op in ("joint", "variable"):
                     self._unswept.append(node)
+                    self._sides[mark] = self._sides.get(mark, 0) | (side if node.op == "joint" else 3)
 
     def _mark(self, x: Scalar) -> int:
         if isinstance(x, Symbolic):
@@ -86,7 +94,8 @@ class Identities:
     def _evaluate(self, node: Symbolic) -> int:
         if isinstance(node, Variable):
             return self._draw(node)
-        args = [self._mark(x) for x in node.args]
+        marks = self._marks
+        args = [marks[x.serial] if isinstance(x, Symbolic) else self._mark(x) for x in node.args]
         match node.op:
             case "+" | "joint":
                 return sum(args) % PRIME
@@ -107,6 +116,13 @@ class Identities:
         for member, value in zip(variable.row, [(1 - sum(values)) % PRIME, *values], strict=True):
             self._marks[member.serial] = value
         return self._marks[variable.serial]
+
+
+def _same_form(left: Scalar, right: Scalar) -> bool:
+    try:
+        return MaximaRing([left, right]).same(left, right)
+    except TooLarge:
+        return False
 
 
 class _Cuts:

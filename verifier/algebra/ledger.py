@@ -31,6 +31,8 @@ class Ledger:
     conditions: list[Condition] = field(default_factory=list)
     looks: list[str] = field(default_factory=list)
     made: dict[Any, Any] = field(default_factory=dict)
+    opaque: bool = False
+    """Whether states, actions and percepts are opaque, so that nothing can be cached under them."""
 
 
 current: ContextVar[Ledger | None] = ContextVar("ledger", default=None)
@@ -45,6 +47,11 @@ def recording(ledger: Ledger | None = None) -> Iterator[Ledger]:
         yield ledger
     finally:
         current.reset(token)
+
+
+def may_hash() -> bool:
+    """Whether states, actions and percepts can be used as keys."""
+    return (ledger := current.get()) is None or not ledger.opaque
 
 
 def note_look(what: str) -> None:

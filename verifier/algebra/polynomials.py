@@ -133,6 +133,11 @@ class Ring:
             self._maxima[key] = self.context.gen(self.index[node.serial]), self.one
         return self._maxima[key]
 
+    def same(self, left: Scalar, right: Scalar) -> bool:
+        """Whether the two have the same normal form."""
+        (a, b), (c, d) = self.quotient(left), self.quotient(right)
+        return a == c if b == d else self.times(a, d) == self.times(c, b)
+
     def times(self, a: Polynomial, b: Polynomial) -> Polynomial:
         """The product, unless it could be past the limit of size."""
         if type(a) is not fmpq and type(b) is not fmpq:

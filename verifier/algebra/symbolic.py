@@ -134,9 +134,13 @@ def total(terms: Iterable[Scalar]) -> Scalar:
 
 
 def complement(x: Symbolic) -> Scalar:
-    """1 − x. For a variable of a row it is the sum of the others, which shows its sign."""
-    if isinstance(x, Variable) and x.row:
-        return total(other for other in x.row if other is not x)
+    """1 − x. For a sum of variables of one row it is the sum of the others, which shows its sign."""
+    terms = x.args if x.op == "+" else (x,)
+    if isinstance(terms[0], Variable):
+        taken = set(map(id, terms))
+        others = [member for member in terms[0].row if id(member) not in taken]
+        if len(others) + len(terms) == len(terms[0].row) and len(taken) == len(terms):
+            return total(others)
     return -x + 1
 
 

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from functools import wraps
+from functools import partial, wraps
 from typing import Any, NamedTuple
 
-from verifier.algebra.ledger import Sealed
-from verifier.algebra.symbolic import ONE, ZERO, Scalar, exact, is_nil
+from verifier.algebra.ledger import Sealed, may_hash
+from verifier.algebra.symbolic import ONE, ZERO, Scalar, exact, is_nil, is_number
 from verifier.core import belief
 from verifier.core.environment import Branch, Environment, check_row, label
 from verifier.core.history import BLANK, Step
@@ -31,25 +31,48 @@ class Outcome(NamedTuple):
     def but(self, **changes: Any) -> Outcome:
         """A changed copy. A new `reward` is also the one shown, unless `shown` is given too."""
         if "reward" in changes:
+            changes["reward"] = exact(changes["reward"])
             changes.setdefault("shown", changes["reward"])
-        for field in changes.keys() & {"reward", "chance", "shown"}:
-            if field != "shown" or changes[field] is not BLANK:
-                changes[field] = exact(changes[field])
         return self._replace(**changes)
 
 
 Rule = Callable[[Outcome], Iterable[Outcome]]
 
 
-def outcomes(rule: Rule, seen: Outcome, where: Callable[[], str], signed: bool) -> list[Outcome]:
-    """What `rule` makes of one branch. Checking the chances here makes every derived row a row of an environment."""
-    try:
-        made = [new.but(reward=new.reward, shown=new.shown, chance=new.chance) for new in rule(seen)]
-    except IllFormed as error:
-        raise IllFormed(f"{where()}: {error}") from error
-    if not signed:
-        check_row([new.chance for new in made], where)
-    return [new for new in made if not is_nil(new.chance)]
+class CheckedRule:
+    """A rule whose chances are checked on each branch. That makes every derived row a row of an environment."""
+
+    def __init__(self, rule: Rule, signed: bool) -> None:
+        self.rule, self._signed = rule, signed
+        self._rows: dict[Any, list[Outcome]] = {}
+
+    def __call__(self, seen: tuple[Any, ...], where: Callable[[], str]) -> list[Outcome]:
+        if not (may_hash() and is_number(seen[2]) and (seen[3] is BLANK or is_number(seen[3]))):
+            return self._apply(Outcome(*seen), where)
+        if seen not in self._rows:
+            self._rows[seen] = self._apply(Outcome(*seen), where)
+        return self._rows[seen]
+
+    def _apply(self, seen: Outcome, where: Callable[[], str]) -> list[Outcome]:
+        try:
+            made = [
+                Outcome(a, o, exact(reward), shown if shown is BLANK else exact(shown), memory, exact(chance))
+                for a, o, reward, shown, memory, chance in self.rule(seen)
+            ]
+        except IllFormed as error:
+            raise IllFormed(f"{where()}: {error}") from error
+        if not self._signed:
+            check_row([new.chance for new in made], where)
+        return [new for new in made if not is_nil(new.chance)]
+
+
+def branches_of(source: Environment, state: Any, action: Any) -> tuple[Branch, ...]:
+    """The branches of `source`, worked out once for all the constructions on it."""
+    if not may_hash():
+        return source.branches(state, action)
+    if (key := (Branch, state, action)) not in source.derived:
+        source.derived[key] = source.branches(state, action)
+    return source.derived[key]
 
 
 class Derived(Environment):
@@ -79,7 +102,8 @@ class Transformed(Derived):
         actions: Iterable[Any] | None = None,
         transparent: bool = False,
     ) -> None:
-        self._source, self._rule, self._ask, self._remembers = source, rule, ask, memory is not None
+        self._source, self._ask, self._remembers = source, ask, memory is not None
+        self._rule = CheckedRule(rule, source.signed)
         start = [(self._join(s.state, memory), s.weight, s.observation) for s in source.start]
         super().__init__(source.actions if actions is None else actions, start, source.signed)
         if transparent and source.after is not None:
@@ -98,15 +122,13 @@ class Transformed(Derived):
         inner, memory, asked = self._open(state, action)
         if asked is not WAIT:
             require_action(self._source, asked)
-        sources = (Branch(BLANK, ZERO, ONE, inner, ZERO),) if asked is WAIT else self._source.branches(inner, asked)
+        waiting = (Branch(BLANK, ZERO, ONE, inner, ZERO),)
+        where = partial(self.where, state, action)
         row = tuple(
-            Branch(new.observation, new.reward, b.probability * new.chance, self._join(b.state, new.memory), new.shown)
-            for b in sources
-            for new in outcomes(
-                self._rule,
-                Outcome(action, b.observation, b.reward, b.shown, memory),
-                lambda: self.where(state, action),
-                self.signed,
+            Branch(o, reward, b.probability * chance, self._join(b.state, kept), shown)
+            for b in (waiting if asked is WAIT else branches_of(self._source, inner, asked))
+            for _, o, reward, shown, kept, chance in self._rule(
+                (action, b.observation, b.reward, b.shown, memory), where
             )
         )
         if self.after and not all(alike(b.state, self.after(state, action, b.observation, b.shown)) for b in row):
@@ -121,8 +143,8 @@ class Transformed(Derived):
             assert self._source.after is not None
             inner = self._source.after(inner, asked, observation, shown)
         if self._remembers:
-            seen = Outcome(action, observation, ZERO if shown is BLANK else shown, shown, memory)
-            memory = next(iter(self._rule(seen))).memory
+            seen = action, observation, ZERO if shown is BLANK else shown, shown, memory
+            memory = self._rule(seen, partial(self.where, state, action))[0].memory
         return self._join(inner, memory)
 
 
@@ -188,21 +210,17 @@ class AsIf(Derived):
     """`source`, with each branch replaced by the outcomes of `rule`, going on as if it had emitted the new percept."""
 
     def __init__(self, source: Environment, rule: Rule) -> None:
-        self._source, self._rule = visible(source), rule
+        self._source, self._rule = visible(source), CheckedRule(rule, source.signed)
         super().__init__(source.actions, self._source.start, source.signed)
         self.after = self._source.after
 
     def branches(self, state: Any, action: Any) -> tuple[Branch, ...]:
         assert self.after is not None
+        where = partial(self.where, state, action)
         return tuple(
             Branch(o, reward, b.probability * chance, self.after(state, action, o, shown), shown)
-            for b in self._source.branches(state, action)
-            for _, o, reward, shown, _, chance in outcomes(
-                self._rule,
-                Outcome(action, b.observation, b.reward, b.shown),
-                lambda: self.where(state, action),
-                self.signed,
-            )
+            for b in branches_of(self._source, state, action)
+            for _, o, reward, shown, _, chance in self._rule((action, b.observation, b.reward, b.shown), where)
         )
 
 

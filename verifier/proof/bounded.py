@@ -19,8 +19,10 @@ from verifier.proof.stores import Symbols
 from verifier.proof.terms import Formula
 from verifier.proof.world import Excluded, Record, World, formulas, sharing
 
-SAMPLES_BEFORE_SOLVER, SAMPLES_AFTER_SOLVER, SAMPLES_AFTER_PROOF = 12, 60, 30
-MAX_SOLVER_FAILURES = 6
+SAMPLES_IN_A_CASE, SAMPLES_AFTER_PROOF, SAMPLES_AFTER_DOUBT = 10, 30, 500
+EARLY_SAMPLES = 40
+"""Until this many are spent, a fact is sampled before z3 is started for it."""
+MAX_SOLVER_FAILURES = 8
 
 
 class Found(Exception):
@@ -57,7 +59,9 @@ class Bounded:
                     self.decider.forget()
                 if self.doubt and self.search.samples >= MAX_SAMPLES:
                     break
-            if suspect and self._symbolic:
+            if self.doubt:
+                self._consider(self.search.sample({}, SAMPLES_AFTER_DOUBT))
+            elif suspect and self._symbolic:
                 self._consider(self.search.sample({}, SAMPLES_AFTER_PROOF), errors=False)
         except Found as found:
             return self.search.shrink(found.run)
@@ -90,7 +94,7 @@ class Bounded:
                 return self._excluded(case, store, book, record)
         except Exception:
             if not book.looks:
-                self._consider(self.search.sample(case.picks, SAMPLES_AFTER_SOLVER if record.assumptions else 0))
+                self._consider(self.search.sample(case.picks, SAMPLES_IN_A_CASE if record.assumptions else 0))
                 raise
         if book.looks:
             self.coverage.add(record, [], proved=False)
@@ -148,23 +152,22 @@ class Bounded:
         """Prove `fact`, or raise with a counterexample, or leave the case open."""
         if self.decider.certify(fact, assumed):
             return True
-        self._consider(self.search.sample(case.picks, 1), errors=False)
+        self._consider(self.search.sample(case.picks, 2 if self.search.samples < EARLY_SAMPLES else 0), errors=False)
         if self.decider.relax(fact, assumed):
             return True
-        self._consider(self.search.sample(case.picks, SAMPLES_BEFORE_SOLVER), errors=False)
+        self._consider(self.search.sample(case.picks, 4), errors=False)
         if self._solver_failures < MAX_SOLVER_FAILURES:
             answer = self.decider.settle(fact, assumed)
             if answer is True:
                 return True
             if isinstance(answer, dict):
                 self._consider(self.search.run(case.picks, store.point(answer)))
-            else:
-                self._solver_failures += 1
+            self._solver_failures += 1
         self._leave_open(case, doubt())
         return False
 
     def _leave_open(self, case: Case, doubt: str) -> None:
-        self._consider(self.search.sample(case.picks, SAMPLES_AFTER_SOLVER))
+        self._consider(self.search.sample(case.picks, SAMPLES_IN_A_CASE))
         self.doubt = self.doubt or doubt
 
     def _consider(self, run: Run | None, errors: bool = True) -> None:
@@ -180,7 +183,7 @@ class Bounded:
         self._asserted = True
         if assumed is not True:
             self.search.assumptions_met = False
-            self._consider(self.search.sample(case.picks, SAMPLES_BEFORE_SOLVER), errors=False)
+            self._consider(self.search.sample(case.picks, SAMPLES_IN_A_CASE), errors=False)
         answer = {} if assumed is True or self.search.assumptions_met else self.decider.solver.solve(assumed)
         self._satisfiable = isinstance(answer, dict)
         self._perhaps_satisfiable |= answer is None

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 import traceback
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -56,7 +58,8 @@ def _examine(claim: Claim, options: Mapping[str, Any], scope: Scope, name: str) 
     bounded = Bounded(claim.body, options, scope)
     try:
         flaw = impurity(claim.body, options)
-        run = bounded.run(suspect=bool(flaw))
+        with _rare_collections():
+            run = bounded.run(suspect=bool(flaw))
         finding = _refuted(bounded, run, name) if run else _not_refuted(claim, options, scope, bounded, flaw)
     except MemoryError:
         raise
@@ -67,6 +70,17 @@ def _examine(claim: Claim, options: Mapping[str, Any], scope: Scope, name: str) 
     if finding.verdict != "proved":
         finding.scope = bounded.coverage.scope("bounded" if bounded.coverage.general else "instance")
     return finding, list(bounded.coverage.cited)
+
+
+@contextmanager
+def _rare_collections() -> Iterator[None]:
+    """The cycle collector would otherwise spend a third of the time scanning expressions that are still in use."""
+    usual = gc.get_threshold()
+    gc.set_threshold(200_000, *usual[1:])
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 def _refuted(bounded: Bounded, run: Run, name: str) -> Finding:

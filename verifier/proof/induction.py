@@ -110,7 +110,7 @@ def _prove(
     decider, pinned, shown = Decider(), False, None
     for case in cases():
         store, record = Opaques(), Record()
-        with ledger.recording() as book:
+        with ledger.recording(ledger.Ledger(opaque=True)) as book:
             try:
                 asserted = formulas(body, OpaqueWorld(scope, case, store, record, listed), options)
                 _Case(store, decider, [assumption for _, assumption in record.assumptions]).prove(asserted, book)

@@ -24,55 +24,10 @@ PACKAGE = Path(__file__).parents[1]
 _BUILTINS = """abs all any bool dict divmod enumerate filter frozenset int len list map max min pow range reversed set
     sorted str sum tuple zip ValueError NotImplementedError AssertionError"""
 HARMLESS = [*map(vars(builtins).get, _BUILTINS.split()), Fraction, math.prod, itertools.product, itertools.combinations]
-ATTRIBUTES = frozenset(
-    [
-        "environment",
-        "policy",
-        "discount",
-        "real",
-        "function",
-        "distribution",
-        "kernel",
-        "horizon",
-        "history",
-        "choice",
-        "action",
-        "observation",
-        "reward",
-        "fresh",
-        "reward_map",
-        "actions",
-        "observations",
-        "rewards",
-        "assume",
-        "cite",
-        "but",
-        "shown",
-        "memory",
-        "chance",
-        "then",
-        "map",
-        "implies",
-        "includes",
-        "geometric",
-        "sequence",
-        "by_age",
-        "always",
-        "uniform",
-        "stationary",
-        "steps",
-        "items",
-        "keys",
-        "values",
-        "get",
-        "index",
-        "count",
-        "prod",
-        "product",
-        "combinations",
-        "Fraction",
-    ]
-)
+_ATTRIBUTES = """environment policy discount real function distribution kernel horizon history choice action observation
+    reward fresh reward_map actions observations rewards assume cite but shown memory chance then map implies includes
+    geometric sequence by_age always uniform stationary steps items keys values get index count"""
+ATTRIBUTES = frozenset(_ATTRIBUTES.split())
 OPCODES = {
     "IS_OP": "uses `is`",
     "_NONE": "tests for None",
@@ -105,8 +60,7 @@ def impurity(*roots: Any) -> str:
 def _is_ours(thing: Any) -> bool:
     if isinstance(thing, FunctionType):
         return PACKAGE in Path(thing.__code__.co_filename).parents
-    name = thing.__name__ if isinstance(thing, ModuleType) else getattr(thing, "__module__", None) or ""
-    return name.partition(".")[0] == PACKAGE.name
+    return (getattr(thing, "__module__", None) or "").partition(".")[0] == PACKAGE.name
 
 
 class _Reader:
@@ -127,9 +81,9 @@ class _Reader:
         elif isinstance(thing, tuple | frozenset) or (trusted and isinstance(thing, list | set | dict)):
             for item in itertools.chain(thing, thing.values() if isinstance(thing, dict) else ()):
                 self.value(item, user, trusted)
-        elif isinstance(thing, type | ModuleType):
-            if not (_is_ours(thing) or thing in (math, itertools)):
-                raise _Impure(f"{user} uses `{thing.__name__}`")
+        elif isinstance(thing, type | ModuleType) or type(thing).__module__ == "typing":
+            if not (_is_ours(thing) or getattr(thing, "__module__", None) in ("typing", "collections.abc")):
+                raise _Impure(f"{user} uses `{getattr(thing, '__name__', 'a type')}`")
         elif _is_ours(type(thing)):
             fields = inspect.getattr_static(thing, "__dict__", None) and vars(thing)
             self.value([part for name, part in (fields or {}).items() if name not in ("derived", "_rows")], user, True)
@@ -149,17 +103,23 @@ class _Reader:
 
     def _code(self, code: CodeType, scope: dict[str, Any]) -> None:
         name = code.co_name.strip("<>")
+        module = None
         for instruction in dis.get_instructions(code):
             op, argument = instruction.opname, instruction.argval
+            is_attribute = op in ("LOAD_ATTR", "LOAD_METHOD", "LOAD_SUPER_ATTR")
             if flaw := next((words for part, words in OPCODES.items() if part in op), None):
                 raise _Impure(f"{name} {flaw}")
             if op == "STORE_DEREF" and argument in code.co_freevars:
                 raise _Impure(f"{name} changes a variable outside it")
-            if op in ("LOAD_ATTR", "LOAD_METHOD", "LOAD_SUPER_ATTR") and argument not in ATTRIBUTES:
+            if module is not None and not is_attribute and op != "EXTENDED_ARG":
+                raise _Impure(f"{name} passes the module {module.__name__} around")
+            if op in ("LOAD_GLOBAL", "LOAD_NAME") or (is_attribute and module is not None):
+                held = getattr(module, argument, None) if module else scope.get(argument, vars(builtins).get(argument))
+                module = held if isinstance(held, ModuleType) else None
+                self.value(None if module else held, name)
+            elif is_attribute and argument not in ATTRIBUTES:
                 what = "sees the whole list of branches" if argument in ("step", "branches") else f"uses .{argument}"
                 raise _Impure(f"{name} {what}")
-            if op in ("LOAD_GLOBAL", "LOAD_NAME"):
-                self.value(scope.get(argument, vars(builtins).get(argument)), name)
 
 
 def _codes(code: CodeType) -> Iterator[CodeType]:

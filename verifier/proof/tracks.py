@@ -6,13 +6,13 @@ one generic step leads from the pattern back into it. Since the start fits too, 
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from verifier.algebra import logic
 from verifier.algebra.decide import Decider
-from verifier.algebra.symbolic import ONE, ZERO, Scalar, Variable, is_nil, total
+from verifier.algebra.symbolic import ONE, Scalar, Variable, is_nil, total
 from verifier.constructions.rules import alike, require_action
 from verifier.core.environment import Environment, Start
 from verifier.core.history import ANY, Step
@@ -95,35 +95,42 @@ class Tracks:
             if not _is_signed(second) and always(">=", first, second):
                 self._sums.lemmas.append(logic.compare(">=", first.weight, second.weight))
 
-    def _run(self, track: Track, state: Any, steps: Iterable[Step]) -> tuple[Any, Scalar]:
-        """The state after `steps`, and their probability if the track weighs."""
-        machine, weight = track.machine, ONE
-        for step in steps:
-            if isinstance(machine, Policy):
+    def _run(self, track: Track, state: Any, steps: Sequence[Step]) -> tuple[Any, Scalar]:
+        """The state after `steps`, and their probability if the track weighs. Only on the way may it be uncertain."""
+        machine = track.machine
+        if any(step.observation is ANY or step.reward is ANY for step in steps):
+            raise OutOfReach("a history leaves a percept open")
+        if isinstance(machine, Policy):
+            for step in steps:
                 state = machine.update(state, *step)
-            elif step.observation is ANY or step.reward is ANY:
-                raise OutOfReach("a history leaves a percept open")
-            elif machine.after is not None:
-                weight *= self._chance(machine, state, step)[1] if track.weighs else ONE
+            return state, ONE
+        if machine.after is not None:
+            weight = ONE
+            for step in steps:
+                weight *= self._chance(machine, state, step) if track.weighs else ONE
                 state = machine.after(state, *step)
-            else:
-                states, factor = self._chance(machine, state, step)
-                if not states or bound_in(states[0]) or not all(alike(states[0], other) for other in states):
-                    raise OutOfReach(HIDDEN)
-                state, weight = states[0], weight * factor
-        return state, weight
+            return state, weight
+        ways = [(state, ONE)]
+        for step in steps:
+            ways = [(to, weight * p) for at, weight in ways for to, p in self._matches(machine, at, step)]
+            if any(bound_in(to) for to, _ in ways):
+                raise OutOfReach(HIDDEN)
+            ways = [(to, self._sums.close(weight)) for to, weight in ways]
+        if not ways or not all(alike(ways[0][0], to) for to, _ in ways):
+            raise OutOfReach(HIDDEN)
+        return ways[0][0], total(weight for _, weight in ways)
 
-    def _chance(self, environment: Environment, state: Any, step: Step) -> tuple[list[Any], Scalar]:
-        """The states that can go with the percept of `step`, and its probability."""
+    def _matches(self, environment: Environment, state: Any, step: Step) -> Iterator[tuple[Any, Scalar]]:
+        """The (next state, probability) of each branch that gives the percept of `step`."""
         require_action(environment, step.action)
-        states, terms = [], []
         for branch in environment.branches(state, step.action):
             if (images := unify(self._store, (branch.observation, branch.shown), step)) is not None:
                 following, probability = self._store.replace((branch.state, branch.probability), images)
                 if not is_nil(probability):
-                    states.append(following)
-                    terms.append(probability)
-        return states, self._sums.close(total(terms))
+                    yield following, probability
+
+    def _chance(self, environment: Environment, state: Any, step: Step) -> Scalar:
+        return self._sums.close(total(probability for _, probability in self._matches(environment, state, step)))
 
     def _finish(self, track: Track) -> tuple[Any, Scalar]:
         history = track.history
@@ -133,11 +140,11 @@ class Tracks:
     def probability(self, environment: Environment, history: Any) -> Scalar:
         """P(history): the sum over start states."""
         starts = environment.start
-        return total([ZERO, *(s.weight * self._finish(self._track(environment, history, s, True))[1] for s in starts)])
+        return total(s.weight * self._finish(self._track(environment, history, s, True))[1] for s in starts)
 
     def chance(self, environment: Environment, history: Any, step: Step) -> Scalar:
         """The probability of one more step."""
-        return self._chance(environment, self.place(environment, None, history)[0], step)[1]
+        return self._chance(environment, self.place(environment, None, history)[0], step)
 
     def place(self, environment: Environment, policy: Policy | None, history: Any) -> tuple[Any, Any]:
         """The state and the policy's memory after `history`, which must fix them."""
