@@ -1,15 +1,18 @@
 """The `exactrl` command: arguments in, exit code out. Each command imports what it needs only when it runs."""
 
+import io
 import sys
 from typing import Annotated
 
 import typer
 
-from verifier.cli import models
+from verifier.cli import claims, models
 from verifier.errors import InputError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (*models.COMMANDS,):
+for name, gate_command in claims.COMMANDS.items():
+    app.command(name)(gate_command)
+for command in models.COMMANDS:
     app.command()(command)
 
 
@@ -33,6 +36,8 @@ def exactrl(
 def main() -> None:
     """Run the command line. Bad usage or bad input gives one line on stderr and exit code 2."""
     sys.set_int_max_str_digits(0)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         sys.exit(app(standalone_mode=False) or 0)
     except (InputError, OSError, typer.TyperException) as error:

@@ -1,0 +1,162 @@
+"""The work of the commands on claims. Each gives its exit code."""
+
+import json
+import os
+import re
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from verifier.cli.output import Output
+from verifier.cli.progress import progress
+from verifier.errors import InputError
+from verifier.proof import catalogue, workers
+from verifier.proof.claim import Scope
+from verifier.proof.result import Result
+from verifier.proof.runner import Runner
+from verifier.report.junit import junit_xml
+from verifier.report.results import results_json, witness_files
+from verifier.report.text import printable
+
+NO_TEX = "pdflatex is not installed, so there is no PDF. Install TeX Live and run this again, or compile {} elsewhere."
+LOG_WIDTH = 120
+
+
+def parse_sizes(settings: list[str] | None) -> dict[str, int]:
+    """The sizes in options such as `horizon=6,actions=3`."""
+    sizes: dict[str, int] = {}
+    for setting in ",".join(settings).split(",") if settings else ():
+        if not (match := re.fullmatch(r"\s*(\w+)\s*=\s*([0-9]+)\s*", setting)) or match[1] in sizes:
+            raise InputError(f"--scope takes NAME=N, such as horizon=6, once for each name, and got {setting!r}")
+        sizes[match[1]] = int(match[2])
+    Scope().widened(sizes)  # refuses an unknown name
+    Scope(**sizes)  # refuses a size out of range
+    return sizes
+
+
+class Gate:
+    """The claims that a command names, and how to run them."""
+
+    def __init__(
+        self,
+        targets: list[str] | None,
+        scope: list[str] | None = None,
+        jobs: int | None = None,
+        seconds: int | None = None,
+        megabytes: int | None = None,
+        scheduler: str | None = None,
+    ) -> None:
+        if scheduler is not None and jobs is not None:
+            raise InputError("--jobs is for this machine; with --scheduler, the cluster's threads set the number")
+        self._selection, self._sizes = catalogue.select(targets or []), parse_sizes(scope)
+        self._caps = workers.Caps(seconds or workers.Caps.seconds, megabytes or workers.Caps.megabytes)
+        self._executor = workers.local(jobs) if scheduler is None else workers.cluster(scheduler)
+
+    @contextmanager
+    def _runner(self) -> Iterator[Runner]:
+        with self._executor as executor, progress() as report:
+            yield Runner(self._selection, executor, self._caps, self._sizes, report)
+
+    def verify(self, out: Path, pdf: bool, as_json: bool) -> int:
+        """Check the claims, print the verdicts and write the files."""
+        output = Output(out)
+        output.claim(["results.json", "junit.xml", "report.tex", *["report.pdf"] * pdf])
+        with self._runner() as runner:
+            entries, errors = runner.find()
+            results = runner.check(entries, errors + _missing(runner))
+        if as_json:
+            print(results_json(results), end="", flush=True)
+        else:
+            from verifier.report.terminal import verdict_table
+
+            _show(verdict_table(results))
+        failure = _write(results, output, pdf)
+        if summary_file := os.environ.get("GITHUB_STEP_SUMMARY"):
+            from verifier.report.markdown import summary
+
+            with open(summary_file, "a", encoding="utf-8") as file:
+                print(summary(results), file=file)
+        if failure:
+            _say(f"exactrl: {failure}")
+        return 1 if not all(result.as_expected for result in results) else 2 if failure else 0
+
+    def catalogue(self, as_json: bool) -> int:
+        """Print each claim's id, expected verdict and statement."""
+        with self._runner() as runner:
+            entries, errors = runner.find()
+        errors += _missing(runner)
+        if as_json:
+            claims = [{"id": e.id, "expected": e.expected, "statement": e.statement} for e in entries]
+            problems = [{"id": error.id, "reason": error.reason} for error in errors]
+            print(json.dumps({"format": 1, "claims": claims, "errors": problems}, indent=1))
+        else:
+            width = max((len(entry.id) for entry in entries), default=0)
+            for entry in entries:
+                print(printable(f"{entry.id:{width}}  expects {entry.expected:7}  {entry.statement}".rstrip()))
+        for error in errors:
+            _say(f"exactrl: {error.id}: {error.reason}")
+        return int(bool(errors))
+
+    def explain(self, id: str, as_json: bool) -> int:
+        """Check the claim `id`, or else those that start with it, and print all that was found."""
+        with self._runner() as runner:
+            entries, errors = runner.find()
+            named = [entry for entry in entries if id in (entry.id, entry.id.partition(".")[2])]
+            named = named or [entry for entry in entries if catalogue.starts(entry.id, id) or os.path.exists(id)]
+            errors = [] if named else errors or [_no_claim(id)]
+            wanted = {one.id for one in named} | {error.id for error in errors}
+            results = [result for result in runner.check(named, errors) if result.id in wanted]
+        if as_json:
+            print(results_json(results), end="")
+        else:
+            from verifier.report.terminal import explanation
+
+            _show(*map(explanation, results))
+        return int(not all(result.as_expected for result in results))
+
+
+def _missing(runner: Runner) -> list[Result]:
+    return [_no_claim(target) for target in runner.unmatched()]
+
+
+def _no_claim(target: str) -> Result:
+    where = "in this file or folder" if os.path.exists(target) else "whose id starts like this; see `exactrl list`"
+    return Result(id=target or "theorems", reason=f"no claim found {where}")
+
+
+def _write(results: list[Result], output: Output, pdf: bool) -> str:
+    """Make every file aside, then put them all in place. Gives the cause if TeX failed."""
+    from verifier.report.document import write_report
+    from verifier.report.tex import TexFailed, compile_pdf
+
+    failure, out = "", output.folder
+    with tempfile.TemporaryDirectory() as folder:
+        tex = write_report(results, draft := Path(folder))
+        try:
+            made = compile_pdf(tex) if pdf else None
+        except TexFailed as error:
+            made, failure = None, str(error).replace(folder, str(out))
+        contents = {p.relative_to(draft).as_posix(): p.read_bytes() for p in sorted(draft.rglob("*")) if p.is_file()}
+    texts = {**witness_files(results), "junit.xml": junit_xml(results), "results.json": results_json(results)}
+    output.publish(contents | {name: text.encode() for name, text in texts.items()})
+    _say(f"Wrote {out / 'results.json'} and {out / (made or tex).name}.")
+    if pdf and not made and not failure:
+        _say(NO_TEX.format(out / tex.name))
+    if not made and (other := out / "report.pdf").exists():
+        _say(f"{other} is not from this run. exactrl did not write it, and has left it there.")
+    return failure
+
+
+def _show(*renderables: Any) -> None:
+    from rich.console import Console
+
+    console = Console(width=None if sys.stdout.isatty() or "COLUMNS" in os.environ else LOG_WIDTH)
+    for renderable in renderables:
+        console.print(renderable)
+
+
+def _say(text: str) -> None:
+    print(printable(text), file=sys.stderr)

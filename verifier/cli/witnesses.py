@@ -1,0 +1,39 @@
+"""The work of `exactrl replay`."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from verifier import replay
+from verifier.errors import InputError
+from verifier.report.text import printable
+
+
+def replay_files(paths: list[Path], as_json: bool) -> int:
+    """Say of each witness whether it holds, and give the exit code."""
+    documents = [_read(path) for path in paths]
+    reasons = [(str(path), _rejection(document)) for path, document in zip(paths, documents, strict=True)]
+    if as_json:
+        listed = [{"file": file, "holds": not reason, "reason": reason} for file, reason in reasons]
+        print(json.dumps({"format": 1, "witnesses": listed}, indent=1))
+    else:
+        for file, reason in reasons:
+            print(printable(f"{file}: does not hold: {reason}" if reason else f"{file}: holds"))
+    return int(any(reason for _, reason in reasons))
+
+
+def _read(path: Path) -> Any:
+    try:
+        return json.loads(path.read_bytes())
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not JSON: {error}") from None
+
+
+def _rejection(witness: Any) -> str:
+    try:
+        replay.check(witness)
+    except replay.Rejected as error:
+        return str(error)
+    return ""

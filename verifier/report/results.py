@@ -1,0 +1,42 @@
+"""Results as JSON: `results.json`, and the witness files that it points to."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from verifier.proof.result import Finding, Result
+
+FORMAT = 1
+
+
+def results_json(results: Sequence[Result]) -> str:
+    """The text of `results.json`."""
+    passed = bool(results) and all(result.as_expected for result in results)
+    return _text({"format": FORMAT, "passed": passed, "claims": [_claim(result) for result in results]})
+
+
+def witness_files(results: Sequence[Result]) -> dict[str, str]:
+    """The text of each witness, by its path from `results.json`."""
+    findings = [(result, finding) for result in results for finding in (result, *result.near_misses)]
+    return {path: _text(finding.witness) for result, finding in findings if (path := result.witness_path(finding))}
+
+
+def surprise(result: Result) -> str:
+    """Why `result` fails the gate, in one line; empty if it does not."""
+    found = [(f"{result.verdict}, but expected {result.expected}", result.reason)] * (result.verdict != result.expected)
+    for miss in result.near_misses:
+        if miss.verdict != "refuted":
+            found.append((f'the near miss "{miss.label}" is {miss.verdict}, but expected refuted', miss.reason))
+    return "; ".join(f"{what}: {reason}" if reason else what for what, reason in found)
+
+
+def _claim(result: Result) -> dict[str, Any]:
+    def finding(one: Finding) -> dict[str, Any]:
+        return {**vars(one), "witness": result.witness_path(one)}
+
+    first = {"id": result.id, "verdict": result.verdict, "expected": result.expected, "as_expected": result.as_expected}
+    return first | finding(result) | {"near_misses": [{"label": m.label} | finding(m) for m in result.near_misses]}
+
+
+def _text(document: Any) -> str:
+    return json.dumps(document, indent=1) + "\n"
