@@ -19,19 +19,22 @@ import json
 import math
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from fractions import Fraction
 from functools import cache
-from itertools import product
+from itertools import pairwise, product, zip_longest
 from pathlib import Path
 from typing import Any
 
 FORMAT = 1
-MAX_EXPONENT = 10_000
+MAX_EXPONENT, MAX_POWER = 10_000, 64
 Json = Any
 Weights = dict[str, Fraction]
 Interval = tuple[Fraction, Fraction]
 Step = tuple[str, str | None, str | None]
+Pair = tuple[str, str]
+QUERIES = ("P", "chance", "V", "errors", "expected_errors", "mean_time", "chance_by")
+"""The terms [operation, query, value]. The method of `Checker` with that name computes the value afresh."""
 
 
 class Rejected(Exception):
@@ -196,6 +199,86 @@ class Vector:
         return sum((b[2] * (b[1] + self.rate * v) for b, v in zip(row, later, strict=True)), Fraction(0))
 
 
+def closure(roots: Iterable[Pair], following: Callable[[Pair], Iterable[Pair]]) -> set[Pair]:
+    found, waiting = set(), list(roots)
+    while waiting:
+        if (pair := waiting.pop()) not in found:
+            found.add(pair)
+            waiting += following(pair)
+    return found
+
+
+def first_pairs(mu: Environment, pi: Policy) -> dict[Pair, Fraction]:
+    need(not mu.signed, "a run needs an environment")
+    return add_up(((state, pi.start[seen]), weight) for state, weight, seen in mu.start)
+
+
+def next_pairs(mu: Environment, pi: Policy, pair: Pair) -> dict[Pair, Fraction]:
+    state, z = pair
+    moves = [(a, p, branch) for a, p in pi.act[z].items() for branch in mu.steps[state, a]]
+    return add_up(((to, pi.update[z, a, o, shown]), p * q) for a, p, (o, _, q, to, shown) in moves)
+
+
+class Chain:
+    """The pairs (state, memory) that a policy can reach, with their `edges`. A run stops at the memories `until`."""
+
+    def __init__(self, mu: Environment, pi: Policy, until: list[str]) -> None:
+        def following(pair: Pair) -> dict[Pair, Fraction]:
+            return {} if pair[1] in until else next_pairs(mu, pi, pair)
+
+        self.mu, self.pi, self.until, self.start = mu, pi, until, first_pairs(mu, pi)
+        self.edges = {pair: following(pair) for pair in closure(self.start, following)}
+
+    def leading_to(self, targets: Iterable[Pair]) -> set[Pair]:
+        sources: dict[Pair, list[Pair]] = {pair: [] for pair in self.edges}
+        for pair, edges in self.edges.items():
+            for to in edges:
+                sources[to].append(pair)
+        return closure(targets, sources.__getitem__)
+
+    def errors(self, query: Json) -> set[Pair]:
+        """The pairs where V* − V exceeds "epsilon"; V* is the vector "optimal", and V the one called "vector"."""
+        need(all(len(part) <= 1 for part in self.mu.openings(None).values()), "the agent does not know the first state")
+        best = Vector(self.mu, None, query["rate"], query["optimal"]).values
+        own = Vector(self.mu, self.pi, query["rate"], query["vector"]).values
+        return {pair for pair in self.edges if best[pair[0], None] - own[pair] > number(query["epsilon"])}
+
+    def most_visits(self, marked: set[Pair]) -> int:
+        """The most visits to `marked` pairs on paths of 1, 2, … steps, until longer paths add nothing."""
+        most = dict.fromkeys(self.edges, 0)
+        while True:
+            longer = {x: (x in marked) + max(map(most.__getitem__, out), default=0) for x, out in self.edges.items()}
+            if longer == most:
+                return max(most[pair] for pair in self.start)
+            need(max(longer.values()) <= len(marked), "the errors have no bound")
+            most = longer
+
+    def mean_visits(self, marked: set[Pair], entries: Json) -> Fraction:
+        """Visits = [marked] + the mean of the next visits. Just one solution is 0 where no marked pair lies ahead."""
+        visits, live = {(state, z): number(x) for state, z, x in entries}, self.leading_to(marked)
+        for pair, edges in self.edges.items():
+            expected = (pair in marked) + sum(p * visits[to] for to, p in edges.items()) if pair in live else 0
+            need(visits[pair] == expected, f"the expected visits fail their equation at {pair[0]}")
+        return sum((weight * visits[pair] for pair, weight in self.start.items()), Fraction(0))
+
+    def recurring_error(self, query: Json) -> Pair:
+        """The error at the end of a possible "path" of pairs, to which a possible "cycle" leads back."""
+        path, cycle = ([(state, z) for state, z in query[part]] for part in ("path", "cycle"))
+        need(path[0] in self.start and all(y in self.edges[x] for x, y in pairwise(path + cycle)), "an impossible path")
+        need(cycle[-1] == path[-1], "the cycle does not close")
+        need(path[-1] in self.errors(query), "the cycle does not start at an error")
+        return path[-1]
+
+
+def times(*factors: list[Fraction]) -> list[Fraction]:
+    """The product of polynomials, each a list of coefficients from the constant up."""
+    result = [Fraction(1)]
+    for factor in factors:
+        sums = add_up((i + j, a * b) for i, a in enumerate(result) for j, b in enumerate(factor))
+        result = [sums.get(k, Fraction(0)) for k in range(len(result) + len(factor) - 1)]
+    return result
+
+
 @cache
 def logarithm(x: Fraction) -> Interval:
     """ln x = 2(z + z³/3 + …), with z = (x − 1)/(x + 1), and a geometric bound on the tail."""
@@ -227,8 +310,8 @@ class Checker:
         if isinstance(term, str):
             return hull([number(term)])
         op, *args = term
-        if op in ("P", "chance", "V"):
-            value = {"P": self.probability, "chance": self.chance, "V": self.value}[op](args[0])
+        if op in QUERIES:
+            value = Fraction(getattr(self, op)(args[0]))
             need(value == number(args[1]), f"{op} is {value}, and the witness says {args[1]}")
             return value, value
         if op == "unknown":
@@ -264,7 +347,7 @@ class Checker:
         need(a == b or a > 0, "a power of an interval that may not be positive")
         return hull([a ** int(c), b ** int(c)])
 
-    def probability(self, query: Json) -> Fraction:
+    def P(self, query: Json) -> Fraction:
         weights = self.environments[query["environment"]].joint(query["opening"], query["history"])
         return sum(weights.values(), Fraction(0))
 
@@ -273,7 +356,7 @@ class Checker:
         parts = mu.believe(query["opening"], query["history"]).values()
         return sum((sum(mu.advance(part, query["step"]).values()) for part in parts), Fraction(0))
 
-    def value(self, query: Json) -> Fraction:
+    def V(self, query: Json) -> Fraction:
         """V or Q, of a policy or with none the optimal one; to a horizon ("weights"), or without ("rate", "vector")."""
         mu, first = self.environments[query["environment"]], query["action"]
         pi = None if query["policy"] is None else self.policies[query["policy"]]
@@ -290,6 +373,31 @@ class Checker:
             for s, w in belief.items():
                 total += w * (vector.values[s, memory] if first is None else vector.q(s, memory, first))
         return total
+
+    def chain(self, query: Json, until: Iterable[str] = ()) -> Chain:
+        return Chain(self.environments[query["environment"]], self.policies[query["policy"]], list(until))
+
+    def errors(self, query: Json) -> int:
+        chain = self.chain(query)
+        return chain.most_visits(chain.errors(query))
+
+    def expected_errors(self, query: Json) -> Fraction:
+        chain = self.chain(query)
+        return chain.mean_visits(chain.errors(query), query["visits"])
+
+    def mean_time(self, query: Json) -> Fraction:
+        chain = self.chain(query, query["until"])
+        return chain.mean_visits({pair for pair in chain.edges if pair[1] not in chain.until}, query["visits"])
+
+    def chance_by(self, query: Json) -> Fraction:
+        """The probability of meeting a memory of "until" within "steps" steps."""
+        mu, pi, met = self.environments[query["environment"]], self.policies[query["policy"]], Fraction(0)
+        weights = first_pairs(mu, pi)
+        for time in range(query["steps"] + 1):
+            if time:
+                weights = add_up((to, w * p) for x, w in weights.items() for to, p in next_pairs(mu, pi, x).items())
+            met += sum(weights.pop(pair) for pair in list(weights) if pair[1] in query["until"])
+        return met
 
     def holds(self, formula: Json) -> bool:
         op, *args = formula
@@ -310,7 +418,13 @@ class Checker:
             need([images for images, _ in cases] == maps, "the list of cases is not complete")
             return any([self.holds(case) for _, case in cases])  # noqa: C419 (every case is checked)
         # What is left can only be shown false, by a certificate.
-        certificates = {"dominates": self.no_constant, "exists_prior": self.no_prior}
+        certificates = {
+            "dominates": self.no_constant,
+            "dominates_repeating": self.vanishing_ratio,
+            "errors_bounded": lambda query: self.chain(query).recurring_error(query),
+            "errors_end": self.errors_for_ever,
+            "exists_prior": self.no_prior,
+        }
         need(op in certificates, f"the operation {op} is unknown")
         certificates[op](*args)  # type: ignore[operator]
         return False
@@ -333,8 +447,38 @@ class Checker:
         xi, xi_later, mu_now, mu_later = runs
         need(mu_now and xi_later.keys() <= xi.keys(), "the history is impossible, or the loop does not close")
         most = max((weight / xi[state] for state, weight in xi_later.items()), default=Fraction(0))
-        least = min(mu_later.get(state, 0) / weight for state, weight in mu_now.items())
+        least = least_growth(mu_now, mu_later)
         need(most < least and most / least == number(factor), "the ratio does not shrink round the loop as stated")
+
+    def vanishing_ratio(self, query: Json) -> None:
+        """After n repeats of "step", ξ gives it top(n)/bottom(n), and μ at least `least`. So by induction on n,
+        (ξ/μ)^power is at most a constant over slope·n + 1, if the one-step inequality holds coefficient by coefficient.
+
+        The two polynomials are ξ's table for all n. They must agree with as many of its rows as determine them.
+        """
+        xi, mu, step = self.environments[query["upper"]], self.environments[query["lower"]], query["step"]
+        top, bottom = ([number(c) for c in query[part]] for part in ("top", "bottom"))
+        slope, power = number(query["slope"]), query["power"]
+        need(not xi.signed and not mu.signed, "dominance is between environments")
+        need(min(top + bottom) >= 0 and bottom[0] > 0, "the step's probability may be negative or undefined")
+        need(slope > 0 and 0 < power <= MAX_POWER, "the bound does not tend to 0, or its power is too high")
+        for n in range(len(top) + len(bottom)):
+            before, after = (sum(xi.joint(None, [step] * k).values()) for k in (n, n + 1))
+            above, below = (sum(c * n**i for i, c in enumerate(part)) for part in (top, bottom))
+            need(after * below == before * above, "the polynomials disagree with the table")
+        least = least_growth(mu.joint(None, []), mu.joint(None, [step]))
+        need(least > 0, "the step may be impossible")
+        greater = times(*[[least * c for c in bottom]] * power, [Fraction(1), slope])
+        smaller = times(*[top] * power, [1 + slope, slope])
+        need(all(a >= b for a, b in zip_longest(greater, smaller, fillvalue=0)), "the one-step inequality fails")
+
+    def errors_for_ever(self, query: Json) -> None:
+        """From a possible error no run ends, and every run can come back; so it comes back for ever, almost surely."""
+        chain = self.chain(query)
+        error = chain.recurring_error(query)
+        ahead = closure([error], chain.edges.__getitem__)
+        need(all(sum(chain.edges[pair].values()) == 1 for pair in ahead), "a run can end")
+        need(ahead <= chain.leading_to([error]), "a run can leave the error for good")
 
     def no_prior(self, size: int, comparisons: Json, given: Json) -> None:
         """Farkas: a sum of the linear comparisons fails at every vertex of the simplex, and so at every prior."""
@@ -350,9 +494,13 @@ class Checker:
         self.vertex = None
 
 
+def least_growth(now: Weights, later: Weights) -> Fraction:
+    return min(later.get(state, 0) / weight for state, weight in now.items())
+
+
 def degree(term: Json) -> float:
     """The degree of a term in the unknowns; infinite if it is no polynomial in them."""
-    if isinstance(term, str) or term[0] in ("P", "chance", "V", "unknown"):
+    if isinstance(term, str) or term[0] in (*QUERIES, "unknown"):
         return term[0] == "unknown"
     degrees = [degree(arg) for arg in term[1:]]
     if term[0] in ("+", "-", "*"):

@@ -7,9 +7,14 @@ from verifier.constructions.rules import Derived
 from verifier.core.environment import Branch, Environment, label
 from verifier.core.history import ANY, BLANK, History, Step
 from verifier.core.policy import Choices, Policy
+from verifier.errors import InputError
 from verifier.proof.display import text, tree
 
 MAX_NAME = 48
+
+
+class NoCertificate(InputError):
+    """The formula fails, but not in a way that replay can check."""
 
 
 class Names:

@@ -17,18 +17,16 @@ from verifier.core.history import History, Step, coded
 from verifier.core.policy import Policy
 from verifier.core.unfolding import Unfolding
 from verifier.core.value import value
-from verifier.errors import InputError
+from verifier.proof import agents, repeats
 from verifier.proof.display import tree
 from verifier.proof.properties import Cases, decide_dominance, decide_independence, is_environment
 from verifier.proof.quantities import P, chance
+from verifier.proof.runs import Runs
+from verifier.proof.tables import NoCertificate as NoCertificate
 from verifier.proof.tables import Tables
 from verifier.proof.terms import RELATIONS, Formula, Node, Term, all_of
 
 MAX_SIDES = 16
-
-
-class NoCertificate(InputError):
-    """The formula fails, but not in a way that replay can check."""
 
 
 def witness(claim: str, failed: Formula, assumptions: list[Formula], drawn: dict[str, str]) -> dict[str, Any]:
@@ -50,11 +48,12 @@ def witness(claim: str, failed: Formula, assumptions: list[Formula], drawn: dict
     return document
 
 
-class Writer:
+class Writer(Runs):
     """Grounds terms and formulas. The method `_op` writes the leaf called `op`."""
 
     def __init__(self) -> None:
-        self.tables, self._decider = Tables(), Decider()
+        super().__init__(Tables())
+        self._decider = Decider()
 
     def _fails(self, formula: Node) -> bool:
         return self._decider.truth(formula.evaluate()) is False
@@ -72,6 +71,10 @@ class Writer:
             yield from self.sides(next(filter(self._fails, failed.args)))
         elif failed.op == "reward_independent":
             yield from self.sides(_alike(*failed.args))
+        elif failed.op in ("errors_bounded", "errors_end"):
+            yield from self.sides(agents.no_recurring_error(failed))
+        elif failed.op == "dominates_repeating":
+            yield from self.sides(repeats.first_step(*failed.args))
         elif failed.op == "same_optimal":
             yield from self.sides(failed.args[0].same_values(failed.args[1], failed.args[0].query[0].actions))
         elif failed.op in ("or", "implies", "not", "defined"):
@@ -87,9 +90,29 @@ class Writer:
             return ["cases", list(map(label, node.domain)), list(map(label, node.codomain)), listed]
         if node.op == "defined":
             return self.ground(node.args[2])
+        if node.op in RELATIONS:
+            return [node.op, *(self._side(node, i) for i in (0, 1))]
         if node.meaning is None:
             return [node.op, *map(self.ground, node.args)]
         return getattr(self, f"_{node.op.lower()}")(*node.args)
+
+    def _side(self, comparison: Node, i: int) -> Any:
+        """The worst of all tie-breaks is shown by one of them, if a worse one could not change the comparison."""
+        side, other = comparison.args[i], comparison.args[1 - i]
+        if (leaf := side.args[2] if side.op == "defined" else side).op != "worst_errors":
+            return self.ground(side)
+        settled = side >= other if comparison.op in (("<", ">="), (">", "<="))[i] else side > other
+        if not self._decider.truth(settled.evaluate()):
+            return self.ground(side)
+        return self._errors(*agents.worst_tie_break(*leaf.args))
+
+    def _worst_errors(self, *_: Any) -> Any:
+        raise NoCertificate("replay can check that some tie-break makes too many errors, but not that none does")
+
+    def _dominates_repeating(self, *given: Any) -> Any:
+        if (query := repeats.certificate(self.tables, *given)) is None:
+            raise NoCertificate("no one-step inequality shows that the ratio tends to 0")
+        return ["dominates_repeating", query]
 
     def _case(self, case: Formula) -> Any:
         return self.ground(self.narrow(case) if self._fails(case) else case)

@@ -10,7 +10,7 @@ from verifier.constructions.laws.classes import M, M_bar, Xi, environment
 from verifier.constructions.laws.context import CLOCK, HISTORY, Context
 from verifier.constructions.laws.estimators import estimator, kt, laplace
 from verifier.constructions.laws.exclusion import Exclusion, longest_dispute
-from verifier.constructions.laws.law import Law, StochasticLaw
+from verifier.constructions.laws.law import Law, StochasticLaw, forecast
 from verifier.constructions.laws.lawset import LawSet, tabular
 from verifier.constructions.laws.optimism import consistent, optimist, optimistic, surviving
 from verifier.constructions.laws.space import Space
@@ -40,6 +40,7 @@ __all__ = [
     "effective_horizon",
     "environment",
     "estimator",
+    "forecast",
     "kt",
     "laplace",
     "longest_dispute",

@@ -70,6 +70,7 @@ class Analysis:
             Node(*pair, best, best - gap, gap, option.reward, option.edges)
             for pair, best, gap, (option,) in zip(chain.pairs, gaps.optimal, gaps.gap, gaps.options, strict=True)
         ]
+        self.edges = {i: node.edges for i, node in enumerate(self.nodes)}
 
     def at(self, history: Any = ()) -> Node:
         """The node after a `history` that is possible under the policy."""
@@ -110,9 +111,12 @@ class Analysis:
 
     def expected_errors(self, epsilon: Any) -> Scalar | None:
         """The expected number of errors; None if it is infinite."""
+        return self.chain.mean(expected_visits(self.edges, self.erring(epsilon)))
+
+    def erring(self, epsilon: Any) -> list[int]:
+        """The places in `nodes` of the errors."""
         threshold = _threshold(epsilon)
-        marked = {i: None for i, node in enumerate(self.nodes) if node.gap > threshold}
-        return expected_visits(self.chain.start, {i: node.edges for i, node in enumerate(self.nodes)}, marked)
+        return [i for i, node in enumerate(self.nodes) if node.gap > threshold]
 
 
 class TieBreaks:

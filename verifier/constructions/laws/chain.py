@@ -92,8 +92,8 @@ class Chain:
         weights = next(islice(self.spreads(event), steps, None))
         return total(weight for node, weight in weights.items() if event(self.pairs[node][1]))
 
-    def mean_time(self, event: Callable[[Any], bool]) -> Scalar | None:
-        """The expected number of steps until `event` first holds or the run ends; None if that is infinite."""
+    def before(self, event: Callable[[Any], bool]) -> dict[int, list[Edge]]:
+        """The edges of each node that a run can be at before `event` holds."""
         edges: dict[int, list[Edge]] = {}
 
         def following(node: int) -> Iterator[int]:
@@ -101,7 +101,17 @@ class Chain:
                 yield from (edge.node for edge in edges.setdefault(node, self.followed(node).edges))
 
         closure(self.start, following, "nodes", FINITE)
-        return expected_visits(self.start, edges, edges)
+        return edges
+
+    def mean_time(self, event: Callable[[Any], bool]) -> Scalar | None:
+        """The expected number of steps until `event` first holds or the run ends; None if that is infinite."""
+        edges = self.before(event)
+        return self.mean(expected_visits(edges, edges))
+
+    def mean(self, visits: Mapping[int, Scalar] | None) -> Scalar | None:
+        """The mean of `expected_visits` over the start."""
+        _possible(self.start.values())
+        return None if visits is None else total(w * visits.get(node, ZERO) for node, w in self.start.items())
 
 
 def digraph(edges: Mapping[int, Sequence[Edge]]) -> Any:
@@ -112,23 +122,32 @@ def digraph(edges: Mapping[int, Sequence[Edge]]) -> Any:
     return graph
 
 
-def expected_visits(
-    start: Mapping[int, Scalar], edges: Mapping[int, Sequence[Edge]], marked: Collection[int]
-) -> Scalar | None:
-    """The expected number of visits to `marked` nodes, or None if it is infinite. Runs end outside of `edges`."""
-    for chance in (*start.values(), *(edge.chance for out in edges.values() for edge in out)):
+def _possible(chances: Iterable[Scalar]) -> None:
+    for chance in chances:
         require(">", chance, lambda _: "a step that was taken to be possible has probability 0")
-    graph = digraph(edges)
-    live = {node: i for i, node in enumerate(closure(marked, graph.predecessors, "nodes", FINITE))}
-    for component in nx.strongly_connected_components(graph.subgraph(live)):
-        if all(edge.node in component for node in component for edge in edges[node]):
+
+
+def recurrent(edges: Mapping[int, Sequence[Edge]], marked: Collection[int]) -> int | None:
+    """A marked node to which a run, once there, returns for ever with probability 1. Runs end outside of `edges`."""
+    _possible(edge.chance for out in edges.values() for edge in out)
+    wanted = set(marked)
+    for component in nx.strongly_connected_components(digraph(edges)):
+        if component & wanted and all(edge.node in component for node in component for edge in edges[node]):
             missing = total(1 - total(edge.chance for edge in edges[node]) for node in component)
             if not is_number(missing) or not missing:
                 require("==", missing, lambda _: "whether the run ends depends on the symbols")
-                return None
+                return min(component & wanted)
+    return None
+
+
+def expected_visits(edges: Mapping[int, Sequence[Edge]], marked: Collection[int]) -> dict[int, Scalar] | None:
+    """The expected number of visits to `marked` nodes from each node that leads to one; None if any is infinite."""
+    if recurrent(edges, marked) is not None:
+        return None
+    live = {node: i for i, node in enumerate(closure(marked, digraph(edges).predecessors, "nodes", FINITE))}
+    wanted = set(marked)
     rows = [
-        (exact(int(node in marked)), gather((live[e.node], e.chance) for e in edges[node] if e.node in live))
+        (exact(int(node in wanted)), gather((live[e.node], e.chance) for e in edges[node] if e.node in live))
         for node in live
     ]
-    visits = solve_linear(rows, ONE) if rows else []
-    return total(weight * (visits[live[node]] if node in live else ZERO) for node, weight in start.items())
+    return dict(zip(live, solve_linear(rows, ONE) if rows else [], strict=True))

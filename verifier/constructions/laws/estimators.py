@@ -1,6 +1,6 @@
 """The Krichevsky–Trofimov and Laplace estimators, as stochastic laws whose context is their counts (Example 1)."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from verifier.algebra.symbolic import ONE, Scalar, divide, exact, require, total
@@ -24,6 +24,13 @@ def counted(counts: tuple[int, ...], letters: Sequence[Any], seen: Any) -> tuple
     return tuple(count + (letter == seen) for count, letter in zip(counts, letters, strict=True))
 
 
+class Estimator(StochasticLaw):
+    """A law that counts. If it keeps one set of counts, `having_seen(letter, n)` is the same law after n more of them."""
+
+    space: Space
+    having_seen: Callable[[Any, Any], "Estimator"] | None = None
+
+
 def estimator(
     space: Space,
     feature: str,
@@ -33,7 +40,7 @@ def estimator(
     per_action: bool = False,
     counts: Sequence[Any] | None = None,
     name: str = "estimator",
-) -> StochasticLaw:
+) -> Estimator:
     """The law that adds `prior` to the count of each value of `feature`.
 
     It counts apart for each value of `context`, and with `per_action` for each action. It starts from `counts`, one
@@ -61,9 +68,18 @@ def estimator(
         chances = estimate([old + new for old, new in zip(before, since, strict=True)], added)
         return {feature: dict(zip(letters, chances, strict=True))}
 
+    def having_seen(letter: Any, n: Any) -> Estimator:
+        more = counted(none, letters, space.letter(feature, letter))
+        later = [old + exact(n) * new for old, new in zip(before, more, strict=True)]
+        return estimator(space, feature, added, counts=later, name=name)
+
     reads = None if context.reads is None else dict.fromkeys([*context.reads, feature])
     memory = Context((context.start, frozenset()), update, reads=reads, finite=False, name=f"counts of {feature}")
-    return StochasticLaw(predict, memory, name=f"{name} for {feature}")
+    law = Estimator(predict, memory, name=f"{name} for {feature}")
+    law.space = space
+    if context is NOTHING and not per_action:
+        law.having_seen = having_seen
+    return law
 
 
 def kt(
@@ -73,7 +89,7 @@ def kt(
     *,
     per_action: bool = False,
     counts: Sequence[Any] | None = None,
-) -> StochasticLaw:
+) -> Estimator:
     """The `estimator` with prior 1/2: for a bit, (ones + 1/2)/(all + 1)."""
     return estimator(space, feature, HALF, context, per_action=per_action, counts=counts, name="KT")
 
@@ -85,6 +101,6 @@ def laplace(
     *,
     per_action: bool = False,
     counts: Sequence[Any] | None = None,
-) -> StochasticLaw:
+) -> Estimator:
     """The `estimator` with prior 1: for a bit, (ones + 1)/(all + 2)."""
     return estimator(space, feature, ONE, context, per_action=per_action, counts=counts, name="Laplace")

@@ -11,7 +11,8 @@ from verifier.constructions.laws.space import Space
 from verifier.constructions.rules import visible
 from verifier.core.belief import gather
 from verifier.core.environment import Environment, check_row, label
-from verifier.core.history import ANY
+from verifier.core.families import automaton
+from verifier.core.history import ANY, BLANK, as_history
 from verifier.errors import IllFormed
 
 Said = Mapping[Any, Any] | None
@@ -127,6 +128,21 @@ class StochasticLaw(AnyLaw):
         context = Context(source.start[0].state, update, finite=finite, name=f"state of {name}")
         context = environment.derived.setdefault((StochasticLaw, space), context)  # one for all its restrictions
         return StochasticLaw(predict, context, name=f"{name} on {', '.join(kept)}")
+
+
+def forecast(space: Space, law: AnyLaw, feature: str, history: Any = ()) -> Environment:
+    """What `law` says of `feature` after `history`, as a machine: its observation is the value, or None for silence."""
+    space.letters(feature)
+    value = law.context.start
+    for action, *shown in as_history(history):
+        value = law.context.after(value, action, space.percept(*shown))
+
+    def predict(_: Any, action: Any) -> dict[tuple[Any, Any], Scalar]:
+        if feature not in (block := law.block(space, value, action)).features:
+            return {(BLANK, 0): ONE}
+        return {(letter, 0): p for (letter,), p in block.marginal((feature,)).chances.items()}
+
+    return automaton(space.actions, 0, predict, lambda *_: 0, name=f"{law.name or 'a law'} on {feature}")
 
 
 def _distribution(space: Space, key: Any, row: Any) -> Block:

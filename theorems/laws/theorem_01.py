@@ -1,0 +1,65 @@
+"""Theorem 1 says that the optimist over deterministic laws errs at most |T|·ln(1/(ε(1 − γ)))/(1 − γ) times.
+
+The fault is one of rounding only: each false law can cost a whole number H of steps, the least with γᴴ ≤ ε(1 − γ), and
+for large ε the logarithm is below that. The printed bound is right when ε(1 − γ) ≤ e⁻².
+"""
+
+from fractions import Fraction
+from functools import cache
+from typing import Any
+
+from theorems.laws import HALF, PAPER, printed_bound
+from verifier import Environment, Formulas, World, all_of, claim, defined, exists, laws, term
+
+ITEM = PAPER.item("Theorem 1", rests_on=["Definition 1", "Definition 2"])
+
+
+@claim(source=ITEM, expect="refuted", fault="slip")
+def as_printed(w: World) -> Formulas:
+    """With γ = 0, ε = 3/4 and two laws, each saying that just one of two arms pays, some tie-break keeps the bound."""
+    space, epsilon = laws.Space((0, 1), {"r": (0, 1)}), Fraction(3, 4)
+    always = laws.Context(0, lambda *_: 0)
+    T = laws.LawSet(space, [laws.Law(lambda _, a, k=k: {"r": int(a == k)}, always) for k in (0, 1)])  # type: ignore[misc]
+    truths, bound = list(laws.M(T)), printed_bound(T, 0, epsilon)
+    agents = {ties: laws.optimist(T, 0, tie_break=ties) for ties in ("first", "last")}
+    yield exists(
+        "ties", agents, lambda ties: all_of(laws.errors(mu, agents[ties], 0, epsilon) <= bound for mu in truths)
+    )
+
+
+@cache
+def tabular() -> tuple[laws.LawSet, laws.Agent, list[Environment]]:
+    """The 16 laws for 2 states, 2 actions and binary rewards; their optimist; and their 256 environments."""
+    space = laws.Space((0, 1), {"s": (0, 1), "r": (0, 1)})
+    T = laws.LawSet(space, laws.tabular(space, laws.Context.last("s", 0)))
+    return T, laws.optimist(T, HALF), list(laws.M(T))
+
+
+def corridor(length: int) -> tuple[laws.LawSet, laws.Agent, Environment]:
+    """A corridor ends in a fork. Action 1 leads to heaven, and one false law says that action 0 does too."""
+    space = laws.Space((0, 1), {"s": [*range(length), "heaven", "hell"], "r": (0, 1)})
+    state, ends = laws.Context.last("s", 0), {"heaven": {"s": "heaven", "r": 1}, "hell": {"s": "hell", "r": 0}}
+
+    def known(s: Any, a: int) -> Any:
+        return ends.get(s) or ({"s": s + 1, "r": 0} if s + 1 < length else ends["heaven"] if a else None)
+
+    false, true = (laws.Law(end, state, at=length - 1, action=0) for end in ends.values())
+    T = laws.LawSet(space, [rest := laws.Law(known, state), true, false])
+    return T, laws.optimist(T, HALF), laws.M(T).environment([rest, true], name="mu")
+
+
+@claim(source=ITEM, repairs=[as_printed], fails_if={"the bound is one less": {"less": 1}})
+def repaired(w: World, less: int = 0) -> Formulas:
+    """With K false laws, no deterministic tie-break errs more than K·H times; in a corridor of length H one errs so often.
+
+    Here γ = 1/2, and ε is 1, 1/4 or 1/32. The other truths are all that 2 states, 2 actions and binary rewards allow.
+    """
+    tight = w.choice("class", ("corridor", "16 tabular laws")) == "corridor"
+    for epsilon in 1, Fraction(1, 4), Fraction(1, 32):
+        H = laws.effective_horizon(HALF, epsilon)
+        T, agent, mu = corridor(H) if tight else (*tabular()[:2], w.choice("truth", tabular()[2]))
+        bound = defined("K", (), term(len(T.false_in(mu)))) * defined("H", (), term(H))
+        errors = laws.worst_errors(mu, agent, HALF, epsilon)
+        yield errors <= (bound - less if less else bound)
+        if tight:
+            yield errors >= bound

@@ -1,0 +1,95 @@
+"""Theorem 2 says that the optimist over stochastic laws becomes optimal almost surely, if each law can learn the truth
+and some environment of the class is always as good as the truth.
+
+It is a false result: laws that are each right about their own features can multiply to an environment that is wrong
+about how the features go together, and no experience corrects that. Apart from this, the proof takes an environment that
+switches between dominant laws to be dominant. The argument goes through if the truth factorises as the laws do.
+"""
+
+from fractions import Fraction
+from itertools import product
+from typing import Any
+
+from theorems.laws import BIT, FAIR, HALF, PAPER, coin
+from theorems.laws.optimism import residual_within, variation
+from verifier import Formulas, Scope, Vstar, World, all_of, automaton, chance, claim, dominates, iid, laws, maximum
+
+ITEM = PAPER.item("Theorem 2", rests_on=["Definition 1", "Definition 6"])
+
+
+@claim(source=ITEM, expect="refuted", fault="false result")
+def as_printed(w: World) -> Formulas:
+    """With the truth's own marginals as its laws, and γ = 1/2, the optimist's gap is at last never above 1/10.
+
+    Action A shows one fair coin as both x and r, and B pays 3/5. After x and r differ as bits, which they never do, the
+    reward is 1 for ever. The product of the marginals hopes for that, so the optimist keeps taking A.
+    """
+    space = laws.Space("AB", {"x": (0, 1), "r": (0, "3/5", 1)})
+    rows: dict[str, Any] = {"A": {(0, 0): HALF, (1, 1): HALF}, "B": {(0, "3/5"): 1}}
+    mu = automaton(
+        "AB", False, lambda odd, a: {(0, 1): 1} if odd else rows[a], lambda odd, _, *e: odd or e in ((0, 1), (1, 0))
+    )
+    T = laws.LawSet(space, [laws.StochasticLaw.of(space, mu, feature) for feature in space.features])
+    nu, marginals = laws.Xi(T).environment(), [(0, ...), (1, ...), *((..., r) for r in space.letters("r"))]
+    for h in [], [("A", 0, 1)]:
+        right = all_of(chance(nu, h, a, *e) == chance(mu, h, a, *e) for a in "AB" for e in marginals)
+        w.assume(right, "each law is the truth's marginal")
+        w.assume(Vstar(nu, HALF, None, h) >= Vstar(mu, HALF, None, h), "the class is optimistic")
+    yield laws.errors_end(mu, laws.optimist(T, HALF), HALF, Fraction(1, 10))
+
+
+PARITY = laws.Context(0, lambda n, _, seen: None if n is None or seen["r"] else 1 - n, name="parity of the zeros")
+
+
+def alternating(*zero: Fraction) -> laws.StochasticLaw:
+    """The law that gives a 0 these probabilities in turn, until it sees a 1; from then on it is fair."""
+    return laws.StochasticLaw(lambda n, _: {"r": FAIR if n is None else {0: zero[n], 1: 1 - zero[n]}}, PARITY)
+
+
+RIVALS = alternating(Fraction(1, 3), Fraction(3, 4)), alternating(Fraction(3, 4), Fraction(1, 3))
+
+
+@claim(source=ITEM, fails_if={"the coin is a biased one": {"zero": Fraction(3, 4)}})
+def rivals_dominate(w: World, zero: Fraction = HALF) -> Formulas:
+    """Two laws give a 0 the probabilities 1/3 and 3/4 in turn, out of step, until a 1. Each dominates a fair coin."""
+    yield dominates(laws.environment(BIT, [RIVALS[w.choice("law", (0, 1))]]), iid({0: {0: zero, 1: 1 - zero}}))
+
+
+@claim(source=ITEM, expect="refuted", fault="slip")
+def switching(w: World) -> Formulas:
+    """Where two laws each dominate a fair coin, so does the member of Ξ(T) that switches between them.
+
+    Until the first 1, they give a 0 the probabilities 1/3 and 3/4 in turn, out of step. The member always takes 1/3.
+    """
+    yield dominates(laws.Xi(laws.LawSet(BIT, RIVALS)).switching(lambda n, _: RIVALS[n or 0], PARITY), coin)
+
+
+@claim(
+    source=ITEM,
+    scope=Scope(history=1),
+    repairs=[as_printed, switching],
+    unchecked="The almost-sure limit. By Blackwell and Dubins each law's variation tends to 0, and then so does the gap.",
+    fails_if={"only the first law's variation counts": {"both": False}},
+)
+def repaired(w: World, both: bool = True) -> Formulas:
+    """If the truth is a product over the laws' blocks, then (1 − γ)d is at most the sum of the laws' total variations.
+
+    After each history both environments are products of their laws' rows. The first step's rows are any rows at all, so
+    the inequality is shown there.
+    """
+    space = laws.Space((0, 1), {"x": (0, 1), "r": (0, 1)})
+    h = w.history("h", actions=space.actions, observations=(0, 1), rewards=(0, 1))
+    a = w.action("a", space.actions)
+
+    def drawn(name: str) -> list[Any]:
+        x, r = w.kernel(f"{name}_x", (0, 1)), w.kernel(f"{name}_r", (0, 1))
+        factors = [laws.StochasticLaw(lambda *at: {"x": x(*at)}), laws.StochasticLaw(lambda *at: {"r": r(*at)})]
+        made, past = laws.environment(space, factors, name=name), tuple(map(tuple, h))
+        return [{e: chance(made, h, a, *e) for e in product((0, 1), repeat=2)}, x(past, a), r(past, a)]
+
+    (truth, px, pr), (hoped, qx, qr) = drawn("mu"), drawn("nu")
+    yield all_of((truth[x, r] == px[x] * pr[r]) & (hoped[x, r] == qx[x] * qr[r]) for x, r in truth)
+    if not h:
+        excess = {(x, r): maximum(qx[x] - px[x], 0) * qr[r] + px[x] * maximum(qr[r] - pr[r], 0) for x, r in truth}
+        bound = variation(px, qx) + variation(pr, qr)
+        yield from residual_within(w, truth, hoped, excess, bound, bound if both else variation(px, qx))

@@ -1,0 +1,66 @@
+"""Theorem 3 says that the bound of Theorem 1 still holds when a random background fills in what the laws leave open.
+
+It is a false result, even in expectation. With a background, the place where a false law would be refuted may be reached
+only rarely, and the optimist errs at every try. A weaker bound holds for the expected number of errors.
+"""
+
+from fractions import Fraction
+from functools import cache
+from itertools import product
+
+from theorems.laws import FAIR, HALF, PAPER, printed_bound
+from verifier import Environment, Formulas, World, claim, defined, laws, term
+
+ITEM = PAPER.item("Theorem 3", rests_on=["Theorem 1", "Definition 9", "Definition 10"])
+EPSILON, STATE = Fraction(1, 20), laws.Context.last("s", 0)
+Family = tuple[laws.LawSet, laws.Agent, list[Environment]]
+
+
+def family(T: laws.LawSet, background: laws.StochasticLaw) -> Family:
+    """The laws, their optimist at γ = 1/2, and every truth that they generate."""
+    return T, laws.optimist(T, HALF, background=background), list(laws.M_bar(background, T))
+
+
+def long_shot() -> Family:
+    """Two laws differ on the reward in a state that one action reaches rarely. The first truth pays 0 there."""
+    space = laws.Space(("safe", "try"), {"s": (0, 1), "r": (0, "1/34", 1)})
+    rows = {"safe": {"s": {0: 1}, "r": {"1/34": 1}}, "try": {"s": {0: "31/32", 1: "1/32"}, "r": {0: 1}}}
+    background = laws.StochasticLaw(lambda s, a: {"s": {1: 1}, "r": FAIR} if s else rows[a], STATE)
+    return family(laws.LawSet(space, [laws.Law({"r": r}, STATE, at=1) for r in (0, 1)]), background)
+
+
+@cache
+def noisy(*moves: Fraction) -> Family:
+    """The 8 laws for binary rewards in 2 states with 2 actions. Action a changes the state with probability moves[a]."""
+    space = laws.Space((0, 1), {"s": (0, 1), "r": (0, 1)})
+    background = laws.StochasticLaw(lambda s, a: {"s": {s: 1 - moves[a], 1 - s: moves[a]}}, STATE)
+    return family(laws.LawSet(space, laws.tabular(space, STATE, ["r"])), background)
+
+
+@claim(source=ITEM, expect="refuted", fault="false result")
+def as_printed(w: World) -> Formulas:
+    """With γ = 1/2 and ε = 1/20, where a long shot pays nothing, the errors have some bound, or their mean has the paper's.
+
+    A safe action pays 1/34. The other pays 0, and one time in 32 leads for good to a state where a false law promises 1.
+    """
+    T, agent, (mu, _) = long_shot()
+    model = mu, agent, HALF, EPSILON
+    yield laws.errors_bounded(*model) | (laws.expected_errors(*model) <= printed_bound(T, HALF, EPSILON))
+
+
+@claim(source=ITEM, repairs=[as_printed], fails_if={"the bound is the printed one": {"printed": True}})
+def repaired(w: World, printed: bool = False) -> Formulas:
+    """With K false laws, the expected number of errors is at most K/(ε(1 − γ)²), for γ = 1/2 and ε = 1/20 or 1/2.
+
+    The truths are the two of the long shot, and all 16 tables of binary rewards for 2 states and 2 actions, over 9
+    backgrounds: each action changes the state with probability 1/32, 1/2 or 1. Ties go to the first action.
+    """
+    if w.choice("class", ("long shot", "8 tabular laws")) == "long shot":
+        T, agent, truths = long_shot()
+    else:
+        T, agent, truths = noisy(*w.choice("background", product((HALF**5, HALF, Fraction(1)), repeat=2)))
+    mu = w.choice("truth", truths)
+    K = defined("K", (), term(len(T.false_in(mu))))
+    for epsilon in EPSILON, HALF:
+        bound = printed_bound(T, HALF, epsilon) if printed else K / (epsilon * (1 - term(HALF)) ** 2)
+        yield laws.expected_errors(mu, agent, HALF, epsilon) <= bound
