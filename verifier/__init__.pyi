@@ -27,6 +27,7 @@ from .constructions.single_bit import observed_reward as observed_reward
 from .constructions.single_bit import pushforward as pushforward
 from .constructions.single_bit import reading_observed_reward as reading_observed_reward
 from .constructions.single_bit import single_bit as single_bit
+from .core.dag import history_dag as history_dag
 from .core.discount import Discount as Discount
 from .core.environment import Environment as Environment
 from .core.families import automaton as automaton
@@ -59,6 +60,7 @@ from .proof.quantities import Vstar as Vstar
 from .proof.quantities import chance as chance
 from .proof.quantities import optimal as optimal
 from .proof.quantities import posterior as posterior
+from .proof.quantities import weighted_V as weighted_V
 from .proof.terms import Formula as Formula
 from .proof.terms import Formulas as Formulas
 from .proof.terms import Term as Term

@@ -1,7 +1,7 @@
 """The channel form pays a bit whose mean is the reward, and lets the environment go on from the reward it really drew.
 
-Unlike Definition 1 it needs nothing of the environment, so it is the binarisation to use for POMDPs. What it cannot keep
-is information: the bit tells the agent less than the reward did, though more than nothing.
+Unlike Definition 1 it needs nothing of the environment, so it is the binarisation to use for POMDPs. What it cannot
+keep is information: the bit tells the agent less than the reward did, though more than nothing.
 """
 
 from fractions import Fraction

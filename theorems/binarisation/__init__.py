@@ -7,7 +7,7 @@ from verifier import Paper, iid
 PAPER = Paper("On Reward Binarisation and Bayesian Agents", "Catt, Hutter and Veness")
 
 HALF = Fraction(1, 2)
-REWARDS = (0, HALF, 1)
+REWARDS = (Fraction(0), HALF, Fraction(1))
 
 # Three environments with one action and one observation, which answer alike on every history, possible or not.
 half = iid({0: {HALF: 1}}, name="half")

@@ -27,7 +27,7 @@ def finite_class(w: World) -> Formulas:
     fails_if={"the bar is said to fix every environment": {"binary": False}},
 )
 def repaired(w: World, binary: bool = True) -> Formulas:
-    """Every bar is binary, the bar is idempotent, and it fixes the binary environments. So a closed class is as said."""
+    """Every bar is binary, and the bar is idempotent and fixes binary environments. So it holds in a closed class."""
     mu = w.environment("mu", semimeasure=True)
     nu = w.environment("nu", semimeasure=True, rewards=(0, 1)) if binary else mu
     h, a, o, bar = w.history("h"), w.action("a"), w.observation("o"), single_bit(mu)

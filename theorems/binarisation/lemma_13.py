@@ -1,7 +1,7 @@
 """Lemma 13 says that the bar of a mixture is a mixture of the binary members, for a suitable prior.
 
-For finite classes this is a false result, whatever the prior. The bar of ξ updates its posterior as if each bit had been
-the reward, while a mixture of bars updates on the bars' own likelihoods. The channel form has no such mismatch.
+For finite classes this is a false result, whatever the prior. The bar of ξ updates its posterior as if each bit had
+been the reward, while a mixture of bars updates on the bars' own likelihoods. The channel form has no such mismatch.
 """
 
 from fractions import Fraction

@@ -16,7 +16,6 @@ from verifier import (
     P,
     Policy,
     Scope,
-    V,
     World,
     all_of,
     bit_weights,
@@ -27,6 +26,7 @@ from verifier import (
     multi_bit,
     psi,
     spelt,
+    weighted_V,
 )
 
 ITEM = PAPER.item("Lemma 18", rests_on=["Definition 15", "Section 6.1"])
@@ -39,21 +39,20 @@ ITEM = PAPER.item("Lemma 18", rests_on=["Definition 15", "Section 6.1"])
     fails_if={"time is counted from 1": {"shift": 1}},
 )
 def repaired(w: World, shift: int = 0) -> Formulas:
-    """The value at the start of block t is the mean of γ(t)·r plus the value after the block."""
+    """The value at the start of block t is the mean of γ(t)·r plus the value after the block.
+
+    Both sides are multiplied by the history's probability, so that nothing rests on a value after an impossible block.
+    """
     d, m = w.choice("d", (1, 2)), w.horizon("m")
     rewards, acts, gamma = exact_rewards(d), w.kernel("pi", w.actions), w.function("gamma", 0)
     mu, pi = w.environment("mu", semimeasure=True, rewards=rewards), Policy(acts)
     h = spelt(w.history("h", before=m, rewards=rewards), d, w.fresh("a'", "actions"))
     hat, weights, t = multi_bit(mu, d), bit_weights(Discount.sequence(gamma), d), len(h) // d
-    terms, possible = [], [P(hat, h) > 0]
+    terms, joints = [], []
     for actions, o, r in product(product(w.actions, repeat=d), w.observations, rewards):
         after = History([*h, *zip(actions, [o] * d, digits(r, d), strict=True)])
-        weight = prod(acts(after[: len(h) + j])[a] for j, a in enumerate(actions))
-        terms.append(
-            weight
-            * chance(mu, psi(h, d), actions[0], o, r)
-            * (gamma(t + shift) * r + V(hat, pi, weights, d * m, after))
-        )
-        possible.append(P(hat, after) > 0)
-    w.assume(all_of(possible), "the histories are possible")
-    yield V(hat, pi, weights, d * m, h) == sum(terms)
+        joints.append(P(hat, after) == P(hat, h) * chance(mu, psi(h, d), actions[0], o, r))
+        chosen = prod(acts(after[: len(h) + j])[a] for j, a in enumerate(actions))
+        terms.append(chosen * (P(hat, after) * gamma(t + shift) * r + weighted_V(hat, pi, weights, d * m, after)))
+    yield weighted_V(hat, pi, weights, d * m, h) == sum(terms)
+    yield all_of(joints)

@@ -68,7 +68,7 @@ def pomdp(w: World) -> Formulas:
 
 @claim(source=ITEM, expect="refuted", fault="false result")
 def pomdp_value(w: World) -> Formulas:
-    """Some map from rewards to bits lets a binary environment have this POMDP's values: it must merge none that differ."""
+    """Some map to bits lets a binary environment have this POMDP's values, and so merges no two that differ."""
     mu = fixed_fair_bit({0: (0, HALF), 1: (HALF, 1)})
     value = {r: V(mu, Policy.always(0), HALF, 2, paying(r)) for r in REWARDS}
     pairs = list(combinations(REWARDS, 2))

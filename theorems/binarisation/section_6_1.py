@@ -1,8 +1,8 @@
 """Section 6.1 weighs bit j of block n by γ′(dn + j) = γ(n)·2⁻ʲ, so that the bits of a reward add up to it.
 
 That is exact with time counted from 0 and the code b₀.b₁b₂…. The section's own example writes rewards as 0.b₁b₂…, and
-on that reading every reward counts double. Its simpler proposal, that each weight be at least twice the next, orders sure
-rewards but not lotteries over them.
+on that reading every reward counts double. Its simpler proposal, that each weight be at least twice the next, orders
+sure rewards but not lotteries over them.
 """
 
 from fractions import Fraction

@@ -1,4 +1,4 @@
-"""Theorem 10 says that the mixture over the binary members of a class dominates every member, once its rewards are bits.
+"""Theorem 10 says that the mixture over the binary members of a class dominates every member, read as bits.
 
 Section 5 says that this covers finite classes, and for those it is a false result: the class may hold no binary member
 that resembles μ. The proof also takes a supremum of prior weights where it needs an infimum. The theorem holds for a

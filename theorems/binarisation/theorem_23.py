@@ -1,7 +1,7 @@
 """Theorem 23, also from Majeed and Hutter, says that a policy within γ^((d−1)/d)·ε of optimal in μ̌ is within ε in μ.
 
-It is right with the discount that the paper leaves unstated: λ for each bit, where λᵈ = γ and λ > 0. Every value, and so
-every loss, is then λᵈ⁻¹ times the original.
+It is right with the discount that the paper leaves unstated: λ for each bit, where λᵈ = γ and λ > 0. Every value, and
+so every loss, is then λᵈ⁻¹ times the original.
 """
 
 from theorems.binarisation import PAPER

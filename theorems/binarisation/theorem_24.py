@@ -1,6 +1,7 @@
 """Theorem 24 says that the mixture over environments with binary actions dominates every environment, through g.
 
-It is right when its > is read as ≥, with the prior weight of ρ̌ as the constant. With >, an impossible history gives 0 > 0.
+It is right when its > is read as ≥, with the prior weight of ρ̌ as the constant. With >, it fails wherever
+the two sides are equal, as they are on an impossible history.
 """
 
 from theorems.binarisation import PAPER, corollary_22

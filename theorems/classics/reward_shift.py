@@ -1,4 +1,4 @@
-"""Adding a constant to every reward is harmless in a measure. Where the agent can die, it changes what life is worth."""
+"""Adding a constant to every reward is harmless in a measure. Where the agent can die, it reprices living."""
 
 from collections.abc import Iterator
 

@@ -8,7 +8,7 @@ SCOPE = Scope(actions=1, observations=1, rewards=2, horizon=2)
 
 @claim(source=CLASSICS.item("The simulation lemma"), scope=SCOPE, fails_if={"errors do not add up": {"adds": False}})
 def tight_bound(w: World, adds: bool = True) -> Formulas:
-    """If two measures differ by at most ε in total variation at each step, values differ by Σ γᵗ⁻¹(1 − (1−ε)ᵗ) at most."""
+    """If each step of two measures is within ε in total variation, values are within Σ γᵗ⁻¹(1 − (1−ε)ᵗ)."""
     epsilon, gamma, m = w.real("epsilon", 0, 1), w.real("gamma", 0, 1), w.horizon("m")
     mu, pi = w.environment("mu"), w.policy("pi")
     nu = w.environment("nu", within=(mu, epsilon, m))

@@ -41,18 +41,30 @@ def value(
     action: Any = ANY,
 ) -> Scalar:
     """V after `history`; or Q, if the first `action` is given."""
-    unfolding = Unfolding.of(environment, policy)
-    roots, divisor = unfolding.roots(history)
-    age = len(history)
-    if horizon is not None and age >= horizon:
+    if action is not ANY and action not in environment.actions:
+        raise InputError(f"{environment.recipe.name} has no action {action!r}")
+    if horizon is not None and len(history) >= horizon:
         return ZERO
+    return belief.conditional(*value_as_quotient(environment, policy, discount, horizon, history, action))
+
+
+def value_as_quotient(
+    environment: Environment,
+    policy: Policy | None,
+    discount: Discount,
+    horizon: int | None,
+    history: History,
+    action: Any,
+) -> tuple[Scalar, Scalar]:
+    """The value under the weights that `history` leaves, and what those have still to be divided by."""
+    unfolding, age = Unfolding.of(environment, policy), len(history)
+    roots, divisor = unfolding.roots(history)
     if action is ANY:
         values = situation_values(unfolding, [root for _, root, _ in roots], discount, horizon, age, age)
     else:
-        values = choice_values(
-            unfolding, [unfolding.choice(root, action) for _, root, _ in roots], discount, horizon, age
-        )
-    return belief.conditional(total(weight * v for (_, _, weight), v in zip(roots, values, strict=True)), divisor)
+        choices = [unfolding.choice(root, action) for _, root, _ in roots]
+        values = choice_values(unfolding, choices, discount, horizon, age)
+    return total(weight * v for (_, _, weight), v in zip(roots, values, strict=True)), divisor
 
 
 def optimal_actions(

@@ -37,7 +37,7 @@ class Query(NamedTuple):
 
 
 class Path(NamedTuple):
-    """One way through a block: its discounted weight, the (state, memory) that it reaches, and the rows that it drew."""
+    """One way through a block: its discounted weight, the (state, memory) reached, and the rows drawn."""
 
     weight: Scalar
     place: tuple[Any, Any]
@@ -159,7 +159,7 @@ def _require_aligned(*queries: Query) -> None:
     """Both sides must be at the start of the same block, with the same number of blocks to live."""
     if not all(isinstance(q.horizon, Clock) for q in queries) or len({q.horizon.base for q in queries}) > 1:
         raise OutOfReach("the two values do not run to one drawn horizon")
-    starts = set()
+    starts = set[object]()
     for query in queries:
         history = query.history
         if isinstance(history, AnyHistory):

@@ -1,13 +1,13 @@
 """Drawn machines: environments and policies whose every probability comes from a store."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import count, islice
 from math import gcd
 from typing import Any
 
 from verifier.algebra.symbolic import ONE, ZERO, Rational, Scalar, is_nil
 from verifier.constructions.rules import Derived
-from verifier.core.environment import Branch
+from verifier.core.environment import After, Branch
 from verifier.core.history import BLANK
 from verifier.core.policy import Choices, Policy
 from verifier.core.recipe import Recipe
@@ -28,8 +28,10 @@ class DrawnEnvironment(Derived):
     ) -> None:
         super().__init__(alphabets[0], [(store.origin(name), 1)], signed=False)
         self.recipe = Recipe(name)
-        self._row = lambda state, action: store.row(name, (state, action), alphabets[1:], semimeasure, vertex)
-        self._after = lambda past, a, o, r: store.remember(name, past, *((a, o, r) if reads_rewards else (a, o)))
+        self._row: Callable[..., Any] = lambda state, action: store.row(
+            name, (state, action), alphabets[1:], semimeasure, vertex
+        )
+        self._after: After = lambda past, a, o, r: store.remember(name, past, *((a, o, r) if reads_rewards else (a, o)))
         self.after = self._after
 
     def branches(self, state: Any, action: Any) -> tuple[Branch, ...]:
@@ -47,7 +49,9 @@ class DrawnMachine(Derived):
         super().__init__(alphabets[0], [(state, weight) for (state,), weight in start], signed=False)
         self.recipe = Recipe(name)
         letters = [*alphabets[1:], range(states)]
-        self._row = lambda state, action: store.row(name, (state, action), letters, semimeasure, vertex)
+        self._row: Callable[..., Any] = lambda state, action: store.row(
+            name, (state, action), letters, semimeasure, vertex
+        )
 
     def branches(self, state: Any, action: Any) -> tuple[Branch, ...]:
         return tuple(Branch(o, r, p, to, r) for (o, r, to), p in self._row(state, action) if not is_nil(p))

@@ -84,7 +84,7 @@ class Clock(Opaque):
 class AnyHistory(Opaque):
     """What some maps make of the drawn history `base`, and then the steps `suffix`.
 
-    One step of the drawn history becomes one of `blocks`: there is one for each choice of its letters that is not opaque.
+    One step of the drawn history becomes one of `blocks`: one for each choice of the letters that are not opaque.
     """
 
     _noun = "the history"
@@ -130,7 +130,7 @@ class Opaques(Store):
         self.alphabets = {kind: Alphabet(kind) for kind in ("actions", "observations", "rewards")}
         self.rows: list[Hashable] = []
         self.mapping = 0
-        self._made: dict[Hashable, Any] = {}
+        self._made: dict[Any, Any] = {}
         self._held: list[Any] = []
         self._fresh = count()
 

@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from verifier.algebra.ledger import Sealed
+from verifier.algebra.symbolic import ZERO, is_nil
 from verifier.constructions.mixture import Mixture
 from verifier.constructions.rules import alike
 from verifier.core import belief
@@ -19,7 +20,7 @@ from verifier.core.environment import Environment
 from verifier.core.history import ANY, as_history, make_step
 from verifier.core.policy import Policy
 from verifier.errors import IllFormed
-from verifier.proof.terms import Formula, Term, all_of, defined, term
+from verifier.proof.terms import Formula, Meanings, Term, all_of, defined, term
 
 
 def _environment(mu: Any) -> Environment:
@@ -74,6 +75,23 @@ def posterior(xi: Mixture, nu: Environment, h: Any) -> Term:
     """The weight of the member `nu` of the mixture `xi` after `h`."""
     h = as_history(h)
     return defined("posterior", (xi, nu, h), term(xi.prior(nu)) * P(nu, h) / P(xi, h))
+
+
+def weighted_V(mu: Environment, pi: Policy, gamma: Any, m: Any, h: Any) -> Term:
+    """P(h)·V(h). Nothing is divided, so `h` need not be assumed possible."""
+    h = as_history(h)
+    return _Weighted("*", P(mu, h), V(mu, pi, gamma, m, h))
+
+
+class _Weighted(Term):
+    __slots__ = ()
+
+    def evaluate(self, special: Meanings | None = None) -> Any:
+        environment, history = self.args[0].args
+        if special is not None or environment.after is not None or environment.signed or not history:
+            return super().evaluate(special)
+        # Where the history is impossible both factors are 0; elsewhere the value's divisor is the probability.
+        return ZERO if is_nil(self.args[0].evaluate()) else values.value_as_quotient(*self.args[1].args)[0]
 
 
 class OptimalActions:

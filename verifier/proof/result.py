@@ -76,20 +76,17 @@ class Result(Finding):
     @staticmethod
     def of(claim: Claim, finding: Finding) -> Result:
         """`finding`, with what `claim` declares."""
-        source = claim.source
+        source = None
+        if claim.source is not None:
+            paper, item, rests_on = claim.source.paper, claim.source.item, list(claim.source.rests_on)
+            source = {"paper": paper.title, "authors": paper.authors, "item": item, "rests_on": rests_on}
         return Result(
             **vars(finding),
             id=claim.id,
             expected=claim.expect,
             statement=inspect.cleandoc(claim.body.__doc__ or ""),
             context=inspect.cleandoc(getattr(sys.modules.get(claim.body.__module__), "__doc__", None) or ""),
-            source=source
-            and {
-                "paper": source.paper.title,
-                "authors": source.paper.authors,
-                "item": source.item,
-                "rests_on": list(source.rests_on),
-            },
+            source=source,
             fault=claim.fault,
             repairs=[repaired.id for repaired in claim.repairs],
             unchecked=claim.unchecked,

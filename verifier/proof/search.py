@@ -23,7 +23,7 @@ MAX_SHRINKS = 400
 
 @dataclass
 class Run:
-    """The body at one concrete point where its assumptions hold: the formula that `failed`, or the `error` it raised."""
+    """The body at a point where its assumptions hold: the formula that `failed`, or the `error` that it raised."""
 
     case: Case
     store: Numbers

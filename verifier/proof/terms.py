@@ -21,7 +21,7 @@ ARITHMETIC: dict[str, Callable[..., Scalar]] = {
     "*": lambda *xs: math.prod(xs, start=symbolic.ONE),
     "/": symbolic.divide,
     "^": symbolic.power,
-    "abs": abs,
+    "abs": lambda x: abs(x),
     "max": lambda *xs: symbolic.maximum(xs),
     "min": lambda *xs: -symbolic.maximum(-x for x in xs),
 }
@@ -74,7 +74,11 @@ class Node:
 def _arithmetic(op: str, reflected: bool = False) -> Callable[[Term, Any], Term]:
     def apply(self: Term, other: Any) -> Term:
         left, right = (term(other), self) if reflected else (self, term(other))
-        return Term(op, *left.args, right) if op == left.op and op in "+*" else Term(op, left, right)
+        return (
+            Term(op, *left.args, right)
+            if op == left.op and op in "+*" and type(left) is Term
+            else Term(op, left, right)
+        )
 
     return apply
 
@@ -143,7 +147,7 @@ def term(given: Any) -> Term:
         raise IllFormed("True and False are not numbers; compare terms, so that the formula can be checked")
     number = Term("number", exact(given), meaning=lambda x: x)
     recipe = getattr(given, "recipe", None) if isinstance(given, int) else None
-    return defined(*recipe, number) if recipe else number
+    return defined(recipe.name, recipe.args, number) if recipe else number
 
 
 def formula(given: Any) -> Formula:
@@ -158,7 +162,9 @@ def formula(given: Any) -> Formula:
 
 def defined(name: str, applied_to: Iterable[Any], definition: Any) -> Any:
     """The term or formula `definition`, printed as `name` applied to those arguments."""
-    return type(definition)("defined", name, tuple(applied_to), definition)
+    return (Formula if isinstance(definition, Formula) else Term)(
+        "defined", name, tuple(applied_to), definition if isinstance(definition, Node) else term(definition)
+    )
 
 
 def all_of(formulas: Iterable[Formula]) -> Formula:

@@ -380,7 +380,7 @@ def formulas(body: Callable[..., Any], world: World, options: Mapping[str, Any])
 
 
 def generic(scope: Scope | None = None) -> World:
-    """A world for use outside claims. What is drawn from it has the scope's full sizes, and a symbol for each number."""
+    """A world for use outside claims. Its draws have the scope's full sizes, and a symbol for each number."""
     return World(scope or Scope(), _Largest({}), Symbols(), Record())
 
 
