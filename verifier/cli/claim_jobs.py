@@ -52,7 +52,7 @@ class Gate:
         if scheduler is not None and jobs is not None:
             raise InputError("--jobs is for this machine; with --scheduler, the cluster's threads set the number")
         self._selection, self._sizes = catalogue.select(targets or []), parse_sizes(scope)
-        self._caps = workers.Caps(seconds or workers.Caps.seconds, megabytes or workers.Caps.megabytes)
+        self._caps = workers.Caps.of(seconds, megabytes)
         self._executor = workers.local(jobs) if scheduler is None else workers.cluster(scheduler)
 
     @contextmanager

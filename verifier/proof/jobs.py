@@ -1,5 +1,6 @@
 """The two jobs of a worker: to list the claims of a module, and to check one. Each gives plain data."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -46,6 +47,8 @@ def check_claim(entry: Entry, root: Path, sizes: Mapping[str, int]) -> tuple[Res
         if len(claims) != 1:
             raise InputError(f"{entry.module.path.name} made {len(claims)} claims with this id when imported again")
         result, cited = check_alone(claims[0], sizes)
+        for finding in result, *result.near_misses:
+            finding.reason = _steady(finding.reason)
         return result, [loader.entry(claim) for claim in cited]
     except MemoryError:
         raise
@@ -68,4 +71,9 @@ def _cause(error: BaseException) -> str:
 
     if isinstance(error, SyntaxError) and error.filename:
         return f"{type(error).__name__}: {error.msg} ({Path(error.filename).name}, line {error.lineno})"
-    return explain(error).replace(f"{PRIVATE}.", "")
+    return _steady(explain(error))
+
+
+def _steady(message: str) -> str:
+    """`message` without the private package's name, or addresses, which differ from run to run."""
+    return re.sub(rf"\b{PRIVATE}\.| at 0x[0-9a-f]+", "", message)

@@ -59,9 +59,10 @@ class Runner:
             if entry.id not in broken:  # settling changes a result, and this one may be asked for again
                 copy = replace(result, scope=dict(result.scope))
                 results[entry.id] = jobs.duplicate(entry.id) if entry.id in results else copy
-        from verifier.proof.check import settle_citations
+        if any(result.cites for result in results.values()):
+            from verifier.proof.check import settle_citations  # otherwise this process never needs the provers
 
-        settle_citations(results.values())
+            settle_citations(results.values())
         return sorted(results.values(), key=lambda result: result.id.split(".")[:-1] or [result.id])
 
     def _place(self, entry: Entry) -> tuple[Module, int]:

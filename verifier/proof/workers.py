@@ -22,7 +22,8 @@ from verifier.errors import InputError
 ENGINE = ("verifier.proof.jobs", "verifier.proof.check", "verifier.proof.properties", "pebble", __name__)
 LIBRARIES = ("z3",)
 """What only some claims import. Loading it ahead pays when there are many."""
-_SERVER_SETTINGS = {"PYTHONSAFEPATH": "1", "OPENBLAS_NUM_THREADS": "1"}
+_SERVER_SETTINGS = {"PYTHONSAFEPATH": "1", "PYTHONHASHSEED": "0", "OPENBLAS_NUM_THREADS": "1"}
+"""No imports from the working folder, one order for a claim's sets of strings, and one core for each process."""
 
 _starting = threading.Lock()
 _running: set[Future[Any]] = set()
@@ -35,6 +36,11 @@ class Caps:
 
     seconds: float = 600
     megabytes: int = 4096
+
+    @staticmethod
+    def of(seconds: int | None, megabytes: int | None) -> "Caps":
+        """The caps, with the default for each that is not given."""
+        return Caps(seconds or Caps.seconds, megabytes or Caps.megabytes)
 
 
 @dataclass(frozen=True)
@@ -75,13 +81,14 @@ def _server(many: bool) -> Any:
         # Each process runs the program's script again, so what that imports is loaded ahead too.
         script = [thing.__module__ for thing in vars(sys.modules["__main__"]).values() if type(thing) is type(capped)]
         forkserver.set_forkserver_preload([*ENGINE, *script, *LIBRARIES * many])
-        added = {name: value for name, value in _SERVER_SETTINGS.items() if name not in os.environ}
-        os.environ.update(added)
+        before = dict(os.environ)
+        os.environ.update(_SERVER_SETTINGS, PYTHONPATH=os.pathsep.join(sys.path))
         try:
             forkserver.ensure_running()
         finally:
-            for name in added:
+            for name in os.environ.keys() - before.keys():
                 del os.environ[name]
+            os.environ.update(before)
         _context = multiprocessing.get_context("forkserver")
     return _context
 
