@@ -1,0 +1,272 @@
+"""The history trees behind a witness's values. Its tables become machines again, and the core evaluates them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from verifier.algebra.symbolic import ZERO, Rational, Scalar
+from verifier.core import belief
+from verifier.core.dag import history_dag
+from verifier.core.discount import Discount
+from verifier.core.environment import Environment
+from verifier.core.history import ANY, BLANK, History, Step
+from verifier.core.policy import Policy
+from verifier.core.value import value
+from verifier.errors import InputError
+from verifier.report.evidence import Witness, is_bad, parts
+
+MAX_TREES, MAX_DEPTH, MAX_LEAVES, MAX_CHILDREN = 3, 3, 9, 4
+RUNS = "errors", "expected_errors", "errors_bounded", "errors_end"
+
+
+@dataclass
+class Fork:
+    """A node, and the edge that leads to it. `kind` is "root", "opening", "action" or "percept".
+
+    `label` is the action, or the observation and the reward. `left_out` counts children that are not drawn, and `goes_on`
+    is whether the node has a future that is not drawn. A `marked` edge is one that the formula asks about.
+    """
+
+    kind: str
+    label: tuple[Any, ...] = ()
+    chance: Scalar = None
+    worth: Scalar = None
+    marked: bool = False
+    children: list["Fork"] = field(default_factory=list)
+    left_out: int = 0
+    goes_on: bool = False
+
+    def leaves(self) -> int:
+        """How many lines the drawing needs."""
+        return max(sum(child.leaves() for child in self.children) + bool(self.left_out), 1)
+
+    def forks(self) -> Iterator["Fork"]:
+        """This node and all below it."""
+        yield self
+        for child in self.children:
+            yield from child.forks()
+
+
+class Drawing(NamedTuple):
+    """`kind` is "V" for values, "P" for probabilities and "rows" for weights. `query` is from the witness's formula."""
+
+    kind: str
+    query: dict[str, Any]
+    root: Fork
+
+
+def _shown(text: str | None) -> Any:
+    return ANY if text is None else BLANK if text == "_" else Rational(text)
+
+
+def _history(query: dict[str, Any], more: Sequence[Sequence[Any]] = ()) -> History:
+    steps = [Step(a, ANY if o is None else o, _shown(r)) for a, o, r in [*query["history"], *more]]
+    return History(steps, ANY if query["opening"] is None else query["opening"])
+
+
+def _environment(table: dict[str, Any]) -> Environment:
+    """A row that the witness does not hold raises `KeyError`."""
+
+    def step(state: str, action: str) -> list[tuple[Any, ...]]:
+        return [(o, Rational(r), Rational(p), to, _shown(seen)) for o, r, p, to, seen in table["steps"][state][action]]
+
+    start = [(state, Rational(weight), seen) for state, weight, seen in table["start"]]
+    environment = Environment(table["actions"], start, step, signed=table["signed"])
+    if table["after"] is not None:
+        moves = {
+            (state, action, o, _shown(seen)): to
+            for state, rows in table["steps"].items()
+            for action, row in rows.items()
+            for o, _, _, to, seen in row
+        }
+        moves |= {(state, action, o, _shown(seen)): to for state, action, o, seen, to in table["after"]}
+        environment.after = lambda *key: moves[key]
+    return environment
+
+
+def _policy(table: dict[str, Any]) -> Policy:
+    updates = {(memory, action, o, _shown(seen)): to for memory, action, o, seen, to in table["update"]}
+    return Policy(
+        lambda memory: {action: Rational(p) for action, p in table["act"][memory].items()},
+        lambda *key: updates[key],
+        table["start"].__getitem__,
+    )
+
+
+class _Grower:
+    """Draws the weights of a kernel, and marks the rows that are no semimeasure. Subclasses put numbers on nodes."""
+
+    def __init__(self, environment: Environment, end: int | None) -> None:
+        self.environment, self.end = environment, end
+
+    def actions(self, history: History) -> list[tuple[str, Scalar]]:
+        """The actions to draw, each with its probability if it has one."""
+        return [(action, None) for action in self.environment.actions]
+
+    def worth(self, history: History, action: Any = ANY) -> Scalar:
+        """The number on a node."""
+        return None
+
+    def percepts(self, history: History, action: str) -> list[Fork]:
+        """The edges after an action, read from one layer of the history DAG."""
+        dag = history_dag(self.environment, Policy(lambda _: action), len(history) + 1, history)
+        edges = [
+            (data["percepts"][0], data["probability"] * (share / sum(dag.graph["roots"].values())))
+            for root, share in dag.graph["roots"].items()
+            for choice in dag[root]
+            for data in dag[choice].values()
+        ]
+        chances = belief.gather(edges)
+        return [Fork("percept", percept, p, marked=is_bad(list(chances.values()))) for percept, p in chances.items()]
+
+    def follows(self, fork: Fork) -> bool:
+        """Whether to draw what comes after a percept."""
+        return not fork.marked
+
+    def grow(self, fork: Fork, history: History, depth: int) -> Fork:
+        """Fill in `fork`, which stands for `history`, to `depth` more steps."""
+        fork.worth = self.worth(history)
+        if len(history) == self.end or not (fork.kind != "percept" or self.follows(fork)):
+            return fork
+        if not depth:
+            fork.goes_on = True
+        elif history.opening is ANY and len(openings := belief.openings(self.environment)) > 1 and not history:
+            _adopt(fork, [Fork("opening", (seen,), sum(weights.values())) for seen, weights in openings.items()])
+            for child in fork.children:
+                self.grow(child, History((), child.label[0]), depth)
+        else:
+            _adopt(fork, [Fork("action", (a,), p) for a, p in self.actions(history)])
+            for choice in fork.children:
+                choice.worth = self.worth(history, choice.label[0])
+                _adopt(choice, self.percepts(history, choice.label[0]))
+                for child in choice.children:
+                    self.grow(child, history.then(*choice.label, *child.label), depth - 1)
+        return fork
+
+
+def _adopt(fork: Fork, children: list[Fork]) -> None:
+    kept = sorted(children, key=lambda child: not child.marked)[:MAX_CHILDREN]
+    fork.children = [child for child in children if any(child is other for other in kept)]
+    fork.left_out = len(children) - len(kept)
+
+
+class _Values(_Grower):
+    """V on each history and Q on each action, for one query."""
+
+    def __init__(self, environment: Environment, policy: Policy | None, query: dict[str, Any]) -> None:
+        self._policy, self._first, self._age = policy, query["action"], len(query["history"])
+        super().__init__(environment, self._age + len(query["weights"]) if "weights" in query else None)
+        if self.end is None:
+            self._discount = Discount.geometric(query["rate"])
+        else:
+            self._discount = Discount(lambda time, _: query["weights"][time - self._age], ages=False)
+
+    def actions(self, history: History) -> list[tuple[str, Scalar]]:
+        if self._first is not None and len(history) == self._age:
+            return [(self._first, None)]
+        if self._policy is None:
+            return super().actions(history)
+        (opening,) = belief.openings(self.environment, history.opening)
+        memory = self._policy.start(opening)
+        for step in history:
+            memory = self._policy.update(memory, *step)
+        return list(self._policy.act(memory))
+
+    def worth(self, history: History, action: Any = ANY) -> Scalar:
+        if len(history) == self.end:
+            return None
+        if action is ANY and self._first is not None and len(history) == self._age:
+            action = self._first
+        return value(self.environment, self._policy, self._discount, self.end, history, action)
+
+    def percepts(self, history: History, action: str) -> list[Fork]:
+        return [Fork(fork.kind, fork.label, fork.chance) for fork in super().percepts(history, action)]
+
+
+class _Paths(_Grower):
+    """The probability of each history along some paths, and of the percepts that branch off them."""
+
+    def __init__(self, environment: Environment, paths: list[History]) -> None:
+        super().__init__(environment, max(map(len, paths)))
+        self._paths = paths
+
+    def _next_steps(self, history: History) -> list[Step]:
+        ahead = [path for path in self._paths if path[len(history) :] and all(map(_matches, path, history))]
+        return list(dict.fromkeys(path[len(history)] for path in ahead))
+
+    def actions(self, history: History) -> list[tuple[str, Scalar]]:
+        return [(action, None) for action in dict.fromkeys(step.action for step in self._next_steps(history))]
+
+    def worth(self, history: History, action: Any = ANY) -> Scalar:
+        return belief.probability(self.environment, history) if action is ANY else None
+
+    def percepts(self, history: History, action: str) -> list[Fork]:
+        wanted = [step for step in self._next_steps(history) if step.action == action]
+        chances = {fork.label: fork.chance for fork in super().percepts(history, action)}
+        chances |= {step[1:]: ZERO for step in wanted if ANY not in step and step[1:] not in chances}
+        return [
+            Fork("percept", percept, p, marked=any(_matches(step, Step(action, *percept)) for step in wanted))
+            for percept, p in chances.items()
+        ]
+
+    def follows(self, fork: Fork) -> bool:
+        return fork.marked
+
+
+def _matches(pattern: Step, step: Step) -> bool:
+    return all(wanted is ANY or wanted == given for wanted, given in zip(pattern, step, strict=True))
+
+
+def _fitted(grower: _Grower, history: History) -> Fork | None:
+    """The deepest tree that is small enough, and that the rows of the witness reach."""
+    for depth in range(MAX_DEPTH, 0, -1):
+        try:
+            root = grower.grow(Fork("root"), history, depth)
+        except (KeyError, ValueError, InputError):
+            continue
+        if root.leaves() <= MAX_LEAVES or depth == 1:
+            return root if root.children and root.leaves() <= MAX_LEAVES * 2 else None
+    return None
+
+
+def _requests(witness: Witness) -> Iterator[tuple[str, dict[str, Any], list[History]]]:
+    """What to draw: each value once, and for each environment one tree of all the histories that are asked about."""
+    paths: dict[tuple[str, str | None], list[History]] = {}
+    asked = list(
+        parts(witness["formula"], "V", "P", "chance", "dominates", "dominates_repeating", "is_environment", *RUNS)
+    )
+    whole = [{**query, "action": None} for op, query, *_ in asked if op == "V" and query["action"] is None]
+    done = []
+    for op, *args in asked:
+        if op == "V":
+            query = general if (general := {**args[0], "action": None}) in whole else args[0]
+            if query not in done:
+                done.append(query)
+                yield "V", query, []
+        elif op in RUNS:
+            for policy in args[0]["policy"], None:
+                query = {"environment": args[0]["environment"], "policy": policy, "rate": args[0]["rate"]}
+                yield "V", {**query, "opening": None, "history": [], "action": None}, []
+        elif op == "dominates_repeating":
+            paths[args[0]["upper"], None] = [_history({"history": [args[0]["step"]] * MAX_DEPTH, "opening": None})]
+        elif op == "is_environment":
+            yield "rows", {"environment": args[0], "end": args[1], "opening": None, "history": []}, []
+        else:
+            for query in args[: 2 if op == "dominates" else 1]:
+                more = [query["step"]] if op == "chance" else query.get("loop", [])
+                paths.setdefault((query["environment"], query["opening"]), []).append(_history(query, more))
+    for (name, opening), histories in paths.items():
+        yield "P", {"environment": name, "opening": opening, "history": []}, histories
+
+
+def drawings(witness: Witness) -> list[Drawing]:
+    """The first few trees of `witness`."""
+    drawn: list[Drawing] = []
+    for (kind, query, paths), _ in zip(_requests(witness), range(MAX_TREES), strict=False):
+        environment = _environment(witness["environments"][query["environment"]])
+        grower = _Paths(environment, paths) if paths else _Grower(environment, query.get("end"))
+        if kind == "V":
+            grower = _Values(environment, query["policy"] and _policy(witness["policies"][query["policy"]]), query)
+        if root := _fitted(grower, _history(query)):
+            drawn.append(Drawing(kind, query, root))
+    return drawn
