@@ -35,6 +35,12 @@ def parse_number(text: str) -> Scalar:
     return -size if sign == "-" else size
 
 
+def introduce_to_sympy() -> None:
+    """Teach sympy, if it is in use, that our rationals are exact. Left alone it reads them as floats: 1/3 ≠ 1/3."""
+    if (converters := getattr(sys.modules.get("sympy.core.sympify"), "converter", None)) is not None:
+        converters[mpq] = to_sympy
+
+
 def convert(given: Any) -> Scalar:
     """The cases of `exact` that are not already rationals."""
     if hasattr(type(given), "__scalar__"):

@@ -71,7 +71,7 @@ class Decider:
 
     def settle(self, fact: Fact, assumed: Fact) -> Model | bool | None:
         """Try real arithmetic: True if `fact` follows, a likely counterexample, or None."""
-        answer = self.solver.solve(logic.every([assumed, logic.negate(fact)]))
+        answer = self.solver.solve(logic.every([logic.negate(fact), assumed]))
         return self._used("z3, real arithmetic") if answer is False else answer
 
     def prove(self, fact: Fact, assumed: Fact = True) -> bool:

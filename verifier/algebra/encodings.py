@@ -145,12 +145,13 @@ class Relaxed:
                 scaled = [self._linear(top, rest) for top, _ in options]
                 self.lines += [f"(assert (>= {name} {option}))" for option in scaled]
                 self.lines.append(f"(assert (or {' '.join(f'(<= {name} {option})' for option in scaled)}))")
-        elif isinstance(newest := ring.atoms[powers[-1][0]], Variable) and newest.row:
-            # Later steps have newer variables, so summing out the newest row walks a history back to its start.
-            rest = _times(powers, ((powers[-1][0], -1),))
-            if (key := (rest, newest.row[0].serial)) not in self._summed:
+        elif in_rows := [(v.depth, i, v) for i, _ in powers if isinstance(v := ring.atoms[i], Variable) and v.row]:
+            # Summing out the deepest row, again and again, walks a history back to its start.
+            _, place, deepest = max(in_rows)
+            rest = _times(powers, ((place, -1),))
+            if (key := (rest, deepest.row[0].serial)) not in self._summed:
                 self._summed.add(key)
-                row = _sum([self._name(_times(rest, ((ring.index[v.serial], 1),))) for v in newest.row])
+                row = _sum([self._name(_times(rest, ((ring.index[v.serial], 1),))) for v in deepest.row])
                 whole = self._name(rest)
                 self.lines.append(f"(assert (= {row} {whole}))")
         return name

@@ -54,7 +54,8 @@ class Solver:
                 solver = z3.SolverFor("NRA" if _has_quantifier(fact) else "QF_NRA", ctx=context)
             else:
                 nlsat = z3.With(z3.Tactic("qfnra-nlsat", context), variable_ordering_strategy=ordering)
-                solver = z3.Then("simplify", nlsat, ctx=context).solver()
+                cases = z3.OrElse("split-clause", "skip", ctx=context)
+                solver = z3.Then("simplify", cases, nlsat, ctx=context).solver()
             answer = self._ask(solver, encoding.lines, WORK if ordering is None else WORK // 4)
             if answer != "unknown":
                 return answer == "sat" and encoding.model(lambda name, s=solver: self._read(s.model(), name))  # type: ignore[misc]

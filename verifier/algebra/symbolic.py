@@ -78,16 +78,16 @@ class Variable(Symbolic):
     """An unknown real: any, or non-negative, or positive, as `sign` is "", ">=" or ">".
 
     The variables of a `row` sum to 1; in a `vertex` row one of them is 1. `symbol` is the sympy symbol that the
-    variable came from, if it did.
+    variable came from, if it did. `depth` is greater for a row that comes later in a history; it is only a hint.
     """
 
-    __slots__ = ("name", "row", "sign", "symbol", "vertex")
+    __slots__ = ("depth", "name", "row", "sign", "symbol", "vertex")
 
     def __init__(self, name: str, sign: str = "", symbol: Any = None) -> None:
         super().__init__("variable", ())
         self.name, self.sign, self.symbol = name, sign, symbol
         self.row: tuple[Variable, ...] = ()
-        self.vertex = False
+        self.vertex, self.depth = False, 0
 
 
 def bind_row(variables: Sequence[Variable], vertex: bool = False) -> None:

@@ -6,6 +6,7 @@ from functools import wraps
 from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 from verifier.algebra import ledger
+from verifier.algebra.conversion import introduce_to_sympy
 
 P = ParamSpec("P")
 
@@ -21,6 +22,7 @@ class Made:
     """An object with a recipe. `derived` holds what has been worked out from it."""
 
     def __init__(self, name: str) -> None:
+        introduce_to_sympy()  # the user's own functions are about to be handed our numbers
         self.recipe = Recipe(name)
         self.derived: dict[Hashable, Any] = {}
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from verifier.algebra import ledger
-from verifier.algebra.symbolic import ZERO, Scalar, is_number, joint, maximum, total
+from verifier.algebra.symbolic import ONE, ZERO, Scalar, is_number, joint, maximum, total
 from verifier.core import belief
 from verifier.core.compiled import last_two_steps, long_horizon
 from verifier.core.discount import Discount
@@ -43,8 +43,6 @@ def value(
     """V after `history`; or Q, if the first `action` is given."""
     if action is not ANY and action not in environment.actions:
         raise InputError(f"{environment.recipe.name} has no action {action!r}")
-    if horizon is not None and len(history) >= horizon:
-        return ZERO
     return belief.conditional(*value_as_quotient(environment, policy, discount, horizon, history, action))
 
 
@@ -59,6 +57,8 @@ def value_as_quotient(
     """The value under the weights that `history` leaves, and what those have still to be divided by."""
     unfolding, age = Unfolding.of(environment, policy), len(history)
     roots, divisor = unfolding.roots(history)
+    if horizon is not None and age >= horizon:
+        return ZERO, ONE
     if action is ANY:
         values = situation_values(unfolding, [root for _, root, _ in roots], discount, horizon, age, age)
     else:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from verifier import replay
+from verifier.algebra.conversion import introduce_to_sympy
 from verifier.algebra.symbolic import exact
 from verifier.errors import InputError, TooLarge
 from verifier.proof import induction
@@ -38,6 +39,7 @@ def check(claim: Claim, sizes: Mapping[str, int] | None = None) -> Result:
 def check_alone(claim: Claim, sizes: Mapping[str, int] | None = None) -> tuple[Result, list[Claim]]:
     """The result of `claim`, which stands only after `settle_citations`; and the claims that it cites."""
     sys.set_int_max_str_digits(0)
+    introduce_to_sympy()
     scope = claim.scope.widened(sizes or {})
     finding, cited = _examine(claim, {}, scope, claim.id)
     result = Result.of(claim, finding)

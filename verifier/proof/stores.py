@@ -78,6 +78,8 @@ class Symbols(Store):
         made = [Variable(f"{stem}[{i}]" if several or i else stem, sign) for i, sign in enumerate(shape.signs)]
         if shape.row:
             bind_row(made, shape.vertex)
+        for variable in made:
+            variable.depth = len(context) + 2 * sum(len(part) for part in context[:1] if isinstance(part, tuple))
         return tuple(made)
 
     def point(self, model: Model) -> Point:

@@ -15,13 +15,13 @@ from verifier.errors import IllFormed
 Meanings = Mapping[str, Callable[..., Any]]
 """Other meanings for some operations, as a prover that cannot evaluate them directly supplies."""
 
-ARITHMETIC: dict[str, Callable[..., Scalar]] = {
+ARITHMETIC: dict[str, Any] = {
     "+": lambda *xs: symbolic.total(xs),
     "-": lambda x, y: x - y,
     "*": lambda *xs: math.prod(xs, start=symbolic.ONE),
     "/": symbolic.divide,
     "^": symbolic.power,
-    "abs": lambda x: abs(x),
+    "abs": lambda x: symbolic.maximum((x, -x)),
     "max": lambda *xs: symbolic.maximum(xs),
     "min": lambda *xs: -symbolic.maximum(-x for x in xs),
 }
