@@ -1,4 +1,4 @@
-"""For `from verifier import laws`: the public names of `verifier.constructions.laws`, and the terms for claims on them."""
+"""The public names of `verifier.constructions.laws`, and the terms for claims about laws and agents."""
 
 from verifier.constructions.laws import *  # noqa: F403
 from verifier.proof.agents import chance_by as chance_by

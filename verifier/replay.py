@@ -2,8 +2,8 @@
 
 A witness is JSON: machines as finite tables, `assumptions` that must be true, and a `formula` that must be false.
 Numbers are strings such as "-1/3". States, memories, actions and observations are strings too. In a step of a history,
-null matches anything, and "_" is a reward that is not shown. The keys "claim", "drawn", "shown", "sides" and "label" are
-for readers, and are not checked.
+null matches anything, and "_" is a reward that is not shown. The keys "claim", "drawn", "shown", "sides" and "label"
+are for readers, and are not checked.
 
     environment  {"signed", "actions", "start": [[state, weight, observation]],
                   "steps": {state: {action: [[observation, reward, probability, next state, reward shown]]}},
@@ -436,11 +436,12 @@ class Checker:
 
     def no_constant(self, upper: Json, lower: Json, factor: Json) -> None:
         """A loop multiplies each weight of ξ by at most `most` and each of μ by at least `least`, so ξ/μ tends to 0."""
-        runs, rewards = [], {}
+        runs: list[Weights] = []
+        rewards: dict[Json, Json] = {}
         for side in upper, lower:
             mu = self.environments[side["environment"]]
             need(not mu.signed, "dominance is between environments")
-            runs += [mu.joint(side["opening"], side["history"] + steps) for steps in ([], side["loop"])]
+            runs += [mu.joint(side["opening"], steps) for steps in (side["history"], side["history"] + side["loop"])]
         need(upper["opening"] == lower["opening"] and len(upper["loop"]) == len(lower["loop"]), "two different loops")
         for x, y in zip(upper["history"] + upper["loop"], lower["history"] + lower["loop"], strict=True):
             need(x[:2] == y[:2] and rewards.setdefault(y[2], x[2]) == x[2], "two different histories")

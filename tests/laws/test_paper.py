@@ -1,7 +1,7 @@
-"""The paper's definitions, theorems and examples, on the real agent."""
+"""The figures of the paper's examples and counterexamples, on the real agent, beyond what the claims assert."""
 
 from fractions import Fraction as F
-from itertools import combinations, product
+from itertools import product
 from math import comb
 
 import pytest
@@ -9,7 +9,6 @@ import sympy
 
 from verifier import laws
 from verifier.algebra.conversion import to_sympy
-from verifier.constructions.mixture import Mixture
 from verifier.core.belief import probability
 from verifier.core.discount import Discount
 from verifier.core.families import automaton, iid
@@ -20,35 +19,9 @@ BIT = Space([0], {"r": (0, 1)})
 FAIR = {0: "1/2", 1: "1/2"}
 
 
-def bits(m):
-    space = Space([0], {f"x{j}": (0, 1) for j in range(m)})
-    return LawSet(space, laws.tabular(space))
-
-
 def arms(n):
     space = Space(range(n), {"r": (0, 1)})
     return LawSet(space, laws.tabular(space))
-
-
-def strings(n):
-    return [BIT.history(x) for x in product((0, 1), repeat=n)]
-
-
-def test_definition_6_products_are_environments():
-    p, q, u = sympy.symbols("p q u")
-    space = Space([0], {"x": (0, 1), "y": (0, 1), "r": (0, 1)})
-    pair = StochasticLaw({("x", "r"): {(0, 0): p, (0, 1): q, (1, 1): 1 - p - q}})
-    nu = laws.environment(space, [pair, StochasticLaw({"y": {0: u, 1: 1 - u}})])
-    assert to_sympy(probability(nu, space.history([(0, 0, 1)]))) == q * u
-    assert to_sympy(sum(probability(nu, space.history([x])) for x in product((0, 1), repeat=3))) == 1
-
-
-def test_definition_8_as_printed_has_no_coherent_maximal_set():
-    T = bits(2)
-    maximal = [S for n in range(5) for S in combinations(T, n) if T.maximal(S)]
-    printed = [S for S in maximal if all(b in (None, a) for row in T.predictions(S) for a in row for b in row)]
-    assert printed == []
-    assert sum(map(T.coherent, maximal)) == 4 == laws.M(T).size
 
 
 def test_definition_9_conditions_the_background():
@@ -60,13 +33,6 @@ def test_definition_9_conditions_the_background():
     assert probability(nu, space.history([(0, 0)])) == 0
 
 
-@pytest.mark.parametrize("m", range(1, 6))
-def test_2m_laws_generate_2_to_the_m_environments(m):
-    T = bits(m)
-    firsts = {nu.step(nu.start[0].state, 0)[0][:2] for nu in laws.M(T)}
-    assert (len(T), laws.M(T).size, len(firsts)) == (2 * m, 2**m, 2**m)
-
-
 def test_the_optimist_on_four_arms():
     truth = iid({0: {0: 1}, 1: {0: 1}, 2: {0: 1}, 3: {1: 1}})
     agent = laws.optimist(arms(4), "1/2")
@@ -75,39 +41,6 @@ def test_the_optimist_on_four_arms():
     assert agent.after().actions == (0, 1, 2, 3)
     assert run.at().value == value(truth, agent, Discount.geometric("1/2"), None) == F(1, 4)
     assert Analysis(truth, agent.breaking("last"), "1/2").gaps(2) == [0, 0]
-
-
-def test_theorem_1_needs_rounding():
-    space = Space([0, 1], {"r": (0, 1)})
-    T = LawSet(space, [Law(lambda _, a, k=k: {"r": int(a == k)}, Context(0, lambda *_: 0)) for k in (0, 1)])
-    counts = [Analysis(mu, laws.optimist(T, 0), 0).errors("3/4").count for mu in laws.M(T)]
-    assert counts == [0, 1]
-    assert 2 * sympy.log(sympy.Rational(4, 3)) < 1
-
-
-def test_theorem_1_repaired_for_every_truth_and_tie_break():
-    space = Space([0, 1], {"s": (0, 1), "r": (0, 1)})
-    T = LawSet(space, laws.tabular(space, Context.last("s", 0)))
-    agent, H = laws.optimist(T, "1/2"), laws.effective_horizon("1/2", "1/4")
-    counts = [(TieBreaks(mu, agent, "1/2").errors("1/4").count, len(T.false_in(mu))) for mu in laws.M(T)]
-    assert (len(T), len(counts), H) == (16, 256, 3)
-    assert all(N <= K * H for N, K in counts)
-    assert max(N for N, _ in counts) > H
-
-
-@pytest.mark.parametrize(("epsilon", "H"), [("1", 1), ("1/4", 3), ("1/32", 6)])
-def test_theorem_1_repaired_is_attained(epsilon, H):
-    """A corridor ends in a fork. Action 1 leads to heaven, and one false law says that action 0 does too."""
-    space = Space([0, 1], {"s": [*range(H), "heaven", "hell"], "r": (0, 1)})
-    state, ends = Context.last("s", 0), {"heaven": {"s": "heaven", "r": 1}, "hell": {"s": "hell", "r": 0}}
-    rest = Law(
-        lambda s, a: ends.get(s) or ({"s": s + 1, "r": 0} if s < H - 1 else ends["heaven"] if a else None), state
-    )
-    false, true = (Law(end, state, at=H - 1, action=0) for end in ends.values())
-    T = LawSet(space, [rest, true, false])
-    mu = laws.M(T).environment([rest, true])
-    assert (T.false_in(mu), laws.effective_horizon("1/2", epsilon)) == ((false,), H)
-    assert Analysis(mu, laws.optimist(T, "1/2"), "1/2").errors(epsilon).count == H
 
 
 def test_the_residual_is_positive_only_where_a_law_is_refuted():
@@ -191,9 +124,6 @@ def test_example_1_kt():
     assert {(a, b): probability(kt, BIT.history([0] * a + [1] * b)) for a, b in known} == known
     for n in (1, 2, 7, 60):
         assert probability(kt, BIT.history([0] * n)) == F(comb(2 * n, n), 4**n)
-        for k in range(n + 1):
-            likeliest = F(k, n) ** k * F(n - k, n) ** (n - k)
-            assert 4 * n * probability(kt, BIT.history([1] * k + [0] * (n - k))) ** 2 >= likeliest**2
 
 
 def test_example_1_kt_at_a_symbolic_count_and_laplace():
@@ -210,12 +140,6 @@ def test_example_2_ctw_is_the_mixture_of_trees():
         ctw, mixture = laws.environment(BIT, [trees.ctw()]), trees.mixture()
         assert probability(ctw, BIT.history(string)) == probability(mixture, BIT.history(string)) == known
     assert (len(mixture.members), sum(mixture.weights)) == (26, 1)
-    for x in strings(4):
-        assert probability(ctw, x) == probability(mixture, x)
-        assert all(
-            probability(ctw, x) >= w * probability(nu, x)
-            for nu, w in zip(mixture.members, mixture.weights, strict=True)
-        )
 
 
 def test_example_2_aixi_ctw():
@@ -227,25 +151,6 @@ def test_example_2_aixi_ctw():
     assert agent.after([(0, 0, 0)]).actions == laws.aixi(mixture, 1, 4).after([(0, 0, 0)]).actions == (1,)
 
 
-def refuted(memory):
-    return not any(isinstance(law, Law) for law in memory.surviving)
-
-
-def test_example_3_exclusion_time():
-    coin = iid({0: FAIR})
-    chain = laws.Chain(coin, laws.optimist(bits(1), "1/2", background=coin))
-    assert [chain.chance(refuted, n) for n in range(1, 9)] == [1 - F(2) ** (1 - n) for n in range(1, 9)]
-
-
-def test_example_4_exclusion_time_and_then_kt():
-    p = sympy.Symbol("p")
-    T = LawSet(BIT, laws.tabular(BIT))
-    chain = laws.Chain(iid({0: {0: 1 - p, 1: p}}), laws.optimist(T, "1/2", background=iid({0: FAIR})))
-    assert sympy.cancel(to_sympy(chain.mean_time(refuted)) - (1 / (p * (1 - p)) - 1)) == 0
-    mixed = laws.optimist(LawSet(BIT, [*T, laws.kt(BIT, "r")]), 0)
-    assert [mixed.after(BIT.history(x)).value for x in ("", "1", "11", "110")] == [1, 1, 1, F(5, 8)]
-
-
 def test_example_5_an_untested_law_is_a_trap():
     space = Space("AB", {"r": (0, "1/4", 1)})
     mu = iid({"A": {"1/4": 1}, "B": FAIR})
@@ -254,27 +159,6 @@ def test_example_5_an_untested_law_is_a_trap():
     assert [spread[F(1, 4)] for spread in run.spreads(6)[1:]] == [F(1, 2)] * 5
     errors = run.errors("1/8")
     assert (errors.count, errors.path, errors.cycle) == (None, (("B", 0, 0),), (("A", 0, F(1, 4)),))
-
-
-def test_mixing_needs_optimism():
-    space = Space("AB", {"r": (0, "1/2", 1)})
-    mu = iid({"A": {"1/2": 1}, "B": {1: 1}})
-    xi = Mixture({mu: "1/4", iid({"A": {"1/2": 1}, "B": {0: 1}}): "3/4"})
-    T = LawSet(space, [Law({"r": "1/2"}, action="A"), StochasticLaw.of(space, xi)])
-    run = Analysis(mu, laws.optimist(T, 0), 0)
-    assert [node.gap for node in run.nodes] == [F(1, 2)]
-
-
-@pytest.mark.parametrize(("k", "m"), list(product(range(1, 5), range(1, 4))))
-def test_the_number_of_disagreements(k, m):
-    assert laws.longest_dispute(k, m) == (m - 1) * k * (k - 1) // 2 + k - 1 <= m * k * k
-
-
-def test_forty_laws_and_a_million_environments():
-    T = arms(20)
-    mu = iid({a: {int(a == 19): 1} for a in range(20)})
-    assert (len(T), laws.M(T).size) == (40, 2**20)
-    assert Analysis(mu, laws.optimist(T, "1/2"), "1/2").errors("1/4").count == 19
 
 
 def test_forty_laws_for_twenty_features():

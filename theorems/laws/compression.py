@@ -36,7 +36,7 @@ def bandit(arms: int) -> tuple[Term, int, int]:
 def growth() -> Plot:
     """The errors, beside H times the number of laws and H times the number of environments."""
     H, runs = laws.effective_horizon(HALF, EPSILON), [bandit(arms) for arms in ARMS]
-    series = {
+    series: dict[str, list[tuple[int, Term | int]]] = {
         "bound in environments": [(size, H * environments) for _, size, environments in runs],
         "bound in laws": [(size, H * size) for _, size, _ in runs],
         "errors of the optimist": [(size, errors) for errors, size, _ in runs],

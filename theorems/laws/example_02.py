@@ -15,7 +15,7 @@ ITEM = PAPER.item("Example 2", rests_on=["Example 1"])
 
 @claim(source=ITEM, fails_if={"all trees have the same weight": {"uniform": True}})
 def tree_mixture(w: World, uniform: bool = False) -> Formulas:
-    """On all strings of up to 5 bits, CTW is the explicit mixture of the trees (26 at depth 3), and so dominates each."""
+    """On all strings of up to 5 bits, CTW is the explicit mixture of the trees (26 at depth 3), and dominates each."""
     depth = w.choice("depth", range(4))
     trees = laws.ContextTrees(BIT, "r", depth, (0, 1, 0)[3 - depth :])
     ctw, xi = laws.environment(BIT, [trees.ctw()], name="CTW"), trees.mixture()

@@ -6,8 +6,8 @@ from verifier import Formulas, World, claim, laws, term
 ITEM = PAPER.item("Example 3")
 
 
-@claim(source=ITEM, fails_if={"the laws are said to go a step sooner": {"lost": 0}})
-def exclusion_time(w: World, lost: int = 1) -> Formulas:
+@claim(source=ITEM, fails_if={"the chance that one survives falls by thirds": {"base": 3}})
+def exclusion_time(w: World, base: int = 2) -> Formulas:
     """By step n, the optimist has refuted both laws of a fair bit with probability 1 − 2¹⁻ⁿ."""
     n, agent = w.choice("n", range(1, 31)), laws.optimist(fixed_bits(1), HALF, background=coin)
-    yield laws.chance_by(coin, agent, all_refuted, n) == 1 - term(2) ** (lost - n)
+    yield laws.chance_by(coin, agent, all_refuted, n) == 1 - term(base) ** (1 - n)

@@ -1,4 +1,4 @@
-"""Example 5 has the agent trust deterministic laws until they are contradicted, and only then fall back on a background.
+"""Example 5 has the agent trust deterministic laws until they are contradicted, and then fall back on a background.
 
 The authors claim no guarantee for it, and this is a caution, not a fault of theirs: a false law that is gloomy about an
 action stops the agent from trying that action, so it is never contradicted.

@@ -50,7 +50,7 @@ def corridor(length: int) -> tuple[laws.LawSet, laws.Agent, Environment]:
 
 @claim(source=ITEM, repairs=[as_printed], fails_if={"the bound is one less": {"less": 1}})
 def repaired(w: World, less: int = 0) -> Formulas:
-    """With K false laws, no deterministic tie-break errs more than K·H times; in a corridor of length H one errs so often.
+    """With K false laws, no deterministic tie-break errs more than K·H times, and a corridor of length H attains that.
 
     Here γ = 1/2, and ε is 1, 1/4 or 1/32. The other truths are all that 2 states, 2 actions and binary rewards allow.
     """

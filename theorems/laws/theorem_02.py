@@ -2,8 +2,8 @@
 and some environment of the class is always as good as the truth.
 
 It is a false result: laws that are each right about their own features can multiply to an environment that is wrong
-about how the features go together, and no experience corrects that. Apart from this, the proof takes an environment that
-switches between dominant laws to be dominant. The argument goes through if the truth factorises as the laws do.
+about how the features go together, and no experience corrects that. Apart from this, the proof takes an environment
+that switches between dominant laws to be dominant. The argument goes through if the truth factorises as the laws do.
 """
 
 from fractions import Fraction
@@ -68,7 +68,7 @@ def switching(w: World) -> Formulas:
     source=ITEM,
     scope=Scope(history=1),
     repairs=[as_printed, switching],
-    unchecked="The almost-sure limit. By Blackwell and Dubins each law's variation tends to 0, and then so does the gap.",
+    unchecked="The almost-sure limit: by Blackwell and Dubins each law's variation tends to 0, and so does the gap.",
     fails_if={"only the first law's variation counts": {"both": False}},
 )
 def repaired(w: World, both: bool = True) -> Formulas:

@@ -1,7 +1,7 @@
 """Theorem 3 says that the bound of Theorem 1 still holds when a random background fills in what the laws leave open.
 
-It is a false result, even in expectation. With a background, the place where a false law would be refuted may be reached
-only rarely, and the optimist errs at every try. A weaker bound holds for the expected number of errors.
+It is a false result, even in expectation. With a background, the place where a false law would be refuted may be
+reached only rarely, and the optimist errs at every try. A weaker bound holds for the expected number of errors.
 """
 
 from fractions import Fraction
@@ -31,7 +31,7 @@ def long_shot() -> Family:
 
 @cache
 def noisy(*moves: Fraction) -> Family:
-    """The 8 laws for binary rewards in 2 states with 2 actions. Action a changes the state with probability moves[a]."""
+    """The 8 laws for binary rewards in 2 states with 2 actions. Action a changes state with probability moves[a]."""
     space = laws.Space((0, 1), {"s": (0, 1), "r": (0, 1)})
     background = laws.StochasticLaw(lambda s, a: {"s": {s: 1 - moves[a], 1 - s: moves[a]}}, STATE)
     return family(laws.LawSet(space, laws.tabular(space, STATE, ["r"])), background)
@@ -39,9 +39,10 @@ def noisy(*moves: Fraction) -> Family:
 
 @claim(source=ITEM, expect="refuted", fault="false result")
 def as_printed(w: World) -> Formulas:
-    """With γ = 1/2 and ε = 1/20, where a long shot pays nothing, the errors have some bound, or their mean has the paper's.
+    """With γ = 1/2 and ε = 1/20, the optimist's errors have some bound, or at least their mean has the paper's.
 
-    A safe action pays 1/34. The other pays 0, and one time in 32 leads for good to a state where a false law promises 1.
+    A safe action pays 1/34. The other pays 0, and one time in 32 leads for good to a state that pays 0, where a
+    false law promises 1.
     """
     T, agent, (mu, _) = long_shot()
     model = mu, agent, HALF, EPSILON

@@ -1,6 +1,6 @@
 """The terms and formulas about a policy's whole run in a finite-state truth: its gap, its errors, and waiting times.
 
-An *error* is a step whose gap V* − V exceeds ε. An *event* is a function of the policy's memory that gives True or False.
+An *error* is a step whose gap V* − V exceeds ε. An *event* is a test on the policy's memory.
 """
 
 from __future__ import annotations
@@ -112,12 +112,12 @@ def expected_errors(mu: Environment, pi: Policy, gamma: Any, epsilon: Any) -> Te
 
 def errors_bounded(mu: Environment, pi: Policy, gamma: Any, epsilon: Any) -> Formula:
     """Some number bounds the errors on every path of positive probability."""
-    return _leaf(Formula, "errors_bounded", lambda *given: not lasso(*given, False), mu, pi, gamma, epsilon)
+    return _leaf(Formula, "errors_bounded", lambda run, e: not lasso(run, e, False), mu, pi, gamma, epsilon)
 
 
 def errors_end(mu: Environment, pi: Policy, gamma: Any, epsilon: Any) -> Formula:
-    """With probability 1 there is a last error. On a finite chain that is so just if their expected number is finite."""
-    return _leaf(Formula, "errors_end", lambda *given: not lasso(*given, True), mu, pi, gamma, epsilon)
+    """With probability 1 there is a last error. On a finite chain, that is to say their mean number is finite."""
+    return _leaf(Formula, "errors_end", lambda run, e: not lasso(run, e, True), mu, pi, gamma, epsilon)
 
 
 def lasso(run: Analysis, epsilon: Scalar, surely: bool) -> tuple[list[int], list[int]] | None:

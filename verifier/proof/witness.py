@@ -157,11 +157,11 @@ class Writer(Runs):
 
     def vector(self, source: Environment, pi: Policy | None, discount: Discount) -> list[list[str | None]]:
         """[state, memory, value] for each situation whose value with no horizon has been asked of the tables."""
-        environment, policy = self.tables.environment(source), pi and self.tables.policy(pi)
+        environment, policy = self.tables.environment(source), self.tables.policy(pi) if pi else None
         unfolding, rows = Unfolding.of(environment, policy), []
         for situation, worth in unfolding.values.get(discount, {}).items():
             here = unfolding.graph.nodes[situation]
-            memory = policy and policy.name_memory(here["memory"])
+            memory = policy.name_memory(here["memory"]) if policy else None
             rows.append([environment.name_state(next(iter(here["belief"]))), memory, self._number(worth)])
         return rows
 

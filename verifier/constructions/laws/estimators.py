@@ -25,7 +25,7 @@ def counted(counts: tuple[int, ...], letters: Sequence[Any], seen: Any) -> tuple
 
 
 class Estimator(StochasticLaw):
-    """A law that counts. If it keeps one set of counts, `having_seen(letter, n)` is the same law after n more of them."""
+    """A law that counts. If it keeps one set of counts, `having_seen(letter, n)` is that law after n more letters."""
 
     space: Space
     having_seen: Callable[[Any, Any], "Estimator"] | None = None
