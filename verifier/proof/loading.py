@@ -34,7 +34,7 @@ class Loader:
             self._note(claim)
 
         Claim.__post_init__ = note  # type: ignore[method-assign, assignment]
-        builtins.__import__ = self._redirect  # type: ignore[assignment]
+        builtins.__import__ = self._redirect
         _execute("theorems", SHIPPED)
 
     def claims(self, module: Module) -> list[Claim]:
