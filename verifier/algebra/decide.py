@@ -7,9 +7,10 @@ from verifier.algebra.identities import Identities
 from verifier.algebra.logic import Fact, Open
 from verifier.algebra.signs import NON_NEGATIVE, POSITIVE, Signs
 from verifier.algebra.smt import Model, Solver
-from verifier.algebra.symbolic import Scalar
+from verifier.algebra.symbolic import Scalar, Variable, cone, substitute
 
 MAX_ASSUMPTIONS_TRIED = 8
+IDENTITY = "polynomial identity, node by node"
 
 
 class Decider:
@@ -33,19 +34,31 @@ class Decider:
         """Try the certificates that need no solver."""
         if not isinstance(fact, Open):
             return fact
-        if fact.op in ("and", "or"):
-            return (all if fact.op == "and" else any)(self.certify(part, assumed) for part in fact.args)
+        if fact.op == "and":
+            return all(self.certify(part, assumed) for part in fact.args)
+        if fact.op == "or":
+            *others, last = fact.args
+            otherwise = logic.every([*map(logic.negate, others), assumed])
+            return any(self.certify(part, assumed) for part in others) or self.certify(last, otherwise)
         if fact.op in ("exists", "forall"):
             return False
         left, right = fact.args
         if fact.op in ("==", ">=") and self._identities.equal(left, right, thorough=fact.op == "=="):
-            return self._used("polynomial identity, node by node")
+            return self._used(IDENTITY)
         if fact.op == "==":
-            return False
+            return self._equal_after_substitution(left, right, assumed) and self._used(IDENTITY)
         self._identities.admit(fact.args)
         gaps = [left - right, right - left] if fact.op == "!=" else [left - right]
         needed = NON_NEGATIVE if fact.op == ">=" else POSITIVE
         return self._follows(fact, gaps, assumed) or any(self._used(self._signs.certify(gap, needed)) for gap in gaps)
+
+    def _equal_after_substitution(self, left: Scalar, right: Scalar, assumed: Fact) -> bool:
+        """Whether the two are equal once each variable that is assumed equal to something is replaced by it."""
+        equations = [known.args for known in logic.conjuncts(assumed) if isinstance(known, Open) and known.op == "=="]
+        images = {x.serial: image for pair in equations if isinstance((x := pair[0]), Variable) for image in pair[1:]}
+        if not images or any(node.op == "1/" for node in cone([left, right])):
+            return False
+        return self._identities.equal(*substitute([left, right], lambda v: images.get(v.serial, v)))
 
     def _follows(self, fact: Open, gaps: Sequence[Scalar], assumed: Fact) -> bool:
         """Whether an assumption says the same of the same quantity, or more."""

@@ -113,8 +113,10 @@ class Relaxed:
         self._ring, self._signs = Ring(logic.scalars(fact), whole_rows=True), signs
         self._names: dict[Powers, str] = {(): "1.0"}
         self._summed: set[tuple[Powers, int]] = set()
+        self._maxima: list[tuple[Powers, Powers, list[Quotient]]] = []
         self.lines: list[str] = []
         statement = self._statement(fact)
+        self._weigh_maxima()
         self.lines.append(f"(assert {statement})")
 
     def _statement(self, fact: Open) -> str:
@@ -142,19 +144,37 @@ class Relaxed:
             rest = _times(powers, ((maxima[-1], -1),))
             options = ring.options[maxima[-1]]
             if self._signs.monomial(ring, rest) and all(bottom is ring.one for _, bottom in options):
+                self._maxima.append((powers, rest, options))
                 scaled = [self._linear(top, rest) for top, _ in options]
                 self.lines += [f"(assert (>= {name} {option}))" for option in scaled]
                 self.lines.append(f"(assert (or {' '.join(f'(<= {name} {option})' for option in scaled)}))")
         elif in_rows := [(v.depth, i, v) for i, _ in powers if isinstance(v := ring.atoms[i], Variable) and v.row]:
             # Summing out the deepest row, again and again, walks a history back to its start.
             _, place, deepest = max(in_rows)
-            rest = _times(powers, ((place, -1),))
-            if (key := (rest, deepest.row[0].serial)) not in self._summed:
-                self._summed.add(key)
-                row = _sum([self._name(_times(rest, ((ring.index[v.serial], 1),))) for v in deepest.row])
-                whole = self._name(rest)
-                self.lines.append(f"(assert (= {row} {whole}))")
+            self._sum_out(_times(powers, ((place, -1),)), deepest.row)
         return name
+
+    def _sum_out(self, rest: Powers, row: tuple[Variable, ...]) -> None:
+        if (key := (rest, row[0].serial)) not in self._summed:
+            self._summed.add(key)
+            parts = _sum([self._name(_times(rest, ((self._ring.index[v.serial], 1),))) for v in row])
+            whole = self._name(rest)
+            self.lines.append(f"(assert (= {parts} {whole}))")
+
+    def _weigh_maxima(self) -> None:
+        """Where the fact weighs an option by a probability, weigh the maximum by that row too: a mean is at most it."""
+        weights: dict[Powers, dict[int, tuple[Variable, ...]]] = {}
+        for powers in self._names:
+            for i, _ in powers:
+                if isinstance(v := self._ring.atoms[i], Variable) and v.row:
+                    weights.setdefault(_times(powers, ((i, -1),)), {})[v.row[0].serial] = v.row
+        for powers, rest, options in self._maxima:  # it grows, as weighing a maximum reaches the later ones
+            monomials = [_times(rest, p) for top, _ in options for _, p in self._ring.terms(top)]
+            for row in {
+                first: row for monomial in monomials for first, row in weights.get(monomial, {}).items()
+            }.values():
+                if len(row) == len(options):
+                    self._sum_out(powers, row)
 
 
 def _times(a: Powers, b: Powers) -> Powers:

@@ -17,7 +17,7 @@ from verifier.core.environment import Environment
 from verifier.core.history import History, Step, coded
 from verifier.errors import InputError
 
-MAX_HISTORIES = 2_000
+MAX_HISTORIES, MAX_LENGTH = 2_000, 200
 
 
 class Cycle(NamedTuple):
@@ -62,7 +62,8 @@ def _compare(xi: Environment, mu: Environment, code: Callable[[Any], Any] | None
     for _ in range(MAX_HISTORIES):
         if not waiting:
             return Dominance(min(least.values(), default=ONE))
-        trail = waiting.popleft()
+        if len((trail := waiting.popleft()).history) > MAX_LENGTH:
+            break
         if not all(map(is_number, [*trail.xi.values(), *trail.mu.values()])):
             raise InputError("dominance is decided between environments whose probabilities are numbers")
         if not trail.xi:

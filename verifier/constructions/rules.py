@@ -11,7 +11,7 @@ from verifier.algebra.symbolic import ONE, ZERO, Scalar, exact, is_nil, is_numbe
 from verifier.core import belief
 from verifier.core.environment import Branch, Environment, check_row, label
 from verifier.core.history import BLANK, Step
-from verifier.core.recipe import construction
+from verifier.core.recipe import Recipe, construction
 from verifier.errors import IllFormed
 
 WAIT: Any = object()
@@ -106,6 +106,7 @@ class Transformed(Derived):
         self._rule = CheckedRule(rule, source.signed)
         start = [(self._join(s.state, memory), s.weight, s.observation) for s in source.start]
         super().__init__(source.actions if actions is None else actions, start, source.signed)
+        self.recipe = Recipe(getattr(rule, "__name__", "rule").strip("<>_"), (source,))
         if transparent and source.after is not None:
             self.after = self._after
 
@@ -186,7 +187,7 @@ class Predictor(Derived):
         self._source = source
         start = [(Belief(part), belief.mass({seen: part}), seen) for seen, part in belief.openings(source).items()]
         super().__init__(source.actions, start, source.signed)
-        self.after = self._after
+        self.after, self.recipe = self._after, source.recipe
 
     def _after(self, state: Belief, *step: Any) -> Belief:
         if (key := (state, step)) not in self.derived:
@@ -212,7 +213,7 @@ class AsIf(Derived):
     def __init__(self, source: Environment, rule: Rule) -> None:
         self._source, self._rule = visible(source), CheckedRule(rule, source.signed)
         super().__init__(source.actions, self._source.start, source.signed)
-        self.after = self._source.after
+        self.after, self.recipe = self._source.after, Recipe("as_if", (source, rule))
 
     def branches(self, state: Any, action: Any) -> tuple[Branch, ...]:
         assert self.after is not None
