@@ -102,6 +102,7 @@ NEAR_0 = ["-", LN2, LN2]
         (["^", "2", ["+", "1", ["abs", NEAR_0]]], "unknown"),
         (["^", "2", "-10001"], "unknown"),
         (["%", "2", "1"], "unknown"),
+        (["xor", "2", "1"], "operation xor is unknown"),
         (["^", NEAR_0, "2"], "may not be positive"),
         (["^", ["abs", NEAR_0], "2"], "may not be positive"),
         (["log", "0"], "not positive"),
@@ -138,13 +139,19 @@ def test_an_enclosure_holds_the_logarithm_tightly(x):
 )
 def test_intervals(term, low, high):
     accept(["not", ["and", ["<", low, term], ["<", term, high]]])
+    accept([">", low, term])
     ends = replay.Checker(witness()).term(term)
     assert ends[0] < ends[1]
     reject("too wide", ["==", term, term])
 
 
-def test_an_unknown_formula():
-    reject("the operation forall is unknown", ["forall", FALSE])
+@pytest.mark.parametrize("op", ["all", "forall", "xor"])
+def test_an_unknown_formula(op):
+    reject(f"the operation {op} is unknown", [op, FALSE])
+
+
+def test_products_of_polynomials():
+    assert replay.times([1, 2], [3, 0, 1]) == [3, 6, 1, 2]
 
 
 def test_tables_must_be_environments():
@@ -155,13 +162,14 @@ def test_tables_must_be_environments():
     reject("not a semimeasure", mu={**COIN, "start": [["s", "3/2", "_"]]})
     reject("not listed", mu={**ARMS, "actions": ["a"]})
     reject("not listed", mu=machine({}))
-    reject("disagrees with a branch", mu={**COIN, "after": [["s", *HEADS, "t"]]})
+    for state in "rt":
+        reject("disagrees with a branch", mu={**COIN, "after": [["s", *HEADS, state]]})
     accept(mu={**COIN, "after": [["s", *HEADS, "s"]]})
 
 
 @pytest.mark.parametrize("row", [{"a": "1/2"}, {"a": "2"}, {"a": "3/2", "b": "-1/2"}, {"a": "1", "b": "0"}])
 def test_tables_must_be_policies(row):
-    reject("a policy is none", pi=policy(ARMS, {"z": row}))
+    reject("a policy is none", pi=policy(ARMS, {"y": {"a": "1"}, "z": row}))
 
 
 def test_is_environment_looks_as_far_as_the_horizon():
@@ -196,6 +204,8 @@ def test_conditionals_and_impossible_percepts():
     confirm("chance", at(["a", "q", "1"], step=HEADS), "1/3", mu=HIDDEN)
     after = [["s", *TAILS, "t"]]
     confirm("chance", at(TAILS, step=HEADS), "0", mu={**HIDDEN, "start": [["s", "1", "_"]], "after": after})
+    confirm("chance", at(HEADS, step=HEADS), "1", mu={**ONE, "after": [["s", *HEADS, "s"]]})
+    confirm("chance", at(HEADS, step=HEADS, opening="z"), "0", mu={**TOLD, "after": after})
     confirm("chance", at(HEADS, step=HEADS), "1", mu={**TOLD, "after": after})
     confirm("chance", at(step=HEADS), "1/2", mu={**HIDDEN, "start": [["s", "1/2", "_"]], "after": after})
 
@@ -220,6 +230,11 @@ def test_an_optimal_value_uses_only_what_is_shown():
         s: {a: [["o", r, "1", s, "_"]] for a, r in zip("ab", rs, strict=True)} for s, rs in (("s", "10"), ("t", "01"))
     }
     confirm("V", finite(2), "3/4", mu={**HIDDEN, "steps": blind})
+
+
+def test_a_signed_kernel_whose_weights_cancel():
+    steps = {"s": {"a": [("o", "0", "1", "t"), ("o", "0", "-1", "s")]}, "t": {"a": [("o", "1", "1", "t")]}}
+    confirm("V", finite(2), "1/2", mu=machine(steps, signed=True))
 
 
 def test_values_with_no_horizon():
@@ -278,6 +293,10 @@ def test_a_cycle_against_dominance():
     reject("between environments", cycle(), xi={**COIN, "signed": True}, mu=ONE)
     reject("different loops", cycle(upper={"opening": "_"}), xi=COIN, mu=ONE)
     reject("different loops", cycle("1/4", {"loop": [HEADS] * 2}, {"history": [HEADS]}), xi=COIN, mu=ONE)
+    reject("different loops", cycle("1/4", {"history": [HEADS]}, {"loop": [HEADS] * 2}), xi=COIN, mu=ONE)
+    reject("different histories", cycle("0", {"loop": [["a", "n", "1"]]}), xi=COIN, mu=ONE)
+    reject("different histories", cycle("1/4", {"loop": [TAILS, HEADS]}, {"loop": [HEADS] * 2}), xi=COIN, mu=ONE)
+    accept(cycle("1/2", {"history": [HEADS]}, {"history": [HEADS]}), xi=COIN, mu=ONE)
     reject("different histories", cycle("0", {"loop": [["a", "p", "1"]]}), xi=COIN, mu=ONE)
     reject("different histories", cycle("1/4", {"loop": [HEADS, TAILS]}, {"loop": [HEADS] * 2}), xi=COIN, mu=ONE)
     reject("impossible", cycle("1/2", {"history": [TAILS]}, {"history": [TAILS]}), xi=COIN, mu=ONE)
@@ -318,7 +337,9 @@ def test_multipliers_against_every_prior():
         prior([[">=", NEAR_0, "0"]], "1"),
     ):
         reject("do not rule out", forged)
-    reject("wrong multiplier", prior([[">=", X, "-1"]], "-1"))
+    reject("wrong multiplier", prior([[">=", X, "-1"], [">=", Y, "0"]], "-1", "0"))
+    accept(prior([["==", X, "0"]], "-1", size=1))
+    accept(prior([["==", ["+", X, Y, ["+"]], ["-", ["-", X, X], "1"]]], "-1"))
     reject("wrong multiplier", prior([["!=", X, "2"]], "1"))
     reject("malformed", prior(much, "1"))
     reject("no weights", prior(much, "1", "1", size=0))
@@ -351,6 +372,8 @@ def test_a_one_step_inequality_against_dominance():
     accept(repeating(), xi=KT, mu=ONE)
     accept(repeating(power=64, slope="1/2"), xi=KT, mu=ONE)
     accept(repeating(top=["1/2", "0"], bottom=["1"], power=1, slope="1"), xi=COIN, mu=ONE)
+    accept(repeating(top=["1/2", "0", "0"], bottom=["1"], power=1, slope="1/2"), xi=COIN, mu=ONE)
+    accept(repeating(top=["1/2"], bottom=["1", "0"], power=1, slope="1/2"), xi=COIN, mu=ONE)
     for change in {"slope": "4"}, {"power": 1, "slope": "1"}:
         reject("inequality fails", repeating(**change), xi=KT, mu=ONE)
     reject("inequality fails", repeating(slope="1"), xi=KT, mu=bandit(a={"1": "99/100"}))
@@ -393,6 +416,8 @@ def test_the_most_errors():
     reject("Bellman", ask("errors", run([*LEARNING, ("s", "x", "1")])), mu=LUCK, pi=pi)
     query = run([("s", "z", "1"), ("t", "z", "0")], [("s", "1"), ("t", "1")])
     reject("does not know the first state", ask("errors", query), mu=HIDDEN, pi=policy(HIDDEN, {"z": BAD}))
+    half = {**HIDDEN, "start": [*HIDDEN["start"], ["s", "1/4", "x"]]}
+    reject("does not know the first state", ask("errors", query), mu=half, pi=policy(half, {"z": BAD}))
 
 
 def test_the_expected_errors():
@@ -436,5 +461,10 @@ def test_a_cycle_of_errors():
     stubborn = policy(mortal, {"z": BAD, "y": GOOD})
     accept(lasso([Z], [Z]), mu=mortal, pi=stubborn)
     reject("a run can end", lasso([Z], [Z], "errors_end"), mu=mortal, pi=stubborn)
+    frail = bandit(a={"0": "1"}, b={"1": "1/2"})
+    swaps = policy(frail, {"z": BAD, "y": GOOD}, lambda z, *_: "y" if z == "z" else "z")
+    query = run([("s", "z", "0"), ("s", "y", "1/2")], [("s", "1/2")], epsilon="0", path=[Z], cycle=[W, Z])
+    reject("a run can end", ["errors_end", query], mu=frail, pi=swaps)
+    reject("does not close", lasso([W], [Z]), mu=LUCK, pi=turns)
     late = policy(LUCK, {"y": GOOD, "z": BAD}, lambda *_: "z")
     accept(lasso([W, Z], [Z], "errors_end"), mu=LUCK, pi=late)

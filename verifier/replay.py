@@ -354,7 +354,7 @@ class Checker:
     def chance(self, query: Json) -> Fraction:
         mu = self.environments[query["environment"]]
         parts = mu.believe(query["opening"], query["history"]).values()
-        return sum((sum(mu.advance(part, query["step"]).values()) for part in parts), Fraction(0))
+        return sum((w for part in parts for w in mu.advance(part, query["step"]).values()), Fraction(0))
 
     def V(self, query: Json) -> Fraction:
         """V or Q, of a policy or with none the optimal one; to a horizon ("weights"), or without ("rate", "vector")."""
@@ -485,7 +485,7 @@ class Checker:
         """Farkas: a sum of the linear comparisons fails at every vertex of the simplex, and so at every prior."""
         multipliers = [number(y) for y in given]
         pairs = list(zip(multipliers, comparisons, strict=True))
-        need(size > 0 and self.vertex is None, "a prior with no weights, or inside another")
+        need(size > 0, "a prior with no weights")
         need(all(c[0] == "==" or (y >= 0 and c[0] in (">=", ">", "<=", "<")) for y, c in pairs), "a wrong multiplier")
         need(all(degree(side) <= 1 for c in comparisons for side in c[1:]), "a comparison is not linear")
         strict = any(y > 0 and c[0] in "<>" for y, c in pairs)

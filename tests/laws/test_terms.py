@@ -11,7 +11,7 @@ BIT = laws.Space([0], {"r": (0, 1)})
 SPACE = laws.Space(range(3), {"r": (0, 1)})
 ARMS = iid({0: {1: 1}, 1: {0: 1}, 2: {0: 1}})
 AGENT = laws.optimist(laws.LawSet(SPACE, laws.tabular(SPACE)), "1/2")
-MODEL = ARMS, AGENT, "1/2", "1/4"
+MODEL = ARMS, AGENT, 0, "1/4"
 STUBBORN = ARMS, Policy.always(1), "1/2", "1/4"
 
 
@@ -30,6 +30,7 @@ def outcome(statement):
         (lambda w: laws.errors(*MODEL) > 0, "refuted"),
         (lambda w: laws.worst_errors(*MODEL) == 2, "proved"),
         (lambda w: laws.worst_errors(*MODEL) <= 1, "refuted"),
+        (lambda w: laws.worst_errors(ARMS, AGENT, "1/2", "1/4") <= 3, "refuted"),
         (lambda w: laws.worst_errors(*MODEL) < 2, "refuted"),
         (lambda w: laws.errors(*MODEL) + 2 > laws.worst_errors(*MODEL), "refuted"),
         (lambda w: laws.worst_errors(*MODEL) == 1, "refuted"),
@@ -38,8 +39,8 @@ def outcome(statement):
         (lambda w: laws.worst_errors(*MODEL) > 2, "undecided"),
         (lambda w: laws.worst_errors(*MODEL) != 2, "undecided"),
         (lambda w: -laws.worst_errors(*MODEL) <= -3, "undecided"),
-        (lambda w: laws.expected_errors(ARMS, AGENT.breaking("uniform"), 0, 0) == 1, "proved"),
-        (lambda w: laws.expected_errors(ARMS, AGENT.breaking("uniform"), 0, 0) == 2, "refuted"),
+        (lambda w: laws.expected_errors(ARMS, AGENT.breaking("uniform"), 0, 0) == "7/2", "proved"),
+        (lambda w: laws.expected_errors(ARMS, AGENT.breaking("uniform"), 0, 0) == 3, "refuted"),
         (lambda w: laws.errors_bounded(*MODEL) & laws.errors_end(*MODEL), "proved"),
         (lambda w: ~laws.errors_end(*MODEL), "undecided"),
         (lambda w: laws.errors_bounded(*STUBBORN) | laws.errors_end(*STUBBORN), "refuted"),
