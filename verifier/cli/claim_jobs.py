@@ -65,20 +65,18 @@ class Gate:
         output = Output(out)
         output.claim(["results.json", "junit.xml", "report.tex", *["report.pdf"] * pdf])
         with self._runner() as runner:
+            from verifier.report import markdown, terminal  # these load while the workers' server does
+
             entries, errors = runner.find()
             results = runner.check(entries, errors + _missing(runner))
         if as_json:
             print(results_json(results), end="", flush=True)
         else:
-            from verifier.report.terminal import verdict_table
-
-            _show(verdict_table(results))
+            _show(terminal.verdict_table(results))
         failure = _write(results, output, pdf)
         if summary_file := os.environ.get("GITHUB_STEP_SUMMARY"):
-            from verifier.report.markdown import summary
-
             with open(summary_file, "a", encoding="utf-8") as file:
-                print(summary(results), file=file)
+                print(markdown.summary(results), file=file)
         if failure:
             _say(f"exactrl: {failure}")
         return 1 if not all(result.as_expected for result in results) else 2 if failure else 0
@@ -103,6 +101,8 @@ class Gate:
     def explain(self, id: str, as_json: bool) -> int:
         """Check the claim `id`, or else those that start with it, and print all that was found."""
         with self._runner() as runner:
+            from verifier.report.terminal import explanation
+
             entries, errors = runner.find()
             named = [entry for entry in entries if id in (entry.id, entry.id.partition(".")[2])]
             named = named or [entry for entry in entries if catalogue.starts(entry.id, id) or os.path.exists(id)]
@@ -112,8 +112,6 @@ class Gate:
         if as_json:
             print(results_json(results), end="")
         else:
-            from verifier.report.terminal import explanation
-
             _show(*map(explanation, results))
         return int(not all(result.as_expected for result in results))
 

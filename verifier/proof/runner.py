@@ -9,7 +9,7 @@ from typing import Any
 from verifier.proof import jobs
 from verifier.proof.catalogue import Entry, Module, Selection, starts
 from verifier.proof.result import Result
-from verifier.proof.workers import Caps, CutShort, capped
+from verifier.proof.workers import Caps, CutShort, capped, prepare
 
 MANY_MODULES = 5
 
@@ -25,6 +25,10 @@ class Runner:
     report: Callable[[str, int, int | None], None] = lambda *_: None
     _listings: dict[Module, jobs.Listing] = field(default_factory=dict)
     _checked: dict[Entry, tuple[Result, list[Entry]]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self._many = len(self.selection.modules) >= MANY_MODULES
+        self.executor.submit(prepare, self._many).result()
 
     def find(self) -> tuple[list[Entry], list[Result]]:
         """The claims that were asked for, by module and then as written; and the errors in finding them."""
@@ -84,7 +88,7 @@ class Runner:
             self._checked[entry] = answer
 
     def _each(self, what: str, job: Callable[..., Any], items: list[Any], *more: Any) -> Iterator[tuple[Any, Any]]:
-        setting = self.caps, len(self.selection.modules) >= MANY_MODULES, os.getcwd()
+        setting = self.caps, self._many, os.getcwd()
         futures = {self.executor.submit(capped, *setting, job, x, self.selection.root, *more): x for x in items}
         for done, future in enumerate(as_completed(futures), 1):
             yield futures[future], future.result()

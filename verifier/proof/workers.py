@@ -19,7 +19,14 @@ import pebble
 
 from verifier.errors import InputError
 
-ENGINE = ("verifier.proof.jobs", "verifier.proof.check", "verifier.proof.properties", "pebble", __name__)
+PRELOADED = (
+    __name__,
+    "verifier.proof.jobs",
+    "verifier.proof.check",
+    "verifier.proof.properties",
+    "pkgutil",
+    "resource",
+)
 LIBRARIES = ("z3",)
 """What only some claims import. Loading it ahead pays when there are many."""
 _SERVER_SETTINGS = {"PYTHONSAFEPATH": "1", "PYTHONHASHSEED": "0", "OPENBLAS_NUM_THREADS": "1"}
@@ -70,20 +77,28 @@ def capped(caps: Caps, many: bool, folder: str, job: Callable[..., Any], *argume
         _running.discard(future)
 
 
+def prepare(many: bool) -> None:
+    """Start the server now, so that it loads while the caller does something else."""
+    with _starting:
+        _server(many)
+
+
 def _server(many: bool) -> Any:
     global _context
     multiprocessing.current_process().daemon = False  # a Dask worker is a daemon, and those may have no children
     if _context is None and sys.platform == "win32":
         _context = multiprocessing.get_context("spawn")
     elif _context is None:
-        from multiprocessing import forkserver
+        from multiprocessing import forkserver, resource_tracker
 
         # Each process runs the program's script again, so what that imports is loaded ahead too.
         script = [thing.__module__ for thing in vars(sys.modules["__main__"]).values() if type(thing) is type(capped)]
-        forkserver.set_forkserver_preload([*ENGINE, *script, *LIBRARIES * many])
+        forkserver.set_forkserver_preload([*PRELOADED, *script, *LIBRARIES * many])
         before = dict(os.environ)
         os.environ.update(_SERVER_SETTINGS, PYTHONPATH=os.pathsep.join(sys.path))
         try:
+            resource_tracker.ensure_running()  # first, since it clears the mask
+            signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])  # inherited: Ctrl-C must not break into an import
             forkserver.ensure_running()
         finally:
             for name in os.environ.keys() - before.keys():
