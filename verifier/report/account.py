@@ -5,15 +5,16 @@ import shlex
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from verifier.proof.display import Tree
 from verifier.proof.result import Finding, NearMiss, Result
 from verifier.report import evidence
-from verifier.report.evidence import Table
+from verifier.report.machines import Table, machines
 from verifier.report.notation import Notation
 from verifier.report.symbols import Line, Maths, commas, word
 from verifier.report.verdicts import counted, joined, surprises
 
-MAX_DRAWS, MAX_ENTRIES = 16, 6
-SHORTENED = "Some of this is shortened, at ⋯ or …, or rounded, at ≈. The whole is in `results.json` and the witness."
+MAX_DRAWS, MAX_ENTRIES, MAX_TEXT = 16, 6, 500
+SHORTENED = "What is long is shortened at the dots, or rounded after ≈. It was checked whole and exact."
 
 
 class Formula(NamedTuple):
@@ -66,7 +67,7 @@ def _chosen(finding: Finding, notation: Notation) -> list[Line]:
 def _quantifiers(finding: Finding, notation: Notation) -> Line:
     kinds: dict[str, list[Maths]] = {}
     for name, kind in list(finding.draws.items())[:MAX_DRAWS]:
-        kinds.setdefault(kind, []).append(notation.name(name))
+        kinds.setdefault("each option" if kind == "choice" else kind, []).append(notation.name(name))
     phrases: list[Line] = [[commas(names), f" ({kind})"] for kind, names in kinds.items()]
     if left_out := len(finding.draws) - min(len(finding.draws), MAX_DRAWS):
         phrases.append([f"and {left_out} more"])
@@ -76,11 +77,6 @@ def _quantifiers(finding: Finding, notation: Notation) -> Line:
 def _where(notation: Notation) -> list[Block]:
     definitions = notation.where()
     return [["where ", *_series(([definition] for definition in definitions), "; ")]] if definitions else []
-
-
-def _capped(blocks: list[Block], noun: str) -> list[Block]:
-    extra = len(blocks) - MAX_ENTRIES
-    return blocks if extra <= 1 else [*blocks[:MAX_ENTRIES], [f"And {counted(extra, 'more ' + noun)}."]]
 
 
 def scope_words(text: str) -> str:
@@ -103,14 +99,26 @@ def _near_miss(miss: NearMiss) -> Line:
     return line + ([" Here ", *_series(([d] for d in definitions), "; ")] if definitions else [])
 
 
+def _formulas(trees: list[Tree], notation: Notation) -> Iterator[Block]:
+    """The first formulas, until they fill several lines."""
+    length = 0
+    for at, tree in enumerate(trees):
+        if length > MAX_TEXT:
+            yield Formula(notation(["more", sum(rest[1] if rest[0] == "more" else 1 for rest in trees[at:])]))
+            return
+        yield Formula(shown := notation(tree))
+        length += shown.width
+
+
 def _checked(result: Result, notation: Notation) -> Iterator[Entry]:
     yield Entry("For all", [_quantifiers(result, notation)] if result.draws else [])
     assumed: list[Block] = [
-        [notation(a["formula"]), f" ({a['name']})." if a["name"] else "."] for a in result.assumptions
+        [notation(a["formula"]), f" ({a['name']})." if a["name"] else "."] for a in result.assumptions[:MAX_ENTRIES]
     ]
-    yield Entry("Assuming", _capped(assumed, "assumption") + _where(notation))
-    formulas: list[Block] = [Formula(notation(tree)) for tree in result.formulas]
-    formulas += _where(notation)
+    if left_out := len(result.assumptions[MAX_ENTRIES:]):
+        assumed.append([f"And {counted(left_out, 'more assumption')}."])
+    yield Entry("Assuming", assumed + _where(notation))
+    formulas = [*_formulas(result.formulas, notation), *_where(notation)]
     if "bare" in notation.used:
         formulas.append(["With one action and one observation, a history is written as its rewards."])
     if result.shown_for and formulas and result.witness is None:
@@ -123,7 +131,7 @@ def _refutation(result: Result, notation: Notation, folder: str) -> Iterator[Ent
         return
     yield Entry("Fails at", [_series(_chosen(result, notation), ", ")] if result.shown_for else [])
     yield Entry("Failure", [*evidence.failure(witness, notation), *_where(notation)])
-    yield Entry("Witness", [*evidence.machines(witness, notation), *_where(notation)])
+    yield Entry("Witness", [*machines(witness, notation), *_where(notation)])
     yield Entry("Replay", [Command(shlex.join(["exactrl", "replay", f"{folder}{result.witness_path(result)}"]))])
 
 
@@ -135,9 +143,7 @@ def _coverage(result: Result) -> Iterator[Entry]:
     yield Entry("Method", [[sentence(result.method)]] if result.method else [])
     if result.verdict == "proved" and result.reason:
         yield Entry("Limit", [[sentence(result.reason)]])
-    yield Entry(
-        "Conditions", _capped([[sentence(f"also shown: {text}")] for text in result.side_conditions], "condition")
-    )
+    yield Entry("Conditions", [[f"Also shown: {'; '.join(result.side_conditions)}."]] if result.side_conditions else [])
     yield Entry("Near misses", list(map(_near_miss, result.near_misses)))
     yield Entry("Not checked", [[result.unchecked]] if result.unchecked else [])
 

@@ -10,10 +10,11 @@ from verifier import files
 from verifier.proof.result import Result
 from verifier.report import findings, plots, prose
 from verifier.report.account import SHORTENED, Block, Command, Formula, account, is_cut
-from verifier.report.evidence import Table
 from verifier.report.graph import graph
+from verifier.report.machines import Table
 from verifier.report.notation import Notation
 from verifier.report.standing import Standing, groups
+from verifier.report.symbols import Maths
 from verifier.report.tex import Latex, render
 from verifier.report.trees import trees
 from verifier.report.verdicts import counted, qualifier, tally
@@ -36,8 +37,8 @@ def _kind(block: Block) -> str:
 
 
 def _wraps(table: Table) -> bool:
-    cells = [["".join(getattr(part, "text", part) for part in cell) for cell in row] for row in table.rows]
-    return sum(max(map(len, column)) for column in zip(*cells, strict=True)) > MAX_WIDTH
+    widths = [[sum(p.width if isinstance(p, Maths) else len(p) for p in cell) for cell in row] for row in table.rows]
+    return sum(map(max, zip(*widths, strict=True))) > MAX_WIDTH
 
 
 def _related(result: Result, by_id: Mapping[str, Result]) -> list[tuple[str, Latex]]:
@@ -48,7 +49,7 @@ def _related(result: Result, by_id: Mapping[str, Result]) -> list[tuple[str, Lat
         for other in ids:
             name = findings.link(_safe(other), prose.code(other)) if other in by_id else prose.code(other)
             said = f": {prose.prose(by_id[other].statement)}" if label == "Repair" and by_id[other].statement else "."
-            related.append((label, Latex(name + said)))
+            related.append((label * (other == ids[0]), Latex(name + said)))
     return related
 
 

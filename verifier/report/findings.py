@@ -18,9 +18,9 @@ def link(target: str, words: str) -> Latex:
     return Latex(rf"\exactrllink{{{target}}}{{{words}}}")
 
 
-def title(item: Item) -> Latex:
+def title(item: Item, most: int = MAX_NAME) -> Latex:
     """The name of an item; a claim with no source goes by its id."""
-    name = item.name if len(item.name) <= MAX_NAME else item.name[:MAX_NAME] + "…"
+    name = item.name if len(item.name) <= most else item.name[:most] + "…"
     return prose(name) if item.paper else code(name)
 
 
@@ -31,7 +31,7 @@ def names(items: Sequence[Item]) -> Latex:
         if numbered := item.paper and re.fullmatch(r"([A-Z][a-z]{2,15}) ([0-9][0-9.]{0,9})", item.name):
             kinds.setdefault(numbered[1], []).append(link(item.anchor, numbered[2]))
         else:
-            kinds[item.anchor] = [link(item.anchor, title(item))]
+            kinds[item.anchor] = [link(item.anchor, f"``{title(item)}''" if item.paper else title(item))]
     phrases = [
         links[0] if "." in kind else f"{re.sub('y$', 'ie', kind) + 's' if links[1:] else kind}~{joined(links)}"
         for kind, links in kinds.items()
@@ -42,9 +42,9 @@ def names(items: Sequence[Item]) -> Latex:
     return Latex(joined(phrases))
 
 
-def _said(standing: Standing, items: Sequence[Item]) -> str:
+def _said(standing: Standing, items: Sequence[Item], subject: str = "") -> str:
     words = standing.several if items[1:] else standing.one
-    return f"{names(items)} " + rf"\exactrltone{{{standing.tone}}}{{\textbf{{{words}}}}}"
+    return f"{subject or names(items)} " + rf"\exactrltone{{{standing.tone}}}{{\textbf{{{words}}}}}"
 
 
 def _repairs(items: Sequence[Item]) -> str:
@@ -53,13 +53,17 @@ def _repairs(items: Sequence[Item]) -> str:
     if not mended:
         return ""
     which = "it" if len(items) == 1 else "each" if mended == items else names(mended)
-    return f" A repaired statement is proved for {which}."
+    return f" A repaired statement is proved for {which}, within its scope."
+
+
+def _bounds(items: Sequence[Item]) -> str:
+    return "" if all(item.strength == "universal" for item in items) else ", as far as checked"
 
 
 def _slips(items: Sequence[Item]) -> str:
     """Whose slips the repaired items mend."""
     slips = list(dict.fromkeys(other for item in items for other in item.mends if other.faults("slip")))
-    return f", owing to {'slips' if slips[1:] else 'a slip'} in {names(slips)}" if slips else ""
+    return f"; the {'slips are' if slips[1:] else 'slip is'} in {names(slips)}" if slips else ""
 
 
 def sentences(group: Group) -> Latex:
@@ -68,15 +72,15 @@ def sentences(group: Group) -> Latex:
     said = []
     if fallen := [_said(s, having[s]) for s in (Standing.FALLS, Standing.FALLS_IN_PART) if having[s]]:
         items = having.pop(Standing.FALLS) + having.pop(Standing.FALLS_IN_PART)
-        each = "each to" if items[1:] else "to"
-        said.append(f"{'; '.join(fallen)}, {each} the exact counterexample named below.{_repairs(items)}")
+        said.append(f"{'; '.join(fallen)}, in the form that the table names.{_repairs(items)}")
     for standing, items in having.items():
         if standing is Standing.REPAIRED and items:
             own = [item for item in items if not item.mends]
             others = [item for item in items if item.mends]
-            said += [f"{_said(standing, some)}{_slips(some)}." for some in (own, others) if some]
+            said += [f"{_said(standing, some)}{_bounds(some)}{_slips(some)}." for some in (own, others) if some]
         elif standing is Standing.STANDS and items:
-            said.append(f"{_said(standing, items)} as far as checked.")
+            which = f"The other {len(items)} items" if items[3:] and len(items) < len(group.items) else ""
+            said.append(f"{_said(standing, items, which)} as far as checked.")
         elif standing is Standing.ANSWER and items:
             said.append(f"{_said(standing, items)}, which is no fault of the paper.")
         elif items:
@@ -84,13 +88,22 @@ def sentences(group: Group) -> Latex:
     return Latex("\n".join(said))
 
 
-def detail(item: Item) -> Latex:
+def is_summed_up(group: Group, groups: Sequence[Group]) -> bool:
+    """Whether a group gets sentences: a paper with authors does, and where there is none, any with a title."""
+    return bool(group.title) and (bool(group.authors) or not any(other.authors for other in groups))
+
+
+def detail(item: Item, group: Group) -> Latex:
     """What a standing comes from: the claims that were refuted or not settled, or the slips that were mended."""
     if item.standing is Standing.REPAIRED and item.mends:
         return Latex(f"see {names(item.mends)}")
+    if item.standing is Standing.SLIP and (menders := [other for other in group.items if item in other.mends]):
+        return Latex(f"mended in {names(menders)}")
     causes = {
         Standing.FALLS: item.faults("false result"),
         Standing.FALLS_IN_PART: item.faults("false result"),
+        Standing.REPAIRED: item.faults("slip"),
+        Standing.SLIP: item.faults("slip"),
         Standing.READING: item.faults("reading"),
         Standing.MISREAD: item.faults("reading"),
         Standing.ANSWER: item.faults(None),

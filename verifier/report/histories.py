@@ -13,7 +13,8 @@ from verifier.core.history import ANY, BLANK, History, Step
 from verifier.core.policy import Policy
 from verifier.core.value import value
 from verifier.errors import InputError
-from verifier.report.evidence import Witness, is_bad, parts
+from verifier.report.evidence import parts
+from verifier.report.machines import Witness, is_bad
 
 MAX_TREES, MAX_DEPTH, MAX_LEAVES, MAX_CHILDREN = 3, 3, 9, 4
 RUNS = "errors", "expected_errors", "errors_bounded", "errors_end"
@@ -88,7 +89,7 @@ def _policy(table: dict[str, Any]) -> Policy:
     updates = {(memory, action, o, _shown(seen)): to for memory, action, o, seen, to in table["update"]}
     return Policy(
         lambda memory: {action: Rational(p) for action, p in table["act"][memory].items()},
-        lambda *key: updates[key],
+        lambda *key: updates.get(key),  # after the last step, where no row is asked of the memory
         table["start"].__getitem__,
     )
 
@@ -180,17 +181,23 @@ class _Values(_Grower):
         return value(self.environment, self._policy, self._discount, self.end, history, action)
 
     def percepts(self, history: History, action: str) -> list[Fork]:
-        return [Fork(fork.kind, fork.label, fork.chance) for fork in super().percepts(history, action)]
+        alive = belief.probability(self.environment, history) if not history and history.opening is ANY else 1
+        return [Fork(fork.kind, fork.label, fork.chance * alive) for fork in super().percepts(history, action)]
 
 
 class _Paths(_Grower):
-    """The probability of each history along some paths, and of the percepts that branch off them."""
+    """The probability of each history along some paths, and of the percepts that branch off them.
 
-    def __init__(self, environment: Environment, paths: list[History]) -> None:
+    A path goes on past an impossible history only if the witness asks for a `conditional` probability.
+    """
+
+    def __init__(self, environment: Environment, paths: list[History], conditional: bool) -> None:
         super().__init__(environment, max(map(len, paths)))
-        self._paths = paths
+        self._paths, self._conditional = paths, conditional
 
     def _next_steps(self, history: History) -> list[Step]:
+        if not self._conditional and not belief.probability(self.environment, history):
+            return []
         ahead = [path for path in self._paths if path[len(history) :] and all(map(_matches, path, history))]
         return list(dict.fromkeys(path[len(history)] for path in ahead))
 
@@ -219,7 +226,7 @@ def _matches(pattern: Step, step: Step) -> bool:
 
 def _fitted(grower: _Grower, history: History) -> Fork | None:
     """The deepest tree that is small enough, and that the rows of the witness reach."""
-    for depth in range(MAX_DEPTH, 0, -1):
+    for depth in range(MAX_DEPTH - (grower.end is None), 0, -1):
         try:
             root = grower.grow(Fork("root"), history, depth)
         except (KeyError, ValueError, InputError):
@@ -262,9 +269,12 @@ def _requests(witness: Witness) -> Iterator[tuple[str, dict[str, Any], list[Hist
 def drawings(witness: Witness) -> list[Drawing]:
     """The first few trees of `witness`."""
     drawn: list[Drawing] = []
+    conditional = any(parts(witness["formula"], "chance"))
     for (kind, query, paths), _ in zip(_requests(witness), range(MAX_TREES), strict=False):
+        if drawn[1:] and sum(drawing.root.leaves() for drawing in drawn) > MAX_LEAVES:
+            break
         environment = _environment(witness["environments"][query["environment"]])
-        grower = _Paths(environment, paths) if paths else _Grower(environment, query.get("end"))
+        grower = _Paths(environment, paths, conditional) if paths else _Grower(environment, query.get("end"))
         if kind == "V":
             grower = _Values(environment, query["policy"] and _policy(witness["policies"][query["policy"]]), query)
         if root := _fitted(grower, _history(query)):

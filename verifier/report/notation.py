@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import chain, count
+from itertools import chain, count, groupby
 
 from verifier.proof.display import Tree
 from verifier.proof.result import Finding
@@ -14,9 +14,9 @@ from verifier.report.symbols import AND, ATOM, IMPLIES, OR, POWER, PRODUCT, RELA
 RELATIONS = {"==": ("=", "="), "!=": (r"\neq", "≠"), ">=": (r"\geq", "≥"), "<=": (r"\leq", "≤")}
 RELATIONS |= {">": (">", ">"), "<": ("<", "<")}
 MARKS = {"single_bit": "\u0304", "multi_bit": "\u0302", "action_bits": "\u030c"}
-MAX_LENGTH, MAX_SCRIPT = 330, 9
+MAX_LENGTH, MAX_SCRIPT = 300, 8
 """The most characters in a formula, and in what is put in a subscript or applied to a history."""
-EFFORTS = ((13, 40), (8, 12), (4, 8), (3, 6), (2, 5), (2, 3), (1, 2), (1, 1))
+EFFORTS = ((13, 40), (6, 40), (4, 40), (3, 40), (2, 40), (1, 40), (1, 6), (1, 4), (1, 2), (1, 1))
 """(operands, depth) to print, tried in turn until the formula is short enough."""
 DOTS, EMPTY = Maths(r"\cdots ", "⋯", cut=True), Maths(r"\epsilon ", "ϵ")
 ANYTHING, STAR = Maths(r"{\cdot}", "·"), Maths("*", "*")
@@ -63,7 +63,7 @@ class Notation:
         """`tree`, shortened if it is very long."""
         for self._operands, self._depth in EFFORTS:
             before = dict(self._letters), list(self._definitions), set(self._taken)
-            if len((shown := self._walk(tree)).text) <= MAX_LENGTH or self._depth == 1:
+            if (shown := self._walk(tree)).width <= MAX_LENGTH or self._depth == 1:
                 break
             self._letters, self._definitions, self._taken = before
         return shown
@@ -79,7 +79,7 @@ class Notation:
 
     def environment(self, tree: Tree) -> Maths:
         """A short symbol for an environment."""
-        return self._short(tree, "ξνρ" if tree[:2] == ["apply", "mixture"] else "νρ")
+        return self._short(tree, "ξνρ" if tree and tree[:2] == ["apply", "mixture"] else "νρ")
 
     def policy(self, tree: Tree) -> Maths:
         """A short symbol for a policy."""
@@ -100,7 +100,7 @@ class Notation:
         self._depth += 2
         shown = self._walk(tree)
         self._depth -= 2
-        if shown.letter or (not lettered and len(shown.text) <= MAX_SCRIPT and shown.binding >= PRODUCT):
+        if shown.letter or (not lettered and shown.width <= MAX_SCRIPT and shown.binding >= PRODUCT):
             return shown
         options = chain(stems, (stem + "'" for stem in stems), (f"{stems[0]}_{n}" for n in count(1)))
         letter = next(found for found in map(symbols.name, options) if found.text not in self._taken)
@@ -108,14 +108,17 @@ class Notation:
         self._definitions.append(fill("# = #", "# = #", letter, shown))
         return self._letters.setdefault(key, letter)
 
-    def _each(self, trees: Iterable[Tree]) -> list[Maths]:
-        listed = list(trees)
-        return [*map(self._walk, listed[: self._operands]), *[DOTS] * (len(listed) > self._operands)]
+    def _each(self, trees: Iterable[Tree], least: int = 6) -> list[Maths]:
+        """The first few of `trees`. Operands of a sum or a connective are the first to go, so their `least` is 1."""
+        listed, most = list(trees), max(self._operands, least)
+        return [*map(self._walk, listed[:most]), *[DOTS] * (len(listed) > most)]
 
     def _walk(self, tree: Tree) -> Maths:
         match tree:
             case None:
                 return ANYTHING
+            case ["name", "lambda"] if "lambda" not in self._drawn:
+                return symbols.word("function")
             case ["name", str(name)]:
                 return self.name(name)
             case ["number" | "text", str(text)]:
@@ -128,14 +131,16 @@ class Notation:
                 self._depth -= 1
                 self.used.add(args[0] if op == "apply" else op)
                 shown = self._arithmetic(tree) or self._logic(tree) or self._quantity(tree) or self._made(tree)
-                shown = shown or (self._applied(args[0], args[1:]) if op == "apply" else self._applied(op, args))
+                shown = shown or self._applied(tree)
                 self._depth += 1
                 return shown
         return symbols.word(str(tree))
 
-    def _applied(self, name: str, args: list[Tree]) -> Maths:
+    def _applied(self, tree: Tree) -> Maths:
+        name, *args = tree[tree[0] == "apply" :]
+        drawn = tree[0] == "apply" and name in self._drawn
         places = [(place[0], int(place[1])) for place in PHRASES[name].places.split()] if name in PHRASES else []
-        if places and name not in self._drawn and len({at for _, at in places}) == len(args):
+        if places and not drawn and len({at for _, at in places}) == len(args):
             roles = {"e": self.environment, "p": self.policy, "d": self._discount, "x": self._walk}
             _, tex, text, binding = PHRASES[name]
             return fill(tex, text, *(roles[role](args[at]) for role, at in places), binding=binding)
@@ -144,7 +149,7 @@ class Notation:
     def _arithmetic(self, tree: Tree) -> Maths | None:
         match tree:
             case ["+", *terms]:
-                parts = self._each([term for term in terms if term != ZERO] or [ZERO])
+                parts = self._each([term for term in terms if term != ZERO] or [ZERO], 1)
                 signed = [p.tighter_than(SUM if at and p.text[:1] == "−" else RELATION) for at, p in enumerate(parts)]
                 return join(" +\n", " + ", signed, SUM)
             case ["-", left, right]:
@@ -154,14 +159,19 @@ class Notation:
             case ["*", *factors]:
                 return _product(self._each([factor for factor in factors if factor != ONE] or [ONE]))
             case ["/", top, bottom]:
-                parts = [self._walk(top).tighter_than(SUM), self._walk(bottom).tighter_than(PRODUCT)]
+                upper = self._walk(top)
+                parts = [
+                    upper.tighter_than(PRODUCT if top[0] in ("number", "/") else SUM),
+                    self._walk(bottom).tighter_than(PRODUCT),
+                ]
                 return fill(r"#/\penalty900 #", "#/#", *parts, binding=PRODUCT)
             case ["^", base, exponent]:
-                lower, upper = self._walk(base).tighter_than(POWER), self._short(exponent, "kn")
+                lower, upper = self._walk(base).tighter_than(POWER), self._walk(exponent)
+                upper = upper if upper.width <= 2 * MAX_SCRIPT else self._short(exponent, "kn")
                 tex = "#^{#}" if "'" not in lower.tex and "^" not in lower.tex[-24:] else "#{}^{#}"
                 return fill(tex, "#^#" if len(upper.text) == 1 else "#^(#)", lower, upper, binding=POWER)
             case ["max" | "min" as op, *options]:
-                return fill(rf"\{op}\{{#\}}", op + "{#}", commas(self._each(options)))
+                return fill(rf"\{op}\{{#\}}", op + "{#}", commas(self._each(options, 1)))
         return None
 
     def _logic(self, tree: Tree) -> Maths | None:
@@ -174,9 +184,9 @@ class Notation:
             case ["and" | "or", only]:
                 return self._walk(only)
             case ["and", *parts]:
-                return join("\\;\\wedge\\penalty0\\;\n", " ∧ ", (p.tighter_than(OR) for p in self._each(parts)), AND)
+                return join("\\;\\wedge\\penalty0\\;\n", " ∧ ", (p.tighter_than(OR) for p in self._each(parts, 1)), AND)
             case ["or", *parts]:
-                return join("\\;\\vee\\penalty0\\;\n", " ∨ ", (p.tighter_than(AND) for p in self._each(parts)), OR)
+                return join("\\;\\vee\\penalty0\\;\n", " ∨ ", (p.tighter_than(AND) for p in self._each(parts, 1)), OR)
             case ["not", inner]:
                 return fill(r"\neg #", "¬#", self._walk(inner).tighter_than(POWER))
             case ["implies", *sides] if len(sides) == 2:
@@ -188,7 +198,8 @@ class Notation:
                     bound = fill(r"# \in #", "# ∈ #", symbols.name(name), over[1])
                 else:
                     bound = fill(r"#\colon # \to #", "#: # → #", symbols.name(name), *over)
-                body = self._walk(["or", *cases])
+                more = sum(case[1] if case[0] == "more" else 1 for case in cases[1:])
+                body = self._walk(["or", *cases] if more < 2 else ["or", cases[0], ["more", more]])
                 return fill(r"\exists\,#\colon\penalty0\ #", "∃#: #", bound, body, binding=IMPLIES)
             case ["exists_prior", name, size, body]:
                 self._priors.add(name)
@@ -235,12 +246,14 @@ class Notation:
     def _made(self, tree: Tree) -> Maths | None:
         """Histories, and what constructions make."""
         match tree:
-            case ["history"] | ["tuple"]:
+            case ["history"]:
                 return EMPTY
-            case ["history", *steps] | ["tuple", *steps] if all(_is_step(step) for step in steps):
+            case ["history", *steps] | ["tuple", *steps] if steps and all(_is_step(step) for step in steps):
                 if self._is_bare(steps):
                     return join(r"\penalty900\;", " ", self._each(step[-1] if step[3:] else step for step in steps))
-                return join(r"\penalty900 ", "", self._each(steps))
+                runs = [(step, len(list(run))) for step, run in groupby(steps)]
+                powers = (["^", step, ["number", str(n)]] if n > 1 else step for step, n in runs)
+                return join(r"\penalty900 ", "", self._each(powers))
             case ["history" | "tuple", *items]:
                 return fill("(#)", "(#)", commas(self._each(items)))
             case ["apply", "then", history, *step] if len(step) == 3:
@@ -255,7 +268,7 @@ class Notation:
                 return self._walk(["^", rate, ["name", "t"]])
             case ["apply", "single_bit" | "action_bits" as op, mu] | ["apply", "multi_bit" as op, mu, ["name", "d"]]:
                 return self._marked(op, mu)
-            case ["apply", "mixture", *pairs] if all(pair[:1] == ["tuple"] and len(pair) == 3 for pair in pairs):
+            case ["apply", "mixture", *pairs] if all(pair and pair[0] == "tuple" and len(pair) == 3 for pair in pairs):
                 return replace(self._walk(["+", *(["*", weight, nu] for _, nu, weight in pairs)]), letter=False)
         return None
 
@@ -267,13 +280,13 @@ class Notation:
 
     def _marked(self, op: str, mu: Tree) -> Maths:
         inner = self.environment(mu)
-        if op == "single_bit" and mu[0] == "name" and not inner.letter:
+        if op == "single_bit" and mu and mu[0] == "name" and not inner.letter:
             return fill(r"\overline{#}", "bar(#)", inner)
         return symbols.accented(inner if inner.letter else self._short(mu, "νρ", lettered=True), MARKS[op])
 
 
 def _is_step(tree: Tree) -> bool:
-    return isinstance(tree, list) and (tree[0] == "more" or (tree[0] == "tuple" and len(tree) == 4))
+    return bool(tree) and (tree[0] == "more" or (tree[0] == "tuple" and len(tree) == 4))
 
 
 def _product(factors: list[Maths]) -> Maths:

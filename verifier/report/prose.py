@@ -42,12 +42,12 @@ def _decomposed(text: str) -> str:
 def _formula(text: str) -> str | None:
     """A word for maths mode; None if it has a character that does not belong there."""
     atoms: list[dict[str, str]] = []
-    pattern = r"[_^](?:[A-Za-z0-9]+|[^\W_]|∞)|[A-Za-z]{3,}|[A-Z]{2}|ln|."
+    pattern = r"[_^](?:\((?:[^()]|\([^()]*\))+\)|\{[^{}]+\}|[A-Za-z0-9]+|[^\W_]|∞)|[A-Za-z]{3,}|[A-Z]{2}|ln|."
     for token in re.findall(pattern, _decomposed(text)):
         place, plain = (token[0], token[1:]) if token[0] in "_^" and token[1:] else script(token[0])
         if token in ("′", "'", "″") or (token == "*" and re.search(r"[A-Zα-ω\u0300-\u030c]\*(?!\w)", text)):
             place, plain = "^", "*" if token == "*" else r"\prime" * (1 + (token == "″"))
-        elif place and (inner := _formula(plain)) is not None:
+        elif place and (inner := _formula(plain[1:-1] if plain[2:] and plain[0] in "({" else plain)) is not None:
             plain = inner
         elif place:
             return None
@@ -113,8 +113,11 @@ def _words(text: str) -> list[_Word]:
     words, in_set = list(map(_word, text.split())), False
     for at, word in enumerate(words):
         neighbours = words[max(at - 1, 0) : at + 2]
-        beside = len(word.core) <= 2 and any(other.core in _OPERATORS - set("<>") for other in neighbours)
-        if word.tex is None and word.core.isascii() and word.core.isalpha() and len(word.core) <= MAX_WORD:
+        bare = word.core.strip("()")
+        beside = (len(bare) <= 2 or bare != word.core) and any(
+            other.core in _OPERATORS - set("<>") for other in neighbours
+        )
+        if word.tex is None and bare.isascii() and bare.isalpha() and len(word.core) <= MAX_WORD:
             english = word.core.lower() in ("as", "by", "if", "in", "is", "of", "on", "or", "so", "to")
             words[at] = word._replace(tex=_formula(word.core)) if in_set or (beside and not english) else word
         in_set = (in_set or "{" in word.core) and "}" not in word.core and word.after == ","

@@ -58,11 +58,17 @@ class Item:
         """The proved claims that are repairs, or those that are not."""
         return [r for r in self.results if r.verdict == r.expected == "proved" and bool(r.repairs) == repairs]
 
+    def _has_a_sound_part(self) -> bool:
+        """A claim called `as_printed` states the whole item, and one that another claim of it cites is only a step."""
+        whole = any(result.id.endswith(".as_printed") for result in self.faults("false result"))
+        steps = {cited for result in self.results for cited in result.cites}
+        return not whole and any(result.id not in steps for result in self.proofs(repairs=False))
+
     @property
     def standing(self) -> Standing:
         """The gravest thing that the run showed of this item."""
         if self.paper and self.faults("false result"):
-            return Standing.FALLS_IN_PART if self.proofs(repairs=False) else Standing.FALLS
+            return Standing.FALLS_IN_PART if self._has_a_sound_part() else Standing.FALLS
         if any(result.verdict in ("undecided", "error") for result in self.results):
             return Standing.OPEN
         if not all(result.as_expected for result in self.results):

@@ -13,7 +13,7 @@ from verifier.report.tex import MATHS, escape
 from verifier.report.text import printable
 
 IMPLIES, OR, AND, RELATION, SUM, PRODUCT, POWER, ATOM = range(8)
-MAX_NAME, MAX_NUMBER = 24, 21
+MAX_NAME, MAX_NUMBER = 30, 21
 NUMBER = re.compile(r"-?[0-9]+(/0*[1-9][0-9]*)?")
 ACCENTS = {"\u0302": "hat", "\u0303": "tilde", "\u0304": "bar", "\u0305": "bar", "\u030c": "check"}
 GREEK = {tex[1:].removeprefix("var"): letter for letter, tex in reversed(MATHS.items()) if "Α" <= letter <= "ω"}
@@ -33,6 +33,13 @@ class Maths:
     binding: int = ATOM
     letter: bool = False
     cut: bool = False
+
+    @property
+    def width(self) -> int:
+        """About how many characters it takes on paper, where a long number is rounded and a long word is cut."""
+        return len(
+            re.sub(rf"(\w{{{MAX_NAME}}})\w+", r"\1", re.sub(rf"[\d/]{{{MAX_NUMBER + 1},}}", "0" * 18, self.text))
+        )
 
     def tighter_than(self, binding: int) -> Maths:
         """This, in brackets unless it holds together more tightly than `binding`."""
@@ -76,7 +83,9 @@ def word(text: str) -> Maths:
     if NUMBER.fullmatch(text):
         return number(text)
     shown = printable(text)
-    room = MAX_NAME if all(c.isascii() or c in MATHS for c in shown) else MAX_NAME // 4  # a code point is wide
+    room = (
+        MAX_NAME if all(c.isascii() or c in MATHS or c in "“”" for c in shown) else MAX_NAME // 4
+    )  # a code point is wide
     fitted = shown if len(shown) <= room else shown[: room - 1] + "…"
     return Maths(rf"\textnormal{{{escape(fitted)}}}", shown, cut=fitted != shown)
 
@@ -85,7 +94,7 @@ def name(given: str) -> Maths:
     """An identifier as a symbol: mu_1 is μ₁, gamma' is γ′, and a word stays a word."""
     found = re.fullmatch(r"([^\W\d_]+)_?(\d{1,4}|(?<=_)[A-Za-z]{1,8})?('{0,3})", given)
     if not found or not is_letter(letter := GREEK.get(found[1], found[1])):
-        return word(given)
+        return word(f"“{given}”" if " " in given else given)
     index, primes = found[2] or "", found[3]
     subscript = index and (f"_{{{index}}}" if index.isdigit() or len(index) == 1 else rf"_{{\mathrm{{{index}}}}}")
     if not index.isascii():

@@ -11,7 +11,7 @@ from rich.text import Text
 
 from verifier.proof.result import Result
 from verifier.report.account import Block, Command, Formula, account
-from verifier.report.evidence import Table
+from verifier.report.machines import Table
 from verifier.report.notation import Notation
 from verifier.report.symbols import Line, Maths
 from verifier.report.text import printable

@@ -1,16 +1,19 @@
 """History trees in TikZ. They are laid out here, so TeX only draws."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from verifier.algebra.symbolic import Rational
 from verifier.core.history import BLANK
-from verifier.report.evidence import Witness, letter, steps
+from verifier.report.evidence import steps
 from verifier.report.histories import Drawing, Fork, drawings
+from verifier.report.machines import Witness, called, letter
 from verifier.report.notation import Notation
 from verifier.report.prose import line
-from verifier.report.symbols import Line, Maths, figure, join
+from verifier.report.symbols import Line, Maths, figure, fill, join
 from verifier.report.tex import Latex
 
-LINE, CHARACTER = 21, 4.4
+MAX_WEIGHTS = 4
+LINE, CHARACTER = 23, 4.4
 """In points: the height of one line of a tree, and the width of a character in it."""
 
 
@@ -25,11 +28,11 @@ def _label(fork: Fork, observed: bool) -> Maths:
     shown = fork.label[fork.kind == "percept" and not observed :]
     labels = join(",", ",", (letter("_" if part is BLANK else str(part)) for part in shown))
     stem = {"action": "a", "opening": "o"}.get(fork.kind, "o,r" if observed else "r")
-    return Maths(f"{stem}{{=}}{labels.tex}", f"{stem}={labels.text}")
+    return fill(stem + "{=}#", stem + "=#", labels)
 
 
 def _length(shown: Maths | None) -> float:
-    return 0 if shown is None else CHARACTER * min(len(shown.text), 26) + 8
+    return 0 if shown is None else CHARACTER * shown.width + 8
 
 
 class _Tree:
@@ -92,26 +95,44 @@ class _Tree:
 
 def _title(drawing: Drawing, witness: Witness, notation: Notation) -> Line:
     query = drawing.query
-    mu = notation.environment(witness["environments"][query["environment"]]["label"])
+    mu = called(witness, "environments", query["environment"], notation)
     if drawing.kind != "V":
-        return ["Probabilities in " if drawing.kind == "P" else "Weights of ", mu]
+        return ["Probabilities in " if drawing.kind == "P" else "Weights of ", *mu]
     after: Line = [", after ", notation(steps(query["history"]))] if query["history"] else []
     if query["policy"] is None:
-        return ["Optimal values in ", mu, *after]
-    return ["Values of ", notation.policy(witness["policies"][query["policy"]]["label"]), " in ", mu, *after]
+        return ["Optimal values in ", *mu, *after]
+    return ["Values of ", *called(witness, "policies", query["policy"], notation), " in ", *mu, *after]
+
+
+def _apart(query: dict[str, Any], notation: Notation) -> Line:
+    """What tells a tree from another with the same title: its first action, or else its discount."""
+    if query.get("action") is not None:
+        return [", starting with ", letter(query["action"])]
+    if "weights" not in query:
+        return [", with γ = ", figure(query["rate"])] if "rate" in query else []
+    weights, later = [], Rational(1)
+    for now, rest in query["weights"][: MAX_WEIGHTS + 1]:
+        weights.append(["number", str(later * Rational(now))])
+        later *= Rational(rest)
+    left_out = [["more", len(query["weights"]) - MAX_WEIGHTS]] * (len(weights) > MAX_WEIGHTS)
+    return [", weights ", notation(["tuple", *weights[:MAX_WEIGHTS], *left_out])]
 
 
 def trees(witness: Witness, notation: Notation) -> tuple[list[Picture], str]:
     """The history trees of a witness, and a caption."""
     drawn, pictures = drawings(witness), []
     forks = [fork for drawing in drawn for fork in drawing.root.forks()]
-    for drawing in drawn:
+    titles = [_title(drawing, witness, notation) for drawing in drawn]
+    for drawing, title in zip(drawn, titles, strict=True):
+        apart = _apart(drawing.query, notation) if titles.count(title) > 1 else []
         tree = _Tree(drawing.root, len(witness["environments"][drawing.query["environment"]]["actions"]) == 1)
-        pictures.append(Picture(line(_title(drawing, witness, notation)), Latex("\n".join(tree.commands))))
+        pictures.append(Picture(line(title + apart), Latex("\n".join(tree.commands))))
     kinds = {drawing.kind for drawing in drawn}
     caption = [
         "Each edge has its probability below it.",
-        "A round box holds the value of a history, and a square one that of an action." * ("V" in kinds),
+        "A round box holds the value of a history." * ("V" in kinds),
+        "A square box holds the value of an action."
+        * any("exactrl action" in picture.commands for picture in pictures),
         "A box holds the probability of the history so far; heavy edges are those in the formula." * ("P" in kinds),
         "Heavy edges are in a row that is no semimeasure." * ("rows" in kinds and any(f.marked for f in forks)),
         "The tree is shortened at the dots." * any(fork.goes_on or fork.left_out for fork in forks),

@@ -1,0 +1,142 @@
+"""The environments and policies of a witness as small tables."""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+from typing import Any, NamedTuple
+
+from verifier.algebra.symbolic import Rational
+from verifier.report.notation import DOTS, Notation
+from verifier.report.symbols import Line, Maths, commas, figure, fill, join, name, word
+from verifier.report.verdicts import counted
+
+Witness = dict[str, Any]
+MAX_ROWS, MAX_MACHINES, MAX_STATE = 12, 4, 8
+
+
+class Table(NamedTuple):
+    """`wide` is the column that holds formulas, and may wrap. `left_out` counts the rows that are not shown."""
+
+    title: Line
+    head: list[str]
+    rows: list[list[Line]]
+    left_out: int = 0
+    wide: int | None = None
+
+
+def capped(title: Line, head: list[str], rows: Sequence[list[Line]], wide: int | None = None) -> Table:
+    """A table of the first rows."""
+    return Table(title, head, list(rows[:MAX_ROWS]), max(len(rows) - MAX_ROWS, 0), wide)
+
+
+def letter(text: str | None) -> Maths:
+    """An action, observation or reward of a witness."""
+    return Maths(r"{\cdot}", "·") if text is None else Maths(r"\textnormal{--}", "–") if text == "_" else word(text)
+
+
+def _states(table: dict[str, Any]) -> list[str]:
+    reached = [branch[3] for rows in table["steps"].values() for row in rows.values() for branch in row]
+    return list(dict.fromkeys([*(state for state, _, _ in table["start"]), *table["steps"], *reached]))
+
+
+def _short_names(names: list[str], stem: str) -> dict[str, Maths]:
+    if all(len(given) <= MAX_STATE and "(" not in given and given != "ε" for given in names):
+        return {given: letter(given) for given in names}
+    return {given: name(f"{stem}_{at}") for at, given in enumerate(names)}
+
+
+def _without_constants(title: Line, head: list[str], rows: list[list[Maths | None]], optional: set[str]) -> Table:
+    """A table without those `optional` columns that say nothing."""
+    kept = [
+        at for at, column in enumerate(head) if column not in optional or len({row[at] for row in rows} - {None}) > 1
+    ]
+    cells: list[list[Line]] = [[[row[at] or ""] for at in kept] for row in rows]
+    return capped(title, [head[at] for at in kept], cells)
+
+
+def called(witness: Witness, kind: str, key: str, notation: Notation) -> Line:
+    """The symbol of one of the "environments" or "policies", with a number if others have the same."""
+    label = witness[kind][key]["label"]
+    alike = [other for other, table in witness[kind].items() if table["label"] == label]
+    symbol = notation.policy(label) if kind == "policies" else notation.environment(label)
+    return [symbol, f" (no. {alike.index(key) + 1})"] if alike[1:] else [symbol]
+
+
+def _environment(table: dict[str, Any], title: Line) -> Table:
+    states = _short_names(_states(table), "s")
+    hides = any(b[1] != b[4] for rows in table["steps"].values() for row in rows.values() for b in row)
+    rows: list[list[Maths | None]] = []
+    for state, action in product(table["steps"], table["actions"]):
+        merged: dict[tuple[str, ...], Rational] = {}
+        for o, r, p, to, shown in table["steps"][state].get(action, ()):
+            merged[o, r, shown, to] = merged.get((o, r, shown, to), 0) + Rational(p)
+        for (o, r, shown, to), p in merged.items():
+            seen = letter(shown) if hides else None
+            following = states[to] if to in table["steps"] else None
+            rows.append([states[state], letter(action), letter(o), figure(r), seen, figure(str(p)), following])
+        if not merged and action in table["steps"][state]:
+            rows.append([states[state], letter(action), None, None, None, figure("0"), None])
+    starts = [fill(r"#\ (#)", "# (#)", states[state], figure(weight)) for state, weight, _ in table["start"][:3]]
+    if len(table["steps"]) > 1 or [weight for _, weight, _ in table["start"]] != ["1"]:
+        certain = table["start"] and table["start"][0][1] == "1" and len(starts) == 1
+        begin = (
+            states[table["start"][0][0]] if certain else join(",\\ ", ", ", starts + [DOTS] * (len(table["start"]) > 3))
+        )
+        title = [*title, ", from ", begin]
+    head = ["state", "action", "obs.", "reward", "shown", "prob.", "next"]
+    optional = {
+        "shown",
+        *(["action"] * (len(table["actions"]) == 1)),
+        *(["obs."] * (len(rows) > 1 or len(states) == 1)),
+    }
+    optional |= {"state", "next"} if len(table["steps"]) == 1 else set()
+    return _without_constants(title, head, rows, optional)
+
+
+def _policy(table: dict[str, Any], title: Line) -> Table:
+    memories = _short_names(list(table["act"]), "z")
+    for memory in memories:
+        if memory == "ε" or (memory.startswith("(") and len(memory) <= 24):
+            memories[memory] = Maths(r"\epsilon ", "ϵ") if memory == "ε" else word(memory)
+    rows: list[list[Maths | None]] = [
+        [memories[memory], letter(action), figure(p)]
+        for memory, row in table["act"].items()
+        for action, p in row.items()
+    ]
+    return _without_constants(title, ["memory", "action", "prob."], rows, {"memory"})
+
+
+def machines(witness: Witness, notation: Notation) -> list[Line | Table]:
+    """The tables of the environments and policies. A policy that has no choice is left out."""
+    environments = witness["environments"]
+    policies = witness["policies"] if any(table["actions"][1:] for table in environments.values()) else {}
+    shown: list[Line | Table] = [
+        write(tables[key], called(witness, kind, key, notation))
+        for kind, tables, write in (("environments", environments, _environment), ("policies", policies, _policy))
+        for key in list(tables)[:MAX_MACHINES]
+    ]
+    if left_out := len(environments) + len(policies) - len(shown):
+        shown.append([f"The witness has {counted(left_out, 'more machine')}."])
+    return shown
+
+
+def is_bad(weights: Sequence[Rational]) -> bool:
+    """Whether a row has a negative weight, or a mass above 1."""
+    return min(weights, default=0) < 0 or sum(weights) > 1
+
+
+def bad_row(table: dict[str, Any], notation: Notation) -> Iterator[Line]:
+    """The first row of a kernel that is no semimeasure, if there is one."""
+    states = _short_names(_states(table), "s")
+    rows: list[tuple[Line, list[str]]] = [(["At the start"], [weight for _, weight, _ in table["start"]])]
+    for state, actions in table["steps"].items():
+        rows += [
+            (["In state ", states[state], ", after action ", letter(a)], [b[2] for b in row])
+            for a, row in actions.items()
+        ]
+    for place, given in rows:
+        if is_bad(weights := list(map(Rational, given))):
+            listed = commas([*map(figure, given[:MAX_ROWS]), *[DOTS] * (len(given) > MAX_ROWS)])
+            faults: Line = [" One is negative."] * (min(weights) < 0)
+            faults += [" Their sum is ", figure(str(sum(weights))), ", which is above 1."] * (sum(weights) > 1)
+            yield [*place, ", the weights of ", notation.environment(table["label"]), " are ", listed, ".", *faults]
+            return
