@@ -85,7 +85,8 @@ def test_the_whole_gate(tmp_path):
         replay.check(json.loads(path.read_bytes()))
 
     def witness(id):
-        return json.loads((tmp_path / claims[id]["witness"]).read_bytes())
+        """That of the written-out example, where the claim's own is left to search."""
+        return json.loads((tmp_path / [claims[id], *claims[id]["near_misses"]][-1]["witness"]).read_bytes())
 
     for id, sides in SIDES.items():
         assert {(side["left"], side["right"]) for side in witness(f"binarisation.{id}")["sides"]} == set(sides)

@@ -7,7 +7,7 @@ the choice of action; built for an optimal one, it does not. With Definition 1 t
 from fractions import Fraction
 
 from theorems.binarisation import PAPER, definition_06
-from verifier import Formulas, Policy, Qstar, Scope, World, automaton, claim, optimal, single_bit
+from verifier import BITS, Formulas, Policy, Qstar, Scope, World, automaton, claim, optimal, single_bit
 
 ITEM = PAPER.item("Corollary 8", rests_on=["Theorem 7"])
 
@@ -20,12 +20,18 @@ detour = automaton(
 )
 
 
-@claim(source=ITEM, expect="refuted", fault="reading")
-def fixed_policy(w: World) -> Formulas:
-    """With Definition 6 built for the policy that always takes action 0, its optimal actions are optimal in μ."""
-    bar = definition_06.printed(detour, Policy.always(0), 1, 2, (0, 1), (0, Fraction(1, 4), 1))
-    for a in detour.actions:
-        yield optimal(bar, 1, 2).includes(a).implies(optimal(detour, 1, 2).includes(a))
+@claim(source=ITEM, expect="refuted", fault="reading", fails_if={"μ is a detour of two states": {"example": True}})
+def fixed_policy(w: World, example: bool = False) -> Formulas:
+    """With Definition 6 built for the policy "action 0", at γ = 1 and m = 2, its optimal actions are optimal in μ."""
+    rewards = (0, Fraction(1, 4), 1)
+    mu = (
+        detour
+        if example
+        else w.environment("mu", reads_rewards=False, actions=BITS, observations=BITS, rewards=rewards)
+    )
+    bar = definition_06.printed(mu, Policy.always(0), 1, 2, BITS, rewards)
+    for a in mu.actions:
+        yield optimal(bar, 1, 2).includes(a).implies(optimal(mu, 1, 2).includes(a))
 
 
 @claim(

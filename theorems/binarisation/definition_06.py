@@ -26,8 +26,9 @@ def printed(mu: Environment, pi: Policy, gamma: Any, m: int, observations: Seque
     return from_history(mu.actions, predict, name="mu_6", signed=True)
 
 
-@claim(source=ITEM, expect="refuted", fault="slip")
-def as_printed(w: World) -> Formulas:
-    """The weights are an environment, when there are two observations and μ always shows the first and pays 1."""
-    mu = iid({0: {1: 1}})
-    yield is_environment(printed(mu, Policy.always(0), HALF, 2, (0, 1), (0, 1)), 1)
+@claim(source=ITEM, expect="refuted", fault="slip", fails_if={"μ always shows 0 and pays 1": {"example": True}})
+def as_printed(w: World, example: bool = False) -> Formulas:
+    """The weights of the first step are an environment's."""
+    mu = iid({0: {1: 1}}) if example else w.environment("mu", reads_rewards=False)
+    m = 2 if example else w.horizon("m")
+    yield is_environment(printed(mu, Policy.always(0), HALF, m, w.observations, w.rewards), 1)

@@ -42,10 +42,13 @@ def printed(mu: Environment, d: int, bits: Sequence[int]) -> Term:
     return term(prod(mass(lambda code, j=j: code[j] == bits[j]) for j in range(len(bits))))
 
 
-@claim(source=ITEM, expect="refuted", fault="slip")
-def as_printed(w: World) -> Formulas:
-    """The prefix 01 weighs at least as much as 010 and 011 together, when the codes 011 and 100 are equally likely."""
-    mu = iid({0: {Fraction(3, 4): HALF, 1: HALF}})
+EXAMPLE = iid({0: {Fraction(3, 4): HALF, 1: HALF}})
+
+
+@claim(source=ITEM, expect="refuted", fault="slip", fails_if={"the codes are 011 and 100, evenly": {"mu": EXAMPLE}})
+def as_printed(w: World, mu: Environment | None = None) -> Formulas:
+    """Of three bits, the prefix 01 weighs at least as much as 010 and 011 together."""
+    mu = mu or w.environment("mu", actions=[0], observations=[0], rewards=exact_rewards(3))
     yield printed(mu, 3, (0, 1)) >= printed(mu, 3, (0, 1, 0)) + printed(mu, 3, (0, 1, 1))
 
 

@@ -17,7 +17,6 @@ from verifier import (
     chance,
     claim,
     from_history,
-    iid,
     is_environment,
 )
 
@@ -53,5 +52,5 @@ def well_formed(w: World, blank: Any = 0) -> Formulas:
 @claim(source=ITEM, expect="refuted", fault="reading")
 def fresh_blank(w: World) -> Formulas:
     """It is an environment when the blank is a symbol that μ never shows."""
-    mu = iid({action: {0: 1} for action in bit_strings(2)})
-    yield is_environment(printed(mu, 2, "blank", (0,), (0,)), 2)
+    mu = w.environment("mu", actions=bit_strings(2))
+    yield is_environment(printed(mu, 2, "blank", w.observations, w.rewards), 2)

@@ -4,8 +4,8 @@ That holds for sums of one-step conditionals, which is how the paper's proof rea
 probabilities, which is what a Bayes mixture is, so the lemma cannot be applied to ξ.
 """
 
-from theorems.binarisation import HALF, PAPER, half, one, paying
-from verifier import Blend, Formulas, Mixture, P, Scope, World, chance, claim, single_bit
+from theorems.binarisation import HALF, PAPER, half, one
+from verifier import Blend, Environment, Formulas, Mixture, P, Scope, World, chance, claim, single_bit
 
 ITEM = PAPER.item("Lemma 2", rests_on=["Definition 1"])
 
@@ -21,9 +21,16 @@ def conditional(w: World, swapped: bool = False) -> Formulas:
         yield whole == x * first + y * second
 
 
-@claim(source=ITEM, expect="refuted", fault="reading")
-def joint(w: World) -> Formulas:
-    """The bar is linear in joint probabilities: the bar of a mixture is the mixture of the bars."""
-    h = paying(1, 1)
-    bar_of_mixture = single_bit(Mixture({half: HALF, one: HALF}))
-    yield P(bar_of_mixture, h) == HALF * P(single_bit(half), h) + HALF * P(single_bit(one), h)
+@claim(
+    source=ITEM,
+    scope=Scope(actions=1, observations=1, history=2),
+    expect="refuted",
+    fault="reading",
+    fails_if={"the members are half and one": {"members": (half, one)}},
+)
+def joint(w: World, members: tuple[Environment, ...] = ()) -> Formulas:
+    """The bar is linear in joint probabilities: the bar of an even mixture is the even mixture of the bars."""
+    mu1, mu2 = members or (w.environment("mu_1"), w.environment("mu_2"))
+    xi, h = Mixture({mu1: HALF, mu2: HALF}), w.history("h", rewards=(0, 1))
+    w.assume(P(xi, h) > 0, "no conditional is 0/0")
+    yield P(single_bit(xi), h) == HALF * P(single_bit(mu1), h) + HALF * P(single_bit(mu2), h)

@@ -6,11 +6,11 @@ is a slip: the paper allows semimeasures, and with them the lemma holds at every
 """
 
 from collections.abc import Callable
-from fractions import Fraction
+from itertools import product
 from typing import Any
 
 from theorems.binarisation import HALF, PAPER
-from verifier import Environment, Formulas, Term, V, World, claim, from_history, is_environment, term
+from verifier import Environment, Formulas, Term, V, World, all_of, claim, from_history, is_environment, term
 
 ITEM = PAPER.item("Lemma 3")
 
@@ -26,10 +26,20 @@ def printed(q: Callable[[Any], Term], gamma: Any, m: int) -> Environment:
     return from_history([0], predict, name="mu'", signed=True)
 
 
-@claim(source=ITEM, expect="refuted", fault="slip")
-def as_printed(w: World) -> Formulas:
-    """The printed kernel is an environment, when the target is 1/4 at the start and 1 after a step."""
-    yield is_environment(printed(lambda h: term(1 if h else Fraction(1, 4)), HALF, 2), 2)
+@claim(source=ITEM, expect="refuted", fault="slip", fails_if={"q is 1/4 at first, and then 1": {"example": True}})
+def as_printed(w: World, example: bool = False) -> Formulas:
+    """The printed kernel is an environment."""
+    q = (lambda h: term(1 if h else "1/4")) if example else w.function("q", above=0, at_most=1)
+    m = w.horizon("m")
+    yield is_environment(printed(q, HALF, m), m)
+
+
+@claim(source=ITEM, fails_if={"mass may be missing": {"semimeasure": True}})
+def no_measure_will_do(w: World, semimeasure: bool = False) -> Formulas:
+    """At γ = 1/2 and m = 2, a measure that is worth 1 after every step is worth at least 1/2 at the start, not 1/4."""
+    mu, pi = w.environment("mu", semimeasure=semimeasure, rewards=(0, 1)), w.policy("pi")
+    steps = product(w.actions, w.observations, (0, 1))
+    yield all_of(V(mu, pi, HALF, 2, [step]) == 1 for step in steps).implies(V(mu, pi, HALF, 2) >= HALF)
 
 
 @claim(source=ITEM, repairs=[as_printed], fails_if={"the missing mass pays 0 and lives on": {"measure": True}})

@@ -5,8 +5,10 @@ rewards do matter. The same goes for the abstract's claim about their values, un
 where the observation alone decides how the reward is drawn, or where the agent's belief is made to ignore rewards.
 """
 
+from collections.abc import Callable
 from fractions import Fraction
 from itertools import combinations, product
+from typing import Any
 
 import verifier
 from theorems.binarisation import HALF, PAPER, REWARDS, paying
@@ -60,10 +62,18 @@ def fixed_fair_bit(pays: dict[int, tuple[Fraction | int, ...]]) -> verifier.Envi
     return verifier.pomdp({s: {0: {s: 1}} for s in pays}, emissions, dict.fromkeys(pays, HALF))
 
 
-@claim(source=ITEM, expect="refuted", fault="false result")
-def pomdp(w: World) -> Formulas:
-    """A POMDP is in M*: for one, a hidden fair bit s that pays s."""
-    yield reward_independent(fixed_fair_bit({0: (0,), 1: (1,)}))
+def two_states(w: World, emit: Callable[[int], Any]) -> verifier.Environment:
+    """Any POMDP on two states, with these emissions."""
+    move = w.kernel("T", (0, 1))
+    moves = {s: {a: move(s, a) for a in w.actions} for s in (0, 1)}
+    return verifier.pomdp(moves, {s: emit(s) for s in (0, 1)}, w.distribution("start", (0, 1)))
+
+
+@claim(source=ITEM, expect="refuted", fault="false result", fails_if={"a hidden fair bit s pays s": {"example": True}})
+def pomdp(w: World, example: bool = False) -> Formulas:
+    """A POMDP is in M*."""
+    emit = w.kernel("E", product(w.observations, w.rewards))
+    yield reward_independent(fixed_fair_bit({0: (0,), 1: (1,)}) if example else two_states(w, emit))
 
 
 @claim(source=ITEM, expect="refuted", fault="false result")
@@ -83,17 +93,11 @@ def pomdp_value(w: World) -> Formulas:
 )
 def repaired(w: World, sees_state: bool = False) -> Formulas:
     """A POMDP on two states whose emission is P(o | s)·P(r | o) is in M*. It is stated on joints, to avoid 0/0."""
-    states = (0, 1)
-    move, see, pay = w.kernel("T", states), w.kernel("O", w.observations), w.kernel("R", w.rewards)
-    emissions = {
-        s: {(o, r): p * q for o, p in see(s).items() for r, q in pay(s if sees_state else o).items()} for s in states
-    }
-    moves = {s: {a: move(s, a) for a in w.actions} for s in states}
-    mu, h, other = (
-        verifier.pomdp(moves, emissions, w.distribution("start", states)),
-        w.history("h"),
-        w.fresh("r'", "rewards"),
+    see, pay = w.kernel("O", w.observations), w.kernel("R", w.rewards)
+    mu = two_states(
+        w, lambda s: {(o, r): p * q for o, p in see(s).items() for r, q in pay(s if sees_state else o).items()}
     )
+    h, other = w.history("h"), w.fresh("r'", "rewards")
     k = h.map(lambda step: [(step.action, step.observation, other())], "rerewarded")
     for step in product(w.actions, w.observations, w.rewards):
         yield P(mu, h.then(*step)) * P(mu, k) == P(mu, k.then(*step)) * P(mu, h)

@@ -10,6 +10,7 @@ from fractions import Fraction
 from theorems.binarisation import HALF, PAPER
 from verifier import (
     Discount,
+    Environment,
     Formulas,
     Policy,
     Q,
@@ -45,10 +46,15 @@ def fractional_code(w: World) -> Formulas:
     yield V(hat, pi, bit_weights(HALF, 5), 5) == V(mu, pi, HALF, 1)
 
 
-@claim(source=ITEM, expect="refuted", fault="reading")
-def halving_orders_lotteries(w: World) -> Formulas:
-    """Under the weights (1, 1/4), a sure 1/2 stays better than 1 with probability 1/3."""
-    mu, pi = iid({"sure": {HALF: 1}, "lottery": {1: Fraction(1, 3), 0: Fraction(2, 3)}}), Policy.always("sure")
+LOTTERY = iid({0: {HALF: 1}, 1: {1: Fraction(1, 3), 0: Fraction(2, 3)}})
+
+
+@claim(
+    source=ITEM, expect="refuted", fault="reading", fails_if={"a sure 1/2 meets 1 at odds of 1 in 3": {"mu": LOTTERY}}
+)
+def halving_orders_lotteries(w: World, mu: Environment | None = None) -> Formulas:
+    """Under the weights (1, 1/4) for two bits, the better of two actions is no worse."""
+    mu, pi = mu or w.environment("mu", actions=(0, 1), rewards=exact_rewards(2)), Policy.always(0)
     hat, weights = multi_bit(mu, 2), Discount.sequence([1, Fraction(1, 4)])
-    better = Q(mu, pi, HALF, 1, (), "sure") > Q(mu, pi, HALF, 1, (), "lottery")
-    yield better.implies(Q(hat, pi, weights, 2, (), "sure") > Q(hat, pi, weights, 2, (), "lottery"))
+    better = Q(mu, pi, HALF, 1, (), 0) > Q(mu, pi, HALF, 1, (), 1)
+    yield better.implies(Q(hat, pi, weights, 2, (), 0) >= Q(hat, pi, weights, 2, (), 1))
