@@ -10,7 +10,7 @@ from itertools import product
 from typing import Any
 
 from theorems.binarisation import HALF, PAPER
-from verifier import Environment, Formulas, Term, V, World, all_of, claim, from_history, is_environment, term
+from verifier import Environment, Formulas, Policy, Term, V, World, all_of, claim, from_history, is_environment, term
 
 ITEM = PAPER.item("Lemma 3")
 
@@ -36,9 +36,9 @@ def as_printed(w: World, example: bool = False) -> Formulas:
 
 @claim(source=ITEM, fails_if={"mass may be missing": {"semimeasure": True}})
 def no_measure_will_do(w: World, semimeasure: bool = False) -> Formulas:
-    """At γ = 1/2 and m = 2, a measure that is worth 1 after every step is worth at least 1/2 at the start, not 1/4."""
-    mu, pi = w.environment("mu", semimeasure=semimeasure, rewards=(0, 1)), w.policy("pi")
-    steps = product(w.actions, w.observations, (0, 1))
+    """At γ = 1/2 and m = 2, if repeating an action is worth 1 after every step, it is worth at least 1/2 at first."""
+    mu, a = w.environment("mu", semimeasure=semimeasure, rewards=(0, 1)), w.action("a")
+    pi, steps = Policy.always(a), product([a], w.observations, (0, 1))
     yield all_of(V(mu, pi, HALF, 2, [step]) == 1 for step in steps).implies(V(mu, pi, HALF, 2) >= HALF)
 
 

@@ -20,8 +20,6 @@ from verifier.proof.terms import Formula
 from verifier.proof.world import Excluded, Record, World, formulas, sharing
 
 SAMPLES_IN_A_CASE, SAMPLES_AFTER_PROOF, SAMPLES_AFTER_DOUBT = 10, 30, 500
-EARLY_SAMPLES = 40
-"""Until this many are spent, a fact is sampled before z3 is started for it."""
 MAX_SOLVER_FAILURES = 8
 
 
@@ -35,7 +33,9 @@ class Found(Exception):
 class Bounded:
     """Checks one body. Afterwards `doubt` is why some case stayed open, or empty if every case was proved."""
 
-    def __init__(self, body: Callable[..., Any], options: Mapping[str, Any], scope: Scope) -> None:
+    def __init__(self, body: Callable[..., Any], options: Mapping[str, Any], scope: Scope, hunting: bool) -> None:
+        """`hunting` only changes the order of the work: a counterexample is expected, so sampling comes first."""
+        self._early = 3 * SAMPLES_IN_A_CASE if hunting else 2
         self._body, self._options, self._scope = body, options, scope
         self.decider, self.search = Decider(), Search(body, options, scope)
         self.coverage = Coverage(scope)
@@ -152,7 +152,9 @@ class Bounded:
         """Prove `fact`, or raise with a counterexample, or leave the case open."""
         if self.decider.certify(fact, assumed):
             return True
-        self._consider(self.search.sample(case.picks, 2 if self.search.samples < EARLY_SAMPLES else 0), errors=False)
+        self._consider(
+            self.search.sample(case.picks, self._early * (self.search.samples < 10 * self._early)), errors=False
+        )
         if self.decider.relax(fact, assumed):
             return True
         self._consider(self.search.sample(case.picks, 4), errors=False)

@@ -57,7 +57,7 @@ def check_alone(claim: Claim, sizes: Mapping[str, int] | None = None) -> tuple[R
 
 
 def _examine(claim: Claim, options: Mapping[str, Any], scope: Scope, name: str) -> tuple[Finding, list[Claim]]:
-    bounded = Bounded(claim.body, options, scope)
+    bounded = Bounded(claim.body, options, scope, hunting=bool(options) or claim.expect == "refuted")
     try:
         flaw = impurity(claim.body, options)
         with _rare_collections():
