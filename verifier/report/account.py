@@ -46,7 +46,7 @@ def sentence(text: str) -> str:
 
 
 def _series(phrases: Iterable[Line], separator: str, end: str = ".") -> Line:
-    return [part for phrase in phrases for part in (separator, *phrase)][1:] + [end]
+    return [*[part for phrase in phrases for part in (separator, *phrase)][1:], end]
 
 
 def _value(text: str) -> Line:
@@ -79,8 +79,16 @@ def _where(notation: Notation) -> list[Block]:
     return [["where ", *_series(([definition] for definition in definitions), "; ")]] if definitions else []
 
 
-def scope_words(text: str) -> str:
-    """The scope, with the alphabets that are unrestricted in one phrase."""
+def _shared(found: re.Match[str]) -> str:
+    """Many cases with the same shorter limit, by the choices that they have in common."""
+    first, *others = (re.split(r", (?=\S+ = )", case.partition(" where ")[2]) for case in found[0].split("; "))
+    common = [choice for choice in first if all(choice in case for case in others)]
+    return f"{found[1]} in {1 + len(others)} cases" + f" where {', '.join(common)}" * bool(common)
+
+
+def _scope_words(text: str) -> str:
+    """The scope, with the alphabets that are unrestricted in one phrase, and so too a limit that many cases share."""
+    text = re.sub(r"\b(\w+ only up to \d+) where [^;]+(?:; \1 where [^;]+){3,}", _shared, text)
     return re.sub(
         r"any finite set of \w+(; any finite set of \w+)+",
         lambda found: "any finite sets of " + joined(re.findall(r"set of (\w+)", found[0])),
@@ -138,13 +146,13 @@ def _refutation(result: Result, notation: Notation, folder: str) -> Iterator[Ent
 def _coverage(result: Result) -> Iterator[Entry]:
     if result.verdict != "refuted" and result.verdict != "error" and result.scope.get("text"):
         yield Entry(
-            "Scope" if result.verdict == "proved" else "Tried on", [[sentence(scope_words(result.scope["text"]))]]
+            "Scope" if result.verdict == "proved" else "Tried on", [[sentence(_scope_words(result.scope["text"]))]]
         )
     yield Entry("Method", [[sentence(result.method)]] if result.method else [])
     if result.verdict == "proved" and result.reason:
         yield Entry("Limit", [[sentence(result.reason)]])
     yield Entry("Conditions", [[f"Also shown: {'; '.join(result.side_conditions)}."]] if result.side_conditions else [])
-    yield Entry("Near misses", list(map(_near_miss, result.near_misses)))
+    yield Entry("Variants" if result.verdict == "refuted" else "Near misses", list(map(_near_miss, result.near_misses)))
     yield Entry("Not checked", [[result.unchecked]] if result.unchecked else [])
 
 

@@ -1,6 +1,7 @@
 """The report, and each claim as a fragment that an author can put in a paper."""
 
 import re
+import zlib
 from collections.abc import Mapping, Sequence
 from itertools import groupby
 from pathlib import Path
@@ -20,14 +21,16 @@ from verifier.report.trees import trees
 from verifier.report.verdicts import counted, qualifier, tally
 
 FRAGMENTS = "fragments"
+MAX_ID = 200
 MAX_WIDTH = 58
 """The most characters in a row of a table that does not wrap."""
 HELPERS = {"line": prose.line, "prose": prose.prose, "paragraphs": prose.paragraphs, "code": prose.code}
 
 
 def _safe(claim_id: str) -> Latex:
-    """An id as a label and a file name: any unusual character is spelt by its number."""
-    return Latex(re.sub(r"[^A-Za-z0-9_.]", lambda found: f"-{ord(found[0]):x}-", claim_id))
+    """An id as a label and a file name. An unusual character is spelt by its number; a very long id ends in a hash."""
+    spelt = re.sub(r"[^A-Za-z0-9_.]|^\.", lambda found: f"-{ord(found[0]):x}-", claim_id)
+    return Latex(spelt if len(spelt) <= MAX_ID else f"{spelt[:MAX_ID]}-{zlib.crc32(spelt.encode()):x}")
 
 
 def _kind(block: Block) -> str:

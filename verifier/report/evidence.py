@@ -116,7 +116,7 @@ def _shrinking_cycle(witness: Witness, notation: Notation, upper: Any, lower: An
     loop, read = notation(steps(lower["loop"])), notation(steps(upper["loop"]))
     return [
         *("After the history ", notation(steps(lower["history"])), ", the cycle ", loop),
-        *([", which is read as ", read, ","] if read != loop else []),
+        *((", which is read as ", read, ",") if read != loop else ()),
         *(" can repeat for ever. Each turn multiplies the ratio ", ratio, " by at most ", figure(factor)),
         ", so the ratio tends to 0 and no constant will do.",
     ]

@@ -1,6 +1,7 @@
 """The layout of the graph of which item rests on which."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import networkx as nx
@@ -37,7 +38,7 @@ def graph(items: Sequence[Item]) -> Graph | None:
     column |= {point: point[2] for route in routes for point in route[1:-1]}
     steps_of = nx.Graph()
     steps_of.add_nodes_from(column)
-    steps_of.add_edges_from(pair for route in routes for pair in zip(route, route[1:], strict=False))
+    steps_of.add_edges_from(pair for route in routes for pair in pairwise(route))
     row: dict[Any, float] = {}
     for part in nx.connected_components(steps_of):
         top = max(row.values(), default=-1.0) + 1

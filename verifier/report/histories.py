@@ -24,8 +24,8 @@ RUNS = "errors", "expected_errors", "errors_bounded", "errors_end"
 class Fork:
     """A node, and the edge that leads to it. `kind` is "root", "opening", "action" or "percept".
 
-    `label` is the action, or the observation and the reward. `left_out` counts children that are not drawn, and `goes_on`
-    is whether the node has a future that is not drawn. A `marked` edge is one that the formula asks about.
+    `label` is the action, or the observation and the reward. `left_out` counts children that are not drawn, and
+    `goes_on` is whether the node has a future that is not drawn. A `marked` edge is one that the formula asks about.
     """
 
     kind: str
@@ -124,29 +124,29 @@ class _Grower:
         """Whether to draw what comes after a percept."""
         return not fork.marked
 
-    def grow(self, fork: Fork, history: History, depth: int) -> Fork:
-        """Fill in `fork`, which stands for `history`, to `depth` more steps."""
+    def grow(self, fork: Fork, history: History, depth: int, most: int) -> Fork:
+        """Fill in `fork`, which stands for `history`, to `depth` more steps, with at `most` so many children a node."""
         fork.worth = self.worth(history)
         if len(history) == self.end or not (fork.kind != "percept" or self.follows(fork)):
             return fork
         if not depth:
             fork.goes_on = True
         elif history.opening is ANY and len(openings := belief.openings(self.environment)) > 1 and not history:
-            _adopt(fork, [Fork("opening", (seen,), sum(weights.values())) for seen, weights in openings.items()])
+            _adopt(fork, [Fork("opening", (seen,), sum(weights.values())) for seen, weights in openings.items()], most)
             for child in fork.children:
-                self.grow(child, History((), child.label[0]), depth)
+                self.grow(child, History((), child.label[0]), depth, most)
         else:
-            _adopt(fork, [Fork("action", (a,), p) for a, p in self.actions(history)])
+            _adopt(fork, [Fork("action", (a,), p) for a, p in self.actions(history)], most)
             for choice in fork.children:
                 choice.worth = self.worth(history, choice.label[0])
-                _adopt(choice, self.percepts(history, choice.label[0]))
+                _adopt(choice, self.percepts(history, choice.label[0]), most)
                 for child in choice.children:
-                    self.grow(child, history.then(*choice.label, *child.label), depth - 1)
+                    self.grow(child, history.then(*choice.label, *child.label), depth - 1, most)
         return fork
 
 
-def _adopt(fork: Fork, children: list[Fork]) -> None:
-    kept = sorted(children, key=lambda child: not child.marked)[:MAX_CHILDREN]
+def _adopt(fork: Fork, children: list[Fork], most: int) -> None:
+    kept = sorted(children, key=lambda child: not child.marked)[:most]
     fork.children = [child for child in children if any(child is other for other in kept)]
     fork.left_out = len(children) - len(kept)
 
@@ -226,13 +226,14 @@ def _matches(pattern: Step, step: Step) -> bool:
 
 def _fitted(grower: _Grower, history: History) -> Fork | None:
     """The deepest tree that is small enough, and that the rows of the witness reach."""
-    for depth in range(MAX_DEPTH - (grower.end is None), 0, -1):
+    sizes = [(depth, MAX_CHILDREN) for depth in range(MAX_DEPTH - (grower.end is None), 0, -1)]
+    for depth, most in *sizes, (1, 2):
         try:
-            root = grower.grow(Fork("root"), history, depth)
+            root = grower.grow(Fork("root"), history, depth, most)
         except (KeyError, ValueError, InputError):
             continue
-        if root.leaves() <= MAX_LEAVES or depth == 1:
-            return root if root.children and root.leaves() <= MAX_LEAVES * 2 else None
+        if root.leaves() <= MAX_LEAVES * (2 if depth == 1 else 1):
+            return root if root.children else None
     return None
 
 

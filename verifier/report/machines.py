@@ -44,11 +44,9 @@ def _short_names(names: list[str], stem: str) -> dict[str, Maths]:
     return {given: name(f"{stem}_{at}") for at, given in enumerate(names)}
 
 
-def _without_constants(title: Line, head: list[str], rows: list[list[Maths | None]], optional: set[str]) -> Table:
-    """A table without those `optional` columns that say nothing."""
-    kept = [
-        at for at, column in enumerate(head) if column not in optional or len({row[at] for row in rows} - {None}) > 1
-    ]
+def _without(title: Line, head: list[str], rows: list[list[Maths | None]], idle: dict[str, bool]) -> Table:
+    """A table without its `idle` columns, which say nothing."""
+    kept = [at for at, column in enumerate(head) if not idle.get(column)]
     cells: list[list[Line]] = [[[row[at] or ""] for at in kept] for row in rows]
     return capped(title, [head[at] for at in kept], cells)
 
@@ -61,18 +59,21 @@ def called(witness: Witness, kind: str, key: str, notation: Notation) -> Line:
     return [symbol, f" (no. {alike.index(key) + 1})"] if alike[1:] else [symbol]
 
 
+def hides(table: dict[str, Any]) -> bool:
+    """Whether an environment ever shows a reward other than the one that it pays."""
+    return any(b[1] != b[4] for rows in table["steps"].values() for row in rows.values() for b in row)
+
+
 def _environment(table: dict[str, Any], title: Line) -> Table:
     states = _short_names(_states(table), "s")
-    hides = any(b[1] != b[4] for rows in table["steps"].values() for row in rows.values() for b in row)
     rows: list[list[Maths | None]] = []
     for state, action in product(table["steps"], table["actions"]):
         merged: dict[tuple[str, ...], Rational] = {}
         for o, r, p, to, shown in table["steps"][state].get(action, ()):
             merged[o, r, shown, to] = merged.get((o, r, shown, to), 0) + Rational(p)
         for (o, r, shown, to), p in merged.items():
-            seen = letter(shown) if hides else None
             following = states[to] if to in table["steps"] else None
-            rows.append([states[state], letter(action), letter(o), figure(r), seen, figure(str(p)), following])
+            rows.append([states[state], letter(action), letter(o), figure(r), letter(shown), figure(str(p)), following])
         if not merged and action in table["steps"][state]:
             rows.append([states[state], letter(action), None, None, None, figure("0"), None])
     starts = [fill(r"#\ (#)", "# (#)", states[state], figure(weight)) for state, weight, _ in table["start"][:3]]
@@ -83,13 +84,14 @@ def _environment(table: dict[str, Any], title: Line) -> Table:
         )
         title = [*title, ", from ", begin]
     head = ["state", "action", "obs.", "reward", "shown", "prob.", "next"]
-    optional = {
-        "shown",
-        *(["action"] * (len(table["actions"]) == 1)),
-        *(["obs."] * (len(rows) > 1 or len(states) == 1)),
+    idle = {
+        "state": len(table["steps"]) == 1,
+        "action": len(table["actions"]) == 1,
+        "obs.": len({row[2] for row in rows} - {None}) <= 1,
+        "shown": not hides(table),
+        "next": len(table["steps"]) == 1,
     }
-    optional |= {"state", "next"} if len(table["steps"]) == 1 else set()
-    return _without_constants(title, head, rows, optional)
+    return _without(title, head, rows, idle)
 
 
 def _policy(table: dict[str, Any], title: Line) -> Table:
@@ -102,7 +104,7 @@ def _policy(table: dict[str, Any], title: Line) -> Table:
         for memory, row in table["act"].items()
         for action, p in row.items()
     ]
-    return _without_constants(title, ["memory", "action", "prob."], rows, {"memory"})
+    return _without(title, ["memory", "action", "prob."], rows, {"memory": len(memories) == 1})
 
 
 def machines(witness: Witness, notation: Notation) -> list[Line | Table]:
@@ -129,10 +131,8 @@ def bad_row(table: dict[str, Any], notation: Notation) -> Iterator[Line]:
     states = _short_names(_states(table), "s")
     rows: list[tuple[Line, list[str]]] = [(["At the start"], [weight for _, weight, _ in table["start"]])]
     for state, actions in table["steps"].items():
-        rows += [
-            (["In state ", states[state], ", after action ", letter(a)], [b[2] for b in row])
-            for a, row in actions.items()
-        ]
+        after: Line = ["In state ", states[state], ", after action "] if len(table["steps"]) > 1 else ["After action "]
+        rows += [([*after, letter(action)], [branch[2] for branch in row]) for action, row in actions.items()]
     for place, given in rows:
         if is_bad(weights := list(map(Rational, given))):
             listed = commas([*map(figure, given[:MAX_ROWS]), *[DOTS] * (len(given) > MAX_ROWS)])

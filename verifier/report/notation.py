@@ -95,18 +95,22 @@ class Notation:
         return fill(r"\langle #\rangle ", "⟨#⟩", inner)
 
     def _short(self, tree: Tree, stems: str, lettered: bool = False) -> Maths:
-        if (key := repr(tree)) in self._letters:
+        if (key := stems[-1] + repr(tree)) in self._letters:
             return self._letters[key]
         self._depth += 2
         shown = self._walk(tree)
         self._depth -= 2
-        if shown.letter or (not lettered and shown.width <= MAX_SCRIPT and shown.binding >= PRODUCT):
+        room = MAX_SCRIPT + len("bar()") * shown.tex.startswith(r"\overline")
+        if shown.letter or (not lettered and shown.width <= room and shown.binding >= PRODUCT):
             return shown
         options = chain(stems, (stem + "'" for stem in stems), (f"{stems[0]}_{n}" for n in count(1)))
         letter = next(found for found in map(symbols.name, options) if found.text not in self._taken)
         self._taken.add(letter.text)
         self._definitions.append(fill("# = #", "# = #", letter, shown))
         return self._letters.setdefault(key, letter)
+
+    def _raised(self, tree: Tree, stems: str) -> Maths:
+        return shown if (shown := self._walk(tree)).width <= 2 * MAX_SCRIPT else self._short(tree, stems)
 
     def _each(self, trees: Iterable[Tree], least: int = 6) -> list[Maths]:
         """The first few of `trees`. Operands of a sum or a connective are the first to go, so their `least` is 1."""
@@ -166,8 +170,7 @@ class Notation:
                 ]
                 return fill(r"#/\penalty900 #", "#/#", *parts, binding=PRODUCT)
             case ["^", base, exponent]:
-                lower, upper = self._walk(base).tighter_than(POWER), self._walk(exponent)
-                upper = upper if upper.width <= 2 * MAX_SCRIPT else self._short(exponent, "kn")
+                lower, upper = self._walk(base).tighter_than(POWER), self._raised(exponent, "kn")
                 tex = "#^{#}" if "'" not in lower.tex and "^" not in lower.tex[-24:] else "#{}^{#}"
                 return fill(tex, "#^#" if len(upper.text) == 1 else "#^(#)", lower, upper, binding=POWER)
             case ["max" | "min" as op, *options]:
@@ -237,7 +240,7 @@ class Notation:
         return None
 
     def _indexed(self, letter: str, mu: Tree, pi: Tree, gamma: Tree, m: Tree, args: list[Tree]) -> Maths:
-        life = Maths(r"\infty ", "∞") if m is None else self._short(m, "mn")
+        life = Maths(r"\infty ", "∞") if m is None else self._raised(m, "mn")
         upper = join(",", ",", [STAR if pi is None else self.policy(pi), life])
         lower = join(",", ",", [self.environment(mu), self._discount(gamma)])
         inside = commas(self._walk(arg) for arg in args if arg is not None)

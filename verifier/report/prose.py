@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from itertools import pairwise
 from typing import NamedTuple
 
 from verifier.report.symbols import ACCENTS, Line, Maths, is_letter, script
@@ -19,17 +20,22 @@ _FUNCTIONS = {"ln", "log", "exp", "max", "min", "sup", "inf", "lim"}
 
 def code(text: str) -> Latex:
     """Typewriter text, which may break after punctuation, and anywhere in a long word."""
-    return Latex(rf"\texttt{{{' '.join(_breakable(word, 1) for word in text.split())}}}")
+    return Latex(rf"\texttt{{{' '.join(_breakable(word, always=True) for word in text.split())}}}")
 
 
-def _breakable(word: str, least: int = MAX_WORD) -> str:
+def _is_short(word: str) -> bool:
+    """A character with no glyph is shown as its code point, which is wide."""
+    return len(word) <= MAX_WORD and len(word) + 7 * escape(word).count("U+") <= MAX_WORD
+
+
+def _breakable(word: str, always: bool = False) -> str:
+    """A word that may break after punctuation, if it is long or `always`; and anywhere in a long part."""
     word = printable(word)
-    if len(escape(word)) <= least or (len(word) <= least and max(word) < "\u0250"):
+    if _is_short(word) and not always:
         return escape(word)
     pieces = []
-    for part in re.findall(r"[^._/]*[._/]?", word)[:-1]:
-        short = len(part) <= MAX_WORD and max(part) < "\u0250"
-        pieces += [part] if short else re.findall(".[\u0300-\u036f]{0,2}", part)
+    for part in re.findall(r"[^._/-]*[._/-]?", word)[:-1]:
+        pieces += [part] if _is_short(part) else re.findall(".[\u0300-\u036f]{0,2}", part)
     return "\\penalty300%\n{}".join(map(escape, pieces))
 
 
@@ -90,7 +96,8 @@ def _word(text: str) -> _Word:
     marked = any(c in MATHS or script(c)[0] or (c in ACCENTS and not words) for c in letters)
     shaped = re.fullmatch(r"[A-Za-z]([*']|_\w{1,2})|[-+*/\d()]*[A-Za-z]{1,2}\*?\((?!s\)).*|\d+[a-z]|\{.*|.*\}", bare)
     single = is_letter(bare) and (bare not in "aAI" or (bare == "a" and bool(after)))
-    sure = marked or single or bool(shaped) or bool(_OPERATORS & set(bare))
+    interval = re.fullmatch(r"\[[\d/]+|[\d/]+\]", core)
+    sure = marked or single or bool(shaped or interval) or bool(_OPERATORS & set(bare))
     possible = sure or not words or (len(bare) <= 2 and core != bare) or bare in _FUNCTIONS
     return _Word(before, core, after, _formula(core) if possible and core and not foreign else None, sure)
 
@@ -145,7 +152,7 @@ def _run(run: list[_Word]) -> str:
     if run[0].tex is None or not any(word.sure for word in run):
         return " ".join(_plain(word.before + word.core + word.after) for word in run)
     pieces = []
-    for word, following in zip(run, run[1:], strict=False):
+    for word, following in pairwise(run):
         glued = word.after or word.core[-1] in _OPERATORS or following.core[0] in _OPERATORS
         pieces += [r"\mid " if word.core == "|" else word.tex, r",\penalty900 " * len(word.after)]
         pieces.append("\n" if glued or word.core in _FUNCTIONS else "\\,\\penalty900\n")

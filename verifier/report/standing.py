@@ -87,7 +87,7 @@ class Item:
 
     @property
     def strength(self) -> str:
-        """That of the weakest proof behind the standing: the repairs if there are any, and otherwise the other proofs."""
+        """That of the weakest proof behind the standing: the repairs if there are any, or else the other proofs."""
         proofs = self.proofs(repairs=True) or self.proofs(repairs=False)
         return min((result.strength or "" for result in proofs), key=STRENGTHS.index, default="")
 
@@ -100,10 +100,10 @@ class Group(NamedTuple):
     items: list[Item]
 
 
-def _order(item: Item) -> tuple[bool, list[tuple[int, ...]], str]:
-    """By number; what is named by its section, or not numbered, comes after the numbered items."""
+def _order(item: Item) -> tuple[int, list[tuple[int, ...]], str]:
+    """By number; after the numbered items come those named by their section, and then the rest."""
     numbers = [tuple(map(int, found.split("."))) for found in re.findall(r"\d{1,9}(?:\.\d{1,9})*", item.name, re.ASCII)]
-    return not numbers or item.name.startswith("Section"), numbers, item.name
+    return int(item.name.startswith("Section")) if numbers else 2, numbers, item.name
 
 
 def _is_one_sequence(items: Sequence[Item]) -> bool:

@@ -99,4 +99,4 @@ def explanation(result: Result, folder: str = "") -> RenderableType:
     for label, ids in ("Repairs", result.repairs), ("Cites", result.cites):
         if ids:
             shown += [Text(), Text(label, "bold"), *(_Whole(("  " + other, "none")) for other in ids)]
-    return Group(*shown)
+    return Group(*shown, Text())

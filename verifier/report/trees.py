@@ -6,7 +6,7 @@ from verifier.algebra.symbolic import Rational
 from verifier.core.history import BLANK
 from verifier.report.evidence import steps
 from verifier.report.histories import Drawing, Fork, drawings
-from verifier.report.machines import Witness, called, letter
+from verifier.report.machines import Witness, called, hides, letter
 from verifier.report.notation import Notation
 from verifier.report.prose import line
 from verifier.report.symbols import Line, Maths, figure, fill, join
@@ -99,6 +99,8 @@ def _title(drawing: Drawing, witness: Witness, notation: Notation) -> Line:
     if drawing.kind != "V":
         return ["Probabilities in " if drawing.kind == "P" else "Weights of ", *mu]
     after: Line = [", after ", notation(steps(query["history"]))] if query["history"] else []
+    if len(witness["environments"][query["environment"]]["actions"]) == 1:
+        return ["Values in ", *mu, *after]
     if query["policy"] is None:
         return ["Optimal values in ", *mu, *after]
     return ["Values of ", *called(witness, "policies", query["policy"], notation), " in ", *mu, *after]
@@ -135,6 +137,8 @@ def trees(witness: Witness, notation: Notation) -> tuple[list[Picture], str]:
         * any("exactrl action" in picture.commands for picture in pictures),
         "A box holds the probability of the history so far; heavy edges are those in the formula." * ("P" in kinds),
         "Heavy edges are in a row that is no semimeasure." * ("rows" in kinds and any(f.marked for f in forks)),
+        "Here r is the reward shown, which is not always the one paid."
+        * any(hides(witness["environments"][drawing.query["environment"]]) for drawing in drawn),
         "The tree is shortened at the dots." * any(fork.goes_on or fork.left_out for fork in forks),
         "Numbers after ≈ are rounded." * any(r"\approx" in picture.commands for picture in pictures),
     ]
