@@ -76,6 +76,7 @@ def test_a_tex_failure_is_reported_with_its_cause(project):
         ("verify --jobs 0", "--jobs"),
         ("verify --out paper", "did not write paper/report.tex"),
         ("verify --out paper/report.tex", "is a file"),
+        ("verify --scheduler nonsense://127.0.0.1", "Dask"),
         ("replay gone.json", "cannot read"),
         ("replay paper/report.tex", "not JSON"),
     ],

@@ -7,6 +7,7 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -65,8 +66,9 @@ class Gate:
         output = Output(out)
         output.claim(["results.json", "junit.xml", "report.tex", *["report.pdf"] * pdf])
         with self._runner() as runner:
-            from verifier.report import markdown, terminal  # these load while the workers' server does
+            from verifier.report import markdown, terminal
 
+            import_module("verifier.report.document")  # all three load while the workers' server does
             entries, errors = runner.find()
             results = runner.check(entries, errors + _missing(runner))
         if as_json:

@@ -157,6 +157,7 @@ def cluster(address: str) -> Iterator[Executor]:
     except ImportError:
         raise InputError("--scheduler needs Dask: pip install 'exactrl[dask]'") from None
     try:
+        distributed.comm.get_address_host_port(address)  # a client made from a bad address hangs when it is closed
         client = distributed.Client(address, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
