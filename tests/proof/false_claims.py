@@ -1,10 +1,12 @@
 """Claims that are false within their scope, and claims that are ill formed. None may come out proved."""
 
 from fractions import Fraction
+from itertools import product
 
 import sympy
 
 from verifier import (
+    WAIT,
     AsIf,
     Discount,
     Environment,
@@ -48,6 +50,7 @@ from verifier import (
 )
 
 HALF = Fraction(1, 2)
+GO, ONES = Policy.always(0), iid({0: {1: 1}})
 FALSE, ILL_FORMED, BEYOND_THE_SCOPE = {}, {}, {}
 
 
@@ -202,7 +205,7 @@ def first_six(mu):
     return Environment(mu.actions, mu.start, lambda state, action: mu.step(state, action)[:6])
 
 
-@false_only_past({"horizon": 2}, {"observations": 3, "horizon": 2}, "uses .")
+@false(observations=3, horizon=2)
 def drops_the_seventh_branch(w):
     yield keeps_value(w, first_six)
 
@@ -467,6 +470,96 @@ def only_the_last_formula_fails(w):
     x = w.real("x")
     yield x == x
     return x * x > 0
+
+
+@rule
+def pays_one(b):
+    yield b.but(reward=1)
+
+
+@false_only_past({}, {"horizon": 4, "actions": 1, "observations": 1}, "used as an action")
+def the_source_waits_on_the_fourth_step(w):
+    mu, pi, m = w.environment("mu"), w.policy("pi"), w.horizon("m")
+    turn = lambda b: [b.but(memory=(*b.memory[1:], b.memory[0]))]  # noqa: E731
+    rests = Transformed(pays_one(mu), turn, memory=(0, 0, 0, WAIT), ask=lambda plan, _: plan[0])
+    yield V(rests, pi, HALF, m) == V(ONES, GO, HALF, m)
+
+
+@false_only_past({"history": 2}, {"history": 3, "actions": 1, "observations": 1}, "uses `<genexpr>`")
+def a_map_of_histories_uses_up_an_iterator(w):
+    mu, h, scales = w.environment("mu"), w.history("h"), (int(t < 2) for t in range(9))
+    yield P(mu, h.map(lambda s: [(a, o, r * c) for (a, o, r), c in zip([s], scales, strict=False)])) == P(mu, h)
+
+
+@false()
+def a_faulty_row_is_always_reached(w):
+    p = w.real("p", 0, 1)
+    faulty = from_history(
+        [0], lambda h, _: {(0, 0): 2} if h and h[0].reward else {(0, 1): p, (0, 0): 1 - p}, signed=True
+    )
+    yield ~is_environment(faulty, 2)
+
+
+@false()
+def the_body_tests_an_evaluated_formula(w):
+    yield term(1 if (w.real("p", 0, 1) != 0).evaluate() else 0) == 1
+
+
+@ill_formed("`c` changed after a machine was made")
+def a_rule_in_a_loop_reads_the_last_value(w):
+    for c in 0, 1:
+        yield keeps_value(w, lambda mu: Transformed(mu, lambda b: [b.but(reward=c * b.reward)]))  # noqa: B023
+
+
+@ill_formed("`scale` changed after a machine was made")
+def a_rule_reads_a_table_that_changes(w):
+    scale = {"c": 0}
+    yield keeps_value(w, lambda mu: Transformed(mu, lambda b: [b.but(reward=scale["c"] * b.reward)]))
+    scale["c"] = 1
+
+
+PAIRS = product(range(2), repeat=2)
+
+
+@ill_formed("`PAIRS` is an iterator")
+def a_choice_from_an_iterator(w):
+    yield term(sum(w.choice("pair", PAIRS))) == 0
+
+
+DWINDLING = [0, 1]
+
+
+@ill_formed("must be deterministic")
+def a_choice_whose_options_change(w):
+    n = w.choice("n", DWINDLING)
+    DWINDLING.clear()
+    yield term(n) == 0
+
+
+@ill_formed('inside a "there exists"')
+def one_action_is_optimal_in_every_environment(w):
+    yield exists("a", (0, 1), lambda a: optimal(w.environment("mu", actions=(0, 1)), 1, 1).includes(a))
+
+
+@ill_formed('inside a "there exists"')
+def one_prior_equals_every_number(w):
+    yield exists_prior("v", 2, lambda v: v[0] == w.real("x", 0, 1))
+
+
+@ill_formed("widen the claim's Scope")
+def a_later_horizon_is_past_the_scope(w):
+    yield V(ONES, GO, 1, w.horizon("m")) >= 0
+    yield V(ONES, GO, 1, w.horizon("n", at_least=4)) < 0
+
+
+@ill_formed("two different things")
+def one_name_for_two_lists(w):
+    yield term(w.choice("n", (1, 2))) + w.choice("n", (2, 1)) == 3
+
+
+@ill_formed("no optimal value")
+def the_optimum_of_a_hidden_signed_kernel(w):
+    yield Vstar(Environment([0], {0: 1}, lambda s, a: [(0, 0, -1, 0), (0, 0, -1, 1)], signed=True), 1, 2) >= 0
 
 
 @ill_formed("a divisor is 0")

@@ -7,6 +7,7 @@ import sympy
 
 from verifier import (
     Discount,
+    Environment,
     History,
     InputError,
     Mixture,
@@ -284,3 +285,49 @@ def test_dominance_gives_a_constant_or_a_cycle():
     assert (cycle.loop, cycle.factor) == (History([(0, 0, HALF)]), HALF)
     assert dominance(biased, coin).cycle.factor == Fraction(2, 3)
     assert dominance(half, coin).cycle.factor == 0
+
+
+def test_two_cited_claims_with_one_id_are_an_error():
+    def bound(c):
+        return claim(lambda w: w.real("x", 0, 1) <= c)
+
+    def body(w, lemmas=(bound(1), bound(HALF))):  # noqa: B008
+        for lemma in lemmas:
+            w.cite(lemma)
+        yield w.real("x", 0, 1) <= HALF
+
+    assert check(claim(body)).verdict == "error"
+
+
+def test_code_that_walks_a_list_of_drawn_branches_is_only_sampled():
+    def body(w):
+        mu = w.environment("mu")
+        yield P(Environment(mu.actions, {(): 1}, lambda s, a: mu.step(s, a)), [(0, 0, 1)]) == P(mu, [(0, 0, 1)])
+
+    result = check(claim(body))
+    assert (result.verdict, "sees the whole list of branches" in result.reason) == ("undecided", True)
+
+
+def test_one_construction_made_twice_is_two_members_of_a_mixture():
+    def body(w):
+        mu = w.environment("mu")
+        yield P(Mixture({channel(mu): HALF, channel(mu): HALF}), ()) == 1
+
+    assert check(claim(body)).verdict == "proved"
+
+
+def test_the_scope_owns_up_to_what_was_left_out():
+    def body(w):
+        m, n = w.horizon("m", checked_to=1), w.choice("n", (1, 2))
+        k, x = w.choice("k", range(n)), w.real("x")
+        if n == 1:
+            w.assume(x == 0, "only at first")
+        if k == 0:
+            yield x * (n - 2) * m == 0
+
+    result = check(claim(body))
+    assert result.scope["text"] == (
+        "the named models, in 3 cases; horizon up to 3; m only up to 1;"
+        " n in {1, 2}; k in part of {0, 1}; but nothing is asserted in 1 of the 3 cases"
+    )
+    assert [assumption["name"] for assumption in result.assumptions] == ["only at first"]

@@ -8,10 +8,11 @@ from hypothesis import strategies as st
 
 from verifier import AsIf, P, Scope, Transformed, V, Vstar, chance, check, claim, replay
 from verifier.algebra import ledger
+from verifier.proof.body import Excluded, Record, formulas
 from verifier.proof.cases import Case
 from verifier.proof.stores import Numbers
 from verifier.proof.witness import witness
-from verifier.proof.world import Excluded, Record, World, formulas
+from verifier.proof.world import World
 
 NARROW = Scope(actions=1, observations=1, rewards=2, horizon=2, history=1)
 WIDE = Scope(actions=3, observations=3, rewards=5, horizon=3, history=2)

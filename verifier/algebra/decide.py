@@ -38,8 +38,9 @@ class Decider:
             return all(self.certify(part, assumed) for part in fact.args)
         if fact.op == "or":
             *others, last = fact.args
-            otherwise = logic.every([*map(logic.negate, others), assumed])
-            return any(self.certify(part, assumed) for part in others) or self.certify(last, otherwise)
+            if any(self.certify(part, assumed) for part in others):
+                return True
+            return self.certify(last, logic.every([*map(logic.negate, others), assumed]))
         if fact.op in ("exists", "forall"):
             return False
         left, right = fact.args

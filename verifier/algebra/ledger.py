@@ -31,6 +31,12 @@ class Ledger:
     conditions: list[Condition] = field(default_factory=list)
     looks: list[str] = field(default_factory=list)
     made: dict[Any, Any] = field(default_factory=dict)
+    captured: list[Any] = field(default_factory=list)
+    """What the functions given to machines in this run read from outside themselves."""
+    received: list[Any] = field(default_factory=list)
+    """In an opaque run, all that machines and maps of histories were given."""
+    quantifiers: int = 0
+    """How many "there exists" are being built."""
     opaque: bool = False
     """Whether states, actions and percepts are opaque, so that nothing can be cached under them."""
 

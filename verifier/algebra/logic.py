@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, NoReturn, TypeAlias
 
+from verifier.algebra import ledger
 from verifier.algebra.symbolic import RELATIONS, Scalar, Variable, is_number
 
 
@@ -18,6 +19,9 @@ class Open:
 
     op: str
     args: tuple[Any, ...]
+
+    def __bool__(self) -> NoReturn:
+        ledger.look("a statement about symbols was tested for truth")
 
 
 Fact: TypeAlias = "bool | Open"

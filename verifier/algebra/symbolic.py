@@ -166,7 +166,7 @@ def power(base: Scalar, exponent: Any) -> Scalar:
 
 def divide(dividend: Scalar, divisor: Scalar, what: str = "a divisor") -> Scalar:
     """The quotient, on the recorded condition that `divisor` is not 0."""
-    require("!=", divisor, lambda _: f"{what} is 0")
+    require("!=", divisor, lambda _: f"{what} is 0; assume that it is not, or treat that case apart")
     return dividend * reciprocal(divisor)
 
 

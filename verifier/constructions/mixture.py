@@ -44,9 +44,11 @@ class Mixture(_Sum):
 
     def prior(self, member: Environment) -> Scalar:
         """The prior weight of `member`."""
-        if not any(member is other for other in self.members):
+        if not any(member.derived is other.derived for other in self.members):
             raise IllFormed(f"{member.recipe.name} is not a member of the mixture")
-        return total(weight for other, weight in zip(self.members, self.weights, strict=True) if other is member)
+        return total(
+            weight for other, weight in zip(self.members, self.weights, strict=True) if other.derived is member.derived
+        )
 
 
 class Blend(_Sum):

@@ -142,6 +142,7 @@ class Transformed(Derived):
         inner, memory, asked = self._open(state, action)
         if asked is not WAIT:
             assert self._source.after is not None
+            require_action(self._source, asked)
             inner = self._source.after(inner, asked, observation, shown)
         if self._remembers:
             seen = action, observation, ZERO if shown is BLANK else shown, shown, memory
@@ -151,7 +152,7 @@ class Transformed(Derived):
 
 def require_action(environment: Environment, action: Any) -> None:
     """Insist that `environment` has `action`."""
-    if not isinstance(environment.actions, Sealed) and action not in environment.actions:
+    if action not in environment.actions:
         raise IllFormed(f"{environment.recipe.name} has no action {label(action)}")
 
 

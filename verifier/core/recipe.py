@@ -1,12 +1,14 @@
 """How an object was made, kept so that a formula can name it and so that a construction is made only once."""
 
+import copy
 import inspect
 from collections.abc import Callable, Hashable
 from functools import wraps
-from typing import Any, NamedTuple, ParamSpec, TypeVar
+from typing import Any, NamedTuple, ParamSpec, Self, TypeVar
 
 from verifier.algebra import ledger
 from verifier.algebra.conversion import introduce_to_sympy
+from verifier.core.captures import captures
 
 P = ParamSpec("P")
 
@@ -18,8 +20,20 @@ class Recipe(NamedTuple):
     args: tuple[Any, ...] = ()
 
 
+def receive(given: tuple[Any, ...]) -> None:
+    """Note, for the claim that is being checked, functions that will be called later."""
+    if (open_ledger := ledger.current.get()) is not None:
+        open_ledger.captured += captures([x for x in given if callable(x) or hasattr(x, "__dict__")])
+        if open_ledger.opaque:
+            open_ledger.received += filter(callable, given)
+
+
 class Made:
     """An object with a recipe. `derived` holds what has been worked out from it."""
+
+    def __new__(cls, *args: Any, **options: Any) -> Self:
+        receive((*args, *options.values()))
+        return super().__new__(cls)
 
     def __init__(self, name: str) -> None:
         introduce_to_sympy()  # the user's own functions are about to be handed our numbers
@@ -33,7 +47,7 @@ M = TypeVar("M", bound=Made)
 def construction(build: Callable[P, M]) -> Callable[P, M]:
     """Record the function's name and arguments on what it returns.
 
-    While a claim is being checked, the same arguments give the same object, so its cases share their work.
+    While a claim is being checked, the same arguments share their work, from one case to the next.
     """
     signature = inspect.signature(build)
 
@@ -49,7 +63,9 @@ def construction(build: Callable[P, M]) -> Callable[P, M]:
             if not any(made is argument for argument in given):
                 made.recipe = Recipe(build.__name__, given)
             memo[key] = made, given  # holding the arguments keeps their ids in use
-        return memo[key][0]
+            return made
+        # Two environments may be two keys of a prior, so each call gives another object, over the same caches.
+        return copy.copy(memo[key][0]) if hasattr(memo[key][0], "step") else memo[key][0]
 
     return recorded
 
@@ -58,4 +74,6 @@ def _identity(argument: object) -> object:
     """Equal for two arguments only if they must act alike; None for one that could have changed."""
     if isinstance(argument, int | str):
         return type(argument), argument
-    return id(argument) if isinstance(argument, Made) or hasattr(type(argument), "__scalar__") else None
+    if isinstance(argument, Made):
+        return id(argument.derived)
+    return id(argument) if hasattr(type(argument), "__scalar__") else None

@@ -9,15 +9,17 @@ from verifier.algebra import ledger, logic
 from verifier.algebra.decide import Decider
 from verifier.algebra.ledger import Ledger
 from verifier.algebra.logic import Fact
-from verifier.errors import IllFormed, TooLarge
+from verifier.errors import IllFormed, InputError, TooLarge
 from verifier.proof import conditions
+from verifier.proof.body import Excluded, Record, formulas
 from verifier.proof.cases import Case, cases
 from verifier.proof.claim import Claim, Scope
 from verifier.proof.coverage import Coverage
+from verifier.proof.purity import SEES_A_LIST
 from verifier.proof.search import MAX_SAMPLES, Run, Search
 from verifier.proof.stores import Symbols
 from verifier.proof.terms import Formula
-from verifier.proof.world import Excluded, Record, World, formulas, sharing
+from verifier.proof.world import World, sharing
 
 SAMPLES_IN_A_CASE, SAMPLES_AFTER_PROOF, SAMPLES_AFTER_DOUBT = 10, 30, 500
 MAX_SOLVER_FAILURES = 8
@@ -43,10 +45,11 @@ class Bounded:
         self._symbolic = self._asserted = self._satisfiable = self._perhaps_satisfiable = False
         self._solver_failures = 0
 
-    def run(self, suspect: bool) -> Run | None:
+    def run(self, flaws: list[str]) -> Run | None:
         """A shrunk counterexample, if there is one to be found. An ill-formed claim raises.
 
-        `suspect` code could tell a symbol from a number, so its proof is also put to the test on numbers.
+        Code with `flaws` could tell a symbol from a number, so its proof is also put to the test on numbers. A list of
+        branches differs between the two, as one of probability 0 is left out, so code that sees one is only tested.
         """
         store, book = Symbols(), Ledger()
         try:
@@ -59,9 +62,13 @@ class Bounded:
                     self.decider.forget()
                 if self.doubt and self.search.samples >= MAX_SAMPLES:
                     break
+            if self._symbolic and (listing := [flaw for flaw in flaws if flaw.endswith(SEES_A_LIST)]):
+                self.doubt = (
+                    f"{listing[0]}, so it could only be sampled; write the construction as a rule on one branch"
+                )
             if self.doubt:
                 self._consider(self.search.sample({}, SAMPLES_AFTER_DOUBT))
-            elif suspect and self._symbolic:
+            elif flaws and self._symbolic:
                 self._consider(self.search.sample({}, SAMPLES_AFTER_PROOF), errors=False)
         except Found as found:
             return self.search.shrink(found.run)
@@ -92,7 +99,9 @@ class Bounded:
             if not book.looks:
                 self.coverage.excluded += 1
                 return self._excluded(case, store, book, record)
-        except Exception:
+        except Exception as error:
+            if store.drawn and isinstance(error, InputError) and not isinstance(error, IllFormed | TooLarge):
+                book.looks.append(str(error))  # a solver that needs numbers
             if not book.looks:
                 self._consider(self.search.sample(case.picks, SAMPLES_IN_A_CASE if record.assumptions else 0))
                 raise
@@ -193,5 +202,5 @@ class Bounded:
 
 def _worry(condition: ledger.Condition) -> str:
     if condition.relation == "!=":
-        return f"it was not ruled out that {condition.fault(0)}; assume that it is not, or treat that case apart"
+        return f"it was not ruled out that {condition.fault(0)}"
     return f"it was not shown that {conditions.KINDS[condition.relation]}"

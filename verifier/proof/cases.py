@@ -13,17 +13,22 @@ MAX_CASES = 200_000
 class Case:
     """One way of making every choice. A choice that is not `fixed` takes its first option, or a random one."""
 
-    def __init__(self, fixed: Mapping[Hashable, int], chance: random.Random | None = None) -> None:
-        self.picks = dict(fixed)
+    def __init__(
+        self,
+        fixed: Mapping[Hashable, int],
+        chance: random.Random | None = None,
+        counts: Mapping[Hashable, int] | None = None,
+    ) -> None:
+        self.picks, self.counts = dict(fixed), dict(counts or {})
         self.opened: list[tuple[Hashable, int, bool]] = []
         self._chance = chance
 
     def pick(self, key: Hashable, options: int, is_size: bool = False) -> int:
-        """The index, below `options`, chosen for `key`."""
+        """The index, below `options` if there are any, chosen for `key`."""
         if key not in self.picks:
-            self.picks[key] = self._chance.randrange(options) if self._chance else 0
+            self.picks[key] = self._chance.randrange(options or 1) if self._chance else 0
             self.opened.append((key, options, is_size))
-        if self.picks[key] >= options:
+        if self.counts.setdefault(key, options) != options or self.picks[key] >= (options or 1):
             raise IllFormed("a draw had other options when the claim was run again; its body must be deterministic")
         return self.picks[key]
 
@@ -31,14 +36,15 @@ class Case:
 def cases() -> Iterator[Case]:
     """Every case. Run the body on each before taking the next: the choices that it opens lead to the others."""
     order = count()
-    waiting: list[tuple[int, int, dict[Hashable, int]]] = [(0, next(order), {})]
+    waiting: list[tuple[int, int, dict[Hashable, int], dict[Hashable, int]]] = [(0, next(order), {}, {})]
     while waiting:
-        size, _, fixed = heapq.heappop(waiting)
-        case = Case(fixed)
+        size, _, fixed, counts = heapq.heappop(waiting)
+        case = Case(fixed, counts=counts)
         yield case
         for key, options, is_size in case.opened:
+            counts = {**counts, key: options}
             for index in range(1, options):
                 if (number := next(order)) >= MAX_CASES:
                     raise TooLarge(f"the claim has more than {MAX_CASES} cases; narrow its scope")
-                heapq.heappush(waiting, (size + index * is_size, number, {**fixed, key: index}))
+                heapq.heappush(waiting, (size + index * is_size, number, {**fixed, key: index}, counts))
             fixed = {**fixed, key: 0}

@@ -13,12 +13,14 @@ from typing import Any
 from verifier import replay
 from verifier.algebra.conversion import introduce_to_sympy
 from verifier.algebra.symbolic import exact
+from verifier.core.captures import PACKAGE
 from verifier.errors import InputError, TooLarge
 from verifier.proof import induction
+from verifier.proof.body import require_repeatable
 from verifier.proof.bounded import Bounded
 from verifier.proof.claim import Claim, Scope
 from verifier.proof.opaque import OutOfReach
-from verifier.proof.purity import PACKAGE, impurity
+from verifier.proof.purity import flaws
 from verifier.proof.result import STRENGTHS, Finding, NearMiss, Result
 from verifier.proof.search import Run
 from verifier.proof.witness import NoCertificate, witness
@@ -26,14 +28,16 @@ from verifier.proof.witness import NoCertificate, witness
 
 def check(claim: Claim, sizes: Mapping[str, int] | None = None) -> Result:
     """Check `claim`, its near misses and the claims that it cites, in this process. `sizes` widens their scopes."""
-    results: dict[str, Result] = {}
+    results: dict[Claim, Result] = {}
     waiting = [claim]
     for one in waiting:
-        if one.id not in results:
-            results[one.id], cited = check_alone(one, sizes)
+        if one not in results:
+            results[one], cited = check_alone(one, sizes)
             waiting += cited
+    if len({one.id for one in results}) < len(results):
+        return Result.of(claim, Finding(reason="two of the claims that it rests on have one id; name them apart"))
     settle_citations(results.values())
-    return results[claim.id]
+    return results[claim]
 
 
 def check_alone(claim: Claim, sizes: Mapping[str, int] | None = None) -> tuple[Result, list[Claim]]:
@@ -59,10 +63,11 @@ def check_alone(claim: Claim, sizes: Mapping[str, int] | None = None) -> tuple[R
 def _examine(claim: Claim, options: Mapping[str, Any], scope: Scope, name: str) -> tuple[Finding, list[Claim]]:
     bounded = Bounded(claim.body, options, scope, hunting=bool(options) or claim.expect == "refuted")
     try:
-        flaw = impurity(claim.body, options)
+        require_repeatable(claim.body, options)
+        found = flaws(claim.body, options)
         with _rare_collections():
-            run = bounded.run(suspect=bool(flaw))
-        finding = _refuted(bounded, run, name) if run else _not_refuted(claim, options, scope, bounded, flaw)
+            run = bounded.run(found)
+        finding = _refuted(bounded, run, name) if run else _not_refuted(claim, options, scope, bounded, found)
     except MemoryError:
         raise
     except (Exception, SystemExit) as error:
@@ -96,7 +101,7 @@ def _refuted(bounded: Bounded, run: Run, name: str) -> Finding:
     return finding
 
 
-def _not_refuted(claim: Claim, options: Mapping[str, Any], scope: Scope, bounded: Bounded, flaw: str) -> Finding:
+def _not_refuted(claim: Claim, options: Mapping[str, Any], scope: Scope, bounded: Bounded, found: list[str]) -> Finding:
     coverage = bounded.coverage
     finding = coverage.finding()
     finding.method = "; ".join(bounded.decider.methods) or "exact evaluation"
@@ -110,8 +115,8 @@ def _not_refuted(claim: Claim, options: Mapping[str, Any], scope: Scope, bounded
     finding.verdict, finding.strength = "proved", "bounded" if coverage.general else "instance"
     if coverage.general and {"horizon", "history"} & coverage.sizes.keys():
         try:
-            if flaw:
-                raise OutOfReach(flaw)
+            if found:
+                raise OutOfReach(found[0])
             finding.strength, shown = induction.prove(claim.body, options, scope)
             finding.method = f"induction on one generic step; within the bounds, {finding.method}"
             general = coverage.finding(shown)

@@ -5,13 +5,13 @@ from typing import Any
 from verifier.algebra.ledger import Sealed
 from verifier.core.environment import label
 from verifier.core.history import History
+from verifier.proof.body import Record
 from verifier.proof.claim import SIZES, Claim, Scope
 from verifier.proof.display import tree
 from verifier.proof.drawn import reward_alphabet
 from verifier.proof.named import RewardMap
 from verifier.proof.result import Finding
 from verifier.proof.terms import Formula, Term
-from verifier.proof.world import Record
 
 MAX_FORMULAS, MAX_LISTED = 6, 6
 ALPHABETS = ("actions", "observations", "rewards")
@@ -22,13 +22,15 @@ class Coverage:
 
     def __init__(self, scope: Scope) -> None:
         self._scope = scope
-        self.cases = self.proved = self.excluded = 0
+        self.cases = self.proved = self.excluded = self._silent = 0
         self.general = False
         self.sizes: dict[str, None] = {}
         self.draws: dict[str, str] = {}
         self.conditions: dict[str, None] = {}
         self.cited: dict[Claim, None] = {}
         self._families: dict[str, list[Any]] = {}
+        self._varying: set[str] = set()
+        self._assumed: dict[tuple[int, str], Formula] = {}
         self._pinned: dict[str, dict[str, None]] = {}
         self._shortened: dict[str, None] = {}
         self._last: tuple[Record, list[Formula]] = Record(), []
@@ -37,15 +39,17 @@ class Coverage:
         """Count one case."""
         self.cases += 1
         self.proved += proved
+        self._silent += proved and not asserted
+        self._assumed.update({(i, name): assumption for i, (name, assumption) in enumerate(record.assumptions)})
         self.general |= record.general
         self.sizes.update(record.sizes)
         self.draws.update(record.draws)
         self.cited.update(dict.fromkeys(record.cited))
         for name, options in record.families.items():
+            if len(self._families.get(name, options)) != len(options):
+                self._varying.add(name)
             self._families[name] = max(self._families.get(name, []), options, key=len)
-        for kind, size in record.shortened.items():
-            chosen = ", ".join(f"{name} = {describe(record.values[name])}" for name in record.families)
-            self._shortened[f"{kind} only up to {size}" + (f" where {chosen}" if chosen else "")] = None
+        self._shortened.update(dict.fromkeys(record.shortened))
         for kind, letters in record.pinned:
             self._pinned.setdefault(kind, {})[_listing(letters)] = None
         if asserted or not self._last[1]:
@@ -54,12 +58,13 @@ class Coverage:
     def finding(self, shown: tuple[Record, list[Formula]] | None = None) -> Finding:
         """A finding with no verdict yet. It shows the given run, or else the last case."""
         record, asserted = shown or self._last
+        assumed = record.assumptions if shown else [(name, made) for (_, name), made in self._assumed.items()]
         trees = list({repr(t): t for t in map(tree, asserted)}.values())
         return Finding(
             formulas=trees[:MAX_FORMULAS] + ([["more", len(trees) - MAX_FORMULAS]] if trees[MAX_FORMULAS:] else []),
             shown_for={name: text for name, value in record.values.items() if (text := describe(value)) is not None},
             draws={**self.draws, **record.draws},
-            assumptions=[{"name": name, "formula": tree(assumption)} for name, assumption in record.assumptions],
+            assumptions=[{"name": name, "formula": tree(assumption)} for name, assumption in assumed],
             side_conditions=list(self.conditions),
             cites=[cited.id for cited in {**self.cited, **dict.fromkeys(record.cited)}],
         )
@@ -82,7 +87,10 @@ class Coverage:
                 parts.append(f"up to {size} {kind}" if size > 1 else f"1 {kind[:-1]}")
         parts += [] if unbounded else self._shortened
         parts += [f"{kind} in {' or '.join(listings)}" for kind, listings in self._pinned.items()]
-        parts += [f"{name} in {_listing(options)}" for name, options in self._families.items()]
+        for name, options in self._families.items():
+            parts.append(f"{name} in {'part of ' * (name in self._varying)}{_listing(options)}")
+        if self._silent:
+            parts.append(f"but nothing is asserted in {self._silent} of the {self.cases} cases")
         if strength == "instance":
             parts.insert(0, "the named models" + (f", in {self.cases} cases" if self.cases > 1 else ""))
         elif strength == "bounded" and not {"horizon", "history"} & sizes.keys():

@@ -16,13 +16,15 @@ from verifier.core.history import Step
 from verifier.core.recipe import Recipe
 from verifier.proof import conditions
 from verifier.proof.bellman_step import BellmanStep, Query
+from verifier.proof.body import Excluded, Record, formulas
 from verifier.proof.cases import Case, cases
 from verifier.proof.claim import Scope
 from verifier.proof.opaque import UNIT, Alphabet, AnyHistory, Clock, Opaques, OutOfReach, Token
+from verifier.proof.purity import impurity
 from verifier.proof.sums import Sums
 from verifier.proof.terms import Formula, Node
 from verifier.proof.tracks import Tracks
-from verifier.proof.world import Excluded, Letters, Record, World, formulas
+from verifier.proof.world import Letters, World
 
 QUERIES = ("V", "P", "chance")
 
@@ -123,6 +125,8 @@ def _prove(
                 raise OutOfReach(_looked(book) if book.looks else str(error)) from error
         if book.looks:
             raise OutOfReach(_looked(book))
+        if flaw := impurity(*book.received):
+            raise OutOfReach(flaw)
         pinned |= not all(isinstance(letters, Coded) for _, letters in record.pinned)
     if shown is None:
         raise OutOfReach("no case was run")

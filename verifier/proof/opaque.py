@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, NoReturn
 from verifier.algebra import ledger, symbolic
 from verifier.algebra.symbolic import ONE, Scalar, Symbolic, Variable, bind_row
 from verifier.core.history import Rewrite, Step, make_step, rewrite_steps
-from verifier.core.recipe import Recipe
+from verifier.core.recipe import Recipe, receive
 from verifier.proof.stores import Shape, Store
 
 UNIT = Shape((">=", ">="), row=True)
@@ -58,6 +58,14 @@ class Alphabet(Opaque):
 
     def __init__(self, kind: str) -> None:
         self.kind, self._noun, self.recipe = kind, f"the set of {kind}", Recipe(kind)
+        self.letter_noun = f"an {kind[:-1]}"
+
+    def __contains__(self, letter: Any) -> bool:  # type: ignore[override]
+        """Every alphabet has its own letters, and 0. Of anything else, the answer depends on the alphabet."""
+        is_own = isinstance(letter, Token) and letter._noun == self.letter_noun
+        if not is_own and not (isinstance(letter, int) and letter == 0):
+            ledger.look(f"something else was used as {self.letter_noun}")
+        return True
 
 
 class Clock(Opaque):
@@ -101,6 +109,7 @@ class AnyHistory(Opaque):
 
     def map(self, rewrite: Rewrite, name: str = "f", width: int = 1) -> AnyHistory:
         """As `History.map`."""
+        receive((rewrite,))
         self._store.mapping += 1
         *blocks, suffix = (rewrite_steps(steps, rewrite, width) for steps in (*self.blocks, self.suffix))
         self._store.mapping -= 1
@@ -170,7 +179,7 @@ class Opaques(Store):
         """Any letter of `alphabet`. Rewards lie in [0, 1]."""
         if alphabet.kind == "rewards":
             return self.numbers(head, context, UNIT)[0]
-        return self.token(head, context, f"an {alphabet.kind[:-1]}")
+        return self.token(head, context, alphabet.letter_noun)
 
     def fresh(self) -> tuple[str, int]:
         """A head that nothing else has."""

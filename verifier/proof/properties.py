@@ -6,43 +6,42 @@ from typing import Any
 
 from verifier.algebra import ledger, logic
 from verifier.algebra.logic import Fact
-from verifier.algebra.symbolic import ONE, ZERO, Variable, bind_row, exact, is_number, total
+from verifier.algebra.symbolic import ZERO, Variable, bind_row, exact, total
 from verifier.constructions.dominance import Dominance, dominance
 from verifier.constructions.independence import Independence, reward_independence
 from verifier.core.environment import Environment, alphabet
+from verifier.core.recipe import receive
 from verifier.errors import IllFormed, TooLarge
 from verifier.proof.named import RewardMap
-from verifier.proof.terms import Formula, Term, formula
+from verifier.proof.terms import Formula, Term, formula, term
 
 
 def is_environment(kernel: Environment, m: int) -> Formula:
-    """In its first `m` steps, `kernel` has no negative weight and no mass above 1. Possible or not, each row counts."""
+    """In the first `m` steps that `kernel` can reach, it has no negative weight and no mass above 1."""
     return Formula("is_environment", kernel, m, meaning=lambda *given: logic.every(_row_facts(*given)))
 
 
 def _row_facts(kernel: Environment, m: int) -> Iterator[Fact]:
-    rows, states = [[start.weight for start in kernel.start]], {start.state: None for start in kernel.start}
-    for _ in range(m):
-        steps = [kernel.step(state, action) for state in states for action in kernel.actions]
-        rows += [[branch.probability for branch in branches] for branches in steps]
-        states = {branch.state: None for branches in steps for branch in branches}
-    for row in rows:
-        yield from (logic.compare(">=", weight, ZERO) for weight in row)
-        yield logic.compare("<=", total(row), ONE)
-
-
-def _numeric(environments: Iterable[Environment], what: str) -> None:
-    """A decision procedure needs numbers. With symbols it counts as a look, so that the claim is sampled instead."""
-    for environment in environments:
-        rows = [environment.step(s.state, a) for s in environment.start for a in environment.actions]
-        weights = [s.weight for s in environment.start] + [b.probability for row in rows for b in row]
-        if not all(map(is_number, weights)):
-            ledger.look(f"{what} was asked of an environment with drawn probabilities")
+    """Each row is one, or is not reached. A state goes with the fact that every way to it has a weight of 0."""
+    rows: list[tuple[Fact, list[tuple[Any, Any]]]] = [(False, [(start.state, start.weight) for start in kernel.start])]
+    for depth in range(m + 1):
+        ways: dict[Any, list[Fact]] = {}
+        for unreached, row in rows:
+            signs = [logic.compare(">=", weight, ZERO) for _, weight in row]
+            yield logic.some(
+                [logic.every([*signs, logic.compare(">=", 1 - total(w for _, w in row), ZERO)]), unreached]
+            )
+            for state, weight in row if depth < m else ():
+                ways.setdefault(state, []).append(logic.some([unreached, logic.compare("==", weight, ZERO)]))
+        rows = [
+            (unreached, [(branch.state, branch.probability) for branch in kernel.step(state, action)])
+            for state, unreached in zip(ways, map(logic.every, ways.values()), strict=True)
+            for action in kernel.actions
+        ]
 
 
 def decide_dominance(xi: Environment, mu: Environment, code: Any) -> Dominance:
     """The decided dominance, with its constant or its cycle."""
-    _numeric((xi, mu), "dominance")
     if (found := dominance(xi, mu, code)) == Dominance():
         raise TooLarge("dominance was not decided: neither a constant nor a shrinking cycle was found")
     return found
@@ -50,12 +49,12 @@ def decide_dominance(xi: Environment, mu: Environment, code: Any) -> Dominance:
 
 def dominates(xi: Environment, mu: Environment, code: Callable[[Any], Any] | None = None) -> Formula:
     """For some c > 0 and every history h, ξ(code(h)) ≥ c·μ(h). Both must have finitely many states."""
+    receive((code,))
     return Formula("dominates", xi, mu, code, meaning=lambda *given: decide_dominance(*given).cycle is None)
 
 
 def decide_independence(mu: Environment) -> Independence:
     """The decided reward independence, with its shortest witness if it fails."""
-    _numeric((mu,), "reward independence")
     if (found := reward_independence(mu)).holds is None:
         raise TooLarge(f"reward independence was decided only up to length {found.length}")
     return found
@@ -73,7 +72,17 @@ class Cases(Formula):
 
     def __init__(self, name: str, domain: Sequence[Any], codomain: Sequence[Any], case: Callable[..., Formula]) -> None:
         self.name, self.domain, self.codomain = name, domain, codomain
-        super().__init__("or", *(formula(case(*images)) for images in product(codomain, repeat=len(domain))))
+        super().__init__("or", *(_quantified(case, *images) for images in product(codomain, repeat=len(domain))))
+
+
+def _quantified(statement: Callable[..., Formula], *chosen: Any) -> Formula:
+    """`statement`, built with the world closed: whatever it drew would be chosen before "there exists", not after."""
+    book = ledger.current.get() or ledger.Ledger()
+    book.quantifiers += 1
+    try:
+        return formula(statement(*chosen))
+    finally:
+        book.quantifiers -= 1
 
 
 def exists(name: str, options: Iterable[Any], statement: Callable[[Any], Formula]) -> Formula:
@@ -103,8 +112,10 @@ def exists_prior(name: str, size: int, statement: Callable[[list[Term]], Formula
     """
     if size < 1:
         raise IllFormed("a prior needs at least one weight")
+    if size == 1:
+        return _quantified(statement, [term(1)])
     unknowns = [Variable(f"{name}[{i}]", ">=") for i in range(size)]
     bind_row(unknowns)
     weights = [Term("unknown", name, i, u, meaning=lambda _name, _i, x: x) for i, u in enumerate(unknowns)]
-    body = formula(statement(weights))
+    body = _quantified(statement, weights)
     return Formula("exists_prior", name, unknowns, body, meaning=lambda _, xs, f: logic.exists(xs, f.evaluate()))

@@ -12,15 +12,14 @@ import inspect
 import itertools
 import math
 import numbers
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from fractions import Fraction
-from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
+from verifier.core.captures import PACKAGE, codes, is_ours
 from verifier.proof.claim import Claim
 
-PACKAGE = Path(__file__).parents[1]
 _BUILTINS = """abs all any bool dict divmod enumerate filter frozenset int len list map max min pow range reversed set
     sorted str sum tuple zip ValueError NotImplementedError AssertionError"""
 HARMLESS = [*map(vars(builtins).get, _BUILTINS.split()), Fraction, math.prod, itertools.product, itertools.combinations]
@@ -43,28 +42,30 @@ OPCODES = {
 }
 
 
-class _Impure(Exception):
-    pass
+LISTS = ("step", "branches", "start", "act")
+SEES_A_LIST = "sees the whole list of branches"
+
+
+def flaws(*roots: Any) -> list[str]:
+    """Each reason why the code that `roots` can reach is not to be trusted with opaque values."""
+    reader = _Reader()
+    for root in roots:
+        reader.value(tuple(root.values()) if isinstance(root, Mapping) else root, "the claim")
+    return reader.flaws
 
 
 def impurity(*roots: Any) -> str:
-    """Why the code that `roots` can reach is not to be trusted with opaque values; empty if it is."""
-    try:
-        for root in roots:
-            _Reader().value(tuple(root.values()) if isinstance(root, Mapping) else root, "the claim")
-    except _Impure as flaw:
-        return str(flaw)
-    return ""
+    """The first of the `flaws`; empty if there is none."""
+    return next(iter(flaws(*roots)), "")
 
 
 def _is_ours(thing: Any) -> bool:
-    if isinstance(thing, FunctionType):
-        return PACKAGE in Path(thing.__code__.co_filename).parents
     return (getattr(thing, "__module__", None) or "").partition(".")[0] == PACKAGE.name
 
 
 class _Reader:
     def __init__(self) -> None:
+        self.flaws: list[str] = []
         self._seen: dict[int, Any] = {}
 
     def value(self, thing: Any, user: str, trusted: bool = False) -> None:
@@ -78,27 +79,39 @@ class _Reader:
             self._function(thing)
         elif isinstance(thing, MethodType):
             self.value((thing.__func__, thing.__self__), user, trusted)
-        elif isinstance(thing, tuple | frozenset) or (trusted and isinstance(thing, list | set | dict)):
+        elif isinstance(thing, tuple | frozenset | list | set | dict):
+            if not trusted and not isinstance(thing, tuple | frozenset):
+                self.flaws.append(f"{user} uses a {type(thing).__name__} that may change")
             for item in itertools.chain(thing, thing.values() if isinstance(thing, dict) else ()):
                 self.value(item, user, trusted)
         elif isinstance(thing, type | ModuleType) or type(thing).__module__ == "typing":
             if not (_is_ours(thing) or getattr(thing, "__module__", None) in ("typing", "collections.abc")):
-                raise _Impure(f"{user} uses `{getattr(thing, '__name__', 'a type')}`")
+                self.flaws.append(f"{user} uses `{getattr(thing, '__name__', 'a type')}`")
+                self._own_class(thing, user)
         elif _is_ours(type(thing)):
             fields = inspect.getattr_static(thing, "__dict__", None) and vars(thing)
             self.value([part for name, part in (fields or {}).items() if name not in ("derived", "_rows")], user, True)
         elif not (type(thing) is object or (trusted and (not callable(thing) or inspect.isbuiltin(thing)))):
             name = getattr(thing, "__name__", None)
-            raise _Impure(f"{user} uses `{name}`" if name else f"{user} uses a {type(thing).__name__} that may change")
+            self.flaws.append(
+                f"{user} uses `{name}`" if name else f"{user} uses a {type(thing).__name__} that may change"
+            )
+            self._own_class(type(thing), user)
+            self.value(getattr(thing, "__wrapped__", None) if callable(thing) else None, user)
+
+    def _own_class(self, kind: Any, user: str) -> None:
+        """The methods of a class of the user's that extends one of ours may walk a list of branches."""
+        if isinstance(kind, type) and any(map(_is_ours, kind.__mro__)):
+            self.value(tuple(part for part in vars(kind).values() if isinstance(part, FunctionType)), user)
 
     def _function(self, function: FunctionType) -> None:
-        ours, name = _is_ours(function), function.__name__
+        ours, name = is_ours(function), function.__name__
         cells = [cell for cell in function.__closure__ or () if cell != type(cell)()]
         defaults = [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
         for held in *(cell.cell_contents for cell in cells), *defaults:
             self.value(held, name, trusted=ours)
         if not ours:
-            for code in _codes(function.__code__):
+            for code in codes(function.__code__):
                 self._code(code, function.__globals__)
 
     def _code(self, code: CodeType, scope: dict[str, Any]) -> None:
@@ -108,22 +121,15 @@ class _Reader:
             op, argument = instruction.opname, instruction.argval
             is_attribute = op in ("LOAD_ATTR", "LOAD_METHOD", "LOAD_SUPER_ATTR")
             if flaw := next((words for part, words in OPCODES.items() if part in op), None):
-                raise _Impure(f"{name} {flaw}")
+                self.flaws.append(f"{name} {flaw}")
             if op == "STORE_DEREF" and argument in code.co_freevars:
-                raise _Impure(f"{name} changes a variable outside it")
+                self.flaws.append(f"{name} changes a variable outside it")
             if module is not None and not is_attribute and op != "EXTENDED_ARG":
-                raise _Impure(f"{name} passes the module {module.__name__} around")
+                self.flaws.append(f"{name} passes the module {module.__name__} around")
             if op in ("LOAD_GLOBAL", "LOAD_NAME") or (is_attribute and module is not None):
                 held = getattr(module, argument, None) if module else scope.get(argument, vars(builtins).get(argument))
                 module = held if isinstance(held, ModuleType) else None
                 self.value(None if module else held, name)
             elif is_attribute and argument not in ATTRIBUTES:
-                what = "sees the whole list of branches" if argument in ("step", "branches") else f"uses .{argument}"
-                raise _Impure(f"{name} {what}")
-
-
-def _codes(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _codes(constant)
+                what = SEES_A_LIST if argument in LISTS else f"uses .{argument}"
+                self.flaws.append(f"{name} {what}")

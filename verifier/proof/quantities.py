@@ -38,6 +38,8 @@ def _policy(pi: Any) -> Policy:
 def _value(mu: Environment, pi: Policy | None, gamma: Any, m: Any, h: Any, action: Any) -> Term:
     if not (m is None or isinstance(m, Sealed) or (isinstance(m, int) and m >= 0)):
         raise IllFormed("a horizon is a whole number of rewards, or None for no end")
+    if pi is None and _environment(mu).signed and mu.after is None:
+        raise IllFormed("a signed kernel with hidden states has no beliefs, and so no optimal value")
     return Term("V", _environment(mu), pi, as_discount(gamma), m, as_history(h), action, meaning=values.value)
 
 

@@ -11,11 +11,12 @@ from verifier.algebra import ledger
 from verifier.algebra.decide import Decider
 from verifier.algebra.symbolic import Rational, Scalar
 from verifier.errors import TooLarge
+from verifier.proof.body import Excluded, Record, formulas
 from verifier.proof.cases import Case
 from verifier.proof.claim import Scope
 from verifier.proof.stores import Numbers, Point, Shape, plain_values
 from verifier.proof.terms import Formula
-from verifier.proof.world import Excluded, Record, World, formulas
+from verifier.proof.world import World
 
 MAX_SAMPLES = 3_000
 MAX_SHRINKS = 400

@@ -116,13 +116,22 @@ class Tables:
 
     def __init__(self) -> None:
         self.letter = Names("x")
-        self.name = Names("M", lambda machine: text(tree(machine)))
+        self._name = Names("M", lambda machine: text(tree(machine)))
+        self._firsts: dict[int, Any] = {}
         self.environments: dict[Environment, EnvironmentTable] = {}
         self.policies: dict[Policy, PolicyTable] = {}
 
+    def name(self, machine: Environment | Policy) -> str:
+        """What the witness calls `machine`."""
+        return self._name(self._first(machine))
+
+    def _first(self, machine: Any) -> Any:
+        """A construction gives another object at each call, and all of them share one table."""
+        return self._firsts.setdefault(id(machine.derived), machine)
+
     def environment(self, source: Environment) -> EnvironmentTable:
         """The stand-in for `source`."""
-        if source not in self.environments:
+        if (source := self._first(source)) not in self.environments:
             self.environments[source] = EnvironmentTable(source, self.letter)
         return self.environments[source]
 

@@ -92,8 +92,11 @@ class Term(Node):
 
     __slots__ = ()
     __add__, __sub__, __mul__, __truediv__, __pow__ = (_arithmetic(op) for op in "+-*/^")
-    __radd__, __rsub__, __rmul__, __rtruediv__ = (_arithmetic(op, reflected=True) for op in "+-*/")
+    __radd__, __rsub__, __rmul__, __rtruediv__, __rpow__ = (_arithmetic(op, reflected=True) for op in "+-*/^")
     __eq__, __ne__, __ge__, __gt__, __le__, __lt__ = map(_relation, RELATIONS)
+
+    def __hash__(self) -> NoReturn:
+        raise IllFormed("a term cannot be a key, or the argument of a drawn function; use a finite choice")
 
     def __neg__(self) -> Term:
         return -1 * self
@@ -178,7 +181,7 @@ def any_of(formulas: Iterable[Formula]) -> Formula:
 
 
 def _options(given: tuple[Any, ...]) -> list[Term]:
-    options = [term(x) for x in (given[0] if len(given) == 1 else given)]
+    options = [term(x) for x in (given[0] if len(given) == 1 and isinstance(given[0], Iterable) else given)]
     if not options:
         raise IllFormed("a maximum or minimum needs at least one term")
     return options

@@ -151,7 +151,7 @@ class Tracks:
         if len(environment.start) != 1 or not alike(environment.start[0].weight, ONE):
             raise OutOfReach(HIDDEN)
         is_empty = not isinstance(history, AnyHistory) and not history
-        is_possible = any(mu is environment and h is history for mu, h in self._possible)
+        is_possible = any(mu.derived is environment.derived and h is history for mu, h in self._possible)
         if environment.after is None and not is_empty and not is_possible:
             raise OutOfReach(f"{HIDDEN} unless that is possible; assume P(environment, history) > 0")
         (start,) = environment.start

@@ -76,7 +76,9 @@ class Writer(Runs):
         elif failed.op == "dominates_repeating":
             yield from self.sides(repeats.first_step(*failed.args))
         elif failed.op == "same_optimal":
-            yield from self.sides(failed.args[0].same_values(failed.args[1], failed.args[0].query[0].actions))
+            pairs = ([side.includes(a) for side in failed.args] for a in failed.args[0].query[0].actions)
+            for comparison in next(pair for pair in pairs if self._fails(pair[0]) != self._fails(pair[1])):
+                yield from self.sides(comparison)
         elif failed.op in ("or", "implies", "not", "defined"):
             for part in failed.args[{"defined": 2, "implies": 1}.get(failed.op, 0) :]:
                 if part.op in RELATIONS or self._fails(part):

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable
 from itertools import count, product
 from typing import Any
 
+from verifier.algebra import ledger
 from verifier.algebra.symbolic import ONE, ZERO, Scalar, exact, is_number
+from verifier.constructions.rules import alike
 from verifier.core.discount import Discount
 from verifier.core.environment import Coded, Environment, alphabet, label
 from verifier.core.history import History, Step
 from verifier.core.policy import Policy
 from verifier.core.recipe import Recipe
 from verifier.errors import IllFormed
+from verifier.proof.body import Excluded, Record
 from verifier.proof.cases import Case
 from verifier.proof.claim import Claim, Scope
 from verifier.proof.drawn import DrawnEnvironment, DrawnMachine, drawn_policy, reward_alphabet
@@ -22,26 +25,6 @@ from verifier.proof.stores import Shape, Store, Symbols
 from verifier.proof.terms import Formula, Term, all_of, defined, formula, term
 
 Letters = Iterable[Any] | None
-
-
-class Excluded(BaseException):
-    """An assumption fails in this case. It is no `Exception`, so that a body's own handlers let it pass."""
-
-
-class Record:
-    """What one run of a body drew, assumed and cited."""
-
-    def __init__(self) -> None:
-        self.draws: dict[str, str] = {}
-        self.values: dict[str, Any] = {}
-        self.sizes: dict[str, None] = {}
-        self.families: dict[str, list[Any]] = {}
-        self.pinned: list[tuple[str, Any]] = []
-        self.assumptions: list[tuple[str, Formula]] = []
-        self.cited: list[Claim] = []
-        self.general = False
-        self.asserted = False
-        self.shortened: dict[str, int] = {}
 
 
 class World:
@@ -203,7 +186,8 @@ class World:
             options = sorted(options, key=label)
         listed = list(options)
         self._describe(name, "choice", len(listed))
-        self._record.families[name] = listed
+        if not alike(tuple(self._record.families.setdefault(name, listed)), tuple(listed)):
+            raise IllFormed(f"two different things are drawn under the name {name!r}")
         return self._pick(name, listed)
 
     def action(self, name: str = "a", actions: Letters = None) -> Any:
@@ -255,6 +239,7 @@ class World:
         """Claim nothing where `assumption` fails. Assume it before using what it makes well defined."""
         if self._record.asserted:
             raise IllFormed("state every assumption before the first yield, or use .implies")
+        _require_unquantified("an assumption is made")
         self._record.assumptions.append((name, formula(assumption)))
         self._admit(assumption)
 
@@ -274,6 +259,8 @@ class World:
     def _describe(self, name: str, words: str, spec: Any) -> None:
         if not isinstance(name, str):
             raise IllFormed('the first argument of a draw is its name, as in w.real("x")')
+        if name not in self._specs:
+            _require_unquantified(f"{name} is first drawn")
         if self._specs.setdefault(name, key := (words, self._store.key(spec))) != key:
             raise IllFormed(f"two different things are drawn under the name {name!r}")
         self._record.draws[name] = words
@@ -288,9 +275,11 @@ class World:
         self._record.sizes[kind] = None
         top = self._scope.size(kind)
         if checked_to is not None and checked_to < top:
-            top = self._record.shortened[kind] = checked_to
+            top, record = checked_to, self._record
+            chosen = ", ".join(f"{choice} = {label(record.values[choice])}" for choice in record.families)
+            record.shortened.append(f"{name} only up to {top}" + (f" where {chosen}" if chosen else ""))
         if top < least:
-            raise Excluded
+            raise IllFormed(f"{name} is at least {least}, and is checked only up to {top}; widen the claim's Scope")
         return least + self._case.pick((kind, name), top - least + 1, is_size=True)
 
     def _listed(self, kind: str) -> tuple[Any, ...]:
@@ -318,9 +307,15 @@ class World:
         return Count(picked, Recipe(name)) if type(picked) is int else picked
 
     def _any(self, key: Hashable, options: Any) -> Any:
+        index = self._case.pick(key, len(options))
         if not options:
             raise Excluded
-        return options[self._case.pick(key, len(options))]
+        return options[index]
+
+
+def _require_unquantified(what: str) -> None:
+    if (book := ledger.current.get()) is not None and book.quantifiers:
+        raise IllFormed(f'{what} inside a "there exists", which would still come after it; move it above')
 
 
 def _words(*words: str | bool) -> str:
@@ -359,24 +354,6 @@ def sharing(world: World, record: Record) -> World:
     other = World(world._scope, world._case, world._store, record)
     other._specs = world._specs
     return other
-
-
-def formulas(body: Callable[..., Any], world: World, options: Mapping[str, Any]) -> list[Formula]:
-    """Run `body`, and collect the formulas that it yields or the one that it returns."""
-    given = body(world, **options)
-    if not isinstance(given, Iterator):
-        return [] if given is None else [formula(given)]
-    yielded = []
-    try:
-        while True:
-            yielded.append(formula(next(given)))
-            world._record.asserted = True
-    except StopIteration as end:
-        return yielded if end.value is None else [*yielded, formula(end.value)]
-    except Excluded:
-        if yielded:  # a later draw has no options, and what was asserted before it still stands
-            return yielded
-        raise
 
 
 def generic(scope: Scope | None = None) -> World:

@@ -1,0 +1,63 @@
+"""One run of a claim's body: what it drew, assumed and yielded."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from verifier.algebra import ledger
+from verifier.core.captures import captures
+from verifier.errors import IllFormed
+from verifier.proof.claim import Claim
+from verifier.proof.terms import Formula, formula
+
+
+class Excluded(BaseException):
+    """An assumption fails in this case. It is no `Exception`, so that a body's own handlers let it pass."""
+
+
+@dataclass
+class Record:
+    """What a world was asked for. It is `general` if a machine, a function or a distribution was drawn."""
+
+    draws: dict[str, str] = field(default_factory=dict)
+    values: dict[str, Any] = field(default_factory=dict)
+    sizes: dict[str, None] = field(default_factory=dict)
+    shortened: list[str] = field(default_factory=list)
+    families: dict[str, list[Any]] = field(default_factory=dict)
+    pinned: list[tuple[str, Any]] = field(default_factory=list)
+    assumptions: list[tuple[str, Formula]] = field(default_factory=list)
+    cited: list[Claim] = field(default_factory=list)
+    general: bool = False
+    asserted: bool = False
+
+
+def formulas(body: Callable[..., Any], world: Any, options: Mapping[str, Any]) -> list[Formula]:
+    """Run `body`, and collect the formulas that it yields or the one that it returns."""
+    book = ledger.current.get() or ledger.Ledger()
+    book.captured.clear()
+    given = body(world, **options)
+    yielded = []
+    try:
+        while isinstance(given, Iterator):
+            yielded.append(formula(next(given)))
+            world._record.asserted = True
+    except StopIteration as end:
+        given = end.value
+    except Excluded:
+        if not yielded:
+            raise
+        given = None  # a later draw has no options in this case, and what was asserted before it still stands
+    for capture in book.captured:
+        if capture.changed:
+            raise IllFormed(
+                f"`{capture.name}` changed after a machine was made from `{capture.function}`, which reads it only"
+                f" later; bind it as a default argument, or draw it with w.choice"
+            )
+    return yielded if given is None else [*yielded, formula(given)]
+
+
+def require_repeatable(body: Callable[..., Any], options: Mapping[str, Any]) -> None:
+    """A body is run many times, so it must not read an iterator that its first run would use up."""
+    for name, value in *options.items(), *((capture.name, capture.value) for capture in captures(body)):
+        if isinstance(value, Iterator):
+            raise IllFormed(f"`{name}` is an iterator, which the first run of the claim would use up; make it a tuple")
