@@ -69,9 +69,3 @@ def test_an_explanation_shows_why_the_formula_fails(refutations, name, said):
     text = printed(explanation(result))
     assert said in " ".join(text.split())
     assert f"exactrl replay witnesses/{result.id}.json" in text
-
-
-def test_a_limit_that_many_cases_share_is_said_once():
-    cases = "; ".join(f"horizon only up to 1 where d = 3, j = {j}" for j in range(5))
-    result = Result(id="a", verdict="proved", strength="bounded", scope={"text": f"horizon up to 2; {cases}; 1 action"})
-    assert "Horizon up to 2; horizon only up to 1 in 5 cases where d = 3; 1 action." in printed(explanation(result))

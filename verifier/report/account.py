@@ -79,16 +79,8 @@ def _where(notation: Notation) -> list[Block]:
     return [["where ", *_series(([definition] for definition in definitions), "; ")]] if definitions else []
 
 
-def _shared(found: re.Match[str]) -> str:
-    """Many cases with the same shorter limit, by the choices that they have in common."""
-    first, *others = (re.split(r", (?=\S+ = )", case.partition(" where ")[2]) for case in found[0].split("; "))
-    common = [choice for choice in first if all(choice in case for case in others)]
-    return f"{found[1]} in {1 + len(others)} cases" + f" where {', '.join(common)}" * bool(common)
-
-
 def _scope_words(text: str) -> str:
-    """The scope, with the alphabets that are unrestricted in one phrase, and so too a limit that many cases share."""
-    text = re.sub(r"\b(\w+ only up to \d+) where [^;]+(?:; \1 where [^;]+){3,}", _shared, text)
+    """The scope, with the alphabets that are unrestricted in one phrase."""
     return re.sub(
         r"any finite set of \w+(; any finite set of \w+)+",
         lambda found: "any finite sets of " + joined(re.findall(r"set of (\w+)", found[0])),

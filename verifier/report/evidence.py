@@ -86,7 +86,7 @@ def brief(witness: Witness, notation: Notation) -> Line:
         return [notation(side["formula"]), " has the sides ", values(side), "."]
     if witness["shown"] == ["or"]:
         return ["its “or” has no alternative left."]
-    return [notation(witness["shown"]), " fails. ", *next(_certificates(witness, notation), [])]
+    return ["it is false that ", notation(witness["shown"]), ". ", *next(_certificates(witness, notation), [])]
 
 
 def _certificates(witness: Witness, notation: Notation) -> Iterator[Line]:
