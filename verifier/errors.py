@@ -11,3 +11,7 @@ class IllFormed(InputError):
 
 class TooLarge(InputError):
     """The job is past a stated limit of size or work."""
+
+
+class GraphTooLarge(TooLarge):
+    """The history graph is past one of its `Limits`, which the caller can raise."""

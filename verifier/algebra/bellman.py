@@ -12,12 +12,12 @@ from verifier.algebra.systems import (
     Estimate,
     OnDemand,
     Options,
+    Row,
     all_numbers,
     entries,
     equations,
     surplus,
 )
-from verifier.algebra.systems import Row as Row
 from verifier.errors import IllFormed, InputError, TooLarge
 
 SMALL = 100
@@ -31,13 +31,13 @@ def solve_bellman(options: Options, rate: Scalar) -> Sequence[Scalar]:
     """The value of each state, given its rows, for 0 ≤ `rate` < 1."""
     numeric = all_numbers(entries(chain.from_iterable(options)))
     if numeric and is_number(rate):
-        return _iterate_policies(options, rate)[1]
+        return iterate_policies(options, rate)[1]
     from verifier.algebra import closed_form
 
     if all(len(rows) == 1 for rows in options):
         return closed_form.solve([rows[0] for rows in options], rate)
     if numeric:
-        chosen, _ = _iterate_policies(options, _PROBE)
+        chosen, _ = iterate_policies(options, _PROBE)
         if (values := closed_form.solve_if_always_optimal(options, chosen, rate)) is not None:
             return values
     raise InputError("which policy is optimal depends on the symbols; give them values, or fix a policy")
@@ -48,7 +48,7 @@ def solve_linear(rows: Sequence[Row], rate: Scalar) -> list[Scalar]:
     return list(solve_bellman([[row] for row in rows], rate))
 
 
-def _iterate_policies(options: Options, rate: Scalar) -> tuple[list[int], Sequence[Scalar]]:
+def iterate_policies(options: Options, rate: Scalar) -> tuple[list[int], Sequence[Scalar]]:
     """The index of an optimal row for each state, and the values. It ends only on an exact, unimprovable solution."""
     table, unit = equations(options, rate)
     chosen = [0] * len(table)
@@ -59,9 +59,11 @@ def _iterate_policies(options: Options, rate: Scalar) -> tuple[list[int], Sequen
     tried = {tuple(chosen)}
     while True:
         for estimate in _estimates([rows[k] for rows, k in zip(table, chosen, strict=True)]):
-            better = _improve(table, chosen, estimate)
-            if not estimate.slack and better == chosen:
+            if not _improvable(table, chosen, estimate):
+                if estimate.slack:
+                    continue
                 return chosen, _reduced(estimate, unit)
+            better = _improve(table, chosen, estimate)
             # An inexact estimate may lead only to a new policy, so that even a wrong slack cannot make a cycle.
             if not estimate.slack or tuple(better) not in tried:
                 break
@@ -76,17 +78,31 @@ def _reduced(solution: Estimate, unit: Scalar) -> Sequence[Scalar]:
     return OnDemand(len(numerators), lambda i: mpq(numerators[i], denominator))
 
 
-def _improve(table: Sequence[Sequence[Equation]], chosen: list[int], estimate: Estimate) -> list[int]:
-    """`chosen`, with the best row wherever one beats the chosen row by more than the slack allows for."""
+def _improvable(table: Sequence[Sequence[Equation]], chosen: list[int], estimate: Estimate) -> bool:
+    """Whether some row beats a chosen one by more than the slack allows for."""
     numerators, denominator, slack = estimate
-    better = chosen.copy()
-    for i, rows in enumerate(table):
-        best, best_scale = 2 * slack, 1
-        for k, row in enumerate(rows):
-            if k != chosen[i]:
-                gain = surplus(row, numerators[i], numerators, denominator)
-                if gain > 0 and gain * best_scale > best * row[0]:
-                    better[i], best, best_scale = k, gain, row[0]
+    return any(
+        surplus(row, own, numerators, denominator) > (slack and 2 * slack * row[0])
+        for rows, taken, own in zip(table, chosen, numerators, strict=True)
+        for row in (*rows[:taken], *rows[taken + 1 :])
+    )
+
+
+def _improve(table: Sequence[Sequence[Equation]], chosen: list[int], estimate: Estimate) -> list[int]:
+    """A better policy. Each gain is passed on at once, so a long corridor does not take a solve for each state.
+
+    Gains are rounded down, which keeps the values below those of the new policy. The extra bits let none round to 0
+    where it arises, and double the distance that one can travel.
+    """
+    numerators, denominator, slack = estimate
+    extra = 0 if slack else (denominator * max(row[0] for rows in table for row in rows)).bit_length()
+    values, denominator, better = [x << extra for x in numerators], denominator << extra, chosen.copy()
+    for i in chain(reversed(range(len(table))), range(len(table))):
+        gains = [surplus(row, values[i], values, denominator) // row[0] for row in table[i]]
+        if (best := max(gains)) > 2 * slack:
+            values[i] += best
+            if best - gains[better[i]] > slack:
+                better[i] = gains.index(best)
     return better
 
 

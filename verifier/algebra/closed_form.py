@@ -9,11 +9,12 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
-from flint import fmpz_mat, fmpz_poly
+from flint import fmpq_poly, fmpz_mat
 from gmpy2 import mpq, mpz, unpack
 
 from verifier.algebra.elimination import eliminate
-from verifier.algebra.polynomials import Ring
+from verifier.algebra.polynomials import Ring, to_flint
+from verifier.algebra.roots import never_negative
 from verifier.algebra.symbolic import ONE, Scalar, is_number, power, reciprocal, total
 from verifier.algebra.systems import Integer, OnDemand, Options, Row, common_denominator, entries
 from verifier.errors import TooLarge
@@ -36,45 +37,27 @@ def solve_if_always_optimal(options: Options, chosen: Sequence[int], rate: Scala
     """The values of the `chosen` rows, which hold numbers alone, if no other row is better for any rate in [0, 1)."""
     _check_size(len(options))
     rows = [choices[k] for choices, k in zip(options, chosen, strict=True)]
-    packing = _Packing(rows)
-    series = _Series(rows, packing)
-    # In z = rate/scale, the value of state i is tops[i]/(scale·bottom), and bottom is positive.
-    scale, z = int(packing.scale), fmpz_poly([0, 1])
-    bottom = fmpz_poly([int(c) for c in series.bottom])
-    tops = [fmpz_poly([int(vector[i]) for vector in series.tops]) for i in range(len(rows))]
-    for top, choices in zip(tops, options, strict=True):
-        for reward, weights in choices:
-            clear = common_denominator([reward, *weights.values()])
-            later = sum(int(weight * clear) * tops[j] for j, weight in weights.items())
-            lead = int(clear) * top - scale * (int(reward * clear) * bottom + z * later)
-            degree = lead.degree()
-            if not _never_negative(fmpz_poly([c * scale ** (degree - k) for k, c in enumerate(lead.coeffs())])):
-                return None
-    return series.values(rate)
+    series = _Series(rows, _Packing(rows))
+    tops, bottom = series.polynomials()
+    leads = (top - worth(row, tops, bottom) for top, choices in zip(tops, options, strict=True) for row in choices)
+    return series.values(rate) if all(map(never_negative, leads)) else None
+
+
+def polynomials(rows: Sequence[Row]) -> tuple[list[Any], Any]:
+    """For rows of numbers, FLINT polynomials in γ: state i is worth tops[i]/bottom, and on [0, 1), bottom > 0."""
+    _check_size(len(rows))
+    return _Series(rows, _Packing(rows)).polynomials()
+
+
+def worth(row: Row, tops: Sequence[Any], bottom: Any) -> Any:
+    """`bottom` times the value of `row`, if state j is worth tops[j]/bottom afterwards."""
+    later = sum((to_flint(weight) * tops[j] for j, weight in row[1].items()), fmpq_poly())
+    return to_flint(row[0]) * bottom + later.left_shift(1)
 
 
 def _check_size(states: int) -> None:
     if states > MAX_STATES:
         raise TooLarge(f"the limit for a closed form is {MAX_STATES} states, and there are {states}; give numbers")
-
-
-def _never_negative(polynomial: Any) -> bool:
-    """Whether an integer polynomial is at least 0 all over [0, 1]."""
-    if polynomial.is_zero():
-        return True
-    if next(c for c in polynomial.coeffs() if c) < 0:
-        return False
-    # It starts positive, and can change sign only at a root of odd order. Descartes' rule and bisection find those.
-    pieces = [factor for factor, order in polynomial.factor_squarefree()[1] if order % 2]
-    while pieces:
-        piece = pieces.pop()
-        signs = [c > 0 for c in fmpz_poly(piece.coeffs()[::-1])(fmpz_poly([1, 1])).coeffs() if c]
-        if len(set(signs)) > 1:
-            left = fmpz_poly([c << (piece.degree() - k) for k, c in enumerate(piece.coeffs())])
-            if signs[0] != signs[-1] or not left(1):
-                return False
-            pieces += [left, left(fmpz_poly([1, 1]))]
-    return True
 
 
 class _Packing:
@@ -152,6 +135,16 @@ class _Series:
                     entry += weight * last[j]
                 vector.append(entry)
             self.tops.append(vector)
+
+    def polynomials(self) -> tuple[list[Any], Any]:
+        """The solution as (tops, bottom) in the rate, if no symbols are packed."""
+        scale, n = self._packing.scale, len(self.tops)
+        powers = [scale ** (n - k) for k in range(n + 1)]
+
+        def polynomial(coefficients: Sequence[Integer]) -> Any:
+            return fmpq_poly([int(c * factor) for c, factor in zip(coefficients, powers, strict=False)])
+
+        return [polynomial(top) for top in zip(*self.tops, strict=True)], polynomial(self.bottom) * int(scale)
 
     def values(self, rate: Scalar) -> Sequence[Scalar]:
         """The solution at the symbolic `rate`."""

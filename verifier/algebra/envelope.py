@@ -4,18 +4,19 @@ A policy that is optimal at one discount stays so until the lead of one of its a
 the ranges are found by solving at a rational inside each stretch that no range covers yet.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
+from functools import reduce
 from itertools import count
 from typing import Any, NamedTuple
 
 from flint import fmpq, fmpq_poly
 
-from verifier.algebra import closed_form
-from verifier.algebra.bellman import solve_bellman
-from verifier.algebra.polynomials import Ring, from_flint, to_flint
+from verifier.algebra.bellman import iterate_policies
+from verifier.algebra.closed_form import polynomials, worth
+from verifier.algebra.polynomials import from_flint, to_flint
 from verifier.algebra.roots import Root, roots_between
 from verifier.algebra.symbolic import Scalar, Variable, power, reciprocal, total
-from verifier.algebra.systems import Options, Row
+from verifier.algebra.systems import Options
 
 _ONE = fmpq_poly([1])
 
@@ -50,7 +51,7 @@ def envelope(
             continue
         for point in _points(left.high, right.low):
             spend(work)
-            solution = _backwards(options, point) if acyclic else _stationary(options, point, rate)
+            solution = _backwards(options, point) if acyclic else _stationary(options, point)
             leads = {str(lead): lead for row in solution.leads for lead in row if lead.degree() > 0}.values()
             if all(lead(point) for lead in leads):
                 break
@@ -96,46 +97,26 @@ def _points(low: Any, high: Any) -> Iterator[Any]:
                 yield point
 
 
-def _worth(row: Row, tops: Sequence[Any], bottom: Any) -> Any:
-    later = sum((to_flint(weight) * tops[j] for j, weight in row[1].items()), fmpq_poly())
-    return to_flint(row[0]) * bottom + later.left_shift(1)
-
-
 def _backwards(options: Options, point: Any) -> _Solution:
     """The policy that is optimal at `point`, where each state leads only to later ones."""
     tops: list[Any] = [None] * len(options)
     leads = tops.copy()
     for i in reversed(range(len(options))):
-        worths = [_worth(row, tops, _ONE) for row in options[i]]
-        tops[i] = max(worths, key=lambda worth: worth(point))
-        leads[i] = [tops[i] - worth for worth in worths]
+        worths = [worth(row, tops, _ONE) for row in options[i]]
+        tops[i] = max(worths, key=lambda each: each(point))
+        leads[i] = [tops[i] - each for each in worths]
     return _Solution(tops, _ONE, leads)
 
 
-def _stationary(options: Options, point: Any, rate: Variable) -> _Solution:
+def _stationary(options: Options, point: Any) -> _Solution:
     """The policy that is optimal at `point`, in any model."""
-    values = solve_bellman(options, from_flint(point))
-
-    def worth(row: Row) -> Scalar:
-        return row[0] + from_flint(point) * total(weight * values[j] for j, weight in row[1].items())
-
-    forms = list(closed_form.solve([max(rows, key=worth) for rows in options], rate))
-    ring = Ring(forms)
-    quotients = [[_dense(part) for part in ring.lowest_terms(ring.quotient(form))] for form in forms]
-    bottom = _ONE
-    for _, divisor in quotients:
-        bottom *= divisor / divisor.gcd(bottom)
-    bottom /= bottom[0]
-    tops = [top * (bottom / divisor) for top, divisor in quotients]
-    leads = [[top - _worth(row, tops, bottom) for row in rows] for top, rows in zip(tops, options, strict=True)]
+    chosen, _ = iterate_policies(options, from_flint(point))
+    tops, bottom = polynomials([rows[k] for rows, k in zip(options, chosen, strict=True)])
+    shared = reduce(fmpq_poly.gcd, tops, bottom)
+    shared *= (bottom / shared)[0]
+    tops, bottom = [top / shared for top in tops], bottom / shared
+    leads = [[top - worth(row, tops, bottom) for row in rows] for top, rows in zip(tops, options, strict=True)]
     return _Solution(tops, bottom, leads)
-
-
-def _dense(polynomial: Any) -> Any:
-    dense = fmpq_poly()
-    for exponents, coefficient in polynomial.terms():
-        dense[int(exponents[0])] = coefficient
-    return dense
 
 
 def _scalar(polynomial: Any, rate: Variable) -> Scalar:

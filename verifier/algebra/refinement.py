@@ -127,7 +127,7 @@ class _Expansion:
             carry >>= shift
 
         def numerator(i: int) -> Integer:
-            return mpz.from_bytes(words[:, i].copy().tobytes(), "little") + (mpz(int(carry[i])) << top)
+            return mpz.from_bytes(words[:, i].tobytes(), "little") + (mpz(int(carry[i])) << top)
 
         return Estimate(OnDemand(n, numerator), mpz(1) << (shift * count), mpz(1) << (self._lost + RESIDUAL_BITS))
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import pairwise
 from typing import Any
 
-from flint import fmpq, fmpq_poly
+from flint import fmpq, fmpq_poly, fmpz_poly
 
 from verifier.algebra.polynomials import from_flint
 from verifier.algebra.symbolic import Scalar
@@ -70,8 +70,19 @@ def roots_between(polynomial: Any, low: Any, high: Any) -> list[Root]:
     return found
 
 
+def never_negative(polynomial: Any) -> bool:
+    """Whether a rational polynomial is at least 0 all over [0, 1]."""
+    if polynomial.is_zero():
+        return True
+    if next(c for c in polynomial.numer().coeffs() if c) < 0 or (most := _variations(polynomial, 0, 1)) % 2:
+        return False
+    # It starts positive, and can change sign only at a root of odd order.
+    factors = polynomial.factor_squarefree()[1] if most else ()
+    return not any(roots_between(factor, fmpq(0), fmpq(1)) for factor, order in factors if order % 2)
+
+
 def _variations(polynomial: Any, low: Any, high: Any) -> int:
-    """Descartes' bound on the number of roots between `low` and `high`. It is exact when it is 0 or 1."""
+    """Descartes' bound on the number of roots between `low` and `high`. It is too high by an even number."""
     moved = polynomial(fmpq_poly([low, high - low])).numer()
-    signs = [c > 0 for c in fmpq_poly(moved.coeffs()[::-1])(fmpq_poly([1, 1])).numer().coeffs() if c]
+    signs = [c > 0 for c in fmpz_poly(moved.coeffs()[::-1])(fmpz_poly([1, 1])).coeffs() if c]
     return sum(a != b for a, b in pairwise(signs))

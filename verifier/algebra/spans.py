@@ -3,7 +3,6 @@
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
-from flint import fmpz_mat, nmod_mat
 from gmpy2 import gcd
 
 Vector = dict[Any, int]
@@ -68,6 +67,8 @@ class Span:
 
     def _independent(self, rows: list[Vector], places: list[Hashable], old: int) -> list[int]:
         """Which rows extend the first `old`, known to be independent, to a basis of all."""
+        from flint import fmpz_mat, nmod_mat
+
         if len(rows) == 1:
             return [0]
         cells, side = len(rows) * len(places), min(len(rows), len(places))

@@ -15,8 +15,8 @@ from verifier.constructions.independence import MAX_WORK
 from verifier.constructions.valuation import audit, valuation
 from verifier.constructions.visibility import seeing
 from verifier.core.policy import Policy
-from verifier.core.unfolding import MAX_SITUATIONS, MAX_WEIGHTS, Limits, limited
-from verifier.errors import IllFormed, InputError, TooLarge
+from verifier.core.unfolding import MAX_SITUATIONS, MAX_WEIGHTS, Limits, limited, uncollected
+from verifier.errors import GraphTooLarge, IllFormed, InputError
 from verifier.formats.binarised import binarise
 from verifier.formats.expression import SYMBOL
 from verifier.formats.json_model import write_json_model
@@ -46,13 +46,11 @@ class Job:
     @contextmanager
     def _running(self) -> Iterator[None]:
         situations = max(MAX_SITUATIONS, MAX_SITUATIONS * self.max_beliefs // MAX_WEIGHTS)
-        with progress() as report, limited(Limits(self.max_beliefs, report, situations)):
+        with progress() as report, limited(Limits(self.max_beliefs, report, situations)), uncollected():
             try:
                 yield
-            except TooLarge as error:
-                if "state weights" in str(error) or "situations" in str(error):
-                    raise TooLarge(f"{error}, or raise --max-beliefs") from None
-                raise
+            except GraphTooLarge as error:
+                raise GraphTooLarge(f"{error}, or raise --max-beliefs") from None
 
     def _setting(self, horizon: int | None, discount: str | None, optimal: bool) -> Setting:
         model = self.model

@@ -22,7 +22,7 @@ from verifier.constructions.kernel import MAX_STATES, Block, Kernel, Move, Spend
 from verifier.core.belief import chance
 from verifier.core.environment import Environment
 from verifier.core.history import ANY, History, Step
-from verifier.core.unfolding import limits
+from verifier.core.unfolding import budget
 from verifier.errors import InputError
 
 MAX_WORK = 30_000_000
@@ -95,15 +95,7 @@ class _Spent(Exception):
 
 
 def _budget(most: int) -> Spend:
-    spent, report = 0, limits.get().progress
-
-    def spend(work: int) -> None:
-        nonlocal spent
-        if (spent := spent + work) > most:
-            raise _Spent
-        report("deciding reward independence, work", spent, most)
-
-    return spend
+    return budget(most, "deciding reward independence", _Spent)
 
 
 class _Factors:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Collection, Iterable
 from typing import Any, NamedTuple
 
 from verifier.algebra.spans import Vector, primitive
-from verifier.algebra.symbolic import Scalar, is_number
+from verifier.algebra.symbolic import Scalar
+from verifier.algebra.systems import all_numbers, common_denominator
 from verifier.core.belief import gather, openings
 from verifier.core.environment import Environment
 from verifier.core.unfolding import limits
@@ -144,7 +144,7 @@ def direction(vector: Vector) -> frozenset[tuple[Any, int]]:
 def _scaling(probabilities: Iterable[Scalar]) -> Callable[[Scalar], int]:
     """Multiplication by the common denominator."""
     listed = list(probabilities)
-    if not all(map(is_number, listed)):
+    if not all_numbers(listed):
         raise InputError("the answer depends on the symbols in the probabilities; give them values")
-    common = math.lcm(*{int(p.denominator) for p in listed})
+    common = common_denominator(listed)
     return lambda probability: int(probability * common)

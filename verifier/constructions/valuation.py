@@ -1,24 +1,29 @@
 """The questions asked of a user's model: its value, and its audit."""
 
 from collections.abc import Callable, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
-from verifier.algebra.symbolic import ONE, ZERO, Scalar, Variable, is_number, maximum, variables
-from verifier.algebra.systems import Row
+from verifier.algebra.symbolic import ONE, Scalar, Variable, is_number, maximum
+from verifier.algebra.systems import Row, all_numbers, entries
 from verifier.constructions.independence import MAX_WORK, Independence, reward_independence
 from verifier.constructions.visibility import SIGHTS, Rescaling, reward_range, seeing
-from verifier.core.belief import Weights, posterior
+from verifier.core.belief import Weights, gather, posterior
+from verifier.core.compiled import compile_rows, rows_at
 from verifier.core.discount import Discount
 from verifier.core.environment import Environment
 from verifier.core.history import History
 from verifier.core.policy import Policy
-from verifier.core.stationary import compile_rows
-from verifier.core.unfolding import Unfolding, limits
+from verifier.core.unfolding import Unfolding, budget
 from verifier.core.value import choice_values, optimal_actions, value
 from verifier.errors import TooLarge
 
 Actions = dict[Any, tuple[Any, ...]]
 """The optimal first actions, for each first observation."""
+_TOO_MUCH_WORK = (
+    "the optimal value as a function of the discount is past the limit of work; give the discount a value, fix a"
+    " policy, or raise --max-work"
+)
 
 
 class Range(NamedTuple):
@@ -66,17 +71,7 @@ def _ranges(environment: Environment, rate: Variable, horizon: int | None, max_w
     """The optimum piece by piece, or nothing if the model has symbols of its own."""
     from verifier.algebra.envelope import envelope
 
-    spent = 0
-
-    def spend(work: int) -> None:
-        nonlocal spent
-        if (spent := spent + work) > max_work:
-            raise TooLarge(
-                "the optimal value as a function of the discount is past the limit of work; give the discount a"
-                " value, fix a policy, or raise --max-work"
-            )
-        limits.get().progress("following the optimum over all discounts, work", spent, None)
-
+    spend = budget(max_work, "following the optimum over all discounts", lambda: TooLarge(_TOO_MUCH_WORK))
     unfolding = Unfolding.of(environment)
     roots, _ = unfolding.roots(History())
     first = list({root: None for _, root, _ in roots})
@@ -85,12 +80,9 @@ def _ranges(environment: Environment, rate: Variable, horizon: int | None, max_w
         options = compile_rows(unfolding, unfolding.closure(first))
     else:
         options = _rows_in_time(unfolding, first, horizon, spend)
-    starts = dict.fromkeys(range(len(first)), ZERO)
     place = {root: i for i, root in enumerate(first)}
-    for _, root, weight in roots:
-        starts[place[root]] += weight
-    numbers = (x for rows in options for reward, weights in rows for x in (reward, *weights.values()))
-    if not roots or variables([*numbers, *starts.values()]):
+    starts = gather((place[root], weight) for _, root, weight in roots)
+    if not roots or not all_numbers([*entries(chain.from_iterable(options)), *starts.values()]):
         return []
     actions = environment.actions
     return [
@@ -108,11 +100,9 @@ def _rows_in_time(
         spend(100 * len(layer))
         following = unfolding.next_layer(layer, time, horizon - 1)
         place = {situation: len(options) + len(layer) + i for i, situation in enumerate(following)}
-        for situation in layer:
-            outcomes = [unfolding.graph.outcome(choice) for choice, _ in unfolding.choices(situation)]
-            options.append([(r, {place[child]: e["weight"] for child, e in edges.items()}) for r, edges in outcomes])
+        options += [rows_at(unfolding, situation, place) for situation in layer]
         layer = following
-    return options + [[(unfolding.reward(s, action), {}) for action in unfolding.environment.actions] for s in layer]
+    return options + [rows_at(unfolding, situation, None) for situation in layer]
 
 
 class Audit(NamedTuple):

@@ -1,6 +1,6 @@
 """Parts of the history graph as arrays, and the finite-horizon values that the fast solvers find on them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from verifier.algebra.symbolic import ZERO, Scalar, total
@@ -18,28 +18,32 @@ def compile_rows(unfolding: Unfolding, situations: Sequence[int], rim: Sequence[
     They may also lead to the situations of `rim`, whose rows come last and have their rewards alone.
     """
     place = {situation: i for i, situation in enumerate((*situations, *rim))}
-    outcome, compiled = unfolding.graph.outcome, []
-    for situation, i in place.items():
-        rows: list[Row] = []
-        if i < len(situations):
-            for choice, _ in unfolding.choices(situation):
-                reward, edges = outcome(choice)
-                rows.append((reward, {place[child]: edge["weight"] for child, edge in edges.items()}))
-        else:
-            rows = [(unfolding.reward(situation, action), {}) for action, _ in unfolding.chances(situation)]
-        if unfolding.policy is not None:
-            chances = [chance for _, chance in unfolding.chances(situation)]
-            moves = ((j, p * w) for p, (_, row) in zip(chances, rows, strict=True) for j, w in row.items())
-            rows = [(total(p * reward for p, (reward, _) in zip(chances, rows, strict=True)), belief.gather(moves))]
-        compiled.append(rows)
-    return compiled
+    return [rows_at(unfolding, s, place) for s in situations] + [rows_at(unfolding, s, None) for s in rim]
+
+
+def rows_at(unfolding: Unfolding, situation: int, place: Mapping[int, int] | None) -> list[Row]:
+    """The rows of one situation, given the `place` of each that can follow; with None, their rewards alone."""
+    rows: list[Row] = []
+    if place is None:
+        rows = [(unfolding.reward(situation, action), {}) for action, _ in unfolding.chances(situation)]
+    else:
+        for choice, _ in unfolding.choices(situation):
+            reward, edges = unfolding.graph.outcome(choice)
+            rows.append((reward, weights := {}))
+            for child, edge in edges.items():
+                weights[place[child]] = edge["weight"]
+    if unfolding.policy is None:
+        return rows
+    chances = [chance for _, chance in unfolding.chances(situation)]
+    moves = ((j, p * w) for p, (_, row) in zip(chances, rows, strict=True) for j, w in row.items())
+    return [(total(p * reward for p, (reward, _) in zip(chances, rows, strict=True)), belief.gather(moves))]
 
 
 def long_horizon(
     unfolding: Unfolding, roots: Sequence[int], terms: Sequence[Terms], expand: bool
 ) -> list[Scalar] | None:
-    """V at the distinct `roots`, with a step for each of `terms`. With symbols it may be None; see `induction`."""
-    from verifier.algebra.induction import induction
+    """V at the distinct `roots`, with a step for each of `terms`. With symbols it may be None."""
+    from verifier.algebra.backward import backward_induction
 
     depth = FIRST_DEPTH
     while True:  # Where the graph keeps growing, the cost of its first levels alone may be enough to refuse the job.
@@ -47,7 +51,8 @@ def long_horizon(
         situations = [situation for level in inner for situation in level]
         beliefs = [unfolding.belief(situation).values() for situation in (*situations, *rim)]
         sizes = [common_denominator(weights) if len(weights) > 1 and all_numbers(weights) else 1 for weights in beliefs]
-        if (run := induction(compile_rows(unfolding, situations, rim), len(roots), terms, sizes, expand)) is None:
+        options = compile_rows(unfolding, situations, rim)
+        if (run := backward_induction(options, len(roots), terms, sizes, expand)) is None:
             return None
         if not rim or depth >= len(terms) - 1:
             return run(_reporter(len(terms)))

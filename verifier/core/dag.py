@@ -10,7 +10,7 @@ from verifier.core.environment import Environment
 from verifier.core.history import as_history
 from verifier.core.policy import Policy
 from verifier.core.unfolding import MAX_HORIZON, Unfolding, limits
-from verifier.errors import InputError, TooLarge
+from verifier.errors import GraphTooLarge, InputError, TooLarge
 
 
 def history_dag(environment: Environment, policy: Policy | None, horizon: int, history: Any = ()) -> Any:
@@ -37,7 +37,7 @@ def history_dag(environment: Environment, policy: Policy | None, horizon: int, h
     while layers[-1] and first + len(layers) <= horizon:
         layers.append(unfolding.next_layer(layers[-1], len(layers) - 1, horizon - first))
         if (size := size + len(layers[-1])) > most:
-            raise TooLarge(f"the history DAG would have more than {most} situations; shorten the horizon")
+            raise GraphTooLarge(f"the history DAG would have more than {most} situations; shorten the horizon")
     dag = nx.DiGraph(roots={})
     for time, layer in enumerate(layers, first):
         for situation in layer:

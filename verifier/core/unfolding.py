@@ -17,7 +17,7 @@ from verifier.core.belief import Weights
 from verifier.core.environment import Environment
 from verifier.core.history import History
 from verifier.core.policy import Policy
-from verifier.errors import TooLarge
+from verifier.errors import GraphTooLarge
 
 MAX_WEIGHTS = 5_000_000
 MAX_SITUATIONS = 500_000
@@ -45,6 +45,19 @@ def limited(new: Limits) -> Iterator[None]:
         yield
     finally:
         limits.reset(token)
+
+
+def budget(most: int, what: str, refusal: Callable[[], Exception]) -> Callable[[int], None]:
+    """A function that hears of work, reports it as progress in `what`, and raises `refusal()` past `most` in all."""
+    spent, report, title = 0, limits.get().progress, f"{what}, work"
+
+    def spend(work: int) -> None:
+        nonlocal spent
+        if (spent := spent + work) > most:
+            raise refusal()
+        report(title, spent, most)
+
+    return spend
 
 
 @contextmanager
@@ -102,7 +115,7 @@ class Unfolding:
         self._situations: dict[Hashable, int] = {}
         self._choices: dict[int, list[tuple[Choice, Scalar]]] = {}
         self._chances: dict[int, Sequence[tuple[Any, Scalar]]] = {}
-        self._children: dict[int, dict[int, None]] = {}
+        self._children: dict[int, Edges] = {}
         self._means: dict[tuple[Any, Any], Scalar] = {}
         self._held = 0
 
@@ -140,9 +153,11 @@ class Unfolding:
     def _add(self, key: Hashable, weights: Weights, memory: Any) -> int:
         situation, most = len(self._situations), limits.get()
         if self._held + len(weights) > most.weights:
-            raise TooLarge(f"the beliefs would hold more than {most.weights} state weights; shorten the horizon")
+            raise GraphTooLarge(f"the beliefs would hold more than {most.weights} state weights; shorten the horizon")
         if situation >= most.situations:
-            raise TooLarge(f"the history graph would have more than {most.situations} situations; shorten the horizon")
+            raise GraphTooLarge(
+                f"the history graph would have more than {most.situations} situations; shorten the horizon"
+            )
         self._held += len(weights)
         self._situations[key] = situation
         self.graph.put(situation, {"belief": weights, "memory": memory})
@@ -210,23 +225,17 @@ class Unfolding:
         graph.link(choice, edges)
         return choice
 
-    def _after(self, situation: int) -> dict[int, None]:
+    def _after(self, situation: int) -> Edges:
         if (children := self._children.get(situation)) is None:
-            successors = self.graph.successors
-            children = {child: None for choice, _ in self.choices(situation) for child in successors(choice)}
+            children = {}
+            for choice, _ in self.choices(situation):
+                children |= self.graph.outcome(choice)[1]
             self._children[situation] = children
         return children
 
-    def children(self, situations: Iterable[int]) -> list[int]:
-        """The situations one step after any of `situations`."""
-        found: dict[int, None] = {}
-        for situation in situations:
-            found.update(self._after(situation))
-        return list(found)
-
     def next_layer(self, layer: Sequence[int], depth: int, last: int) -> list[int]:
-        """`children` of the `layer` at `depth`, on the way to depth `last`. It refuses early what would not fit."""
-        most, found = limits.get(), dict[int, None]()
+        """What can follow the `layer` at `depth`, on the way to depth `last`. It refuses early what would not fit."""
+        most, found = limits.get(), Edges()
         held, made = self._held, len(self._situations)
         for done, situation in enumerate(layer, 1):
             found.update(self._after(situation))
@@ -243,7 +252,7 @@ class Unfolding:
         for before, new, limit in (held, weights, most.weights), (made, situations, most.situations):
             degree = math.log(1 + new * spread / before) / math.log((depth + 2) / (depth + 1))
             if math.log(before) + degree * math.log((last + 1) / (depth + 1)) > math.log(4 * limit):
-                raise TooLarge(
+                raise GraphTooLarge(
                     f"the beliefs multiply too fast to stay within {most.weights} state weights and"
                     f" {most.situations} situations, as seen at step {depth + 1}; shorten the horizon"
                 )

@@ -127,6 +127,7 @@ class _Reader:
             raise self.tokens.error(f"expected {_KINDS[kind]} of this model, and found {found}", line)
         if (index := _whole(word)) >= size:
             raise self.tokens.error(f"{quoted(word)} is not {_KINDS[kind]}: indices run from 0 to {size - 1}", line)
+        self.indices[kind][word] = index
         return index
 
     def open_tables(self) -> None:

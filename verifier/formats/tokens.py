@@ -27,7 +27,8 @@ def _scan(text: str) -> Iterator[tuple[str, int]]:
         token = match[0]
         if token[0] in "\r\n":
             line += 1
-            report("reading line", line, None)
+            if not line % 1024:
+                report("reading line", line, None)
         elif token[0] != "#":
             yield token, (last := line)
     while True:

@@ -25,7 +25,7 @@ Run = Callable[[Callable[[int], None]], list[Scalar]]
 """It is given a function to tell the number of steps done."""
 
 
-def induction(
+def backward_induction(
     options: Options, roots: int, terms: Sequence[Terms], sizes: Sequence[Integer], expand: bool
 ) -> Run | None:
     """The run that gives V₀ at the first `roots` states, or TooLarge now if that would take too long.
