@@ -11,7 +11,7 @@ from theorems.beyond import QUESTIONS
 from theorems.binarisation import HALF, REWARDS, coin, paying
 from verifier import Environment, Formulas, Policy, V, World, any_of, automaton, claim, maximum
 
-ITEM = QUESTIONS.item("Values within ε")
+ITEM = QUESTIONS.item("The least error of one bit")
 
 
 def fateful(good: Any, bad: Any) -> Environment:

@@ -9,11 +9,24 @@ from collections.abc import Sequence
 from typing import Any
 
 from theorems.binarisation import HALF, PAPER
-from verifier import Environment, Formulas, Policy, V, World, chance, claim, from_history, iid, is_environment
+from verifier import (
+    Environment,
+    Formulas,
+    Policy,
+    V,
+    World,
+    chance,
+    claim,
+    construction,
+    from_history,
+    iid,
+    is_environment,
+)
 
 ITEM = PAPER.item("Definition 6", rests_on=["Definition 5"])
 
 
+@construction
 def printed(mu: Environment, pi: Policy, gamma: Any, m: int, observations: Sequence[Any], rewards: Any) -> Environment:
     """The paper's weights, as a signed kernel. In M* the value after o is the same whichever reward came with it."""
 

@@ -17,7 +17,7 @@ UNIVERSAL_CLASS = (
 
 def decay(xi: Environment) -> Plot:
     """The ratio that dominance would keep above a constant."""
-    points = [(n, (P(xi, paying(*[1] * n)) / P(half, paying(*[HALF] * n))).expr) for n in range(11)]
+    points = [(n, P(xi, paying(*[1] * n)) / P(half, paying(*[HALF] * n))) for n in range(11)]
     return Plot("The ratio halves at every step.", "n", "ξ(⟨h⟩)/μ(h)", {"μ = half": points}, logarithmic=True)
 
 

@@ -16,8 +16,9 @@ def backwards(bits: tuple[int, ...]) -> tuple[int, ...]:
 @claim(source=ITEM, scope=Scope(history=1), fails_if={"the bits are read backwards": {"reverse": True}})
 def as_printed(w: World, reverse: bool = False) -> Formulas:
     """After g(h) and all but the last bit of a, the last bit gets each percept with its probability under μ."""
-    actions = bit_strings(w.choice("d", (1, 2, 3)))
-    mu, h = w.environment("mu", semimeasure=True, actions=actions), w.history("h", actions=actions)
+    actions = bit_strings(d := w.choice("d", (1, 2, 3)))
+    mu = w.environment("mu", semimeasure=True, actions=actions)
+    h = w.history("h", actions=actions, checked_to=None if d <= 2 else 0)
     a, o, r = w.action("a", actions), w.observation("o"), w.reward("r")
     tau = g(h, actions)
     for bit in a[:-1]:

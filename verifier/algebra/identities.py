@@ -6,7 +6,7 @@ which pairs to try. It only proposes: every pair is then expanded in a small pol
 """
 
 import random
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 
 from verifier.algebra.maxima import MaximaRing
 from verifier.algebra.polynomials import Ring
@@ -27,6 +27,7 @@ class Identities:
         self._unswept: list[Symbolic] = []
         self._rewrites: dict[int, Symbolic] = {}
         self._cuts: set[int] = set()
+        self._answers: dict[Hashable, bool] = {}
 
     def equal(self, left: Scalar, right: Scalar, thorough: bool = False) -> bool:
         """Whether the two were shown to be the same function, wherever their divisors are not 0.
@@ -60,7 +61,9 @@ class Identities:
         try:
             while True:
                 ring = Ring([left, right], cuts, self._rewrites, normalised)
-                if ring.same(left, right):
+                if (signature := ring.signature()) not in self._answers:
+                    self._answers[signature] = ring.same(left, right)
+                if self._answers[signature]:
                     return True
                 if not normalised:
                     normalised = True

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Container, Hashable, Iterable, Mapping, Sequence
 from itertools import compress
 from typing import Any, TypeAlias
 
@@ -25,7 +25,7 @@ MAX_CELLS = 200_000_000
 class Ring:
     """A polynomial ring just large enough for `roots`, in which any part of them can be expanded.
 
-    Its indeterminates, the `atoms`, are the variables, the maxima, and the nodes whose serial is in `cuts`. A node in
+    Its indeterminates, the `atoms`, are the variables, the maxima, and the joints whose serial is in `cuts`. A joint in
     `rewrites` is expanded as the equal scalar given there. With `normalised`, the last variable of each row is 1 minus
     the others, so that equal functions have equal forms.
     """
@@ -38,32 +38,53 @@ class Ring:
         normalised: bool = False,
         whole_rows: bool = False,
     ) -> None:
-        self._cuts, self._rewrites, self._normalised, self._whole_rows = cuts, rewrites or {}, normalised, whole_rows
+        self._cuts, self._rewrites, self._normalised = cuts, rewrites or {}, normalised
         self._done: dict[int, Quotient] = {}
         self._maxima: dict[frozenset[str], Quotient] = {}
         self.options: dict[int, list[Quotient]] = {}
         """For each atom that is a maximum, by index: its distinct arguments."""
-        self.atoms = [node for node in cone(roots, self._reach) if self._is_atom(node)]
+        self._roots = list(roots)
+        self._nodes = cone(self._roots, self._whole_row if whole_rows else self._parts)
+        self.atoms = [
+            node
+            for node in self._nodes
+            if node.op in ("variable", "max") or (node.op == "joint" and not self._parts(node))
+        ]
         self.index = {atom.serial: i for i, atom in enumerate(self.atoms)}
         # FLINT contexts are cached for good, so sizes are rounded up to keep them few.
         self._width = max(1, -(-len(self.atoms) // 8) * 8)
         self.context = fmpq_mpoly_ctx.get(("x", self._width), "lex")
         self.one = self.context.constant(1)
 
-    def _is_atom(self, node: Symbolic) -> bool:
-        return node.serial not in self._rewrites and (node.op in ("variable", "max") or node.serial in self._cuts)
-
-    def _reach(self, node: Symbolic) -> Sequence[Scalar]:
-        return node.row if self._whole_rows and isinstance(node, Variable) else self._parts(node)
+    def _whole_row(self, node: Symbolic) -> Sequence[Scalar]:
+        return node.row if isinstance(node, Variable) else self._parts(node)
 
     def _parts(self, node: Symbolic) -> Sequence[Scalar]:
-        if node.serial in self._rewrites:
-            return (self._rewrites[node.serial],)
-        if node.serial in self._cuts:
-            return ()
+        if node.op == "joint":
+            return (
+                (self._rewrites[node.serial],)
+                if node.serial in self._rewrites
+                else node.args * (node.serial not in self._cuts)
+            )
         if self._normalised and isinstance(node, Variable) and node.row and node.row[-1] is node:
             return node.row[:-1]
         return node.args
+
+    def signature(self) -> Hashable:
+        """Equal for two rings only if their roots are the same expressions, up to a renaming that keeps signs and rows.
+
+        A history graph poses the same small problem at each of its nodes, so this saves solving it again.
+        """
+        places = {node.serial: i for i, node in enumerate(self._nodes)}
+        rows: dict[int, int] = {}
+        entries: list[Hashable] = [self._normalised]
+        for node in self._nodes:
+            kind: Hashable = node.op
+            if isinstance(node, Variable):
+                row = node.row and (rows.setdefault(node.row[0].serial, len(rows)), len(node.row), node.place)
+                kind = node.sign, row
+            entries.append((kind, *[(x,) if type(x) is mpq else places[x.serial] for x in self._parts(node)]))
+        return *entries, *[(x,) if type(x) is mpq else places[x.serial] for x in self._roots]
 
     def quotient(self, x: Scalar) -> Quotient:
         """`x` as (numerator, denominator). The denominator divides a product of the divisors in `x`."""
@@ -86,7 +107,7 @@ class Ring:
 
     def _expand(self, node: Symbolic, parts: list[Quotient]) -> Quotient:
         one = self.one
-        if node.serial in self._rewrites or (node.op == "joint" and parts):
+        if node.op == "joint" and parts:
             return parts[0][0] * one, parts[0][1]
         if not parts:
             return self.context.gen(self.index[node.serial]), one

@@ -1,6 +1,7 @@
 """Cheap certificates that an expression is never negative, or always positive."""
 
 import math
+from collections.abc import Hashable
 
 from verifier.algebra.polynomials import Polynomial, Powers, Ring
 from verifier.algebra.symbolic import ONE, Scalar, Symbolic, Variable, cone, is_number
@@ -15,6 +16,7 @@ class Signs:
 
     def __init__(self) -> None:
         self._shapes: dict[int, int] = {}
+        self._answers: dict[Hashable, str | None] = {}
 
     def shape(self, x: Scalar) -> int:
         """The sign that shows without expanding: sums, products and maxima of what is non-negative."""
@@ -48,8 +50,13 @@ class Signs:
             return "non-negative coefficients"
         if is_number(x):
             return None
+        ring = Ring([x], whole_rows=True)
+        if (key := (ring.signature(), needed)) not in self._answers:
+            self._answers[key] = self._expand(ring, x, needed)
+        return self._answers[key]
+
+    def _expand(self, ring: Ring, x: Scalar, needed: int) -> str | None:
         try:
-            ring = Ring([x], whole_rows=True)
             top, bottom = ring.quotient(x)
             if bottom is not ring.one and not self._polynomial(ring, bottom, POSITIVE):
                 return None

@@ -41,13 +41,13 @@ class Symbolic(ledger.Sealed):
         self.op, self.args, self.serial = op, args, next(_serials)
 
     def __add__(self, other: Any) -> Scalar:
-        return total((self, exact(other)))
+        return Symbolic("+", (self, other)) if isinstance(other, Symbolic) else total((self, exact(other)))
 
     def __mul__(self, other: Any) -> Scalar:
-        if not isinstance(other, Symbolic):
+        if type(other) is not mpq and not isinstance(other, Symbolic):
             other = exact(other)
-            if type(other) is mpq and (other == 1 or not other):
-                return self if other else ZERO
+        if type(other) is mpq and (other == 1 or not other):
+            return self if other else ZERO
         return Symbolic("*", (self, other))
 
     __radd__, __rmul__ = __add__, __mul__
@@ -81,20 +81,20 @@ class Variable(Symbolic):
     variable came from, if it did. `depth` is greater for a row that comes later in a history; it is only a hint.
     """
 
-    __slots__ = ("depth", "name", "row", "sign", "symbol", "vertex")
+    __slots__ = ("depth", "name", "place", "row", "sign", "symbol", "vertex")
 
     def __init__(self, name: str, sign: str = "", symbol: Any = None) -> None:
         super().__init__("variable", ())
         self.name, self.sign, self.symbol = name, sign, symbol
         self.row: tuple[Variable, ...] = ()
-        self.vertex, self.depth = False, 0
+        self.place, self.vertex, self.depth = 0, False, 0
 
 
 def bind_row(variables: Sequence[Variable], vertex: bool = False) -> None:
     """Declare that non-negative `variables` sum to 1."""
     row = tuple(variables)
-    for variable in row:
-        variable.row, variable.vertex = row, vertex
+    for place, variable in enumerate(row):
+        variable.row, variable.place, variable.vertex = row, place, vertex
 
 
 def exact(given: Any) -> Scalar:

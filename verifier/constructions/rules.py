@@ -158,9 +158,11 @@ def require_action(environment: Environment, action: Any) -> None:
 
 def alike(a: Any, b: Any) -> bool:
     """Whether two states are plainly the same, without looking at anything that stands for many values."""
+    if a is b:
+        return True
     if isinstance(a, tuple) and isinstance(b, tuple):
         return len(a) == len(b) and all(map(alike, a, b))
-    return a is b or (not isinstance(a, Sealed) and not isinstance(b, Sealed) and a == b)
+    return not isinstance(a, Sealed) and not isinstance(b, Sealed) and a == b
 
 
 class Belief:

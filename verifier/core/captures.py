@@ -20,6 +20,10 @@ def is_ours(function: FunctionType) -> bool:
     return function.__code__.co_filename.startswith(_OURS)
 
 
+class Settled:
+    """An object whose functions were noted when it was made, or that holds none of the user's."""
+
+
 class Capture(NamedTuple):
     """`function` reads `name`, which was `value`, and held `contents` if it is a list or a dict."""
 
@@ -53,7 +57,7 @@ def captures(thing: Any, depth: int = 0, seen: set[int] | None = None) -> Iterat
         ]
         if not is_ours(thing):
             scope, names = thing.__globals__, (name for code in codes(thing.__code__) for name in code.co_names)
-            reads += [(name, _reader(scope, name)) for name in names if name in scope]
+            reads += [(name, _reader(scope, name)) for name in names if name in scope and not _is_library(scope[name])]
             reads += [("a default argument", _reader({0: x}, 0)) for x in thing.__defaults__ or ()]
         parts = [read() for _, read in reads]
         for (name, read), value in zip(reads, parts, strict=True) if not is_ours(thing) else ():
@@ -61,13 +65,17 @@ def captures(thing: Any, depth: int = 0, seen: set[int] | None = None) -> Iterat
             yield Capture(thing.__name__.strip("<>"), name, value, contents, read)
     elif isinstance(thing, tuple | list | dict):
         parts = () if len(thing) > MAX_ITEMS else thing.values() if isinstance(thing, dict) else thing
-    elif not isinstance(thing, type | ModuleType) and "derived" not in (fields := getattr(thing, "__dict__", {})):
-        parts = fields.values()
+    elif not isinstance(thing, type | ModuleType | Settled):
+        parts = getattr(thing, "__dict__", {}).values()
     if parts:
         seen.add(id(thing))
     for part in parts:
         if not isinstance(part, int | str):
             yield from captures(part, depth + 1, seen)
+
+
+def _is_library(thing: Any) -> bool:
+    return isinstance(thing, type | ModuleType) or (isinstance(thing, FunctionType) and is_ours(thing))
 
 
 def _reader(holder: Any, name: Any = None) -> Callable[[], Any]:

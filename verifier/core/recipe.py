@@ -8,7 +8,8 @@ from typing import Any, NamedTuple, ParamSpec, Self, TypeVar
 
 from verifier.algebra import ledger
 from verifier.algebra.conversion import introduce_to_sympy
-from verifier.core.captures import captures
+from verifier.algebra.symbolic import Rational
+from verifier.core.captures import Settled, captures
 
 P = ParamSpec("P")
 
@@ -28,7 +29,7 @@ def receive(given: tuple[Any, ...]) -> None:
             open_ledger.received += filter(callable, given)
 
 
-class Made:
+class Made(Settled):
     """An object with a recipe. `derived` holds what has been worked out from it."""
 
     def __new__(cls, *args: Any, **options: Any) -> Self:
@@ -72,8 +73,10 @@ def construction(build: Callable[P, M]) -> Callable[P, M]:
 
 def _identity(argument: object) -> object:
     """Equal for two arguments only if they must act alike; None for one that could have changed."""
-    if isinstance(argument, int | str):
+    if isinstance(argument, int | str | Rational):
         return type(argument), argument
+    if isinstance(argument, tuple):
+        return None if None in (parts := tuple(map(_identity, argument))) else (type(argument), parts)
     if isinstance(argument, Made):
         return id(argument.derived)
     return id(argument) if hasattr(type(argument), "__scalar__") else None

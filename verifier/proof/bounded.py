@@ -15,7 +15,7 @@ from verifier.proof.body import Excluded, Record, formulas
 from verifier.proof.cases import Case, cases
 from verifier.proof.claim import Claim, Scope
 from verifier.proof.coverage import Coverage
-from verifier.proof.purity import SEES_A_LIST
+from verifier.proof.purity import SEES_A_LIST, TELLS_TYPES
 from verifier.proof.search import MAX_SAMPLES, Run, Search
 from verifier.proof.stores import Symbols
 from verifier.proof.terms import Formula
@@ -48,7 +48,7 @@ class Bounded:
     def run(self, flaws: list[str]) -> Run | None:
         """A shrunk counterexample, if there is one to be found. An ill-formed claim raises.
 
-        Code with `flaws` could tell a symbol from a number, so its proof is also put to the test on numbers. A list of
+        Some `flaws` let code tell a symbol from a number, so its proof is also put to the test on numbers. A list of
         branches differs between the two, as one of probability 0 is left out, so code that sees one is only tested.
         """
         store, book = Symbols(), Ledger()
@@ -68,7 +68,7 @@ class Bounded:
                 )
             if self.doubt:
                 self._consider(self.search.sample({}, SAMPLES_AFTER_DOUBT))
-            elif flaws and self._symbolic:
+            elif self._symbolic and any(flaw.endswith(TELLS_TYPES) for flaw in flaws):
                 self._consider(self.search.sample({}, SAMPLES_AFTER_PROOF), errors=False)
         except Found as found:
             return self.search.shrink(found.run)

@@ -55,6 +55,8 @@ def check_alone(claim: Claim, sizes: Mapping[str, int] | None = None) -> tuple[R
             plot = claim.plot()
             series = {name: [[str(exact(x)), str(exact(y))] for x, y in points] for name, points in plot.series.items()}
             result.plot = {**vars(plot), "series": series}
+        except MemoryError:
+            raise
         except Exception as error:
             result.verdict, result.strength, result.reason = "error", None, f"its plot failed: {explain(error)}"
     return result, cited
@@ -83,7 +85,7 @@ def _examine(claim: Claim, options: Mapping[str, Any], scope: Scope, name: str) 
 def _rare_collections() -> Iterator[None]:
     """The cycle collector would otherwise spend a third of the time scanning expressions that are still in use."""
     usual = gc.get_threshold()
-    gc.set_threshold(200_000, *usual[1:])
+    gc.set_threshold(1_000_000, *usual[1:])
     try:
         yield
     finally:
@@ -116,7 +118,7 @@ def _not_refuted(claim: Claim, options: Mapping[str, Any], scope: Scope, bounded
     if coverage.general and {"horizon", "history"} & coverage.sizes.keys():
         try:
             if found:
-                raise OutOfReach(found[0])
+                raise OutOfReach(f"the code is not known to treat all values alike: {found[0]}")
             finding.strength, shown = induction.prove(claim.body, options, scope)
             finding.method = f"induction on one generic step; within the bounds, {finding.method}"
             general = coverage.finding(shown)

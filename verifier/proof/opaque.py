@@ -41,12 +41,14 @@ class Token(Opaque):
 
     def __init__(self, head: Any, args: tuple[Any, ...], noun: str) -> None:
         self.head, self.args, self._noun = head, args, noun
+        self.bound = bound_in(args) | ({id(self)} if isinstance(head, Bound) else set())
 
 
 class Atom(Variable):
     """Number `index` of the draw `head` in the context `context`."""
 
-    __slots__ = ("_noun", "context", "head", "index", "shape")
+    __slots__ = ("_noun", "bound", "context", "head", "index", "shape")
+    bound: set[int]
     head: Any
     context: tuple[Any, ...]
     index: int
@@ -170,6 +172,7 @@ class Opaques(Store):
             atoms = self._made[key] = tuple(Atom(str(name), sign) for sign in shape.signs)
             for index, atom in enumerate(atoms):
                 atom.head, atom.context, atom.shape, atom.index = name, context, shape, index
+                atom.bound = bound_in(context) | ({id(atoms[0])} if isinstance(name, Bound) else set())
                 atom._noun = "a reward" if shape is UNIT else "a symbolic number"
             if shape.row:
                 bind_row(atoms, shape.vertex)
@@ -234,8 +237,7 @@ def is_bound(thing: Any) -> bool:
 
 def bound_in(thing: Any) -> set[int]:
     """The ids of the letters in `thing` that are summed over."""
-    if isinstance(thing, Atom):
-        return bound_in(thing.context) | ({id(thing.row[0])} if isinstance(thing.head, Bound) else set())
-    if isinstance(thing, Token | Symbolic):
-        return bound_in(thing.args) | ({id(thing)} if is_bound(thing) else set())
-    return set().union(*map(bound_in, thing)) if isinstance(thing, tuple) else set()
+    if isinstance(thing, Token | Atom):
+        return thing.bound
+    parts = symbolic.variables([thing]) if isinstance(thing, Symbolic) and thing.args else thing
+    return set().union(*map(bound_in, parts)) if isinstance(parts, tuple | list) else set()

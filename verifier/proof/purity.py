@@ -44,6 +44,8 @@ OPCODES = {
 
 LISTS = ("step", "branches", "start", "act")
 SEES_A_LIST = "sees the whole list of branches"
+TELLS_TYPES = ("`is`", "a shape", "exceptions", "`isinstance`", "`type`", "`hasattr`", "`getattr`", "`__class__`")
+"""The endings of the flaws by which code could tell a symbol from a number, and leave no trace."""
 
 
 def flaws(*roots: Any) -> list[str]:
@@ -105,7 +107,7 @@ class _Reader:
             self.value(tuple(part for part in vars(kind).values() if isinstance(part, FunctionType)), user)
 
     def _function(self, function: FunctionType) -> None:
-        ours, name = is_ours(function), function.__name__
+        ours, name = is_ours(function), f"`{function.__name__.strip('<>')}`"
         cells = [cell for cell in function.__closure__ or () if cell != type(cell)()]
         defaults = [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
         for held in *(cell.cell_contents for cell in cells), *defaults:
@@ -115,7 +117,7 @@ class _Reader:
                 self._code(code, function.__globals__)
 
     def _code(self, code: CodeType, scope: dict[str, Any]) -> None:
-        name = code.co_name.strip("<>")
+        name = f"`{code.co_name.strip('<>')}`"
         module = None
         for instruction in dis.get_instructions(code):
             op, argument = instruction.opname, instruction.argval
@@ -131,5 +133,5 @@ class _Reader:
                 module = held if isinstance(held, ModuleType) else None
                 self.value(None if module else held, name)
             elif is_attribute and argument not in ATTRIBUTES:
-                what = SEES_A_LIST if argument in LISTS else f"uses .{argument}"
+                what = SEES_A_LIST if argument in LISTS else f"uses the attribute `{argument}`"
                 self.flaws.append(f"{name} {what}")

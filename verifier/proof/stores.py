@@ -5,8 +5,10 @@ from collections.abc import Hashable, Mapping, Sequence
 from itertools import product
 from typing import Any, NamedTuple
 
+from verifier.algebra import ledger
 from verifier.algebra.smt import Model
 from verifier.algebra.symbolic import ONE, ZERO, Rational, Scalar, Variable, bind_row
+from verifier.core.captures import Settled
 from verifier.core.environment import label
 from verifier.core.history import Step
 
@@ -29,7 +31,7 @@ class Shape(NamedTuple):
         return all(not sign or x > 0 or (x == 0 and sign == ">=") for x, sign in zip(values, self.signs, strict=True))
 
 
-class Store:
+class Store(Settled):
     """The objects drawn so far, and the numbers that they have asked for."""
 
     def __init__(self) -> None:
@@ -73,7 +75,8 @@ class Symbols(Store):
 
     def _make(self, key: Key, shape: Shape) -> tuple[Scalar, ...]:
         name, context = key
-        stem = f"{name}{label(context)}" if context else name
+        # Only `.expr` reads these names, and a claim may not, so inside one they are not worth the time to spell.
+        stem = f"{name}{label(context)}" if context and ledger.current.get() is None else name
         several = len(shape.signs) > 1 + (shape.row and len(shape.signs) == 2)
         made = [Variable(f"{stem}[{i}]" if several or i else stem, sign) for i, sign in enumerate(shape.signs)]
         if shape.row:

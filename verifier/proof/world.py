@@ -9,6 +9,7 @@ from typing import Any
 from verifier.algebra import ledger
 from verifier.algebra.symbolic import ONE, ZERO, Scalar, exact, is_number
 from verifier.constructions.rules import alike
+from verifier.core.captures import Settled
 from verifier.core.discount import Discount
 from verifier.core.environment import Coded, Environment, alphabet, label
 from verifier.core.history import History, Step
@@ -27,7 +28,7 @@ from verifier.proof.terms import Formula, Term, all_of, defined, formula, term
 Letters = Iterable[Any] | None
 
 
-class World:
+class World(Settled):
     """Whatever is drawn from here is "for all". A name identifies a draw: asking twice gives the same object.
 
     An alphabet that is left out is the scope's: actions and observations 0, 1, …, and rewards from 0, 1, 1/2, 1/3, ….
