@@ -7,7 +7,7 @@ the choice of action; built for an optimal one, it does not. With Definition 1 t
 from fractions import Fraction
 
 from theorems.binarisation import PAPER, definition_06
-from verifier import BITS, Formulas, Policy, Qstar, Scope, World, automaton, claim, optimal, single_bit
+from verifier import Formulas, Policy, Qstar, Scope, World, automaton, claim, optimal, single_bit
 
 ITEM = PAPER.item("Corollary 8", rests_on=["Theorem 7"])
 
@@ -27,11 +27,19 @@ def fixed_policy(w: World, example: bool = False) -> Formulas:
     mu = (
         detour
         if example
-        else w.environment("mu", reads_rewards=False, actions=BITS, observations=BITS, rewards=rewards)
+        else w.environment("mu", reads_rewards=False, actions=(0, 1), observations=(0, 1), rewards=rewards)
     )
-    bar = definition_06.printed(mu, Policy.always(0), 1, 2, BITS, rewards)
+    bar = definition_06.definition_6(mu, Policy.always(0), 1, 2, (0, 1), rewards)
     for a in mu.actions:
         yield optimal(bar, 1, 2).includes(a).implies(optimal(mu, 1, 2).includes(a))
+
+
+@claim(source=ITEM, scope=Scope(horizon=2), fails_if={"it is built for action 0": {"pi": Policy.always(0)}})
+def optimal_policy(w: World, pi: Policy | None = None) -> Formulas:
+    """With Definition 6 built for an optimal policy, Q* is the same at the start."""
+    mu, gamma, m, a = w.environment("mu", reads_rewards=False), w.real("gamma", 0, 1), w.horizon("m"), w.action("a")
+    bar = definition_06.definition_6(mu, pi, gamma, m, w.observations, w.rewards)
+    yield Qstar(bar, gamma, m, (), a) == Qstar(mu, gamma, m, (), a)
 
 
 @claim(

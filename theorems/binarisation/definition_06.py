@@ -13,7 +13,9 @@ from verifier import (
     Environment,
     Formulas,
     Policy,
+    Term,
     V,
+    Vstar,
     World,
     chance,
     claim,
@@ -27,12 +29,20 @@ ITEM = PAPER.item("Definition 6", rests_on=["Definition 5"])
 
 
 @construction
-def printed(mu: Environment, pi: Policy, gamma: Any, m: int, observations: Sequence[Any], rewards: Any) -> Environment:
-    """The paper's weights, as a signed kernel. In M* the value after o is the same whichever reward came with it."""
+def definition_6(
+    mu: Environment, pi: Policy | None, gamma: Any, m: int, observations: Sequence[Any], rewards: Any
+) -> Environment:
+    """The paper's weights, as a signed kernel, for `pi` or with None for an optimal policy.
+
+    In M* the value after o is the same whichever reward came with it.
+    """
+
+    def value(h: Any) -> Term:
+        return V(mu, pi, gamma, m, h) if pi else Vstar(mu, gamma, m, h)
 
     def predict(h: Any, a: Any) -> Any:
         for o in observations:
-            later = {r: gamma * V(mu, pi, gamma, m, (*h, (a, o, r))) for r in rewards}
+            later = {r: gamma * value((*h, (a, o, r))) for r in rewards}
             one = sum(chance(mu, h, a, o, r) * (r + later[r]) for r in rewards) - later[0]
             yield from [(o, 1, one), (o, 0, 1 - one)]
 
@@ -44,4 +54,4 @@ def as_printed(w: World, example: bool = False) -> Formulas:
     """The weights of the first step are an environment's."""
     mu = iid({0: {1: 1}}) if example else w.environment("mu", reads_rewards=False)
     m = 2 if example else w.horizon("m")
-    yield is_environment(printed(mu, Policy.always(0), HALF, m, w.observations, w.rewards), 1)
+    yield is_environment(definition_6(mu, Policy.always(0), HALF, m, w.observations, w.rewards), 1)

@@ -64,7 +64,7 @@ def repaired(w: World, action: int = 0) -> Formulas:
     mu, m = w.environment("mu", semimeasure=True, rewards=exact_rewards(d)), w.horizon("m", checked_to=1 + (d < 3))
     yield is_environment(multi_bit(mu, d), d * m)
     o, length = w.observation("o"), w.choice("j", range(1, d + 1))
-    prefix = [(w.action(f"a_{j}"), o, w.choice(f"b_{j}", (0, 1))) for j in range(length)]
+    prefix = [(w.action(f"a_{j}"), o, w.choice(f"b_{j}", (1, 0))) for j in range(length)]
     bits, first = tuple(step[2] for step in prefix), prefix[action][0]
     completions = [r for r in exact_rewards(d) if digits(r, d)[:length] == bits]
     yield P(multi_bit(mu, d), prefix) == sum(chance(mu, (), first, o, r) for r in completions)

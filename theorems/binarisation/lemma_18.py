@@ -7,6 +7,7 @@ repaired, it holds for every policy.
 
 from itertools import product
 from math import prod
+from typing import Any
 
 from theorems.binarisation import PAPER, definition_15
 from verifier import (
@@ -16,6 +17,7 @@ from verifier import (
     P,
     Policy,
     Scope,
+    Term,
     World,
     all_of,
     bit_weights,
@@ -48,11 +50,15 @@ def repaired(w: World, shift: int = 0) -> Formulas:
     mu, pi = w.environment("mu", semimeasure=True, rewards=rewards), Policy(acts)
     h = spelt(w.history("h", before=m, rewards=rewards), d, w.fresh("a'", "actions"))
     hat, weights, t = multi_bit(mu, d), bit_weights(Discount.sequence(gamma), d), len(h) // d
-    terms, joints = [], []
-    for actions, o, r in product(product(w.actions, repeat=d), w.observations, rewards):
-        after = History([*h, *zip(actions, [o] * d, digits(r, d), strict=True)])
-        joints.append(P(hat, after) == P(hat, h) * chance(mu, psi(h, d), actions[0], o, r))
-        chosen = prod(acts(after[: len(h) + j])[a] for j, a in enumerate(actions))
-        terms.append(chosen * (P(hat, after) * gamma(t + shift) * r + weighted_V(hat, pi, weights, d * m, after)))
-    yield weighted_V(hat, pi, weights, d * m, h) == sum(terms)
-    yield all_of(joints)
+    blocks = list(product(product(w.actions, repeat=d), w.observations, rewards))
+
+    def after(actions: tuple[int, ...], o: int, r: Any) -> History:
+        return History([*h, *zip(actions, [o] * d, digits(r, d), strict=True)])
+
+    def share(actions: tuple[int, ...], o: int, r: Any) -> Term:
+        k = after(actions, o, r)
+        chosen = prod(acts(k[: len(h) + j])[a] for j, a in enumerate(actions))
+        return chosen * (P(hat, k) * gamma(t + shift) * r + weighted_V(hat, pi, weights, d * m, k))
+
+    yield weighted_V(hat, pi, weights, d * m, h) == sum(share(*block) for block in blocks)
+    yield all_of(P(hat, after(a, o, r)) == P(hat, h) * chance(mu, psi(h, d), a[0], o, r) for a, o, r in blocks)

@@ -20,7 +20,6 @@ from verifier import (
     claim,
     digits,
     exact_rewards,
-    from_history,
     iid,
     multi_bit,
 )
@@ -30,12 +29,11 @@ ITEM = PAPER.item("Section 6.1", rests_on=["Definition 15"])
 
 @claim(source=ITEM, fails_if={"the bits are weighed with the discount unchanged": {"halving": False}})
 def exact_weights(w: World, halving: bool = True) -> Formulas:
-    """The bits of the reward r, paid in block n, are worth γ(n)·r."""
-    d, gamma, m = w.choice("d", (1, 2, 3, 4)), w.function("gamma", 0), w.horizon("m")
-    r, n = w.reward("r", exact_rewards(d)), w.choice("n", range(m))
-    pays_once = from_history([0], lambda h, _: {(0, r if len(h) == n else 0): 1})
-    weights = bit_weights(Discount.sequence(gamma), d) if halving else Discount.sequence(gamma)
-    yield V(multi_bit(pays_once, d), Policy.always(0), weights, d * m) == gamma(n) * r
+    """Under γ′, the bits that repeating an action is paid are worth exactly what its rewards are under γ."""
+    d = w.choice("d", (1, 2, 3, 4))
+    mu, pi = w.environment("mu", semimeasure=True, rewards=exact_rewards(d)), Policy.always(w.action("a"))
+    gamma, m = w.discount("gamma"), w.horizon("m", checked_to=None if d <= 2 else 1)
+    yield V(multi_bit(mu, d), pi, bit_weights(gamma, d) if halving else gamma, d * m) == V(mu, pi, gamma, m)
 
 
 @claim(source=ITEM, expect="refuted", fault="reading")

@@ -8,7 +8,7 @@ from fractions import Fraction
 from itertools import combinations
 
 from theorems.binarisation import HALF, PAPER, REWARDS, paying
-from verifier import Formulas, History, Policy, V, World, any_of, automaton, claim
+from verifier import Formulas, Policy, V, World, all_of, any_of, automaton, claim
 
 ITEM = PAPER.item("Theorem 4")
 
@@ -30,9 +30,7 @@ def as_printed(w: World, rewards: tuple[Fraction | int, ...] = REWARDS) -> Formu
     """The three values are as the paper has them, and for each γ below 1 every map merges two that differ."""
     gamma, code = w.real("gamma", 0, below=1), w.reward_map("code")
     values = {r: V(mu, Policy.always(0), gamma, None, paying(r)) for r in rewards}
-    for r in rewards:
-        yield values[r] == PAYS_ONE[r] / (1 - gamma)
-    for r, s in combinations(rewards, 2):
-        yield values[r] != values[s]
-    coded = {r: code(History(paying(r))) for r in rewards}
-    yield any_of(values[r] != values[s] for r, s in combinations(rewards, 2) if coded[r] == coded[s])
+    pairs = list(combinations(rewards, 2))
+    yield all_of(values[r] == PAYS_ONE[r] / (1 - gamma) for r in rewards)
+    yield all_of(values[r] != values[s] for r, s in pairs)
+    yield any_of(values[r] != values[s] for r, s in pairs if code(r) == code(s))

@@ -15,7 +15,7 @@ def formal_identity(w: World, blind: bool = True) -> Formulas:
     """Bellman's recursion on the signed weights of Definition 6 gives the original value."""
     mu, pi = w.environment("mu", reads_rewards=not blind), w.policy("pi", reads_rewards=False)
     gamma, m, code = w.real("gamma", 0, 1), w.horizon("m"), w.reward_map("code")
-    h, bar = w.history("h", before=m), definition_06.printed(mu, pi, gamma, m, w.observations, w.rewards)
+    h, bar = w.history("h", before=m), definition_06.definition_6(mu, pi, gamma, m, w.observations, w.rewards)
     yield V(bar, pi, gamma, m, code(h)) == V(mu, pi, gamma, m, h)
 
 

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from itertools import combinations, permutations
 
 from theorems.laws import PAPER, fixed_bits
-from verifier import Formula, Formulas, World, all_of, any_of, chance, claim, exists, laws
+from verifier import Formula, Formulas, World, all_of, any_of, chance, claim, defined, exists, laws
 
 ITEM = PAPER.item("Definition 8", rests_on=["Definition 7"])
 SUBSETS = [S for size in range(5) for S in combinations(range(4), size)]
@@ -27,12 +27,12 @@ def coherent_and_maximal(T: laws.LawSet, printed: bool) -> Callable[[tuple[int, 
         same = any_of(says(i, j, value) & says(k, j, value) for value in (0, 1))
         return says(k, j, None) | (same if printed else same | says(i, j, None))
 
-    return lambda S: all_of(
-        [
-            *(any_of(~says(i, j, None) for i in S) for j in features),
-            *(fits(i, k, j) for i, k in permutations(S, 2) for j in features),
-        ]
-    )
+    def holds(S: tuple[int, ...]) -> Formula:
+        maximal = all_of(any_of(~says(i, j, None) for i in S) for j in features)
+        coherent = all_of(fits(i, k, j) for i, k in permutations(S, 2) for j in features)
+        return defined("maximal", [S], maximal) & defined("coherent", [S], coherent)
+
+    return holds
 
 
 @claim(source=ITEM, expect="refuted", fault="slip")

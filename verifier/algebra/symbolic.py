@@ -9,6 +9,7 @@ from __future__ import annotations
 import numbers
 import operator
 from collections.abc import Callable, Iterable, Sequence
+from fractions import Fraction
 from itertools import count
 from typing import Any, TypeAlias
 
@@ -103,6 +104,10 @@ def exact(given: Any) -> Scalar:
         return given
     if type(given) is int:
         return mpq(given)
+    if type(given) is Fraction:
+        return mpq(given)
+    if hasattr(type(given), "__scalar__"):
+        return given.__scalar__()
     from verifier.algebra.conversion import convert
 
     return mpq(int(given.numerator), int(given.denominator)) if isinstance(given, numbers.Rational) else convert(given)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from verifier.algebra.ledger import Sealed
-from verifier.core.environment import label
+from verifier.core.environment import Coded, label
 from verifier.core.history import History
 from verifier.proof.body import Record
 from verifier.proof.claim import SIZES, Claim, Scope
@@ -51,7 +51,8 @@ class Coverage:
             self._families[name] = max(self._families.get(name, []), options, key=len)
         self._shortened.update(dict.fromkeys(record.shortened))
         for kind, letters in record.pinned:
-            self._pinned.setdefault(kind, {})[_listing(letters)] = None
+            words = "with codes of the stated bits" if isinstance(letters, Coded) else f"in {_listing(letters)}"
+            self._pinned.setdefault(kind, {})[words] = None
         if asserted or not self._last[1]:
             self._last = record, asserted
 
@@ -86,7 +87,8 @@ class Coverage:
             else:
                 parts.append(f"up to {size} {kind}" if size > 1 else f"1 {kind[:-1]}")
         parts += [] if unbounded else self._shortened
-        parts += [f"{kind} in {' or '.join(listings)}" for kind, listings in self._pinned.items()]
+        for kind, listings in self._pinned.items():
+            parts.append(f"{'where the claim fixes them, ' * (kind in sizes)}{kind} {' or '.join(listings)}")
         for name, options in self._families.items():
             parts.append(f"{name} in {'part of ' * (name in self._varying)}{_listing(options)}")
         if self._silent:

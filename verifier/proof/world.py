@@ -26,6 +26,7 @@ from verifier.proof.stores import Shape, Store, Symbols
 from verifier.proof.terms import Formula, Term, all_of, defined, formula, term
 
 Letters = Iterable[Any] | None
+KERNEL = "function that gives a "
 
 
 class World(Settled):
@@ -136,6 +137,7 @@ class World(Settled):
     ) -> dict[Any, Term]:
         """Any probabilities for `outcomes`. With `positive`, none is 0."""
         row = self.kernel(name, outcomes, semimeasure=semimeasure, positive=positive)()
+        self._record.draws[name] = self._record.draws[name].removeprefix(KERNEL)
         self._record.values[name] = tuple(row.values())
         return row
 
@@ -152,7 +154,7 @@ class World(Settled):
             return lambda *context: {x: entry(x, *context) for x in listed}
 
         self._record.general = True
-        return self._draw(name, f"{words} on {len(listed)} outcomes", (listed, shape), make)
+        return self._draw(name, f"{KERNEL}{words} on {len(listed)} outcomes", (listed, shape), make)
 
     def horizon(self, name: str = "m", *, at_least: int = 1, checked_to: int | None = None) -> int:
         """Any horizon. `checked_to` stops the bounded check of this case short of the scope's horizon."""
