@@ -1,26 +1,18 @@
 """Each prover of facts, on random expressions, against exact evaluation; and on facts that it alone must settle."""
 
-import random
 from fractions import Fraction
+from itertools import product
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from proof.expressions import POINTS, D, P, Q, X, Y, Z, holds, row, true_at
 
 from verifier.algebra import logic
 from verifier.algebra.decide import Decider
 from verifier.algebra.logic import compare
-from verifier.algebra.symbolic import ONE, RELATIONS, ZERO, Variable, bind_row, exact, joint, maximum, substitute
+from verifier.algebra.symbolic import ONE, RELATIONS, ZERO, exact, joint, maximum
 
-
-def row(*signs, vertex=False):
-    made = [Variable("p", sign) for sign in signs]
-    bind_row(made, vertex)
-    return made
-
-
-P, Q, D = row(">=", ">=", ">="), row(">=", ">"), row(">=", ">=", vertex=True)
-X, Y, Z = Variable("x"), Variable("y", ">="), Variable("z", ">")
 # Hypothesis prints and hashes what it draws, and a symbol refuses both, so it draws recipes.
 LEAVES = [*P, *Q, D[0], X, Y, Z, ONE, ZERO, -ONE, ONE / 2, ONE * 2]
 OPERATIONS = [
@@ -44,26 +36,6 @@ RECIPES = st.recursive(
 
 def build(recipe):
     return LEAVES[recipe] if isinstance(recipe, int) else OPERATIONS[recipe[0]](*map(build, recipe[1:]))
-
-
-def points(count):
-    chance = random.Random(0)
-    for _ in range(count):
-        point = {X.serial: ONE * chance.randint(-6, 6) / 2, Y.serial: ONE * chance.randint(0, 4) / 2}
-        point[Z.serial] = ONE * chance.randint(1, 8) / 4
-        for variables in P, Q, D:
-            weights = [chance.choice((0, 0, 1, 2, 5)) + (v.sign == ">") for v in variables]
-            if variables is D or not any(weights):
-                weights = chance.sample([1] + [0] * (len(variables) - 1), len(variables))
-            point |= {v.serial: ONE * weight / sum(weights) for v, weight in zip(variables, weights, strict=True)}
-        yield point
-
-
-POINTS = list(points(40))
-
-
-def holds(relation, left, right, point):
-    return RELATIONS[relation](*substitute([left, right], lambda v: point[v.serial]))
 
 
 COMPARISONS = st.tuples(st.sampled_from(list(RELATIONS)), RECIPES, RECIPES | st.just(len(LEAVES) - 4))
@@ -149,3 +121,72 @@ def test_negation_and_quantifiers():
     assert Decider().prove(mean)
     assert Decider().truth(logic.exists(Q, compare("==", Q[0], ONE))) is False
     assert Decider().truth(logic.exists(Q, compare("==", Q[0], P[0]))) is None
+
+
+@pytest.mark.parametrize("known", RELATIONS)
+@pytest.mark.parametrize("wanted", RELATIONS)
+def test_a_certificate_uses_an_assumption_only_for_the_same_difference(known, wanted):
+    sides = [(X, Y), (Y, X), (X, -Y), (X + Y, ZERO), (X, ZERO), (Y, Z), (Z, Y)]
+    for goal, assumption in product(sides, repeat=2):
+        if Decider().certify(compare(wanted, *goal), compare(known, *assumption)):
+            ties = [{X.serial: ONE * x, Y.serial: ONE * y, Z.serial: ONE} for x in (-1, 0, 1, 2) for y in (0, 1, 2)]
+            assert all(holds(wanted, *goal, point) for point in ties if holds(known, *assumption, point))
+
+
+def test_only_an_assumed_equation_is_substituted():
+    assert Decider().certify(compare("==", X * Z, Y * Z), compare("==", X, Y))
+    assert not Decider().certify(compare("==", X * Z, Y * Z), compare(">=", X, Y))
+    assert not Decider().certify(compare("==", X * Z, Y * Y), compare("==", X, Y))
+
+
+ATOMS = [True, False, compare(">", X, ZERO), compare("<", X, ONE), compare(">=", Y, ZERO), compare(">", Y, Z)]
+
+
+@pytest.mark.parametrize(("outer", "inner"), list(product([(logic.every, all), (logic.some, any)], repeat=2)))
+def test_connectives_their_negations_and_their_certificates(outer, inner):
+    for a, b, c in product(ATOMS, repeat=3):
+        fact = outer[0]([a, inner[0]([b, c])])
+        truths = [outer[1]([true_at(p, a), inner[1]([true_at(p, b), true_at(p, c)])]) for p in POINTS[:8]]
+        assert [true_at(point, fact) for point in POINTS[:8]] == truths
+        assert [not true_at(point, logic.negate(fact)) for point in POINTS[:8]] == truths
+        if Decider().certify(fact):
+            assert all(true_at(point, fact) for point in POINTS)
+
+
+def test_each_method_answers_for_the_whole_of_a_conjunction_or_disjunction():
+    positive, small, sure = ATOMS[2:5]
+    assert Decider().certify(logic.some([positive, compare("<=", X, ZERO)]))
+    assert Decider().certify(logic.every([sure, compare(">", Z, ZERO)]))
+    assert Decider().prove(logic.some([positive, small]))
+    for fact in logic.every([sure, positive]), logic.every([positive, sure]), logic.some([positive, ATOMS[5]]):
+        assert not Decider().prove(fact)
+        assert not Decider().prove(logic.some([fact, compare(">", X, Z)]))
+    assert (Decider().truth(sure), Decider().truth(logic.negate(sure))) == (True, False)
+
+
+def test_the_negation_of_a_quantifier():
+    reached = logic.exists(Q, compare("==", Q[0], X))
+    assert Decider().prove(logic.negate(reached), compare(">", X, ONE))
+    assert not Decider().prove(logic.negate(reached), compare(">", X, ZERO))
+    assert Decider().prove(logic.negate(logic.negate(reached)), compare("==", 2 * X, ONE))
+    assert not Decider().prove(logic.negate(logic.negate(reached)))
+
+
+def test_an_answer_is_reused_only_for_the_same_problem():
+    """Each pair has one shape. The first is true, and the second differs in a sign, a row, a constant or a relation."""
+    other, unseen = row(">=", ">=", ">="), X * (2**61 - 1)
+    for true, false in [
+        ((">=", Y * Z + Z, Z), (">=", X * Z + Z, Z)),
+        ((">", Z * Z + 2 * Z, Z), (">", Y * Y + 2 * Y, Y)),
+        ((">=", Y * Y + 2 * Y, Y), (">", Y * Y + 2 * Y, Y)),
+        ((">=", ONE, P[0] + P[1]), (">=", ONE, P[0] + other[1])),
+        ((">=", ONE / 4, P[0] * P[1]), (">=", ONE / 4, P[0] * other[1])),
+        ((">=", ONE / 4, P[0] * P[1]), (">=", ONE / 5, P[0] * P[1])),
+        ((">=", Y * 2 + Z, Y), (">=", Y * 2 + Z, Z * 2)),
+        (("==", unseen * (Q[0] + Q[1]), unseen), ("==", unseen * (P[0] + P[1]), unseen)),
+        (("==", unseen + unseen, unseen * 2), ("==", unseen * unseen, unseen * 2)),
+        (("==", unseen + unseen, unseen * 2), ("==", unseen + unseen, unseen * 3)),
+    ]:
+        decider = Decider()
+        assert decider.certify(compare(*true))
+        assert not decider.certify(compare(*false))
