@@ -78,14 +78,27 @@ def test_actions_that_differ_by_less_than_a_float_can_see(digits):
 
 
 def test_wrong_proposals_are_not_accepted(monkeypatch):
-    def off_by_one(estimate, recover=refinement._recover):
-        found = recover(estimate)
+    def off_by_one(estimate, leading, recover=refinement._recover):
+        found = recover(estimate, leading)
         return found and found._replace(numerators=[found.numerators[0] + 1, *found.numerators[1:]])
 
     monkeypatch.setattr(refinement, "_recover", off_by_one)
     monkeypatch.setattr(proposal, "propose_policy", lambda options, _: [len(rows) - 1 for rows in options])
     options = random_options(random.Random(2), 105)
     assert_solves(options, mpq(9, 10), solve_bellman(options, mpq(9, 10)))
+
+
+@pytest.mark.parametrize("rate", [mpq(19, 20), mpq(1, 10)])
+@pytest.mark.parametrize("order", [1, -1], ids=["goal last", "goal first"])
+def test_a_corridor_longer_than_floats_can_see_takes_few_solves(rate, order, monkeypatch):
+    """Each step costs 1 until the goal, so the far values are all but −1/(1 − rate), whichever way one walks."""
+    solves, estimates, cells = [], bellman._estimates, range(1500)[::order]
+    monkeypatch.setattr(bellman, "_estimates", lambda system: solves.append(1) or estimates(system))
+    monkeypatch.setattr(bellman, "MAX_DENSE", 0)
+    options = [[(-ONE, {cells[max(i - 1, 0)]: ONE}), (-ONE, {cells[i + 1]: ONE})] for i in range(1499)]
+    values = solve_bellman([*options, [(ZERO, {})]][::order], rate)
+    assert values[cells[0]] == -(1 - rate**1499) / (1 - rate)
+    assert len(solves) < 15
 
 
 def test_too_many_states_for_the_dense_solve_are_refused():

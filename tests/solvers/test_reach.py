@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from verifier.algebra import ledger
 from verifier.algebra.conversion import named, to_sympy
-from verifier.algebra.symbolic import Variable, cone, exact, maximum
+from verifier.algebra.symbolic import Variable, cone, exact, maximum, substitute
 from verifier.core import value as values
 from verifier.core.dag import history_dag
 from verifier.core.discount import Discount
@@ -81,6 +81,25 @@ def test_a_symbolic_discount_at_a_long_horizon():
     gamma = sympy.Symbol("gamma")
     found = value(swap(), Policy.stationary(lambda _: "move"), Discount.geometric(gamma), 600)
     assert to_sympy(found) == sympy.Add(*(gamma**t for t in range(600)))
+
+
+@pytest.mark.parametrize("absolute", [False, True])
+def test_a_symbolic_discount_agrees_with_numbers_from_several_starts(absolute):
+    table = {s: {a: [("1/3", (s + a) % 40, s % 7), ("3/5", s // 2, "-1/2")] for a in (1, 2)} for s in range(40)}
+    model, policy = mdp(table, {0: "1/4", 17: "3/4"}), Policy.uniform((1, 2))
+    found = value(model, policy, Discount.geometric(named("gamma"), absolute=absolute), 90)
+    assert substitute([found], lambda _: RATE) == [value(model, policy, GAMMA, 90)]
+    with pytest.raises(TooLarge, match="formula"):
+        value(model, policy, Discount.geometric(named("gamma")), 50_000)
+
+
+def test_rows_that_share_a_symbolic_probability_are_each_judged():
+    p = sympy.Symbol("p")
+    model = mdp({0: {"a": [(p, 0, 0), (1 - p, 0, 1)], "b": [(p, 0, 0), (2 - p, 0, 1)]}}, 0)
+    assert len(model.step(0, "a")) == 2
+    for _ in range(2):
+        with pytest.raises(IllFormed, match="sum to 2"):
+            model.step(0, "b")
 
 
 def test_a_prover_gets_every_joint():

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 from gmpy2 import mpq, mpz
 
-from verifier.algebra.symbolic import ONE, Scalar
+from verifier.algebra.symbolic import ONE, Scalar, total
 from verifier.algebra.systems import Integer, Options, all_numbers, common_denominator, entries
 from verifier.errors import TooLarge
 
 MAX_WORK = 300_000_000_000
 """The most operations on machine words, as estimated before the first step. It is some minutes' worth."""
+MAX_FORMULA_BITS = 2_000_000_000
 MAX_SYMBOLS = 3
 _OVERHEAD = 100
 """What one operation on Python objects costs, in operations on words."""
@@ -33,20 +34,22 @@ def backward_induction(
     Vₜ = max(c·r + k·P·Vₜ₊₁) for (c, k) = `terms[t]`, and V is 0 after those.
     States come in breadth-first order, so those that matter at any one time lie close together. `sizes` are positive
     integers that tend to clear the denominators of each state's value. With symbols, the result is None unless it may
-    `expand` them, there are few, the values are polynomials, and there is nothing to maximise.
+    `expand` them and there is nothing to maximise; those in the rows must also be few, and not be divided by.
     """
     weighings = list(chain.from_iterable(dict(zip(map(id, terms), terms, strict=True)).values()))
-    if not all_numbers(scalars := entries(chain.from_iterable(options)) + weighings):
-        return _on_polynomials(options, roots, terms, scalars) if expand else None
+    if not all_numbers(scalars := entries(chain.from_iterable(options))) or not all_numbers(weighings):
+        if not expand or any(len(rows) > 1 for rows in options):
+            return None
+        if all_numbers(scalars):
+            return _reward_by_reward(options, roots, terms)
+        return _on_polynomials(options, roots, terms, scalars + weighings)
     if any(size != 1 for size in sizes):
         options = [
             [(r * size, {j: w * size / sizes[j] for j, w in weights.items()}) for r, weights in rows]
             for rows, size in zip(options, sizes, strict=True)
         ]
     table = _Table(options, roots, len(terms), lambda x: x)
-    paid = table.targets == _PAID
-    reward_unit, weight_unit = _clear(table.coefficients, paid), _clear(table.coefficients, ~paid)
-    growth = max(x.denominator.bit_length() for x in (weight_unit, *table.coefficients[~paid])) - 1
+    reward_unit, weight_unit, growth = table.clear()
     growth += max(terms[0][1].denominator.bit_length(), terms[0][1].numerator.bit_length()) - 1
     table.afford(growth, factor_bits=max(sizes).bit_length())
 
@@ -67,6 +70,26 @@ def backward_induction(
     return run
 
 
+def _reward_by_reward(options: Options, roots: int, terms: Sequence[Terms]) -> Run:
+    """Where only the discount has symbols, the expected reward at each time t is a number: Pᵗr."""
+    table = _Table(options, roots, len(terms), lambda x: x, waiting=True)
+    reward_unit, weight_unit, growth = table.clear()
+    if roots * len(terms) ** 2 * (growth + 1) > MAX_FORMULA_BITS:
+        raise TooLarge(f"the formula over {len(terms)} steps would be too long; shorten the horizon, or give numbers")
+    table.afford(growth)
+
+    def run(progress: Callable[[int], None]) -> list[Scalar]:
+        unit, discount, summands = reward_unit, ONE, []
+        for t, (now, later) in enumerate(terms):
+            progress(t)
+            table.step(len(terms) - 1 - t, mpz(t == 0), mpz(t > 0))
+            summands.append((discount * now, unit, table.values[:roots].copy()))
+            unit, discount = unit * weight_unit, discount * later
+        return [total(factor * (unit * paid[i]) for factor, unit, paid in summands) for i in range(roots)]
+
+    return run
+
+
 def _clear(coefficients: Any, which: Any) -> Scalar:
     """Make integers of `coefficients[which]`, and return their unit; unless their denominators share little."""
     numbers = coefficients[which].tolist()
@@ -81,7 +104,7 @@ def _on_polynomials(options: Options, roots: int, terms: Sequence[Terms], scalar
     from verifier.algebra.polynomials import Ring
 
     ring = Ring(scalars)
-    if len(ring.atoms) > MAX_SYMBOLS or any(len(rows) > 1 for rows in options):
+    if len(ring.atoms) > MAX_SYMBOLS:
         return None
     quotients = {id(x): ring.lowest_terms(ring.quotient(x)) for x in scalars}
     if not all(bottom.is_one() for _, bottom in quotients.values()):
@@ -106,7 +129,9 @@ def _objects(items: Sequence[Any]) -> Any:
 class _Table:
     """Each row as a sum of terms, a coefficient times a next state's value. Rows with a term in common share it."""
 
-    def __init__(self, options: Options, roots: int, steps: int, key: Callable[[Scalar], Any]) -> None:
+    def __init__(
+        self, options: Options, roots: int, steps: int, key: Callable[[Scalar], Any], waiting: bool = False
+    ) -> None:
         known: dict[tuple[int, Any], int] = {}
         coefficients: list[Scalar] = []
         cells, row_starts = [], [0]
@@ -122,16 +147,25 @@ class _Table:
         self._state_starts = np.cumsum([0, *map(len, options)])
         self._cell_starts = self._row_starts[self._state_starts]
         self._windows: list[Window] = [(0, roots)]
-        """For each time, a range of states that holds all those that can be met then."""
+        """For each time, a range of states that holds all those that can be met then; if `waiting`, by then."""
         following: dict[Window, Window] = {}
         for _ in range(steps):
             if (window := self._windows[-1]) not in following:
                 reached = self.targets[self._cells[self._cell_starts[window[0]] : self._cell_starts[window[1]]]]
                 reached = reached[reached != _PAID]
+                if waiting:
+                    reached = np.append(reached, (0, window[1] - 1))
                 following[window] = (int(reached.min()), int(reached.max()) + 1) if len(reached) else (0, 0)
             self._windows.append(following[window])
         self.values = np.zeros(self._windows[-1][1] - self._windows[-1][0], object)
         self._window: Window | None = None
+
+    def clear(self) -> tuple[Scalar, Scalar, int]:
+        """Clear denominators, and give the units of rewards and of weights, and the bits that a step adds."""
+        paid = self.targets == _PAID
+        reward_unit, weight_unit = _clear(self.coefficients, paid), _clear(self.coefficients, ~paid)
+        growth = max(x.denominator.bit_length() for x in (weight_unit, *self.coefficients[~paid])) - 1
+        return reward_unit, weight_unit, growth
 
     def afford(self, bits_a_step: int, symbols: int = 0, factor_bits: int = 0) -> None:
         """Refuse a job that is past the limit, given how fast the numbers grow and how long their factors are."""

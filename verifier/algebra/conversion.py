@@ -4,12 +4,12 @@ import math
 import re
 import sys
 from collections.abc import Callable
-from functools import cache, cmp_to_key
+from functools import cache, cmp_to_key, lru_cache
 from typing import Any
 
 from gmpy2 import mpq, mpz
 
-from verifier.algebra import symbolic
+from verifier.algebra import ledger, symbolic
 from verifier.algebra.symbolic import Scalar, Variable
 from verifier.errors import IllFormed, TooLarge
 
@@ -48,7 +48,8 @@ def convert(given: Any) -> Scalar:
     if isinstance(given, str):
         return parse_number(given)
     if "sympy" in sys.modules and isinstance(given, sys.modules["sympy"].Expr):
-        return _from_sympy(given)
+        # In a proof, each conversion must record its divisors.
+        return _remembered(given) if ledger.current.get() is None else _from_sympy(given)
     if hasattr(type(given), "as_integer_ratio"):
         raise _float_error(float(given))
     raise IllFormed(f"expected an exact number, and got a {type(given).__name__}")
@@ -94,6 +95,9 @@ def _from_sympy(expression: Any) -> Scalar:
     if expression.is_Pow and expression.exp.is_Integer:
         return symbolic.power(*parts)
     raise IllFormed(f"{expression} is not a rational expression")
+
+
+_remembered = lru_cache(4096, typed=True)(_from_sympy)
 
 
 def to_sympy(x: Scalar) -> Any:

@@ -32,17 +32,22 @@ def refine(system: Sequence[Equation]) -> Iterator[Estimate]:
         shown = 0
         for count in expansion.checkpoints():
             estimate = expansion.estimate(count)
-            solution = _recover(estimate)
-            if solution and not any(
-                surplus(equation, own, solution.numerators, solution.denominator)
-                for equation, own in zip(system, solution.numerators, strict=True)
-            ):
+            solution = _recover(estimate, 2 * GUARD_BITS)
+            if solution and not _solves(system, solution):  # values may lie very close to simpler fractions
+                solution = _recover(estimate, estimate.denominator.bit_length())
+                solution = solution if solution and _solves(system, solution) else None
+            if solution:
                 yield solution
-            elif count >= 8 * shown:
+            elif count >= 16 * shown:
                 shown = count
                 yield estimate._replace(numerators=list(estimate.numerators))
     except FloatingPointError:
         return
+
+
+def _solves(system: Sequence[Equation], solution: Estimate) -> bool:
+    numerators, denominator, _ = solution
+    return not any(surplus(row, own, numerators, denominator) for row, own in zip(system, numerators, strict=True))
 
 
 class _Expansion:
@@ -132,14 +137,14 @@ class _Expansion:
         return Estimate(OnDemand(n, numerator), mpz(1) << (shift * count), mpz(1) << (self._lost + RESIDUAL_BITS))
 
 
-def _recover(estimate: Estimate) -> Estimate | None:
+def _recover(estimate: Estimate, leading: int) -> Estimate | None:
     """The rationals of least common denominator that `estimate` is close to, if they stand out."""
     bits = estimate.denominator.bit_length() - 1
     denominator, found = mpz(1), []
     for close in estimate.numerators:
-        # Whether `denominator` serves shows in the leading bits alone.
+        # Whether `denominator` serves is judged by so many `leading` bits after the point.
         slack = estimate.slack * denominator
-        kept = min(bits, slack.bit_length() + 2 * GUARD_BITS)
+        kept = min(bits, slack.bit_length() + leading)
         scaled = (close >> (bits - kept)) * denominator + slack
         whole = scaled >> kept
         if scaled - (whole << kept) > 2 * slack:

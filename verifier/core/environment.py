@@ -7,6 +7,7 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from verifier.algebra import ledger
 from verifier.algebra.ledger import Sealed
 from verifier.algebra.symbolic import ONE, ZERO, Rational, Scalar, exact, is_nil, is_number, require, total
 from verifier.core.history import BLANK
@@ -70,6 +71,7 @@ class Environment(Made):
         self.actions: tuple[Any, ...] = alphabet(actions)
         self.signed, self._step = signed, step
         self._rows: dict[tuple[Any, Any], tuple[Branch, ...]] = {}
+        self._checked: set[tuple[Any, ...]] = set()
         starts = [Start(*entry) for entry in (start.items() if isinstance(start, Mapping) else start)]
         weights = exact_row([entry.weight for entry in starts], lambda: f"the start of {name}", signed)
         self.start = tuple(
@@ -108,8 +110,16 @@ class Environment(Made):
         except IllFormed as error:
             raise IllFormed(f"{self.where(state, action)}: {error}") from error
         if not self.signed and not (plain and sum(chances, ZERO) <= ONE):
-            check_row(chances, lambda: self.where(state, action))
+            self._check(chances, lambda: self.where(state, action))
         return tuple(row)
+
+    def _check(self, chances: list[Scalar], where: Callable[[], str]) -> None:
+        """`check_row`. Outside a proof that means expanding the symbols, which is done once for rows that are alike."""
+        if ledger.current.get() is not None:
+            check_row(chances, where)
+        elif (key := tuple([p if is_number(p) else (p.serial,) for p in chances])) not in self._checked:
+            check_row(chances, where)
+            self._checked.add(key)
 
     def where(self, state: Any, action: Any) -> str:
         """A place in this machine, for an error."""

@@ -66,10 +66,10 @@ def mdp(
     `start` is a state, or maps states to weights. Symbolic rewards need `shows_rewards=False`.
     """
     table = {state: {action: tuple(row) for action, row in rows.items()} for state, rows in transitions.items()}
-    hidden = () if shows_rewards else (BLANK,)
 
     def step(state: Any, action: Any) -> Iterable[Sequence[Any]]:
-        return [(to, reward, chance, to, *hidden) for chance, to, reward in _row(table, state, action)]
+        for chance, to, reward in _row(table, state, action):
+            yield (to, reward, chance, to) if shows_rewards else (to, reward, chance, to, BLANK)
 
     starts = start if isinstance(start, Mapping) else {start: 1}
     environment = Environment(_actions(table), [(s, w, s) for s, w in starts.items()], step, name=name)

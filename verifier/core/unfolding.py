@@ -185,7 +185,8 @@ class Unfolding:
 
     def reward(self, situation: int, action: Any) -> Scalar:
         """The expected reward of `action` at `situation`. It adds nothing to the graph, so it suits the last step."""
-        return total([weight * self.mean_reward(state, action) for state, weight in self.belief(situation).items()])
+        means = [(weight, self.mean_reward(state, action)) for state, weight in self.belief(situation).items()]
+        return total([mean if weight is ONE else weight * mean for weight, mean in means])
 
     def choices(self, situation: int) -> list[tuple[Choice, Scalar]]:
         """The (choice, chance) pairs open at `situation`: the policy's, or with no policy every action."""
