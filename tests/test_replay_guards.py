@@ -176,6 +176,9 @@ def test_is_environment_looks_as_far_as_the_horizon():
     steps = {"s": {"a": [("o", "0", "1", "t")]}, "t": {"a": [("o", "0", "3/2", "t")]}}
     accept(["is_environment", "mu", 2], [["is_environment", "mu", 1]], mu=machine(steps, signed=True))
     accept(["is_environment", "mu", 0], mu=machine(steps, [("s", "-1", "_")], signed=True))
+    accept(["is_environment", "mu", 1], mu=machine(steps, [("s", "-1", "_")], signed=True))
+    steps = {"s": {"a": [("o", "0", "3/2", "t")]}, "t": {"a": [("o", "0", "1", "t")]}}
+    accept(["is_environment", "mu", 2], mu=machine(steps, signed=True))
 
 
 HIDDEN = machine(
@@ -215,6 +218,7 @@ def test_values_to_a_horizon():
     confirm("V", finite(0), "0", mu=HIDDEN)
     confirm("V", finite(1), "1/2", mu=HIDDEN)
     confirm("V", finite(1), "3/4", mu=TOLD)
+    confirm("V", finite(1, opening="x"), "1", mu=TOLD)
     confirm("V", finite(2), "7/8", mu=HIDDEN)
     confirm("V", finite(3, action="a", weights=("2", "1")), "7/2", mu=HIDDEN)
     confirm("V", finite(2, weights=("0", "0")), "0", mu=HIDDEN)
@@ -243,6 +247,7 @@ def test_values_with_no_horizon():
     confirm("V", endless(best, action="a"), "1", mu=ARMS)
     confirm("V", endless([["s", None, "1"]], rate="0"), "1", mu=ARMS)
     confirm("V", endless([["s", "z", "1/2"]], policy="pi"), "1/2", mu=ARMS, pi=lots)
+    confirm("V", endless([["s", "z", "1/2"]], policy="pi", action="b"), "5/4", mu=ARMS, pi=lots)
     confirm("V", endless([["s", None, "2"], ["t", None, "2"]]), "3/2", mu=TOLD)
     always = policy(HIDDEN, {"z": {"b": "1"}})
     confirm("V", endless([["s", "z", "0"], ["t", "z", "2"]], policy="pi"), "1", mu=HIDDEN, pi=always)
@@ -311,6 +316,14 @@ def test_a_cycle_must_shrink_every_member_of_a_mixture():
     )
     reject("does not shrink", cycle(), xi=both, mu=ONE)
     accept(cycle(), xi=bandit(a={"1": "1/4"}), mu=both)
+
+
+def test_a_cycle_starts_from_its_first_observation():
+    reject("impossible", cycle("1/2", {"opening": "x"}, {"opening": "x"}), xi=COIN, mu=ONE)
+
+
+def test_a_cycle_has_two_histories_of_one_length():
+    reject("malformed", cycle("1/2", {"history": [HEADS]}), xi=COIN, mu=ONE)
 
 
 X, Y = ["unknown", 0], ["unknown", 1]
