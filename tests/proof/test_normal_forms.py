@@ -112,7 +112,7 @@ def test_a_model_gives_each_variable_of_a_row_its_value():
 def test_a_relaxation_allows_what_the_numbers_allow():
     best = maximum((X, Y))
     mean = Q[0] * X + Q[1] * Y
-    assert Decider().relax(compare(">=", best, mean), True)
+    assert Decider().relax(compare(">=", Q[0] * best + Q[1] * best, mean), True)
     for goal in (">", best, mean), ("==", best, mean), (">=", mean, best), (">", ONE, P[0] + P[1]), (">=", X / Z, X):
         assert not Decider().relax(compare(*goal), True)
 
