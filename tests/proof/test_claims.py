@@ -26,6 +26,7 @@ from verifier import (
     exists,
     exists_prior,
     generic,
+    history_dag,
     iid,
     log,
     mdp,
@@ -331,3 +332,34 @@ def test_the_scope_owns_up_to_what_was_left_out():
         " n in {1, 2}; k in part of {0, 1}; but nothing is asserted in 1 of the 3 cases"
     )
     assert [assumption["name"] for assumption in result.assumptions] == ["only at first"]
+
+
+def monotone(w, bound=0, flipped=False, best=True):
+    mu, pi, m = w.environment("mu"), w.policy("pi"), w.horizon()
+    x, y = w.real("x", 0, below=1), w.real("y", 0, 1)
+    w.assume(y <= x if flipped else x <= y)
+    yield V(mu, pi, x, m) <= (Vstar(mu, y, m) if best else V(mu, w.policy("sigma"), y, m))
+    yield Vstar(mu, x, m) <= 1 / (1 - x) - bound * x**3
+
+
+def test_inequalities_are_proved_node_by_node():
+    misses = {"flipped": {"flipped": True}, "another policy": {"best": False}, "too low": {"bound": 5}}
+    result = check(claim(fails_if=misses)(monotone))
+    assert result.as_expected, result.reason
+    assert "one-step lemmas" in result.method
+
+
+def rooms(p):
+    return mdp({0: {0: [(1, 0, 1)]}, 1: {0: [(1, 1, 1)]}, 2: {0: [(1, 2, 0)]}}, {0: p, 1: 1 - p})
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        lambda w: V(rooms(w.real("p", 0, 1)), Policy.always(0), 1, 1, History((), opening=0)) == 1,
+        lambda w: V(rooms(w.real("p", 0, 1)), Policy.always(0), 1, 2, [(0, 2, 0)]) == 1,
+        lambda w: term(len(history_dag(rooms(w.real("p", 0, 1)), None, 1))) == len(history_dag(rooms(HALF), None, 1)),
+    ],
+)
+def test_a_symbol_does_not_hide_a_weight_of_0(body):
+    assert check(claim(body)).verdict == "refuted"

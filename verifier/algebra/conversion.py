@@ -42,9 +42,7 @@ def introduce_to_sympy() -> None:
 
 
 def convert(given: Any) -> Scalar:
-    """The cases of `exact` that are not already rationals."""
-    if hasattr(type(given), "__scalar__"):
-        return given.__scalar__()
+    """The cases of `exact` that are neither rationals nor terms."""
     if isinstance(given, str):
         return parse_number(given)
     if "sympy" in sys.modules and isinstance(given, sys.modules["sympy"].Expr):

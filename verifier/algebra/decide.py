@@ -7,6 +7,7 @@ from verifier.algebra.identities import Identities
 from verifier.algebra.logic import Fact, Open
 from verifier.algebra.signs import NON_NEGATIVE, POSITIVE, Signs
 from verifier.algebra.smt import Model, Solver
+from verifier.algebra.stepwise import Stepwise
 from verifier.algebra.symbolic import Scalar, Variable, cone, substitute
 
 MAX_ASSUMPTIONS_TRIED = 8
@@ -16,9 +17,9 @@ IDENTITY = "polynomial identity, node by node"
 class Decider:
     """Proves facts, and collects in `methods` the names of the methods that did it."""
 
-    def __init__(self) -> None:
+    def __init__(self, solver: Solver | None = None) -> None:
         self.methods: dict[str, None] = {}
-        self.solver = Solver()
+        self.solver = solver or Solver()
         self.forget()
 
     def forget(self) -> None:
@@ -74,6 +75,14 @@ class Decider:
     def evident(self, relation: str, quantity: Scalar) -> bool:
         """Whether `quantity relation 0` shows in its shape alone."""
         return relation != "==" and self._signs.shape(quantity) >= (NON_NEGATIVE if relation == ">=" else POSITIVE)
+
+    def induct(self, fact: Fact, assumed: Fact) -> bool:
+        """Try induction over the history graph, on an inequality."""
+        if not isinstance(fact, Open) or fact.op != ">=":
+            return False
+        lemmas = Decider(self.solver)
+        stepwise = Stepwise(lambda lemma: lemmas.certify(lemma) or lemmas.relax(lemma, True), self._signs, assumed)
+        return stepwise.prove(*fact.args) and self._used("one-step lemmas, node by node")
 
     def relax(self, fact: Fact, assumed: Fact) -> bool:
         """Try linear arithmetic over monomials."""

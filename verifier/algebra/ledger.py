@@ -94,8 +94,4 @@ class Sealed:
     __int__ = __index__ = __float__ = __round__ = __floor__ = __ceil__ = __trunc__ = _refusal("made a plain number")
     __and__ = __or__ = __xor__ = __lshift__ = __rshift__ = __pos__ = _refusal("used as something else")
     __mod__ = __rmod__ = __floordiv__ = __rfloordiv__ = __rdivmod__ = __rpow__ = _refusal("used as an integer")
-
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_"):
-            raise AttributeError(name)
-        look(f"the attribute {name} of {self._noun} was read")
+    numerator = denominator = property(_refusal("taken apart"))

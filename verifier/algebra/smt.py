@@ -1,4 +1,4 @@
-"""Facts handed to z3, as they are or relaxed to linear arithmetic. Budgets count z3's work, never seconds."""
+"""Facts handed to z3, as they are or relaxed to linear arithmetic. Budgets count z3's work."""
 
 from collections.abc import Iterable
 from functools import cached_property
@@ -13,9 +13,11 @@ from verifier.errors import TooLarge
 
 WORK = 3_000_000
 """z3's resource limit for one query."""
+MILLISECONDS = 4_000
+"""A backstop: in some of its polynomial arithmetic z3 counts no work, and would go on for hours."""
 ORDERINGS = (3, 2, 0)
 """z3's ways to order the variables. One that takes 10 ms can take for ever under another, so each gets a short try."""
-MAX_NONLINEAR_VARIABLES = 120
+MAX_NONLINEAR_VARIABLES = 64
 
 Model = dict[int, Scalar]
 """Values of variables, by serial."""
@@ -31,7 +33,7 @@ class Solver:
         return z3.Context()
 
     def _ask(self, solver: Any, lines: Iterable[str], work: int) -> str:
-        solver.set("rlimit", work)
+        solver.set("rlimit", work, "timeout", MILLISECONDS)
         solver.from_string("\n".join(lines))
         return str(solver.check())
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import numbers
 import operator
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from itertools import count
 from typing import Any, TypeAlias
@@ -219,17 +219,25 @@ def variables(roots: Iterable[Scalar]) -> list[Variable]:
     return [node for node in cone(roots) if isinstance(node, Variable)]
 
 
-def fold(roots: Sequence[Scalar], combine: Callable[[Symbolic, list[Any]], Any]) -> list[Any]:
-    """Compute `combine(node, results for its arguments)` from the leaves up. Numbers stand for themselves."""
-    done: dict[int, Any] = {}
-    for node in cone(roots):
-        done[node.serial] = combine(node, [x if type(x) is mpq else done[x.serial] for x in node.args])
+def fold(
+    roots: Sequence[Scalar], combine: Callable[[Symbolic, list[Any]], Any], known: Mapping[int, Any] | None = None
+) -> list[Any]:
+    """Compute `combine(node, results for its arguments)` from the leaves up, except where the serial is `known`.
+
+    Numbers stand for themselves.
+    """
+    done = dict(known or {})
+    for node in cone(roots, lambda x: () if x.serial in done else x.args):
+        if node.serial not in done:
+            done[node.serial] = combine(node, [x if type(x) is mpq else done[x.serial] for x in node.args])
     return [x if type(x) is mpq else done[x.serial] for x in roots]
 
 
-def substitute(roots: Sequence[Scalar], value_of: Callable[[Variable], Scalar]) -> list[Scalar]:
-    """`roots`, with `value_of(v)` in place of each variable v."""
-    return fold(roots, lambda node, args: value_of(node) if isinstance(node, Variable) else _REDO[node.op](args))
+def substitute(
+    roots: Sequence[Scalar], value_of: Callable[[Variable], Scalar], images: Mapping[int, Scalar] | None = None
+) -> list[Scalar]:
+    """`roots`, with `value_of(v)` in place of each variable v, and `images` in place of the nodes of those serials."""
+    return fold(roots, lambda x, args: value_of(x) if isinstance(x, Variable) else _REDO[x.op](args), images)
 
 
 _REDO: dict[str, Callable[[list[Scalar]], Scalar]] = {

@@ -97,6 +97,10 @@ def posterior(environment: Environment, history: History) -> tuple[Openings, Sca
     parts = openings(environment, history.opening)
     if not history and history.opening is ANY:
         return parts, ONE
+    if environment.after is not None:
+        # How an impossible history is read depends on which openings there are, so a symbol must not hide a 0.
+        for weights in parts.values():
+            require("!=", total(weights.values()), lambda _: "the weight of a start is 0; draw the weights as positive")
     if environment.after is not None and len(parts) == 1:
         ((seen, (state,)),) = parts.items()
         for step in history:

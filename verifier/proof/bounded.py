@@ -164,7 +164,7 @@ class Bounded:
         self._consider(
             self.search.sample(case.picks, self._early * (self.search.samples < 10 * self._early)), errors=False
         )
-        if self.decider.relax(fact, assumed):
+        if self.decider.induct(fact, assumed) or self.decider.relax(fact, assumed):
             return True
         self._consider(self.search.sample(case.picks, 4), errors=False)
         if self._solver_failures < MAX_SOLVER_FAILURES:
@@ -173,7 +173,7 @@ class Bounded:
                 return True
             if isinstance(answer, dict):
                 self._consider(self.search.run(case.picks, store.point(answer)))
-            self._solver_failures += 1
+            self._solver_failures += 1 if isinstance(answer, dict) else 4  # giving up takes far longer
         self._leave_open(case, doubt())
         return False
 

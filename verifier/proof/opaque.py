@@ -32,6 +32,11 @@ class Opaque(ledger.Sealed):
     def __scalar__(self, *_: Any) -> NoReturn:
         ledger.look(f"{self._noun} was used as a number")
 
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        ledger.look(f"the attribute {name} of {self._noun} was read")
+
     __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = __rtruediv__ = __scalar__
     __pow__ = __neg__ = __abs__ = __divmod__ = __scalar__
 
