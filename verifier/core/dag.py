@@ -50,9 +50,9 @@ def history_dag(environment: Environment, policy: Policy | None, horizon: int, h
         share = belief.conditional(weight, divisor)
         dag.graph["roots"][first, root] = total([dag.graph["roots"].get((first, root), 0), share])
         dag.nodes[first, root].setdefault("openings", []).append(opening)
-    weights = [x for _, held in dag.nodes(data="belief", default={}) for x in held.values()]
-    weights += [*dag.graph["roots"].values(), *(p for *_, p in dag.edges(data="probability", default=ONE))]
-    if not all(map(is_number, weights)):
+    numbers = [x for _, held in dag.nodes(data="belief", default={}) for x in held.values()]
+    numbers += [*dag.graph["roots"].values(), *(p for *_, p in dag.edges(data="probability", default=ONE))]
+    if not all(map(is_number, numbers)):
         ledger.note_look("the history DAG was read, and its shape depends on which drawn numbers are 0")
     return dag
 

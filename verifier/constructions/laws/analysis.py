@@ -139,8 +139,6 @@ class TieBreaks:
 
         self._gaps = Gaps(chain, discount, options)
         self._worst = Worst(self._gaps)
-        self.greatest_gap: Scalar = max(self._gaps.gap)
-        """The greatest gap at any step."""
 
     def errors(self, epsilon: Any) -> Errors:
         """The most errors on any path of positive probability, with a tie-break that makes them."""

@@ -181,13 +181,6 @@ class LawSet:
         """The features that no deterministic law among `laws` predicts: q₁ of Definition 7."""
         return [feature for feature, votes in self.votes(place).items() if not union(votes.values()) & laws]
 
-    def predictions(self, subset: Iterable[AnyLaw] | None = None) -> Iterator[tuple[Any, ...]]:
-        """For each context, action and feature, the value that each deterministic law of `subset` gives, or None."""
-        laws = list(bits(self.mask(subset) & self.certain))
-        for cells in self.subsets.cells.values():
-            for cell in cells:
-                yield tuple(next((value for value, m in cell.votes.items() if m >> i & 1), None) for i in laws)
-
     def false_in(self, truth: Environment) -> tuple[AnyLaw, ...]:
         """The deterministic laws that some possible history of the finite-state `truth` refutes."""
         false = 0
