@@ -82,7 +82,7 @@ class Ring:
             kind: Hashable = node.op
             if isinstance(node, Variable):
                 row = node.row and (rows.setdefault(node.row[0].serial, len(rows)), len(node.row), node.place)
-                kind = node.sign, row
+                kind = node.sign, node.vertex, row
             entries.append((kind, *[(x,) if type(x) is mpq else places[x.serial] for x in self._parts(node)]))
         return *entries, *[(x,) if type(x) is mpq else places[x.serial] for x in self._roots]
 

@@ -228,11 +228,15 @@ class AsIf(Derived):
         )
 
 
+def _apply_rule(function: Callable[..., Any], args: tuple[Any, ...], options: Any, seen: Outcome) -> Any:
+    return function(seen, *args, **dict(options))
+
+
 def rule(function: Callable[..., Iterable[Outcome]]) -> Callable[..., Environment]:
     """Turn `function(outcome, *args)`, which yields outcomes, into the construction `function(environment, *args)`."""
 
     @wraps(function, updated=())
     def build(source: Environment, *args: Any, **options: Any) -> Environment:
-        return Transformed(source, lambda seen: function(seen, *args, **options))
+        return Transformed(source, partial(_apply_rule, function, args, tuple(options.items())))
 
     return construction(build)

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable
 from typing import Any
 
 from verifier.algebra.symbolic import ONE, Scalar, divide, is_number, require, total
-from verifier.core.environment import Environment
+from verifier.core.environment import Environment, require_possible
 from verifier.core.history import ANY, History, Step
 
 Weights = dict[Any, Scalar]
@@ -100,7 +100,7 @@ def posterior(environment: Environment, history: History) -> tuple[Openings, Sca
     if environment.after is not None:
         # How an impossible history is read depends on which openings there are, so a symbol must not hide a 0.
         for weights in parts.values():
-            require("!=", total(weights.values()), lambda _: "the weight of a start is 0; draw the weights as positive")
+            require_possible(total(weights.values()))
     if environment.after is not None and len(parts) == 1:
         ((seen, (state,)),) = parts.items()
         for step in history:

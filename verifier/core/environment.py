@@ -168,3 +168,8 @@ def label(thing: Any) -> str:
 
 class Coded(tuple[Any, ...]):
     """An alphabet that a number of bits determines: everything that has a code of that length."""
+
+
+def require_possible(weight: Scalar) -> None:
+    """For code that takes a branch to be possible because it is listed: a symbolic weight must then not be 0."""
+    require("!=", weight, lambda _: "a probability that decides what is possible is 0; draw it as positive")

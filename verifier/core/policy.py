@@ -51,6 +51,7 @@ class Policy(Made):
     @staticmethod
     def always(choice: Any, *, name: str | None = None) -> Policy:
         """The same action, or distribution over actions, at every step."""
+        choice = dict(choice) if isinstance(choice, Mapping) else choice
         policy = Policy(lambda _: choice, lambda *_: (), name=name or "pi")
         if name is None and not isinstance(choice, Mapping):
             policy.recipe = Recipe("always", (choice,))

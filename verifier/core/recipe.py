@@ -22,9 +22,10 @@ class Recipe(NamedTuple):
 
 
 def receive(given: tuple[Any, ...]) -> None:
-    """Note, for the claim that is being checked, functions that will be called later."""
+    """Note, for the claim that is being checked, what will be called or read only later."""
     if (open_ledger := ledger.current.get()) is not None:
-        open_ledger.captured += captures([x for x in given if callable(x) or hasattr(x, "__dict__")])
+        kept = [x for x in given if not isinstance(x, int | str | Settled | list) and x is not None]
+        open_ledger.captured += captures(kept)
         if open_ledger.opaque:
             open_ledger.received += filter(callable, given)
 
@@ -57,13 +58,15 @@ def construction(build: Callable[P, M]) -> Callable[P, M]:
         given = tuple(signature.bind(*args, **options).arguments.values()) if options else args
         identities = [_identity(argument) for argument in given]
         open_ledger = ledger.current.get()
-        memo = {} if open_ledger is None or None in identities else open_ledger.made
+        shared = open_ledger is not None and None not in identities
+        memo = open_ledger.made if open_ledger and shared else {}
         key = (build, *sorted(options), *identities)
-        if key not in memo:
+        if key not in memo or any(capture.changed for capture in memo[key][2]):
             made = build(*args, **options)
             if not any(made is argument for argument in given):
                 made.recipe = Recipe(build.__name__, given)
-            memo[key] = made, given  # holding the arguments keeps their ids in use
+            # Holding the arguments keeps their ids in use.
+            memo[key] = made, given, list(captures(build)) if shared else []
             return made
         # Two environments may be two keys of a prior, so each call gives another object, over the same caches.
         return copy.copy(memo[key][0]) if hasattr(memo[key][0], "step") else memo[key][0]

@@ -50,14 +50,17 @@ def formulas(body: Callable[..., Any], world: Any, options: Mapping[str, Any]) -
     for capture in book.captured:
         if capture.changed:
             raise IllFormed(
-                f"`{capture.name}` changed after a machine was made from `{capture.function}`, which reads it only"
-                f" later; bind it as a default argument, or draw it with w.choice"
+                f"{capture.name} changed after a machine was made from {capture.function}, which reads it only"
+                " later; bind a copy of it as a default argument, or draw it with w.choice"
             )
     return yielded if given is None else [*yielded, formula(given)]
 
 
 def require_repeatable(body: Callable[..., Any], options: Mapping[str, Any]) -> None:
     """A body is run many times, so it must not read an iterator that its first run would use up."""
-    for name, value in *options.items(), *((capture.name, capture.value) for capture in captures(body)):
+    for name, value in (
+        *((f"`{name}`", value) for name, value in options.items()),
+        *((capture.name, capture.value) for capture in captures(body)),
+    ):
         if isinstance(value, Iterator):
-            raise IllFormed(f"`{name}` is an iterator, which the first run of the claim would use up; make it a tuple")
+            raise IllFormed(f"{name} is an iterator, which the first run of the claim would use up; make it a tuple")

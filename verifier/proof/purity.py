@@ -14,6 +14,7 @@ import math
 import numbers
 from collections.abc import Mapping
 from fractions import Fraction
+from functools import partial
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
@@ -79,6 +80,8 @@ class _Reader:
         self._seen[id(thing)] = thing
         if isinstance(thing, FunctionType):
             self._function(thing)
+        elif isinstance(thing, partial):
+            self.value((thing.func, thing.args, *thing.keywords.values()), user, trusted)
         elif isinstance(thing, MethodType):
             self.value((thing.__func__, thing.__self__), user, trusted)
         elif isinstance(thing, tuple | frozenset | list | set | dict):

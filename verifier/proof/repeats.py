@@ -6,12 +6,12 @@ from typing import Any
 from verifier import replay
 from verifier.algebra import ledger
 from verifier.algebra.polynomials import Polynomial, Ring
-from verifier.algebra.symbolic import ZERO, Scalar, Variable, is_number, variables
+from verifier.algebra.symbolic import ZERO, Scalar, Variable, is_nil, is_number, variables
 from verifier.constructions.laws.classes import environment
 from verifier.constructions.laws.estimators import Estimator
 from verifier.core import belief
 from verifier.core.environment import Environment
-from verifier.core.history import History, Step, make_step
+from verifier.core.history import ANY, History, Step, make_step
 from verifier.errors import IllFormed
 from verifier.proof.quantities import chance
 from verifier.proof.tables import Tables
@@ -47,6 +47,8 @@ class _Ratio:
         self.rate = belief.probability(mu, History([step]))
         if not is_number(self.rate) or any(variable is not n for variable in variables([predicted])):
             ledger.look("dominance was asked of an estimator or an environment with symbols")
+        if is_nil(belief.probability(mu, History([step._replace(reward=ANY)]))):
+            raise IllFormed(f"{mu.recipe.name} never gives the step to repeat, whose observation is 0")
         starts = {start.state: start.weight for start in mu.start}
         if (
             len(mu.start) != 1

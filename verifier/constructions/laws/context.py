@@ -6,9 +6,11 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from verifier.constructions.laws.space import Percept
+from verifier.core.captures import Settled
+from verifier.core.recipe import receive
 
 
-class Context:
+class Context(Settled):
     """A function of the history, as a machine: a hashable `start`, and `update(value, action, percept)`.
 
     The percept is a dict of the features in `reads`, or of all. Checks and plans skip the features that no context
@@ -24,6 +26,7 @@ class Context:
         finite: bool = True,
         name: str = "context",
     ) -> None:
+        receive((update,))
         self.start, self._update, self.finite, self.name = start, update, finite, name
         self.reads = None if reads is None else (reads,) if isinstance(reads, str) else tuple(reads)
 

@@ -10,9 +10,11 @@ from verifier.constructions.laws.context import HISTORY, NOTHING, Context
 from verifier.constructions.laws.space import Space
 from verifier.constructions.rules import visible
 from verifier.core.belief import gather
+from verifier.core.captures import Settled
 from verifier.core.environment import Environment, check_row, label
 from verifier.core.families import automaton
 from verifier.core.history import ANY, BLANK, as_history
+from verifier.core.recipe import receive
 from verifier.errors import IllFormed
 
 Said = Mapping[Any, Any] | None
@@ -40,7 +42,7 @@ class Block(NamedTuple):
 SILENCE = Block((), {(): ONE})
 
 
-class AnyLaw:
+class AnyLaw(Settled):
     """What the two kinds of law share."""
 
     def __init__(
@@ -55,6 +57,8 @@ class AnyLaw:
         if at is not ANY and context is None:
             raise IllFormed("at= is a value of a context; give the context too")
         self.context = context or (HISTORY if callable(predict) else NOTHING)
+        receive((predict,))
+        predict = dict(predict) if isinstance(predict, dict) else predict
         self._predict, self._at, self.action, self.name = predict, at, action, name
 
     def says(self, value: Any, action: Any) -> Mapping[Any, Any]:

@@ -13,7 +13,8 @@ from verifier.constructions.laws.law import AnyLaw, Block, Law
 from verifier.constructions.laws.reach import closure, within_limit
 from verifier.constructions.laws.space import Percept, Space
 from verifier.constructions.laws.subsets import EVERY, Cell, Subsets, bits, union
-from verifier.core.environment import Environment, label
+from verifier.core.captures import Settled
+from verifier.core.environment import Environment, label, require_possible
 from verifier.core.history import ANY
 from verifier.errors import IllFormed, InputError
 
@@ -28,7 +29,7 @@ class Place(NamedTuple):
     action: Any
 
 
-class LawSet:
+class LawSet(Settled):
     """The set T. Its properties are judged at every history, possible or not, or at those shorter than `horizon`.
 
     `certain` and `uncertain` are the deterministic and the stochastic laws, as bit masks.
@@ -190,11 +191,14 @@ class LawSet:
             state, situation = node
             for action in truth.actions:
                 for branch in truth.step(state, action):
+                    require_possible(branch.probability)
                     percept = self.space.percept(branch.observation, branch.shown)
                     false |= self.refuted(Place(situation, action), percept)
                     if self.horizon is None or situation[0] + 1 < self.horizon:
                         yield branch.state, self.after(situation, action, percept)
 
+        for start in truth.start:
+            require_possible(start.weight)
         roots = [(start.state, self.start) for start in truth.start]
         closure(roots, following, "states of the truth and the contexts", "give the set a horizon")
         return self.members(false)

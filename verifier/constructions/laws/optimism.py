@@ -13,7 +13,7 @@ from verifier.constructions.laws.lawset import LawSet
 from verifier.constructions.laws.planner import METHODS, Planner
 from verifier.constructions.rules import visible
 from verifier.core.discount import Discount, as_discount
-from verifier.core.environment import Environment, label
+from verifier.core.environment import Environment, label, require_possible
 from verifier.core.value import value
 from verifier.errors import IllFormed, InputError
 
@@ -62,12 +62,17 @@ def consistent(environments: Iterable[Environment]) -> Hypotheses:
         return Environment(members[i].actions, {state: 1}, members[i].step, name=f"member {i} from {label(state)}")
 
     def start(opening: Any) -> tuple[Any, ...]:
-        starts = ((i, s) for i, member in enumerate(members) for s in member.start)
-        return tuple((i, s.state) for i, s in starts if s.observation == opening)
+        starts = [(i, s) for i, member in enumerate(members) for s in member.start if s.observation == opening]
+        for _, s in starts:
+            require_possible(s.weight)
+        return tuple((i, s.state) for i, s in starts)
 
     def update(memory: tuple[Any, ...], action: Any, *percept: Any) -> tuple[Any, ...]:
         branches = ((i, branch) for i, state in memory for branch in members[i].step(state, action))
-        return tuple({(i, b.state): None for i, b in branches if (b.observation, b.shown) == percept})
+        fitting = [(i, b) for i, b in branches if (b.observation, b.shown) == percept]
+        for _, branch in fitting:
+            require_possible(branch.probability)
+        return tuple({(i, branch.state): None for i, branch in fitting})
 
     return Hypotheses(start, update, lambda memory: [conditioned(*entry) for entry in memory])
 

@@ -19,6 +19,7 @@ from verifier.constructions.laws.product import completions, percepts
 from verifier.constructions.laws.reach import closure, within_limit
 from verifier.constructions.laws.subsets import EVERY, union
 from verifier.core.belief import gather
+from verifier.core.captures import Settled
 from verifier.errors import InputError
 
 METHODS = "auto", "lazy", "relaxed", "listed"
@@ -39,7 +40,7 @@ Row = tuple[Scalar, dict[Node, Scalar], int]
 """A move at a node: its expected reward, the chance of each next node, and the laws that it refutes."""
 
 
-class Planner:
+class Planner(Settled):
     """Plans for the classes of one set of laws. All that it works out is kept, for later histories and other truths."""
 
     def __init__(self, laws: LawSet, rate: Scalar, lookahead: int | None, method: str) -> None:

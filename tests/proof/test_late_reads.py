@@ -1,0 +1,191 @@
+"""False claims in which a value is read after it has changed, or a drawn probability may be 0."""
+
+# ruff: noqa: B023 (the mistakes are the point)
+from fractions import Fraction as F
+from functools import partial
+from types import SimpleNamespace
+
+import pytest
+
+from verifier import Policy, Scope, V, automaton, check, claim, construction, iid, laws, mdp, rule, term
+
+BIT = laws.Space([0], {"r": (0, 1)})
+A = Policy.always(0)
+COIN = iid({0: {0: "1/2", 1: "1/2"}})
+BIASED = iid({0: {0: "3/4", 1: "1/4"}})
+ARMS = iid({0: {0: 1}, 1: {1: 1}})
+LAST = Policy(lambda _: 0, lambda _m, _a, _o, r: r, lambda _: None)
+
+
+@claim
+def false_event_in_loop(w):
+    for k in (0, 1):  # k = 0 has the chance 3/4
+        yield laws.chance_by(BIASED, LAST, lambda last: last == k, 1) == F(1, 4)
+
+
+@claim
+def true_event_in_loop(w):
+    for k, time in ((0, F(4, 3)), (1, 4)):
+        yield laws.mean_time(BIASED, LAST, lambda last: last == k) == time
+
+
+@claim
+def false_consistent_at_p_0(w):
+    p = w.real("p", 0, 1)  # at p = 0, the reward 1 excludes the first hypothesis
+    G = laws.consistent([iid({0: {1: p, 0: 1 - p}}), COIN])
+    agent = laws.Agent(lambda _: [0], G)
+    yield laws.chance_by(COIN, agent, lambda left: len(left) == 1, 1) == 0
+
+
+@claim
+def false_consistent_value(w):
+    p = w.real("p", 0, 1)  # the agent plays the paying arm while both hypotheses stand; V = 1 at p = 0
+    G = laws.consistent([iid({0: {0: 1}, 1: {1: p, 0: 1 - p}}), ARMS])
+    agent = laws.Agent(lambda left: [1] if len(left) == 2 else [0], G)
+    yield V(ARMS, agent, 1, 2) == 2
+
+
+@claim
+def false_false_in(w):
+    p = w.real("p", 0, 1)  # at p = 0 or 1 just one law is false
+    T = laws.LawSet(BIT, laws.tabular(BIT))
+    yield term(len(T.false_in(iid({0: {1: p, 0: 1 - p}})))) == 2
+
+
+@claim
+def false_always_dict(w):
+    mix = {}
+    for q in (0, 1):  # q = 0 is worth 0
+        mix[0], mix[1] = 1 - q, q
+        yield V(ARMS, Policy.always(mix), 1, 1) == 1
+
+
+@rule
+def scaled(b, cfg):
+    yield b.but(reward=b.reward * cfg["c"])
+
+
+@claim
+def false_rule_argument(w):
+    mu, pi, cfg = w.environment("mu"), w.policy("pi"), {}
+    for c in (0, 1):
+        cfg["c"] = c
+        yield V(scaled(mu, cfg), pi, 1, 1) == V(mu, pi, 1, 1)
+
+
+@claim
+def false_attribute(w):
+    cfg = SimpleNamespace()
+    for cfg.arm in (0, 1):
+        yield V(ARMS, Policy(lambda _: cfg.arm), 1, 1) == 1
+
+
+@claim
+def false_partial(w):
+    for arm in (0, 1):
+
+        def act(_unused, memory):
+            return arm
+
+        yield V(ARMS, Policy(partial(act, 0)), 1, 1) == 1
+
+
+class Player:
+    arm = 0
+
+    def act(self, memory):
+        return self.arm
+
+
+@claim
+def false_bound_method(w):
+    player = Player()
+    for arm in (0, 1):
+        player.arm = arm
+        yield V(ARMS, Policy(player.act), 1, 1) == 1
+
+
+@claim
+def false_nested_list(w):
+    table = [[0]]
+    for arm in (0, 1):
+        table[0][0] = arm
+        yield V(ARMS, Policy(lambda _: table[0][0]), 1, 1) == 1
+
+
+@claim
+def false_growing_dict(w):
+    table = {}
+    before = Policy(lambda h: table.get(h, 0))
+    yield V(ARMS, before, 1, 1) == 1
+    table[()] = 1
+
+
+@claim
+def false_set(w):
+    good = set()
+    yield V(ARMS, Policy(lambda h: int(h in good)), 1, 1) == 1
+    good.add(())
+
+
+@claim
+def false_keyword_default(w):
+    box = [0]
+    for arm in (0, 1):
+        box[0] = arm
+        yield V(ARMS, Policy(lambda _, *, box=box: box[0]), 1, 1) == 1
+
+
+@claim
+def false_hypotheses(w):
+    for arm in (0, 1):
+        G = laws.Hypotheses(lambda _: arm, lambda m, *_: m)
+        yield V(ARMS, laws.Agent(lambda m: [m], G), 1, 1) == 1
+
+
+@claim
+def false_laws_in_comprehension(w):
+    space = laws.Space([0, 1], {"r": (0, 1)})
+    made = [laws.Law(lambda _, a: {"r": r}, laws.Context(0, lambda *_: 0), action=r) for r in (0, 1)]
+    yield V(laws.environment(space, made), A, 1, 1) == 1  # arm 0 pays 0
+
+
+@claim
+def false_construction_is_memoised(w):
+    @construction
+    def paying():
+        return iid({0: {r: 1}})  # reads r at once: plain Python gives two bandits
+
+    for r in (1, 0):
+        yield V(paying(), A, 1, 1) == 1
+
+
+@claim
+def false_optimist(w):
+    p = w.real("p", 0, 1)
+    hope = automaton(
+        [0, 1], 0, lambda s, a: {(0, 0): p, (1, 0): 1 - p} if s == 0 else {(0, int(a == 0)): 1}, lambda *_: 1
+    )
+    truth = automaton([0, 1], 0, lambda s, a: {(0, 0): 1} if s == 0 else {(0, F(a, 2)): 1}, lambda *_: 1)
+    agent = laws.Agent(laws.optimistic(0), laws.consistent([hope, truth]))
+    yield V(truth, agent, 1, 2) == 0
+
+
+@claim(scope=Scope(horizon=2))
+def false_drawn_hypothesis_always_survives(w):
+    nu = w.environment("nu", actions=[0], observations=[0], rewards=(0, 1))
+    agent = laws.Agent(lambda _: [0], laws.consistent([nu, COIN]))
+    yield laws.chance_by(COIN, agent, lambda left: len(left) < 2, 2) == 0
+
+
+@claim
+def false_kt_dominates_mdp(w):
+    yield laws.dominates_repeating(laws.kt(BIT, "r"), mdp({"s": {0: [(1, "s", 1)]}}, "s"), 0, 1)
+
+
+@pytest.mark.parametrize("name", [name for name in dir() if name.startswith("false_")])
+def test_it_is_refuted_or_its_cause_is_named(name):
+    result = check(globals()[name])
+    assert result.verdict == "refuted" or (
+        result.verdict == "error" and ("changed after" in result.reason or "never gives" in result.reason)
+    ), result.reason
