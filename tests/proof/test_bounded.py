@@ -9,7 +9,7 @@ import pytest
 from verifier import Environment, P, Policy, Scope, V, check, claim, rule, term
 from verifier.algebra.smt import Solver
 from verifier.errors import IllFormed
-from verifier.proof import cases
+from verifier.proof import bounded, cases
 from verifier.proof.check import settle_citations
 from verifier.proof.result import STRENGTHS, Result
 
@@ -93,6 +93,24 @@ def test_too_many_cases_are_undecided():
         assert verdict(lambda w: term(w.choice("m", range(3)) * w.choice("n", range(3))) < 4) == "undecided"
 
 
+def test_running_out_of_samples_does_not_end_the_cases():
+    with patch.object(bounded, "MAX_SAMPLES", 0):
+        assert verdict(lambda w: term(w.choice("n", range(3))) < 2) == "refuted"
+
+
+def test_assumptions_must_be_met_in_a_case_that_asserts_something():
+    def body(w):
+        x = w.real("x")
+        if w.choice("silent", (True, False)):
+            w.assume(x > 1)
+            w.assume(1 / (x * x * x) > 0)
+        else:
+            w.assume(x * x < 0)
+            yield x == 7
+
+    assert "meets the claim's assumptions" in check(claim(body)).reason
+
+
 @pytest.mark.parametrize("order", [(True, False), (False, True)])
 def test_assumptions_that_may_be_contradictory_prove_nothing(order):
     def body(w):
@@ -111,7 +129,7 @@ def test_a_false_assumption_must_be_well_defined():
             w.assume(0 * (1 / (x - RARE)) > 1)
         yield x == x
 
-    assert verdict(body) == "error"
+    assert "a divisor is 0" in check(claim(body)).reason
 
 
 def test_a_reciprocal_does_not_vouch_for_its_own_divisor():

@@ -290,6 +290,22 @@ def a_map_gives_every_reward_one_bit(w, name):
     yield term(code(w.reward("r"))) == code(w.reward(name))
 
 
+@among(FALSE, other=[("code", 1), ("other", 0)])
+@among(TRUE, other=[("code", 0)])
+def maps_agree_on_named_rewards(w, other):
+    yield term(w.reward_map("code")(0)) == w.reward_map(other[0])(other[1])
+
+
+@among(FALSE, weights=[(2, -1)])
+@among(TRUE, weights=[(HALF, HALF)])
+def signed_weights_keep_an_inequality(w, weights):
+    def step(state, _):
+        return [(0, f(state), weights[to], to, 0) for to in (0, 1)]
+
+    f, m, go = w.function("f", 0), w.horizon(), Policy.always(0)
+    yield V(Environment([0], {0: 1}, step, signed=True), go, 1, m) >= V(constant(reward=0), go, 1, m)
+
+
 @pytest.mark.parametrize("name", FALSE)
 def test_induction_refuses_it(name):
     body, options = FALSE[name]
@@ -364,3 +380,16 @@ def test_weights_must_be_probabilities_for_every_reward():
 def test_a_state_that_holds_a_summed_letter_is_refused(query, why):
     with pytest.raises(OutOfReach, match=why):
         induction.prove(lambda w: query(w.environment("mu"), w.history()) >= 0, {}, SCOPE)
+
+
+def test_an_assumption_on_each_step_is_refused_after_another_map_too():
+    def body(w):
+        def assuming(step):
+            w.history("k").map(lambda other: [other])
+            w.assume(term(step.reward) == 0)
+            return [step]
+
+        yield P(w.environment("mu"), w.history().map(assuming)) >= 0
+
+    with pytest.raises(OutOfReach, match="for each step"):
+        induction.prove(body, {}, SCOPE)

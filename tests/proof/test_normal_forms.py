@@ -13,7 +13,18 @@ from verifier.algebra.logic import compare
 from verifier.algebra.maxima import MaximaRing
 from verifier.algebra.polynomials import Ring, as_number
 from verifier.algebra.smt import Solver
-from verifier.algebra.symbolic import ONE, RELATIONS, ZERO, divide, joint, maximum, require, total, variables
+from verifier.algebra.symbolic import (
+    ONE,
+    RELATIONS,
+    ZERO,
+    divide,
+    joint,
+    maximum,
+    reciprocal,
+    require,
+    total,
+    variables,
+)
 from verifier.errors import IllFormed
 
 QUOTIENTS = [
@@ -102,6 +113,20 @@ def test_z3_is_given_the_comparison_that_was_meant(sides, relation):
         there = [compare("==", v, point[v.serial]) for v in variables(sides)]
         wrong.append(logic.every([*there, logic.negate(fact) if holds(relation, *sides, point) else fact]))
     assert Solver().solve(logic.some(wrong)) is False
+
+
+@pytest.mark.parametrize("sides", COMPARED)
+def test_z3_is_left_every_point_that_meets_a_comparison(sides):
+    for point in POINTS[:8]:
+        there = [compare("==", v, point[v.serial]) for v in variables(sides)]
+        met = compare(">=" if holds(">=", *sides, point) else "<", *sides)
+        assert isinstance(Solver().solve(logic.every([*there, met])), dict)
+
+
+def test_a_divisor_that_expands_to_0_has_no_normal_form():
+    quotient = reciprocal(X * Y - Y * X)
+    with pytest.raises(IllFormed, match="a divisor is 0"):
+        Ring([quotient]).quotient(quotient)
 
 
 def test_a_model_gives_each_variable_of_a_row_its_value():

@@ -7,7 +7,7 @@ import pytest
 from verifier.algebra.decide import Decider
 from verifier.algebra.ledger import Looked
 from verifier.algebra.logic import compare
-from verifier.algebra.symbolic import ONE, ZERO
+from verifier.algebra.symbolic import ONE, ZERO, Variable
 from verifier.core.history import Step
 from verifier.proof.opaque import REAL, Clock, Opaques, OutOfReach, bound_in
 from verifier.proof.patterns import fit, holes, unify
@@ -52,6 +52,11 @@ def test_different_things_have_different_keys_and_numbers():
     things = [0, 1, (0,), (0, 1), o, r, p, r + p, r * p, r * r, 1 - r, *clocks, *states, store.remember("mu", o, r)]
     assert len({store.key(thing) for thing in things}) == len(things)
     assert len({store.numbers("f", (thing,), REAL)[0].serial for thing in things}) == len(things)
+
+
+def test_a_key_is_not_reused_once_its_symbol_is_dropped():
+    store = Opaques()
+    assert len({store.key(Variable("x")) for _ in range(10)}) == 10
 
 
 def test_each_row_has_its_own_letters():

@@ -88,7 +88,7 @@ def changes_a_cell():
         (random, "uses `random`"),
         (Policy(cache(harmless)), "uses `harmless`"),
         (changes_a_global, "changes a global"),
-        (changes_a_cell, "changes a variable outside it"),
+        (changes_a_cell(), "changes a variable outside it"),
         (lambda x: walks(x), SEES_A_LIST),
         (lambda x: lambda: type(x), "uses `type`"),
         (lambda x: x.serial, "serial"),
