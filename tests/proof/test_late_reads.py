@@ -1,6 +1,7 @@
 """False claims in which a value is read after it has changed, or a drawn probability may be 0."""
 
-# ruff: noqa: B023 (the mistakes are the point)
+# The mistakes are the point.
+# ruff: noqa: B007, B023
 from fractions import Fraction as F
 from functools import partial
 from types import SimpleNamespace
