@@ -100,10 +100,9 @@ def test_running_out_of_samples_does_not_end_the_cases():
 
 def test_assumptions_must_be_met_in_a_case_that_asserts_something():
     def body(w):
-        x = w.real("x")
+        x = w.real("x", 0, 1)
         if w.choice("silent", (True, False)):
-            w.assume(x > 1)
-            w.assume(1 / (x * x * x) > 0)
+            w.assume(1 / (x * x - x + Fraction(2, 7)) > 0)
         else:
             w.assume(x * x < 0)
             yield x == 7

@@ -11,7 +11,7 @@ from proof.expressions import POINTS, D, P, Q, X, Y, Z, holds, row, true_at
 from verifier.algebra import logic
 from verifier.algebra.decide import Decider
 from verifier.algebra.logic import compare
-from verifier.algebra.symbolic import ONE, RELATIONS, ZERO, Variable, bind_row, exact, joint, maximum
+from verifier.algebra.symbolic import ONE, RELATIONS, ZERO, exact, joint, maximum
 
 # Hypothesis prints and hashes what it draws, and a symbol refuses both, so it draws recipes.
 LEAVES = [*P, *Q, D[0], X, Y, Z, ONE, ZERO, -ONE, ONE / 2, ONE * 2]
@@ -178,11 +178,7 @@ def test_the_negation_of_a_quantifier():
 def test_an_answer_is_reused_only_for_the_same_problem():
     """Each pair has one shape. The first is true, and the second differs in a sign, a row, a constant or a relation."""
     other, unseen = row(">=", ">=", ">="), X * (2**61 - 1)
-    a, b, c, d, e, f, g, h = (Variable("p", ">=") for _ in range(8))
-    for members in (a, c), (b, d), (e, h), (f, g):
-        bind_row(members)
     for true, false in [
-        ((">=", 1 + b + d, a + c + 1), (">=", 1 + f + h, e + g + 1)),
         ((">=", Y * Z + Z, Z), (">=", X * Z + Z, Z)),
         ((">", Z * Z + 2 * Z, Z), (">", Y * Y + 2 * Y, Y)),
         ((">=", Y * Y + 2 * Y, Y), (">", Y * Y + 2 * Y, Y)),

@@ -17,6 +17,8 @@ from verifier.algebra.symbolic import (
     ONE,
     RELATIONS,
     ZERO,
+    Variable,
+    bind_row,
     divide,
     joint,
     maximum,
@@ -71,6 +73,17 @@ def test_a_normal_form_has_the_value_of_its_expression(x, normalised):
 def test_two_forms_are_the_same_just_when_their_values_are(kind, expressions):
     for pair in combinations(expressions, 2):
         assert kind(pair).same(*pair) == all(holds("==", *pair, point) for point in POINTS)
+
+
+def test_a_signature_tells_which_variables_share_a_row():
+    def signature(*rows):
+        made = [Variable("p", ">=") for _ in range(4)]
+        for places in rows:
+            bind_row([made[i] for i in places])
+        return Ring([total(made)], whole_rows=True).signature()
+
+    assert signature((0, 2), (1, 3)) == signature((0, 2), (1, 3))
+    assert len({signature(), signature((0, 2), (1, 3)), signature((0, 3), (1, 2)), signature((0, 1, 2, 3))}) == 4
 
 
 def test_only_a_constant_is_a_number():
