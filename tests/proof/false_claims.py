@@ -526,13 +526,13 @@ def a_choice_from_an_iterator(w):
     yield term(sum(w.choice("pair", PAIRS))) == 0
 
 
-DWINDLING = [0, 1]
+GROWING = [0, 1]
 
 
 @ill_formed("must be deterministic")
 def a_choice_whose_options_change(w):
-    n = w.choice("n", DWINDLING)
-    DWINDLING.clear()
+    n = w.choice("n", GROWING)
+    GROWING.append(0)
     yield term(n) == 0
 
 
