@@ -144,7 +144,7 @@ def complement(x: Symbolic) -> Scalar:
     if isinstance(terms[0], Variable):
         taken = set(map(id, terms))
         others = [member for member in terms[0].row if id(member) not in taken]
-        if len(others) + len(terms) == len(terms[0].row) and len(taken) == len(terms):
+        if len(others) + len(terms) == len(terms[0].row):
             return total(others)
     return -x + 1
 

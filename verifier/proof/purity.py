@@ -96,7 +96,10 @@ class _Reader:
         elif _is_ours(type(thing)):
             fields = inspect.getattr_static(thing, "__dict__", None) and vars(thing)
             self.value([part for name, part in (fields or {}).items() if name not in ("derived", "_rows")], user, True)
-        elif not (type(thing) is object or (trusted and (not callable(thing) or inspect.isbuiltin(thing)))):
+        elif not (
+            type(thing) is object
+            or (trusted and (not callable(thing) or isinstance(getattr(thing, "__self__", None), dict)))
+        ):
             name = getattr(thing, "__name__", None)
             self.flaws.append(
                 f"{user} uses `{name}`" if name else f"{user} uses a {type(thing).__name__} that may change"

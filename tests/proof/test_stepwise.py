@@ -1,0 +1,80 @@
+"""One-step lemmas on their own: what they prove of small trees, and what they must not."""
+
+import pytest
+
+from verifier.algebra.decide import Decider
+from verifier.algebra.logic import compare
+from verifier.algebra.symbolic import ONE, ZERO, Variable, bind_row, joint, maximum
+
+
+def row(depth):
+    made = [Variable("p", ">="), Variable("q", ">=")]
+    bind_row(made)
+    for variable in made:
+        variable.depth = depth
+    return made
+
+
+P, LEFT, RIGHT, OTHER = row(1), row(2), row(2), row(2)
+(X, _), (Y, _), FREE = row(0), row(0), Variable("c")
+
+
+def tree(rate, pay=ONE, last=ONE, right=RIGHT):
+    """Two steps, each of which pays on its first outcome."""
+    return joint(P[0] * pay + rate * (P[0] * joint(LEFT[0] * last) + P[1] * joint(right[0] * last)))
+
+
+def proves(high, low, relation=">=", assumed=True):
+    return Decider().induct(compare(relation, high, low), assumed)
+
+
+TRUE = {
+    "a ceiling": (1 + X, tree(X)),
+    "a quotient": (1 / (1 - X / 2), tree(X / 2)),
+    "a greater reward": (tree(X, last=2 * ONE), tree(X)),
+    "a maximum": (1 + X, joint(maximum((tree(X), tree(X, pay=ZERO))))),
+    "negative rewards": (tree(X, last=-ONE / 2), tree(X, last=-ONE)),
+}
+FALSE = {
+    "a ceiling that is too low": (1 + X / 2, tree(X)),
+    "a smaller reward": (tree(X), tree(X, last=2 * ONE)),
+    "a smaller first reward": (tree(X, last=2 * ONE), tree(X, pay=2 * ONE)),
+    "another row": (tree(X), tree(X, right=OTHER)),
+    "a floor": (tree(X), X),
+    "a negative weight on the later values": (tree(-X, last=2 * ONE), tree(-X)),
+    "later values that may be negative": (tree(2 * X, last=-ONE), tree(X, last=-ONE)),
+    "later values of any sign": (tree(X, last=FREE), P[0]),
+    "a ceiling that holds at a middling point alone": (1 + X * (X - ONE / 4) * 4, tree(X, last=4 * X - 1)),
+    "a ceiling under a negative weight": (-X * ONE, -X * tree(ZERO)),
+    "two rates": (tree(Y), tree(X)),
+}
+
+
+@pytest.mark.parametrize("name", TRUE)
+def test_it_proves(name):
+    assert proves(*TRUE[name])
+
+
+@pytest.mark.parametrize("name", FALSE)
+def test_it_does_not_prove(name):
+    assert not proves(*FALSE[name])
+
+
+@pytest.mark.parametrize("relation", [">", "==", "!="])
+def test_it_proves_no_other_relation(relation):
+    assert not proves(tree(X, last=2 * ONE), tree(X), relation)
+
+
+@pytest.mark.parametrize("relation", [">=", ">", "!=", "<="])
+def test_an_assumption_is_used_in_its_own_direction(relation):
+    assumed = compare(relation, Y, X)
+    assert proves(tree(Y), tree(X), assumed=assumed) == (relation in (">=", ">"))
+    assert proves(tree(X), tree(Y), assumed=assumed) == (relation == "<=")
+    assert not proves(tree(Y) - X * (1 - X), tree(X), assumed=assumed)
+
+
+def test_a_graph_that_is_too_deep_is_not_proved():
+    deep = P[0]
+    for _ in range(300):
+        deep = joint(deep * LEFT[0])
+    assert not proves(ONE / 2, deep)
