@@ -4,7 +4,11 @@ import pytest
 
 from verifier.algebra.decide import Decider
 from verifier.algebra.logic import compare
-from verifier.algebra.symbolic import ONE, ZERO, Variable, bind_row, joint, maximum
+from verifier.algebra.symbolic import ONE, ZERO, Symbolic, Variable, bind_row, maximum
+
+
+def joint(x):
+    return Symbolic("joint", (x,))  # even of a lone variable
 
 
 def row(depth):
