@@ -50,6 +50,8 @@ FALSE = {
     "later values of any sign": (tree(X, last=FREE), P[0]),
     "a ceiling that holds at a middling point alone": (1 + X * (X - ONE / 4) * 4, tree(X, last=4 * X - 1)),
     "a ceiling under a negative weight": (-X * ONE, -X * tree(ZERO)),
+    "no history at all": (X, Y),
+    "a quotient inside a step": (ZERO, tree(X, last=1 / (1 + Y))),
     "two rates": (tree(Y), tree(X)),
 }
 
