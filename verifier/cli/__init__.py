@@ -1,5 +1,7 @@
 """The `exactrl` command: arguments in, exit code out. Each command imports what it needs only when it runs."""
 
+import atexit
+import gc
 import io
 import sys
 from typing import Annotated
@@ -36,6 +38,9 @@ def exactrl(
 def main() -> None:
     """Run the command line. Bad usage or bad input gives one line on stderr and exit code 2."""
     sys.set_int_max_str_digits(0)
+    # A short command would spend a fifth of its time collecting cycles: while it imports, and again as it exits.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
