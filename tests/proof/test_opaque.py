@@ -48,8 +48,8 @@ def test_a_clock_allows_only_what_holds_at_every_time():
 def test_different_things_have_different_keys_and_numbers():
     store, o, r, p = generic()
     clocks = Clock("n"), Clock("m"), Clock("n", 2), Clock("n", 1, 1)
-    states = store.origin("nu"), store.origin("mu"), store.remember("mu", o), store.remember("nu", o)
-    things = [0, 1, (0,), (0, 1), o, r, p, r + p, r * p, r * r, 1 - r, *clocks, *states, store.remember("mu", o, r)]
+    states = store.origin("nu"), store.origin("mu"), store.remember("mu", o, ()), store.remember("nu", o, ())
+    things = [0, 1, (0,), (0, 1), o, r, p, r + p, r * p, r * r, 1 - r, *clocks, *states, store.remember("mu", o, (r,))]
     assert len({store.key(thing) for thing in things}) == len(things)
     assert len({store.numbers("f", (thing,), REAL)[0].serial for thing in things}) == len(things)
 
@@ -70,7 +70,7 @@ def test_a_letter_is_found_and_replaced_wherever_it_occurs():
 
     def built(o, r, rest):
         f = store.numbers("f", (o,), REAL)[0]
-        return [o, r, rest, f, f * r, store.remember("mu", o, r), Step(0, o, r), (1, (r,))]
+        return [o, r, rest, f, f * r, store.remember("mu", o, (r,)), Step(0, o, r), (1, (r,))]
 
     before = built(o, r, 1 - r)
     assert list(map(bound_in, before)) == [set(map(id, x)) for x in ([o], [r], [r], [o], *[[o, r]] * 3, [r])]

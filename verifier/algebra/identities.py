@@ -7,10 +7,12 @@ which pairs to try. It only proposes: every pair is then expanded in a small pol
 
 import random
 from collections.abc import Hashable, Iterable
+from functools import lru_cache
+from typing import Any
 
 from verifier.algebra.maxima import MaximaRing
 from verifier.algebra.polynomials import Ring
-from verifier.algebra.symbolic import Scalar, Symbolic, Variable, cone, is_number
+from verifier.algebra.symbolic import Rational, Scalar, Symbolic, cone, is_number
 from verifier.errors import IllFormed, TooLarge
 
 PRIME = 2**61 - 1
@@ -44,7 +46,7 @@ class Identities:
         for node in joints:
             first = self._first.setdefault(self._marks[node.serial], node)
             on_both_sides = self._sides[self._marks[node.serial]] == 3
-            if on_both_sides and first is not node and node.op == "joint" and self._agree(node, first, True):
+            if on_both_sides and first is not node and self._agree(node, first, True):
                 self._rewrites[node.serial] = first
                 self._cuts.add(first.serial)
         return self._settled(left) is self._settled(right) or self._agree(left, right, False)
@@ -82,43 +84,48 @@ class Identities:
     def admit(self, roots: Iterable[Scalar], side: int = 3) -> None:
         """Evaluate what is new in `roots` at the random point. `side` has a bit for the left, and one for the right."""
         marks = self._marks
-        for node in cone(roots, lambda x: () if x.serial in marks else x.args):
-            if node.serial not in marks:
-                mark = marks[node.serial] = self._evaluate(node)
-                if node.op in ("joint", "variable"):
+        for node in cone(roots, known=marks):
+            match node.op:
+                case "*":
+                    a, b = node.args
+                    mark = marks[a.serial] * (_residue(b) if type(b) is Rational else marks[b.serial]) % PRIME
+                case "variable":
+                    if node.serial not in marks:
+                        self._draw(node)
+                    continue
+                case "+":
+                    mark = sum([_residue(x) if type(x) is Rational else marks[x.serial] for x in node.args]) % PRIME
+                case "joint":
+                    mark = self._mark(node.args[0])
                     self._unswept.append(node)
-                    self._sides[mark] = self._sides.get(mark, 0) | (side if node.op == "joint" else 3)
+                    self._sides[mark] = self._sides.get(mark, 0) | side
+                case "^":
+                    mark = pow(self._mark(node.args[0]), self._mark(node.args[1]), PRIME)
+                case "1/":
+                    mark = pow(self._mark(node.args[0]) or 1, -1, PRIME)
+                case _:
+                    options = frozenset(map(self._mark, node.args))
+                    mark = min(options) if len(options) == 1 else hash(options) % PRIME
+            marks[node.serial] = mark
 
     def _mark(self, x: Scalar) -> int:
-        if isinstance(x, Symbolic):
-            return self._marks[x.serial]
-        return int(x.numerator * pow(int(x.denominator) % PRIME or 1, -1, PRIME) % PRIME)
+        return _residue(x) if is_number(x) else self._marks[x.serial]
 
-    def _evaluate(self, node: Symbolic) -> int:
-        if isinstance(node, Variable):
-            return self._draw(node)
-        marks = self._marks
-        args = [marks[x.serial] if isinstance(x, Symbolic) else self._mark(x) for x in node.args]
-        match node.op:
-            case "+" | "joint":
-                return sum(args) % PRIME
-            case "*":
-                return args[0] * args[1] % PRIME
-            case "^":
-                return pow(args[0], args[1], PRIME)
-            case "1/":
-                return pow(args[0] or 1, -1, PRIME)
-        return args[0] if len(set(args)) == 1 else hash(frozenset(args)) % PRIME
-
-    def _draw(self, variable: Variable) -> int:
+    def _draw(self, variable: Any) -> None:
+        """Give a value to `variable`, and to the rest of its row."""
         if variable.symbol is not None:
             raise IllFormed(f'the symbol {variable.name} was not drawn; in a claim, use w.real("{variable.name}")')
-        if not variable.row:
-            return self._random.randrange(PRIME)
-        values = [self._random.randrange(PRIME) for _ in variable.row[1:]]
-        for member, value in zip(variable.row, [(1 - sum(values)) % PRIME, *values], strict=True):
-            self._marks[member.serial] = value
-        return self._marks[variable.serial]
+        marks, bits, rest = self._marks, self._random.getrandbits, 1
+        for member in variable.row or (variable,):
+            mark = marks[member.serial] = rest % PRIME if variable.row and member is variable.row[-1] else bits(60)
+            rest -= mark
+        self._first.setdefault(marks[variable.serial], variable)
+        self._sides[marks[variable.serial]] = 3
+
+
+@lru_cache(1024)
+def _residue(number: Scalar) -> int:
+    return int(number.numerator * pow(int(number.denominator) % PRIME or 1, -1, PRIME) % PRIME)
 
 
 def _same_form(left: Scalar, right: Scalar) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Container, Hashable, Iterable, Mapping, Sequence
+from functools import cached_property
 from itertools import compress
 from typing import Any, TypeAlias
 
@@ -43,18 +44,36 @@ class Ring:
         self._maxima: dict[frozenset[str], Quotient] = {}
         self.options: dict[int, list[Quotient]] = {}
         """For each atom that is a maximum, by index: its distinct arguments."""
-        self._roots = list(roots)
-        self._nodes = cone(self._roots, self._whole_row if whole_rows else self._parts)
-        self.atoms = [
+        self._roots, self._whole_rows = list(roots), whole_rows
+
+    @cached_property
+    def atoms(self) -> list[Symbolic]:
+        """The indeterminates, oldest first."""
+        return [
             node
-            for node in self._nodes
+            for node in cone(self._roots, self._whole_row if self._whole_rows else self._parts)
             if node.op in ("variable", "max") or (node.op == "joint" and not self._parts(node))
         ]
-        self.index = {atom.serial: i for i, atom in enumerate(self.atoms)}
-        # FLINT contexts are cached for good, so sizes are rounded up to keep them few.
-        self._width = max(1, -(-len(self.atoms) // 8) * 8)
-        self.context = fmpq_mpoly_ctx.get(("x", self._width), "lex")
-        self.one = self.context.constant(1)
+
+    @cached_property
+    def index(self) -> dict[int, int]:
+        """The place of each atom, by its serial."""
+        return {atom.serial: i for i, atom in enumerate(self.atoms)}
+
+    @cached_property
+    def _width(self) -> int:
+        """FLINT contexts are cached for good, so sizes are rounded up to keep them few."""
+        return max(1, -(-len(self.atoms) // 8) * 8)
+
+    @cached_property
+    def context(self) -> Any:
+        """The FLINT ring."""
+        return fmpq_mpoly_ctx.get(("x", self._width), "lex")
+
+    @cached_property
+    def one(self) -> Polynomial:
+        """The polynomial 1."""
+        return self.context.constant(1)
 
     def _whole_row(self, node: Symbolic) -> Sequence[Scalar]:
         return node.row if isinstance(node, Variable) else self._parts(node)
@@ -75,16 +94,25 @@ class Ring:
 
         A history graph poses the same small problem at each of its nodes, so this saves solving it again.
         """
-        places = {node.serial: i for i, node in enumerate(self._nodes)}
+        below = self._whole_row if self._whole_rows else self._parts
+        places: dict[int, int] = {}
         rows: dict[int, int] = {}
-        entries: list[Hashable] = [self._normalised]
-        for node in self._nodes:
-            kind: Hashable = node.op
-            if isinstance(node, Variable):
-                row = node.row and (rows.setdefault(node.row[0].serial, len(rows)), len(node.row), node.place)
-                kind = node.sign, node.vertex, row
-            entries.append((kind, *[(x,) if type(x) is mpq else places[x.serial] for x in self._parts(node)]))
-        return *entries, *[(x,) if type(x) is mpq else places[x.serial] for x in self._roots]
+        entries: list[Hashable] = [self._normalised, len(self._roots)]
+        met = list(self._roots)
+        for x in met:  # A node is described where it is first met, and its parts come in their turn.
+            if type(x) is mpq:
+                entries.append((x,))
+            elif (serial := x.serial) in places:
+                entries.append(places[serial])
+            else:
+                places[serial] = len(places)
+                met += (parts := x.args if (op := x.op) in ("*", "+") else below(x))
+                if op == "variable":
+                    row = x.row and rows.setdefault(x.row[0].serial, len(rows))
+                    entries.append((x.sign, x.vertex, row, len(x.row), x.place, len(parts)))
+                else:
+                    entries.append((op, len(parts)))
+        return tuple(entries)
 
     def quotient(self, x: Scalar) -> Quotient:
         """`x` as (numerator, denominator). The denominator divides a product of the divisors in `x`."""

@@ -24,9 +24,8 @@ class Signs:
             return POSITIVE if x > 0 else NON_NEGATIVE if x == 0 else UNKNOWN
         shapes = self._shapes
         if x.serial not in shapes:
-            for node in cone([x], lambda y: () if y.serial in shapes else y.args):
-                if node.serial not in shapes:
-                    shapes[node.serial] = self._combine(node)
+            for node in cone([x], known=shapes):
+                shapes[node.serial] = self._combine(node)
         return shapes[x.serial]
 
     def _combine(self, node: Symbolic) -> int:

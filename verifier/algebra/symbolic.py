@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import numbers
 import operator
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from fractions import Fraction
 from itertools import count
 from typing import Any, TypeAlias
@@ -45,10 +45,13 @@ class Symbolic(ledger.Sealed):
         return Symbolic("+", (self, other)) if isinstance(other, Symbolic) else total((self, exact(other)))
 
     def __mul__(self, other: Any) -> Scalar:
-        if type(other) is not mpq and not isinstance(other, Symbolic):
-            other = exact(other)
-        if type(other) is mpq and (other == 1 or not other):
-            return self if other else ZERO
+        if type(other) is mpq:
+            if not other:
+                return ZERO
+            if other == ONE:
+                return self
+        elif not isinstance(other, Symbolic):
+            return self * exact(other)
         return Symbolic("*", (self, other))
 
     __radd__, __rmul__ = __add__, __mul__
@@ -84,11 +87,11 @@ class Variable(Symbolic):
 
     __slots__ = ("depth", "name", "place", "row", "sign", "symbol", "vertex")
 
-    def __init__(self, name: str, sign: str = "", symbol: Any = None) -> None:
-        super().__init__("variable", ())
+    def __init__(self, name: str, sign: str = "", symbol: Any = None, depth: int = 0) -> None:
+        self.op, self.args, self.serial = "variable", (), next(_serials)
         self.name, self.sign, self.symbol = name, sign, symbol
         self.row: tuple[Variable, ...] = ()
-        self.place, self.vertex, self.depth = 0, False, 0
+        self.place, self.vertex, self.depth = 0, False, depth
 
 
 def bind_row(variables: Sequence[Variable], vertex: bool = False) -> None:
@@ -202,15 +205,19 @@ def require(relation: str, quantity: Scalar, fault: Callable[[Any], str]) -> Non
         raise IllFormed(fault(quantity))
 
 
-def cone(roots: Iterable[Scalar], below: Callable[[Symbolic], Iterable[Scalar]] = lambda x: x.args) -> list[Symbolic]:
-    """The nodes that `roots` are made of, oldest first. `below` says where to go from a node."""
+def cone(
+    roots: Iterable[Scalar], below: Callable[[Symbolic], Iterable[Scalar]] | None = None, known: Container[int] = ()
+) -> list[Symbolic]:
+    """The nodes that `roots` are made of, oldest first, short of those whose serials are `known`.
+
+    `below` says where to go from a node, if not to its arguments.
+    """
     found: dict[int, Symbolic] = {}
-    stack = list(roots)
-    while stack:
-        node = stack.pop()
-        if type(node) is not mpq and node.serial not in found:
-            found[node.serial] = node
-            stack.extend(below(node))
+    met = list(roots)
+    for node in met:
+        if type(node) is not mpq and (serial := node.serial) not in found and serial not in known:
+            found[serial] = node
+            met += below(node) if below else node.args
     return [found[serial] for serial in sorted(found)]
 
 
@@ -227,9 +234,8 @@ def fold(
     Numbers stand for themselves.
     """
     done = dict(known or {})
-    for node in cone(roots, lambda x: () if x.serial in done else x.args):
-        if node.serial not in done:
-            done[node.serial] = combine(node, [x if type(x) is mpq else done[x.serial] for x in node.args])
+    for node in cone(roots, known=done):
+        done[node.serial] = combine(node, [x if type(x) is mpq else done[x.serial] for x in node.args])
     return [x if type(x) is mpq else done[x.serial] for x in roots]
 
 

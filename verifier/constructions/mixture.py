@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from verifier.algebra.symbolic import ONE, Scalar, total
-from verifier.constructions.rules import Derived, alike, branches_of, visible
+from verifier.constructions.rules import Derived, alike, visible
 from verifier.core.environment import Branch, Environment, exact_row
 from verifier.core.recipe import Recipe
 from verifier.errors import IllFormed
@@ -39,7 +39,7 @@ class Mixture(_Sum):
     def branches(self, state: Any, action: Any) -> tuple[Branch, ...]:
         i, inner = state
         return tuple(
-            Branch(o, r, p, (i, to), shown) for o, r, p, to, shown in branches_of(self.members[i], inner, action)
+            Branch(o, r, p, (i, to), shown) for o, r, p, to, shown in self.members[i].source_branches(inner, action)
         )
 
     def prior(self, member: Environment) -> Scalar:
@@ -73,5 +73,5 @@ class Blend(_Sum):
             b._replace(probability=weight * b.probability, state=self._after(states, action, b.observation, b.shown))
             for kernel, weight, state in zip(self._kernels, self.weights, states, strict=True)
             if not alike(weight, 0)
-            for b in branches_of(kernel, state, action)
+            for b in kernel.source_branches(state, action)
         )

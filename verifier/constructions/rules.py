@@ -7,9 +7,9 @@ from functools import partial, wraps
 from typing import Any, NamedTuple
 
 from verifier.algebra.ledger import Sealed, may_hash
-from verifier.algebra.symbolic import ONE, ZERO, Scalar, exact, is_nil, is_number
+from verifier.algebra.symbolic import ONE, ZERO, Rational, Scalar, exact, is_nil
 from verifier.core import belief
-from verifier.core.environment import Branch, Environment, check_row, label
+from verifier.core.environment import Branch, Environment, check_row, label, make_branch
 from verifier.core.history import BLANK, Step
 from verifier.core.recipe import Recipe, construction
 from verifier.errors import IllFormed
@@ -46,12 +46,21 @@ class CheckedRule:
         self.rule, self._signed = rule, signed
         self._rows: dict[Any, list[Outcome]] = {}
 
-    def __call__(self, seen: tuple[Any, ...], where: Callable[[], str]) -> list[Outcome]:
-        if not (may_hash() and is_number(seen[2]) and (seen[3] is BLANK or is_number(seen[3]))):
-            return self._apply(Outcome(*seen), where)
-        if seen not in self._rows:
-            self._rows[seen] = self._apply(Outcome(*seen), where)
-        return self._rows[seen]
+    def split(
+        self, row: Iterable[Branch], action: Any, memory: Any, where: Callable[[], str]
+    ) -> list[tuple[Any, Scalar, Outcome]]:
+        """The outcomes of all the branches of `row`, each after its branch's next state and its own probability."""
+        known, hashable, made = self._rows, may_hash(), []
+        outcomes: list[Outcome] | None
+        for observation, reward, probability, state, shown in row:
+            seen = action, observation, reward, shown, memory
+            if not (hashable and type(reward) is Rational and (shown is BLANK or type(shown) is Rational)):
+                outcomes = self._apply(Outcome(*seen), where)
+            elif (outcomes := known.get(seen)) is None:
+                outcomes = known[seen] = self._apply(Outcome(*seen), where)
+            for new in outcomes:
+                made.append((state, probability if new.chance is ONE else probability * new.chance, new))
+        return made
 
     def _apply(self, seen: Outcome, where: Callable[[], str]) -> list[Outcome]:
         try:
@@ -64,15 +73,6 @@ class CheckedRule:
         if not self._signed:
             check_row([new.chance for new in made], where)
         return [new for new in made if not is_nil(new.chance)]
-
-
-def branches_of(source: Environment, state: Any, action: Any) -> tuple[Branch, ...]:
-    """The branches of `source`, worked out once for all the constructions on it."""
-    if not may_hash():
-        return source.branches(state, action)
-    if (key := (Branch, state, action)) not in source.derived:
-        source.derived[key] = source.branches(state, action)
-    return source.derived[key]
 
 
 class Derived(Environment):
@@ -123,15 +123,9 @@ class Transformed(Derived):
         inner, memory, asked = self._open(state, action)
         if asked is not WAIT:
             require_action(self._source, asked)
-        waiting = (Branch(BLANK, ZERO, ONE, inner, ZERO),)
-        where = partial(self.where, state, action)
-        row = tuple(
-            Branch(o, reward, b.probability * chance, self._join(b.state, kept), shown)
-            for b in (waiting if asked is WAIT else branches_of(self._source, inner, asked))
-            for _, o, reward, shown, kept, chance in self._rule(
-                (action, b.observation, b.reward, b.shown, memory), where
-            )
-        )
+        given = [Branch(BLANK, ZERO, ONE, inner, ZERO)] if asked is WAIT else self._source.source_branches(inner, asked)
+        made = self._rule.split(given, action, memory, partial(self.where, state, action))
+        row = tuple([make_branch((o, r, p, self._join(to, kept), shown)) for to, p, (_, o, r, shown, kept, _) in made])
         if self.after and not all(alike(b.state, self.after(state, action, b.observation, b.shown)) for b in row):
             raise IllFormed(
                 f"{self.where(state, action)}: the rule is not transparent, since its percept hides its state"
@@ -145,8 +139,8 @@ class Transformed(Derived):
             require_action(self._source, asked)
             inner = self._source.after(inner, asked, observation, shown)
         if self._remembers:
-            seen = action, observation, ZERO if shown is BLANK else shown, shown, memory
-            memory = self._rule(seen, partial(self.where, state, action))[0].memory
+            seen = Branch(observation, ZERO if shown is BLANK else shown, ONE, inner, shown)
+            memory = self._rule.split([seen], action, memory, partial(self.where, state, action))[0][2].memory
         return self._join(inner, memory)
 
 
@@ -219,12 +213,12 @@ class AsIf(Derived):
         self.after, self.recipe = self._source.after, Recipe("as_if", (source, rule))
 
     def branches(self, state: Any, action: Any) -> tuple[Branch, ...]:
-        assert self.after is not None
-        where = partial(self.where, state, action)
+        after = self.after
+        assert after is not None
+        given = self._source.source_branches(state, action)
+        made = self._rule.split(given, action, None, partial(self.where, state, action))
         return tuple(
-            Branch(o, reward, b.probability * chance, self.after(state, action, o, shown), shown)
-            for b in branches_of(self._source, state, action)
-            for _, o, reward, shown, _, chance in self._rule((action, b.observation, b.reward, b.shown), where)
+            [make_branch((o, r, p, after(state, action, o, shown), shown)) for _, p, (_, o, r, shown, _, _) in made]
         )
 
 

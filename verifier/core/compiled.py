@@ -1,9 +1,11 @@
 """Parts of the history graph as arrays, and the finite-horizon values that the fast solvers find on them."""
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from typing import Any
 
-from verifier.algebra.symbolic import ZERO, Scalar, total
+from verifier.algebra.symbolic import ZERO, Scalar, is_nil, total
 from verifier.algebra.systems import Row, all_numbers, common_denominator
 from verifier.core import belief
 from verifier.core.unfolding import Unfolding, limits
@@ -68,14 +70,19 @@ def last_two_steps(unfolding: Unfolding, situations: Sequence[int], first: Terms
         return None
     place = {state: i for i, state in enumerate(dict.fromkeys(state for weights in beliefs for state in weights))}
     actions, later, plans = environment.actions, first[1] * last[0], []
+
+    @cache
+    def payments(state: Any) -> list[tuple[int, Scalar]]:
+        """What each last action earns in `state`, by its index, unless it is 0."""
+        means = [later * unfolding.mean_reward(state, action) for action in actions]
+        return [(k, mean) for k, mean in enumerate(means) if not is_nil(mean)]
+
     for action in actions:
-        after: dict[Any, list[list[Scalar]]] = {}
+        after: dict[Any, list[list[Scalar]]] = defaultdict(lambda: [[ZERO] * len(place) for _ in actions])
         for state, i in place.items():
             for observation, _, probability, successor, shown in environment.step(state, action):
-                if (observation, shown) not in after:
-                    after[observation, shown] = [[ZERO] * len(place) for _ in actions]
-                for vector, second in zip(after[observation, shown], actions, strict=True):
-                    vector[i] += later * probability * unfolding.mean_reward(successor, second)
+                for k, payment in payments(successor):
+                    after[observation, shown][k][i] += probability * payment
         plan = [[[first[0] * unfolding.mean_reward(state, action) for state in place]], *after.values()]
         if not all(all_numbers(vector) for group in plan for vector in group):
             return None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 from verifier.algebra import ledger
@@ -35,7 +35,8 @@ class Start(NamedTuple):
 
 After = Callable[[Any, Any, Any, Any], Any]
 
-_new = tuple.__new__
+make_branch: Callable[[tuple[Any, ...]], Branch] = partial(tuple.__new__, Branch)
+"""`Branch(*fields)`, at half the cost."""
 _ratio = lru_cache(4096)(Rational)
 
 
@@ -80,19 +81,29 @@ class Environment(Made):
 
     def step(self, state: Any, action: Any) -> tuple[Branch, ...]:
         """The checked branches of `action` in `state`, without those whose probability is the number 0."""
-        row = self._rows.get((state, action))
-        if row is None:
+        if (row := self._rows.get((state, action))) is None:
             if action not in self.actions:
                 raise IllFormed(f"{self.recipe.name} has no action {action!r}")
-            row = self.branches(state, action)
-            for branch in row:
-                if branch.shown is not BLANK and type(branch.shown) is not Rational:
-                    raise IllFormed(
-                        f"{self.where(state, action)}: a symbolic reward can be paid but not shown, since the agent"
-                        " could not tell it from its equals; show a number, or None"
-                    )
-            self._rows[state, action] = row
+            row = self._keep(state, action)
+            if (state, action) not in self._rows:
+                raise IllFormed(
+                    f"{self.where(state, action)}: a symbolic reward can be paid but not shown, since the agent"
+                    " could not tell it from its equals; show a number, or None"
+                )
         return row
+
+    def source_branches(self, state: Any, action: Any) -> tuple[Branch, ...]:
+        """As `step`, for a construction on this machine. It may be given a symbolic reward to show, and hide it."""
+        if not ledger.may_hash():
+            return self.branches(state, action)
+        return self._rows.get((state, action)) or self.derived.get((Branch, state, action)) or self._keep(state, action)
+
+    def _keep(self, state: Any, action: Any) -> tuple[Branch, ...]:
+        row = self.branches(state, action)
+        for branch in row:
+            if branch.shown is not BLANK and type(branch.shown) is not Rational:
+                return self.derived.setdefault((Branch, state, action), row)
+        return self._rows.setdefault((state, action), row)
 
     def branches(self, state: Any, action: Any) -> tuple[Branch, ...]:
         """As `step`, but worked out afresh and without hashing anything. Constructions override and call this one."""
@@ -106,7 +117,7 @@ class Environment(Made):
                     plain = False
                     if is_nil(chance):
                         continue
-                row.append(_new(Branch, (observation, paid, chance, successor, seen)))
+                row.append(make_branch((observation, paid, chance, successor, seen)))
         except IllFormed as error:
             raise IllFormed(f"{self.where(state, action)}: {error}") from error
         if not self.signed and not (plain and sum(chances, ZERO) <= ONE):

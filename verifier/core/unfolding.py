@@ -178,15 +178,16 @@ class Unfolding:
     def mean_reward(self, state: Any, action: Any) -> Scalar:
         """The expected reward of `action` in `state`."""
         if (mean := self._means.get((state, action))) is None:
-            mean = self._means[state, action] = total(
-                [b.probability * b.reward for b in self.environment.step(state, action)]
-            )
+            row = self.environment.step(state, action)
+            mean = self._means[state, action] = total([p * r for _, r, p, _, _ in row if type(r) is not Rational or r])
         return mean
 
     def reward(self, situation: int, action: Any) -> Scalar:
         """The expected reward of `action` at `situation`. It adds nothing to the graph, so it suits the last step."""
-        means = [(weight, self.mean_reward(state, action)) for state, weight in self.belief(situation).items()]
-        return total([mean if weight is ONE else weight * mean for weight, mean in means])
+        weights = self.belief(situation)
+        if len(weights) == 1:  # then the weight is 1
+            return self.mean_reward(next(iter(weights)), action)
+        return total([weight * self.mean_reward(state, action) for state, weight in weights.items()])
 
     def choices(self, situation: int) -> list[tuple[Choice, Scalar]]:
         """The (choice, chance) pairs open at `situation`: the policy's, or with no policy every action."""

@@ -172,7 +172,7 @@ def _back_up_layer(
 
     for situation in layer:
         if last:
-            options = [(p, terms[0] * unfolding.reward(situation, a)) for a, p in unfolding.chances(situation)]
+            options = [(p, unfolding.reward(situation, a) * terms[0]) for a, p in unfolding.chances(situation)]
         else:
             options = [(p, _backup(unfolding, choice, terms, later)) for choice, p in unfolding.choices(situation)]
         mean_or_best = total([p * q for p, q in options]) if unfolding.policy else maximum([q for _, q in options])
@@ -183,4 +183,5 @@ def _backup(
     unfolding: Unfolding, choice: Choice, terms: tuple[Scalar, Scalar], later: Callable[[int], Scalar]
 ) -> Scalar:
     reward, edges = unfolding.graph.outcome(choice)
-    return terms[0] * reward + terms[1] * total([edge["weight"] * later(child) for child, edge in edges.items()])
+    # gmpy2 is slow to decline an operand, so what is more often symbolic comes first.
+    return reward * terms[0] + total([edge["weight"] * later(child) for child, edge in edges.items()]) * terms[1]

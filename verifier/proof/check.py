@@ -62,13 +62,24 @@ def check_alone(claim: Claim, sizes: Mapping[str, int] | None = None) -> tuple[R
     return result, cited
 
 
+@contextmanager
+def _rare_collections() -> Iterator[None]:
+    """The cycle collector would otherwise spend a third of the time scanning expressions that are still in use."""
+    usual = gc.get_threshold()
+    gc.set_threshold(1_000_000, *usual[1:])
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
+@_rare_collections()
 def _examine(claim: Claim, options: Mapping[str, Any], scope: Scope, name: str) -> tuple[Finding, list[Claim]]:
     bounded = Bounded(claim.body, options, scope, hunting=bool(options) or claim.expect == "refuted")
     try:
         require_repeatable(claim.body, options)
         found = flaws(claim.body, options)
-        with _rare_collections():
-            run = bounded.run(found)
+        run = bounded.run(found)
         finding = _refuted(bounded, run, name) if run else _not_refuted(claim, options, scope, bounded, found)
     except MemoryError:
         raise
@@ -79,17 +90,6 @@ def _examine(claim: Claim, options: Mapping[str, Any], scope: Scope, name: str) 
     if finding.verdict != "proved":
         finding.scope = bounded.coverage.scope("bounded" if bounded.coverage.general else "instance")
     return finding, list(bounded.coverage.cited)
-
-
-@contextmanager
-def _rare_collections() -> Iterator[None]:
-    """The cycle collector would otherwise spend a third of the time scanning expressions that are still in use."""
-    usual = gc.get_threshold()
-    gc.set_threshold(1_000_000, *usual[1:])
-    try:
-        yield
-    finally:
-        gc.set_threshold(*usual)
 
 
 def _refuted(bounded: Bounded, run: Run, name: str) -> Finding:

@@ -5,9 +5,9 @@ from itertools import count, islice
 from math import gcd
 from typing import Any
 
-from verifier.algebra.symbolic import ONE, ZERO, Rational, Scalar, is_nil
+from verifier.algebra.symbolic import ONE, ZERO, Rational, Scalar
 from verifier.constructions.rules import Derived
-from verifier.core.environment import After, Branch
+from verifier.core.environment import After, Branch, make_branch
 from verifier.core.history import BLANK
 from verifier.core.policy import Choices, Policy
 from verifier.core.recipe import Recipe
@@ -31,12 +31,11 @@ class DrawnEnvironment(Derived):
         self._row: Callable[..., Any] = lambda state, action: store.row(
             name, (state, action), alphabets[1:], semimeasure, vertex
         )
-        self._after: After = lambda past, a, o, r: store.remember(name, past, *((a, o, r) if reads_rewards else (a, o)))
-        self.after = self._after
+        self._after = self.after = _remembering(store, name, reads_rewards)
 
     def branches(self, state: Any, action: Any) -> tuple[Branch, ...]:
-        row = self._row(state, action)
-        return tuple(Branch(o, r, p, self._after(state, action, o, r), r) for (o, r), p in row if not is_nil(p))
+        row, after = self._row(state, action), self._after
+        return tuple([make_branch((o, r, p, after(state, action, o, r), r)) for (o, r), p in row])
 
 
 class DrawnMachine(Derived):
@@ -54,20 +53,25 @@ class DrawnMachine(Derived):
         )
 
     def branches(self, state: Any, action: Any) -> tuple[Branch, ...]:
-        return tuple(Branch(o, r, p, to, r) for (o, r, to), p in self._row(state, action) if not is_nil(p))
+        return tuple([make_branch((o, r, p, to, r)) for (o, r, to), p in self._row(state, action)])
 
 
 def drawn_policy(store: Store, name: str, actions: Any, vertex: bool, reads_rewards: bool, stationary: bool) -> Policy:
     """Any function of the history; of the history without its rewards; or of the last observation."""
 
     def act(memory: Any) -> Choices:
-        return Choices((a, p) for (a,), p in store.row(name, (memory,), [actions], False, vertex) if not is_nil(p))
+        return Choices([(a, p) for (a,), p in store.row(name, (memory,), [actions], False, vertex)])
 
     def see(observation: Any) -> Any:
         origin = store.origin(name)
-        return origin if observation is BLANK else store.remember(name, origin, observation)
+        return origin if observation is BLANK else store.remember(name, origin, (observation,))
 
-    def update(memory: Any, a: Any, o: Any, r: Any) -> Any:
-        return see(o) if stationary else store.remember(name, memory, *((a, o, r) if reads_rewards else (a, o)))
-
+    update = (lambda _memory, _a, o, _r: see(o)) if stationary else _remembering(store, name, reads_rewards)
     return Policy(act, update, see, name=name)
+
+
+def _remembering(store: Store, name: str, reads_rewards: bool) -> After:
+    remember = store.remember
+    if reads_rewards:
+        return lambda past, a, o, r: remember(name, past, (a, o, r))
+    return lambda past, a, o, _: remember(name, past, (a, o))

@@ -210,7 +210,7 @@ class Opaques(Store):
     def origin(self, name: str) -> Token:
         return self.token(("origin", name), (), "a state")
 
-    def remember(self, name: str, past: Any, *items: Any) -> Token:
+    def remember(self, name: str, past: Any, items: tuple[Any, ...]) -> Token:
         return self.token(("remember", name), (past, *items), "a state")
 
     def replace(self, thing: Any, images: dict[int, Any]) -> Any:

@@ -43,7 +43,7 @@ OPCODES = {
 }
 
 
-LISTS = ("step", "branches", "start", "act")
+LISTS = ("step", "branches", "source_branches", "start", "act")
 SEES_A_LIST = "sees the whole list of branches"
 TELLS_TYPES = ("`is`", "a shape", "exceptions", "`isinstance`", "`type`", "`hasattr`", "`getattr`", "`__class__`")
 """The endings of the flaws by which code could tell a symbol from a number, and leave no trace."""

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Hashable, Mapping, Sequence
+from functools import cache
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -31,6 +32,11 @@ class Shape(NamedTuple):
         return all(not sign or x > 0 or (x == 0 and sign == ">=") for x, sign in zip(values, self.signs, strict=True))
 
 
+@cache
+def _row_shape(size: int, vertex: bool) -> Shape:
+    return Shape((">=",) * size, row=True, vertex=vertex)
+
+
 class Store(Settled):
     """The objects drawn so far, and the numbers that they have asked for."""
 
@@ -52,10 +58,10 @@ class Store(Settled):
     def row(
         self, name: str, context: tuple[Any, ...], alphabets: Sequence[Any], semimeasure: bool, vertex: bool
     ) -> list[tuple[tuple[Any, ...], Scalar]]:
-        """A probability for each tuple of letters. A semimeasure's row has one more entry, the mass that is missing."""
+        """The probability of each tuple of letters, less those that are 0. A semimeasure draws its missing mass too."""
         outcomes = list(product(*alphabets))
-        shape = Shape((">=",) * (len(outcomes) + semimeasure), row=True, vertex=vertex)
-        return list(zip(outcomes, self.numbers(name, context, shape), strict=False))
+        chances = self.numbers(name, context, _row_shape(len(outcomes) + semimeasure, vertex))
+        return [pair for pair in zip(outcomes, chances) if type(pair[1]) is not Rational or pair[1]]  # noqa: B905
 
     def key(self, thing: Any) -> Hashable:
         """Equal for two things only if they are the same."""
@@ -65,9 +71,9 @@ class Store(Settled):
         """The state of the drawn machine `name` before anything has happened."""
         return ()
 
-    def remember(self, name: str, past: Any, *items: Any) -> Any:
+    def remember(self, name: str, past: Any, items: tuple[Any, ...]) -> Any:
         """The state of the drawn machine `name` that remembers `items` on top of `past`."""
-        return (*past, Step(*items) if len(items) == 3 else items)
+        return past + (Step(*items) if len(items) == 3 else items,)  # noqa: RUF005 (twice as fast)
 
 
 class Symbols(Store):
@@ -77,13 +83,11 @@ class Symbols(Store):
         name, context = key
         # Only `.expr` reads these names, and a claim may not, so inside one they are not worth the time to spell.
         stem = f"{name}{label(context)}" if context and ledger.current.get() is None else name
-        several = len(shape.signs) > 1 + (shape.row and len(shape.signs) == 2)
-        made = [Variable(f"{stem}[{i}]" if several or i else stem, sign) for i, sign in enumerate(shape.signs)]
+        depth = len(context) + (2 * len(context[0]) if context and isinstance(context[0], tuple) else 0)
+        made = tuple([Variable(stem + suffix, sign, None, depth) for suffix, sign in _suffixes(shape)])
         if shape.row:
             bind_row(made, shape.vertex)
-        for variable in made:
-            variable.depth = len(context) + 2 * sum(len(part) for part in context[:1] if isinstance(part, tuple))
-        return tuple(made)
+        return made
 
     def point(self, model: Model) -> Point:
         """The numbers that `model` gives to this store's variables."""
@@ -93,6 +97,13 @@ class Symbols(Store):
                 values = [model[variable.serial] for variable in made]
                 point[key] = tuple(x / sum(values) for x in values) if shape.row and sum(values) else tuple(values)
         return point
+
+
+@cache
+def _suffixes(shape: Shape) -> list[tuple[str, str]]:
+    """What tells apart the names of the variables of one draw, with the sign of each."""
+    several = len(shape.signs) > 1 + (shape.row and len(shape.signs) == 2)
+    return [(f"[{i}]" if several or i else "", sign) for i, sign in enumerate(shape.signs)]
 
 
 class Numbers(Store):
