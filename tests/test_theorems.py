@@ -83,6 +83,7 @@ def test_the_whole_gate(tmp_path):
         assert all(miss["verdict"] == "refuted" and miss["witness"] for miss in claim["near_misses"]), id
     for path in (tmp_path / "witnesses").iterdir():
         replay.check(json.loads(path.read_bytes()))
+        assert b" at 0x" not in path.read_bytes(), f"{path.name} would differ from run to run"
 
     def witness(id):
         """That of the written-out example, where the claim's own is left to search."""

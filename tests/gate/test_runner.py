@@ -68,6 +68,8 @@ def test_state_and_prints_do_not_leak(project):
 
 def test_output_is_the_same_for_every_hash_seed_and_number_of_jobs(project):
     claims = """
+        from verifier import exists, iid
+
         @claim
         def unordered(w):
             yield term(len(w.choice("word", list({"a", "bb", "ccc", "dddd", "eeeee"})))) == 0
@@ -75,12 +77,17 @@ def test_output_is_the_same_for_every_hash_seed_and_number_of_jobs(project):
         @claim
         def raises(w):
             raise ValueError(object())
+
+        @claim
+        def nameless(w):
+            w.choice("thing", [object(), len])
+            yield exists("x", [object(), lambda: 0, iid({0: {1: 1}})], lambda x: term(0) == 1)
     """
     project.write("c.py", claims)
     for n in 1, 2:
         project.verify("c.py", "binarisation.lemma_17", "--out", f"out{n}", "--jobs", n, PYTHONHASHSEED=str(n))
     assert project.files("out1") == project.files("out2")
-    assert "witnesses/c.unordered.json" in project.files("out1")
+    assert {"witnesses/c.unordered.json", "witnesses/c.nameless.json"} <= set(project.files("out1"))
 
 
 def test_scope_widens_and_never_narrows(project):

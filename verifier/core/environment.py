@@ -166,15 +166,22 @@ def check_row(weights: Sequence[Scalar], where: Callable[[], str]) -> None:
     require(">=", 1 - total(weights), lambda rest: f"{where()}: the probabilities sum to {1 - rest}, which is above 1")
 
 
+UNNAMED = "<object>"
+"""The label of what Python prints by its address."""
+
+
 def label(thing: Any) -> str:
-    """A state, action, observation or memory as short text."""
+    """A state, action, observation or memory as short text, the same on every run."""
     if isinstance(thing, Sealed):
         return "?"
     if isinstance(thing, tuple):
         return f"({', '.join(map(label, thing))})"
     if isinstance(thing, frozenset):
         return f"{{{', '.join(sorted(map(label, thing)))}}}"
-    return "_" if thing is BLANK else str(thing)
+    if isinstance(thing, Made):
+        return thing.recipe.name
+    text = "_" if thing is BLANK else str(thing)
+    return UNNAMED if " at 0x" in text and not isinstance(thing, str) else text
 
 
 class Coded(tuple[Any, ...]):

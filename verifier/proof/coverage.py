@@ -3,7 +3,7 @@
 from typing import Any
 
 from verifier.algebra.ledger import Sealed
-from verifier.core.environment import Coded, label
+from verifier.core.environment import UNNAMED, Coded, label
 from verifier.core.history import History
 from verifier.proof.body import Record
 from verifier.proof.claim import SIZES, Claim, Scope
@@ -127,4 +127,4 @@ def describe(value: Any) -> str | None:
     if not isinstance(value, int) and hasattr(value, "recipe"):
         return None if value.recipe.args else value.recipe.name
     text = label(value)
-    return None if " at 0x" in text else text
+    return None if UNNAMED in text else text

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from verifier.constructions.rules import Derived
-from verifier.core.environment import Branch, Environment, label
+from verifier.core.environment import UNNAMED, Branch, Environment, label
 from verifier.core.history import ANY, BLANK, History, Step
 from verifier.core.policy import Choices, Policy
 from verifier.errors import InputError
@@ -28,7 +28,7 @@ class Names:
     def __call__(self, thing: Any) -> str:
         if thing not in self._names:
             name = self._describe(thing)
-            if len(name) > MAX_NAME or " at 0x" in name:
+            if len(name) > MAX_NAME or UNNAMED in name:
                 name = f"{self._stem}{len(self._names)}"
             while name in self._taken:
                 name += "'"
