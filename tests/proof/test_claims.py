@@ -162,6 +162,22 @@ def test_a_witness_is_as_small_as_it_can_be():
     assert (result.witness["sides"][0]["left"], result.witness["sides"][0]["right"]) == ("3", "2")
 
 
+def test_what_only_some_cases_assert_is_printed_too():
+    @claim
+    def by_cases(w):
+        x, n = w.real("x", 0, 1), w.choice("n", (0, 1, 2))
+        for k in range(1, 9):
+            yield x <= k
+        if n < 2:
+            yield x >= -n
+        yield x * x <= 1
+
+    result, x = check(by_cases), ["name", "x"]
+    assert result.shown_for == {"n": "2"}
+    assert result.formulas[1] == ["<=", ["*", x, x], ["number", "1"]]
+    assert result.other_cases == [{"formulas": [[">=", x, ["number", "-1"]]], "shown_for": {"n": "1"}}]
+
+
 def test_a_near_miss_that_survives_fails_the_gate():
     def body(w, c=1):
         yield w.real("x", 0, 1) <= c

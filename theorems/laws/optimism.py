@@ -17,9 +17,9 @@ ITEM = PAPER.item("Error analysis", rests_on=["Definition 1"])
 Row = Mapping[Any, Term]
 
 
-def variation(truth: Row, hoped: Row) -> Term:
+def variation(truth: Row, hoped: Row, name: str = "TV") -> Term:
     """The total variation between two distributions."""
-    return term(sum(maximum(hoped[e] - truth[e], 0) for e in truth))
+    return term(defined(name, (), sum(maximum(hoped[e] - truth[e], 0) for e in truth)))
 
 
 def residual_within(w: World, truth: Row, hoped: Row, excess: Row, total: Term, bound: Term) -> Formulas:
@@ -33,7 +33,7 @@ def residual_within(w: World, truth: Row, hoped: Row, excess: Row, total: Term, 
     steps = [(hoped[e] - truth[e]) * worth[e] <= excess[e] for e in truth]
     steps.append(term(sum(excess.values())) == total)
     yield from steps
-    yield all_of(steps).implies(defined("scaled_residual", (), d) <= bound)
+    yield defined("those_steps", (), all_of(steps)).implies(defined("scaled_d", (), d) <= bound)
 
 
 @claim(

@@ -91,5 +91,5 @@ def repaired(w: World, both: bool = True) -> Formulas:
     yield all_of((truth[x, r] == px[x] * pr[r]) & (hoped[x, r] == qx[x] * qr[r]) for x, r in truth)
     if not h:
         excess = {(x, r): maximum(qx[x] - px[x], 0) * qr[r] + px[x] * maximum(qr[r] - pr[r], 0) for x, r in truth}
-        bound = variation(px, qx) + variation(pr, qr)
-        yield from residual_within(w, truth, hoped, excess, bound, bound if both else variation(px, qx))
+        first, second = variation(px, qx, "TV_x"), variation(pr, qr, "TV_r")
+        yield from residual_within(w, truth, hoped, excess, first + second, first + second if both else first)

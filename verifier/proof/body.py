@@ -17,7 +17,10 @@ class Excluded(BaseException):
 
 @dataclass
 class Record:
-    """What a world was asked for. It is `general` if a machine, a function or a distribution was drawn."""
+    """What a world was asked for. It is `general` if a machine, a function or a distribution was drawn.
+
+    `places` tells, by a formula's id, which `yield` it came from.
+    """
 
     draws: dict[str, str] = field(default_factory=dict)
     values: dict[str, Any] = field(default_factory=dict)
@@ -27,6 +30,7 @@ class Record:
     pinned: list[tuple[str, Any]] = field(default_factory=list)
     assumptions: list[tuple[str, Formula]] = field(default_factory=list)
     cited: list[Claim] = field(default_factory=list)
+    places: dict[int, tuple[int, ...]] = field(default_factory=dict)
     general: bool = False
     asserted: bool = False
 
@@ -41,6 +45,7 @@ def formulas(body: Callable[..., Any], world: Any, options: Mapping[str, Any]) -
         while isinstance(given, Iterator):
             yielded.append(formula(next(given)))
             world._record.asserted = True
+            world._record.places[id(yielded[-1])] = _place(given)
     except StopIteration as end:
         given = end.value
     except Excluded:
@@ -54,6 +59,12 @@ def formulas(body: Callable[..., Any], world: Any, options: Mapping[str, Any]) -
                 " later; bind a copy of it as a default argument, or draw it with w.choice"
             )
     return yielded if given is None else [*yielded, formula(given)]
+
+
+def _place(paused: Any) -> tuple[int, ...]:
+    """The line at which a generator is paused, and those of the generators that it yields from."""
+    frame = getattr(paused, "gi_frame", None)
+    return (frame.f_lineno, *_place(paused.gi_yieldfrom)) if frame else ()
 
 
 def require_repeatable(body: Callable[..., Any], options: Mapping[str, Any]) -> None:

@@ -98,7 +98,7 @@ def _refuted(bounded: Bounded, run: Run, name: str) -> Finding:
     finding = bounded.coverage.finding((run.record, [run.failed]))
     assumptions = [assumption for _, assumption in run.record.assumptions]
     finding.witness = witness(name, run.failed, assumptions, finding.shown_for)
-    finding.verdict, finding.side_conditions = "refuted", []
+    finding.verdict, finding.side_conditions, finding.other_cases = "refuted", [], []
     finding.method = f"{'search' if run.record.draws else 'exact evaluation'}, then replay of the witness"
     return finding
 
@@ -123,6 +123,7 @@ def _not_refuted(claim: Claim, options: Mapping[str, Any], scope: Scope, bounded
             finding.method = f"induction on one generic step; within the bounds, {finding.method}"
             general = coverage.finding(shown)
             finding.formulas, finding.shown_for = general.formulas, general.shown_for
+            finding.other_cases = general.other_cases
         except OutOfReach as obstacle:
             finding.reason = f"no induction, because {obstacle}"
     finding.scope = coverage.scope(finding.strength)

@@ -1,5 +1,7 @@
 """What a check covered, gathered from the runs themselves, and put into words."""
 
+from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from verifier.algebra.ledger import Sealed
@@ -13,7 +15,9 @@ from verifier.proof.named import RewardMap
 from verifier.proof.result import Finding
 from verifier.proof.terms import Formula, Term
 
-MAX_FORMULAS, MAX_LISTED = 6, 6
+Shown = tuple[Record, list[Formula]]
+
+MAX_FORMULAS, MAX_OTHER_CASES, MAX_LISTED = 6, 6, 6
 ALPHABETS = ("actions", "observations", "rewards")
 
 
@@ -33,7 +37,8 @@ class Coverage:
         self._assumed: dict[tuple[int, str], Formula] = {}
         self._pinned: dict[str, dict[str, None]] = {}
         self._shortened: dict[str, None] = {}
-        self._last: tuple[Record, list[Formula]] = Record(), []
+        self._last: Shown = Record(), []
+        self._reaching: dict[Any, Shown] = {}
 
     def add(self, record: Record, asserted: list[Formula], proved: bool) -> None:
         """Count one case."""
@@ -55,20 +60,28 @@ class Coverage:
             self._pinned.setdefault(kind, {})[words] = None
         if asserted or not self._last[1]:
             self._last = record, asserted
+        self._reaching.update(dict.fromkeys(record.places.values(), self._last) if asserted else {})
 
-    def finding(self, shown: tuple[Record, list[Formula]] | None = None) -> Finding:
+    def finding(self, shown: Shown | None = None) -> Finding:
         """A finding with no verdict yet. It shows the given run, or else the last case."""
         record, asserted = shown or self._last
         assumed = record.assumptions if shown else [(name, made) for (_, name), made in self._assumed.items()]
-        trees = list({repr(t): t for t in map(tree, asserted)}.values())
         return Finding(
-            formulas=trees[:MAX_FORMULAS] + ([["more", len(trees) - MAX_FORMULAS]] if trees[MAX_FORMULAS:] else []),
-            shown_for={name: text for name, value in record.values.items() if (text := describe(value)) is not None},
+            **_printed(record, asserted),
+            other_cases=list(islice(self._other_cases(record), MAX_OTHER_CASES)),
             draws={**self.draws, **record.draws},
             assumptions=[{"name": name, "formula": tree(assumption)} for name, assumption in assumed],
             side_conditions=list(self.conditions),
             cites=[cited.id for cited in {**self.cited, **dict.fromkeys(record.cited)}],
         )
+
+    def _other_cases(self, shown: Record) -> Iterator[dict[str, Any]]:
+        """For each `yield` that the case `shown` does not reach, the last case that does."""
+        seen = set(shown.places.values())
+        for place, (record, asserted) in self._reaching.items():
+            if place not in seen:
+                yield _printed(record, [formula for formula in asserted if record.places.get(id(formula)) not in seen])
+                seen.update(record.places.values())
 
     def scope(self, strength: str) -> dict[str, Any]:
         """The sizes that the bounded check used, and as "text" what a proof of this `strength` covers."""
@@ -98,6 +111,17 @@ class Coverage:
         elif strength == "bounded" and not {"horizon", "history"} & sizes.keys():
             parts.append("the horizons and sizes that the formula states")
         return {"text": "; ".join(parts), **sizes, "cases": self.cases}
+
+
+def _printed(record: Record, asserted: list[Formula]) -> dict[str, Any]:
+    """The formulas of one case, and its finite choices. The first from each `yield` leads, as the rest may be cut."""
+    firsts = {record.places.get(id(formula)): id(formula) for formula in reversed(asserted)}.values()
+    ordered = sorted(asserted, key=lambda formula: id(formula) not in firsts)
+    trees = list({repr(t): t for t in map(tree, ordered)}.values())
+    return {
+        "formulas": trees[:MAX_FORMULAS] + ([["more", len(trees) - MAX_FORMULAS]] if trees[MAX_FORMULAS:] else []),
+        "shown_for": {name: text for name, value in record.values.items() if (text := describe(value)) is not None},
+    }
 
 
 def _listing(options: Any) -> str:

@@ -20,8 +20,9 @@ class Finding:
 
     `scope` has the sentence "text", and the sizes that the bounded check reached. `reason` says why the verdict is
     `undecided` or `error`, or why a proof is no stronger. `formulas` are display trees: the one that failed, or those
-    of the largest case, whose finite choices are `shown_for`. `draws` maps names to descriptions, and `assumptions`
-    lists {"name", "formula"}. `witness` is a document that replay has accepted.
+    of the largest case, whose finite choices are `shown_for`. `other_cases` has those two keys for what only other
+    cases assert. `draws` maps names to descriptions, and `assumptions` lists {"name", "formula"}. `witness` is a
+    document that replay has accepted.
     """
 
     verdict: Verdict = "error"
@@ -31,6 +32,7 @@ class Finding:
     reason: str = ""
     formulas: list[Any] = field(default_factory=list)
     shown_for: dict[str, str] = field(default_factory=dict)
+    other_cases: list[dict[str, Any]] = field(default_factory=list)
     draws: dict[str, str] = field(default_factory=dict)
     assumptions: list[dict[str, Any]] = field(default_factory=list)
     side_conditions: list[str] = field(default_factory=list)

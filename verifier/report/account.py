@@ -56,11 +56,11 @@ def _value(text: str) -> Line:
     return [word(text)] if len(text) <= 12 or re.fullmatch(r"[-/\d]+", text) else [text[:200] + "…" * (len(text) > 200)]
 
 
-def _chosen(finding: Finding, notation: Notation) -> list[Line]:
+def _chosen(shown_for: dict[str, str], notation: Notation) -> list[Line]:
     """The finite choices of the case that is shown."""
     return [
         [notation.name(name), ": " if "↦" in text else Maths("{}={}", " = "), *_value(text)]
-        for name, text in list(finding.shown_for.items())[:MAX_DRAWS]
+        for name, text in list(shown_for.items())[:MAX_DRAWS]
     ]
 
 
@@ -92,7 +92,7 @@ def _near_miss(miss: NearMiss) -> Line:
     notation = Notation(miss)
     if miss.witness is None:
         return [f"{sentence(miss.label)} Not refuted, but {miss.verdict}. " + sentence(miss.reason) * bool(miss.reason)]
-    chosen = _series(_chosen(miss, notation), ", ", ": ") if miss.shown_for else []
+    chosen = _series(_chosen(miss.shown_for, notation), ", ", ": ") if miss.shown_for else []
     line: Line = [f"{sentence(miss.label)} ", *(["Refuted at ", *chosen] if chosen else ["Refuted: "])]
     line += evidence.brief(miss.witness, notation)
     definitions = notation.where()
@@ -118,18 +118,20 @@ def _checked(result: Result, notation: Notation) -> Iterator[Entry]:
     if left_out := len(result.assumptions[MAX_ENTRIES:]):
         assumed.append([f"And {counted(left_out, 'more assumption')}."])
     yield Entry("Assuming", assumed + _where(notation))
-    formulas = [*_formulas(result.formulas, notation), *_where(notation)]
-    if "bare" in notation.used:
-        formulas.append(["With one action and one observation, a history is written as its rewards."])
-    if result.shown_for and formulas and result.witness is None:
-        formulas.append(["It is printed for the case ", *_series(_chosen(result, notation), ", ")])
-    yield Entry("Formula", formulas)
+    for case in vars(result), *result.other_cases:
+        explained = "bare" in notation.used and case is not vars(result)
+        formulas = [*_formulas(case["formulas"], notation), *_where(notation)]
+        if "bare" in notation.used and not explained:
+            formulas.append(["With one action and one observation, a history is written as its rewards."])
+        if case["shown_for"] and formulas and result.witness is None:
+            formulas.append(["It is printed for the case ", *_series(_chosen(case["shown_for"], notation), ", ")])
+        yield Entry("Formula" if case is vars(result) else "And also", formulas)
 
 
 def _refutation(result: Result, notation: Notation, folder: str) -> Iterator[Entry]:
     if (witness := result.witness) is None:
         return
-    yield Entry("Fails at", [_series(_chosen(result, notation), ", ")] if result.shown_for else [])
+    yield Entry("Fails at", [_series(_chosen(result.shown_for, notation), ", ")] if result.shown_for else [])
     yield Entry("Failure", [*evidence.failure(witness, notation), *_where(notation)])
     yield Entry("Witness", [*machines(witness, notation), *_where(notation)])
     yield Entry("Replay", [Command(shlex.join(["exactrl", "replay", f"{folder}{result.witness_path(result)}"]))])

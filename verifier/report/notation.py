@@ -50,6 +50,7 @@ class Notation:
     def __init__(self, finding: Finding) -> None:
         self._maps = [name for name, kind in finding.draws.items() if kind == "map from rewards to bits"]
         mentioned = [*finding.draws, finding.formulas, [a["formula"] for a in finding.assumptions]]
+        mentioned += [case["formulas"] for case in finding.other_cases]
         self._taken = {symbols.name(name).text for name in set(_names(mentioned))}
         self._drawn = finding.draws
         self._letters: dict[str, Maths] = {}
