@@ -2,13 +2,30 @@
 
 # The mistakes are the point.
 # ruff: noqa: B007, B023
+from array import array
+from dataclasses import dataclass
 from fractions import Fraction as F
 from functools import partial
 from types import SimpleNamespace
 
 import pytest
 
-from verifier import Policy, Scope, V, automaton, check, claim, construction, iid, laws, mdp, rule, term
+from verifier import (
+    Policy,
+    Scope,
+    V,
+    automaton,
+    channel,
+    check,
+    claim,
+    construction,
+    from_history,
+    iid,
+    laws,
+    mdp,
+    rule,
+    term,
+)
 
 BIT = laws.Space([0], {"r": (0, 1)})
 A = Policy.always(0)
@@ -182,6 +199,107 @@ def false_drawn_hypothesis_always_survives(w):
 @claim
 def false_kt_dominates_mdp(w):
     yield laws.dominates_repeating(laws.kt(BIT, "r"), mdp({"s": {0: [(1, "s", 1)]}}, "s"), 0, 1)
+
+
+def paying(read):
+    return from_history([0], lambda h, a: {(0, int(read())): 1})
+
+
+@claim
+def false_beside_a_local_dict(w):
+    params = {}
+    for c in 1, 0:
+        params["c"] = c
+
+        def predict(h, a):
+            row = {}
+            row[0, params["c"]] = 1
+            return row
+
+        yield V(from_history([0], predict), A, 1, 1) == 0
+
+
+SETTINGS = {"c": 0}
+SET_BY_THE_BODY = paying(lambda: SETTINGS["c"])
+MADE_IN_A_LOOP = [channel(paying(lambda: c)) for c in (1, 0)]
+LAWS_IN_A_LOOP = laws.LawSet(BIT, [laws.Law(lambda *_: {"r": r}) for r in (1, 0)])
+
+
+@claim
+def false_model_outside_the_body(w):
+    SETTINGS["c"] = w.choice("c", (0, 1))
+    yield V(SET_BY_THE_BODY, A, 1, 1) == 0
+
+
+@claim
+def false_loop_outside_the_body(w):
+    yield V(w.choice("mu", MADE_IN_A_LOOP), A, 1, 1) == 0
+
+
+@claim
+def false_laws_outside_the_body(w):
+    yield V(laws.environment(BIT, LAWS_IN_A_LOOP.laws[:1]), A, 1, 1) == 0
+
+
+@claim
+def false_class_attribute(w):
+    class Settings:
+        c = 0
+
+    for Settings.c in 1, 0:
+        yield V(paying(lambda: Settings.c), A, 1, 1) == 0
+
+
+@dataclass(slots=True)
+class Slotted:
+    c: int = 0
+
+    def __call__(self, history, action):
+        return {(0, self.c): 1}
+
+
+@claim
+def false_slot(w):
+    held = Slotted()
+    for held.c in 1, 0:
+        yield V(paying(lambda: held.c), A, 1, 1) == 0
+
+
+@claim
+def false_callable_object(w):
+    held = Slotted()
+    for held.c in 1, 0:
+        yield V(from_history([0], held), A, 1, 1) == 0
+
+
+@claim
+def false_array(w):
+    held = array("i", [0])
+    for held[0] in 1, 0:
+        yield V(paying(lambda: held[0]), A, 1, 1) == 0
+
+
+def test_a_function_may_keep_a_cache():
+    shared = {}
+
+    def with_a_cell(h, a):
+        shared[h] = {(0, 1): 1}
+        return shared[h]
+
+    def with_a_default(h, a, memo={}):  # noqa: B006
+        return memo.setdefault(h, {(0, 1): 1})
+
+    class WithAField:
+        def __init__(self):
+            self.memo = {}
+
+        def __call__(self, h, a):
+            self.memo[h] = row = {(0, 1): 1}
+            return row
+
+    models = [from_history([0], predict) for predict in (with_a_cell, with_a_default, WithAField())]
+    result = check(claim(lambda w: V(w.choice("mu", models), A, 1, m := w.horizon("m")) == m))
+    assert result.verdict == "proved", result.reason
 
 
 @pytest.mark.parametrize("name", [name for name in dir() if name.startswith("false_")])

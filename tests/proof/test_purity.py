@@ -2,8 +2,10 @@
 
 import math
 import random
+from dataclasses import dataclass
 from functools import cache
 from types import MethodType
+from typing import NamedTuple
 
 import pytest
 
@@ -55,13 +57,52 @@ class Walker(Environment):
         return walks(self)
 
 
+@dataclass
+class Holder:
+    held: object = None
+
+
+class Static:
+    walk = staticmethod(walks)
+
+
+class Heir(Static):
+    pass
+
+
+class Computed:
+    row = property(walks)
+
+
+class Called(NamedTuple):
+    mu: object
+
+    def __call__(self):
+        return walks(self.mu)
+
+
+def imports():
+    from proof.test_purity import walks as found
+
+    return found
+
+
 @pytest.mark.parametrize(
-    "holder", [[walks], {walks}, {0: walks}, {walks: 0}, cache(walks), Walker, Walker([0], {0: 1}, harmless)]
+    "holder",
+    [
+        *([walks], {walks}, {0: walks}, {walks: 0}, cache(walks), Walker, Walker([0], {0: 1}, harmless)),
+        *(Holder(walks), Static(), Heir, Computed(), Called(0), imports),
+    ],
 )
 def test_a_walk_over_branches_is_found_behind_another_flaw(holder):
     first, *others = flaws((holder,))
     assert SEES_A_LIST not in first
     assert any(flaw.endswith(SEES_A_LIST) for flaw in others)
+
+
+def test_what_one_of_our_objects_holds_is_not_trusted_elsewhere():
+    table = [0]
+    assert "a list that may change" in impurity(iid({0: {0: 1}}), Policy(harmless, name=table), lambda: table)
 
 
 def changes_a_global():

@@ -173,7 +173,7 @@ class Ring:
 
     def _maximum(self, node: Symbolic, parts: list[Quotient]) -> Quotient:
         """One atom for all maxima of the same options."""
-        distinct = {f"{top}/{bottom}": (top, bottom) for top, bottom in parts}
+        distinct = {f"({top})/({bottom})": (top, bottom) for top, bottom in parts}
         options = list(distinct.values())
         if len(options) == 1:
             return options[0]

@@ -62,7 +62,10 @@ class Blend(_Sum):
         self._kernels: list[Any] = [visible(member) for member in self.members]
         if any(len(k.start) != 1 or not alike(k.start[0].weight, ONE) for k in self._kernels):
             raise IllFormed("each member of a blend must open in one way, with weight 1")
-        super().__init__(actions, [(tuple(k.start[0].state for k in self._kernels), 1)], signed)
+        starts = [k.start[0] for k in self._kernels]
+        if not all(alike(start.observation, starts[0].observation) for start in starts):
+            raise IllFormed("the members of a blend must all open with the same observation")
+        super().__init__(actions, [(tuple(start.state for start in starts), 1, starts[0].observation)], signed)
         self.after, self.recipe = self._after, Recipe("blend", self._pairs)
 
     def _after(self, states: tuple[Any, ...], *step: Any) -> tuple[Any, ...]:

@@ -10,7 +10,7 @@ from verifier.algebra.ledger import Sealed, may_hash
 from verifier.algebra.symbolic import ONE, ZERO, Rational, Scalar, exact, is_nil
 from verifier.core import belief
 from verifier.core.environment import Branch, Environment, check_row, label, make_branch
-from verifier.core.history import BLANK, Step
+from verifier.core.history import BLANK, Step, opening_of
 from verifier.core.recipe import Recipe, construction
 from verifier.errors import IllFormed
 
@@ -155,7 +155,7 @@ def alike(a: Any, b: Any) -> bool:
     if a is b:
         return True
     if isinstance(a, tuple) and isinstance(b, tuple):
-        return len(a) == len(b) and all(map(alike, a, b))
+        return len(a) == len(b) and all(map(alike, a, b)) and alike(opening_of(a), opening_of(b))
     return not isinstance(a, Sealed) and not isinstance(b, Sealed) and a == b
 
 

@@ -6,6 +6,7 @@ from typing import Any
 from verifier.algebra.symbolic import ONE, Scalar, divide, is_number, require, total
 from verifier.core.environment import Environment, require_possible
 from verifier.core.history import ANY, History, Step
+from verifier.errors import IllFormed
 
 Weights = dict[Any, Scalar]
 """Unnormalised weights over states."""
@@ -94,6 +95,8 @@ def posterior(environment: Environment, history: History) -> tuple[Openings, Sca
 
     The empty history conditions on nothing, so mass missing from the start stays missing.
     """
+    if any(letter is ANY for step in history for letter in step):
+        raise IllFormed("a history that is conditioned on must have every percept; `...` is only for probabilities")
     parts = openings(environment, history.opening)
     if not history and history.opening is ANY:
         return parts, ONE

@@ -55,11 +55,19 @@ class History(tuple[Step, ...]):
 
     def __new__(cls, steps: Iterable[Sequence[Any]] = (), opening: Any = ANY, recipe: Recipe | None = None) -> History:
         try:
-            history = super().__new__(cls, [step if type(step) is Step else make_step(*step) for step in steps])
+            history = super().__new__(cls, [make_step(*step) for step in steps])
         except TypeError as error:
             raise IllFormed("a history is a list of (action, observation, reward) steps") from error
         history.opening, history.recipe = opening, recipe
         return history
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, tuple):
+            return NotImplemented
+        return super().__eq__(other) and self.opening == opening_of(other)
+
+    __ne__ = object.__ne__
+    __hash__ = tuple.__hash__
 
     def then(self, action: Any, observation: Any, reward: Any) -> History:
         """This history and one more step."""
@@ -69,6 +77,11 @@ class History(tuple[Step, ...]):
     def map(self, rewrite: Rewrite, name: str = "f", width: int = 1) -> History:
         """The history with the steps of `rewrite(step)` in place of each step, or of each block of `width` steps."""
         return History(rewrite_steps(self, rewrite, width), self.opening, Recipe(name, (self,)))
+
+
+def opening_of(steps: object) -> Any:
+    """The opening of a history, which is part of its identity. Any other tuple leaves it out."""
+    return steps.opening if isinstance(steps, History) else ANY
 
 
 def as_history(given: Any) -> History:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, ParamSpec, Self, TypeVar
 from verifier.algebra import ledger
 from verifier.algebra.conversion import introduce_to_sympy
 from verifier.algebra.symbolic import Rational
-from verifier.core.captures import Settled, captures
+from verifier.core.captures import Capture, Settled, captures
 
 P = ParamSpec("P")
 
@@ -21,21 +21,30 @@ class Recipe(NamedTuple):
     args: tuple[Any, ...] = ()
 
 
-def receive(given: tuple[Any, ...]) -> None:
-    """Note, for the claim that is being checked, what will be called or read only later."""
-    if (open_ledger := ledger.current.get()) is not None:
-        kept = [x for x in given if not isinstance(x, int | str | Settled | list) and x is not None]
-        open_ledger.captured += captures(kept)
-        if open_ledger.opaque:
-            open_ledger.received += filter(callable, given)
+NEAREST = 100
+"""How much of what a machine is given is searched for functions outside a claim, where tables may be large."""
+
+
+def receive(given: tuple[Any, ...]) -> list[Capture]:
+    """Note what will be called or read only later: for the claim that is being checked, or else for the caller."""
+    if (open_ledger := ledger.current.get()) is None:
+        found = list(dict.fromkeys(captures(given, NEAREST)))
+        for capture in found:
+            capture.early = True
+        return found
+    open_ledger.captured += captures([x for x in given if not isinstance(x, int | str | Settled | list | None)])
+    if open_ledger.opaque:
+        open_ledger.received += filter(callable, given)
+    return []
 
 
 class Made(Settled):
     """An object with a recipe. `derived` holds what has been worked out from it."""
 
     def __new__(cls, *args: Any, **options: Any) -> Self:
-        receive((*args, *options.values()))
-        return super().__new__(cls)
+        made = super().__new__(cls)
+        made.captured = receive((*args, *options.values()))
+        return made
 
     def __init__(self, name: str) -> None:
         introduce_to_sympy()  # the user's own functions are about to be handed our numbers
@@ -78,7 +87,7 @@ def _identity(argument: object) -> object:
     """Equal for two arguments only if they must act alike; None for one that could have changed."""
     if isinstance(argument, int | str | Rational):
         return type(argument), argument
-    if isinstance(argument, tuple):
+    if isinstance(argument, tuple) and getattr(argument, "opening", ...) is ...:
         return None if None in (parts := tuple(map(_identity, argument))) else (type(argument), parts)
     if isinstance(argument, Made):
         return id(argument.derived)

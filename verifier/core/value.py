@@ -12,7 +12,7 @@ from verifier.algebra.symbolic import ONE, ZERO, Scalar, is_number, joint, maxim
 from verifier.core import belief
 from verifier.core.compiled import last_two_steps, long_horizon
 from verifier.core.discount import Discount
-from verifier.core.environment import Environment
+from verifier.core.environment import Environment, require_possible
 from verifier.core.history import ANY, History
 from verifier.core.policy import Policy
 from verifier.core.stationary import stationary_values
@@ -73,6 +73,8 @@ def optimal_actions(
     """Every optimal action after `history`, for each first observation that the agent may have had."""
     unfolding = Unfolding.of(environment)
     roots, _ = unfolding.roots(history)
+    for _, root, weight in roots:  # which roots there are, and how the history is read, depend on what is possible
+        require_possible(weight * total(unfolding.belief(root).values()))
     if horizon is not None and len(history) >= horizon:
         return {opening: environment.actions for opening, _, _ in roots}
     choices = [choice for _, root, _ in roots for choice, _ in unfolding.choices(root)]

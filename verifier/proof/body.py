@@ -1,11 +1,11 @@
 """One run of a claim's body: what it drew, assumed and yielded."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from verifier.algebra import ledger
-from verifier.core.captures import captures
+from verifier.core.captures import Capture, captures
 from verifier.errors import IllFormed
 from verifier.proof.claim import Claim
 from verifier.proof.terms import Formula, formula
@@ -52,12 +52,7 @@ def formulas(body: Callable[..., Any], world: Any, options: Mapping[str, Any]) -
         if not yielded:
             raise
         given = None  # a later draw has no options in this case, and what was asserted before it still stands
-    for capture in book.captured:
-        if capture.changed:
-            raise IllFormed(
-                f"{capture.name} changed after a machine was made from {capture.function}, which reads it only"
-                " later; bind a copy of it as a default argument, or draw it with w.choice"
-            )
+    require_unchanged(book.captured)
     return yielded if given is None else [*yielded, formula(given)]
 
 
@@ -67,11 +62,23 @@ def _place(paused: Any) -> tuple[int, ...]:
     return (frame.f_lineno, *_place(paused.gi_yieldfrom)) if frame else ()
 
 
-def require_repeatable(body: Callable[..., Any], options: Mapping[str, Any]) -> None:
-    """A body is run many times, so it must not read an iterator that its first run would use up."""
-    for name, value in (
-        *((f"`{name}`", value) for name, value in options.items()),
-        *((capture.name, capture.value) for capture in captures(body)),
-    ):
+def require_unchanged(captured: Iterable[Capture]) -> None:
+    """Insist that the machines' functions would still read what they would have read when the machines were made."""
+    for capture in captured:
+        if capture.changed:
+            raise IllFormed(
+                f"{capture.name} changed after a machine was made from {capture.function}, which reads it only"
+                " later; bind a copy of it as a default argument, or draw it with w.choice"
+            )
+
+
+def outside_reads(body: Callable[..., Any], options: Mapping[str, Any]) -> list[Capture]:
+    """What is read by the machines that `body` can reach, and that were made before it ran.
+
+    A body is run many times, so it must not itself read an iterator that its first run would use up.
+    """
+    found = list(captures((body, *options.values())))
+    for name, value in *((f"`{name}`", value) for name, value in options.items()), *((c.name, c.value) for c in found):
         if isinstance(value, Iterator):
             raise IllFormed(f"{name} is an iterator, which the first run of the claim would use up; make it a tuple")
+    return [capture for capture in dict.fromkeys(found) if capture.early]

@@ -9,13 +9,14 @@ from verifier.algebra import ledger, logic
 from verifier.algebra.decide import Decider
 from verifier.algebra.ledger import Ledger
 from verifier.algebra.logic import Fact
+from verifier.core.captures import Capture
 from verifier.errors import IllFormed, InputError, TooLarge
 from verifier.proof import conditions
-from verifier.proof.body import Excluded, Record, formulas
+from verifier.proof.body import Excluded, Record, formulas, outside_reads, require_unchanged
 from verifier.proof.cases import Case, cases
 from verifier.proof.claim import Claim, Scope
 from verifier.proof.coverage import Coverage
-from verifier.proof.purity import SEES_A_LIST, TELLS_TYPES
+from verifier.proof.purity import SEES_A_LIST, flaws
 from verifier.proof.search import MAX_SAMPLES, Run, Search
 from verifier.proof.stores import Symbols
 from verifier.proof.terms import Formula
@@ -42,15 +43,18 @@ class Bounded:
         self.decider, self.search = Decider(), Search(body, options, scope)
         self.coverage = Coverage(scope)
         self.doubt = ""
+        self.flaws: list[str] = []
+        self._captured: list[Capture] = []
         self._symbolic = self._asserted = self._satisfiable = self._perhaps_satisfiable = False
         self._solver_failures = 0
 
-    def run(self, flaws: list[str]) -> Run | None:
+    def run(self) -> Run | None:
         """A shrunk counterexample, if there is one to be found. An ill-formed claim raises.
 
-        Some `flaws` let code tell a symbol from a number, so its proof is also put to the test on numbers. A list of
+        Code with `flaws` might tell a symbol from a number, so its proof is also put to the test on numbers. A list of
         branches differs between the two, as one of probability 0 is left out, so code that sees one is only tested.
         """
+        self._captured = outside_reads(self._body, self._options)
         store, book = Symbols(), Ledger()
         try:
             for case in cases():
@@ -62,13 +66,14 @@ class Bounded:
                     self.decider.forget()
                 if self.doubt and self.search.samples >= MAX_SAMPLES:
                     break
-            if self._symbolic and (listing := [flaw for flaw in flaws if flaw.endswith(SEES_A_LIST)]):
+            self.flaws = flaws(self._body, self._options)  # now, since the body may have imported something
+            if self._symbolic and (listing := [flaw for flaw in self.flaws if flaw.endswith(SEES_A_LIST)]):
                 self.doubt = (
                     f"{listing[0]}, so it could only be sampled; write the construction as a rule on one branch"
                 )
             if self.doubt:
                 self._consider(self.search.sample({}, SAMPLES_AFTER_DOUBT))
-            elif self._symbolic and any(flaw.endswith(TELLS_TYPES) for flaw in flaws):
+            elif self._symbolic and self.flaws:
                 self._consider(self.search.sample({}, SAMPLES_AFTER_PROOF), errors=False)
         except Found as found:
             return self.search.shrink(found.run)
@@ -92,6 +97,7 @@ class Bounded:
         world = World(self._scope, case, store, record)
         try:
             asserted = formulas(self._body, world, self._options)
+            require_unchanged(self._captured)
             assumed = logic.every(assumption.evaluate() for _, assumption in record.assumptions)
             goal = logic.every(formula.evaluate() for formula in asserted)
             pending = self._pending(book)

@@ -16,11 +16,9 @@ from verifier.algebra.symbolic import exact
 from verifier.core.captures import PACKAGE
 from verifier.errors import InputError, TooLarge
 from verifier.proof import induction
-from verifier.proof.body import require_repeatable
 from verifier.proof.bounded import Bounded
 from verifier.proof.claim import Claim, Scope
 from verifier.proof.opaque import OutOfReach
-from verifier.proof.purity import flaws
 from verifier.proof.result import STRENGTHS, Finding, NearMiss, Result
 from verifier.proof.search import Run
 from verifier.proof.witness import NoCertificate, witness
@@ -77,10 +75,8 @@ def _rare_collections() -> Iterator[None]:
 def _examine(claim: Claim, options: Mapping[str, Any], scope: Scope, name: str) -> tuple[Finding, list[Claim]]:
     bounded = Bounded(claim.body, options, scope, hunting=bool(options) or claim.expect == "refuted")
     try:
-        require_repeatable(claim.body, options)
-        found = flaws(claim.body, options)
-        run = bounded.run(found)
-        finding = _refuted(bounded, run, name) if run else _not_refuted(claim, options, scope, bounded, found)
+        run = bounded.run()
+        finding = _refuted(bounded, run, name) if run else _not_refuted(claim, options, scope, bounded)
     except MemoryError:
         raise
     except (Exception, SystemExit) as error:
@@ -103,7 +99,7 @@ def _refuted(bounded: Bounded, run: Run, name: str) -> Finding:
     return finding
 
 
-def _not_refuted(claim: Claim, options: Mapping[str, Any], scope: Scope, bounded: Bounded, found: list[str]) -> Finding:
+def _not_refuted(claim: Claim, options: Mapping[str, Any], scope: Scope, bounded: Bounded) -> Finding:
     coverage = bounded.coverage
     finding = coverage.finding()
     finding.method = "; ".join(bounded.decider.methods) or "exact evaluation"
@@ -117,8 +113,8 @@ def _not_refuted(claim: Claim, options: Mapping[str, Any], scope: Scope, bounded
     finding.verdict, finding.strength = "proved", "bounded" if coverage.general else "instance"
     if coverage.general and {"horizon", "history"} & coverage.sizes.keys():
         try:
-            if found:
-                raise OutOfReach(f"the code is not known to treat all values alike: {found[0]}")
+            if bounded.flaws:
+                raise OutOfReach(f"the code is not known to treat all values alike: {bounded.flaws[0]}")
             finding.strength, shown = induction.prove(claim.body, options, scope)
             finding.method = f"induction on one generic step; within the bounds, {finding.method}"
             general = coverage.finding(shown)

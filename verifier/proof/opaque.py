@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, NoReturn
 
 from verifier.algebra import ledger, symbolic
 from verifier.algebra.symbolic import ONE, Scalar, Symbolic, Variable, bind_row
-from verifier.core.history import Rewrite, Step, make_step, rewrite_steps
+from verifier.core.history import Rewrite, Step, make_step, opening_of, rewrite_steps
 from verifier.core.recipe import Recipe, receive
 from verifier.proof.stores import Shape, Store
 
@@ -152,7 +152,7 @@ class Opaques(Store):
 
     def key(self, thing: Any) -> Hashable:
         if isinstance(thing, tuple):
-            return "tuple", *map(self.key, thing)
+            return "tuple", self.key(opening_of(thing)), *map(self.key, thing)
         if isinstance(thing, Clock):
             return "clock", thing.base, thing.scale, thing.offset
         if isinstance(thing, Symbolic) and not isinstance(thing, Variable):

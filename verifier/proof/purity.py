@@ -12,13 +12,14 @@ import inspect
 import itertools
 import math
 import numbers
+import sys
 from collections.abc import Mapping
 from fractions import Fraction
 from functools import partial
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
-from verifier.core.captures import PACKAGE, codes, is_ours
+from verifier.core.captures import PACKAGE, codes, fields, is_ours, is_users
 from verifier.proof.claim import Claim
 
 _BUILTINS = """abs all any bool dict divmod enumerate filter frozenset int len list map max min pow range reversed set
@@ -43,10 +44,9 @@ OPCODES = {
 }
 
 
-LISTS = ("step", "branches", "source_branches", "start", "act")
+_CACHES = ("captured", "derived", "_rows")
+LISTS = ("step", "branches", "source_branches", "start", "act", "conditionals", "followed", "spreads")
 SEES_A_LIST = "sees the whole list of branches"
-TELLS_TYPES = ("`is`", "a shape", "exceptions", "`isinstance`", "`type`", "`hasattr`", "`getattr`", "`__class__`")
-"""The endings of the flaws by which code could tell a symbol from a number, and leave no trace."""
 
 
 def flaws(*roots: Any) -> list[str]:
@@ -54,6 +54,8 @@ def flaws(*roots: Any) -> list[str]:
     reader = _Reader()
     for root in roots:
         reader.value(tuple(root.values()) if isinstance(root, Mapping) else root, "the claim")
+    for entry in reader.met:
+        reader.read(*entry)
     return reader.flaws
 
 
@@ -63,21 +65,34 @@ def impurity(*roots: Any) -> str:
 
 
 def _is_ours(thing: Any) -> bool:
-    return (getattr(thing, "__module__", None) or "").partition(".")[0] == PACKAGE.name
+    return str(getattr(thing, "__module__", None)).partition(".")[0] == PACKAGE.name
+
+
+def _imported(name: str, code: CodeType, scope: dict[str, Any]) -> tuple[Any, ...]:
+    """What `code` could take from the user's module `name`, once that is loaded, by an absolute or relative import."""
+    packages = itertools.accumulate(str(scope.get("__package__")).split("."), "{}.{}".format)
+    stems = [name, *(f"{package}.{name}".rstrip(".") for package in packages)]
+    modules = [module for stem in stems if (module := sys.modules.get(stem)) and is_users(module)]
+    return tuple(vars(module).get(part) for module in modules for part in code.co_names)
 
 
 class _Reader:
     def __init__(self) -> None:
         self.flaws: list[str] = []
-        self._seen: dict[int, Any] = {}
+        self.met: list[tuple[Any, str, bool]] = []
+        self._seen: set[tuple[int, bool]] = set()
 
     def value(self, thing: Any, user: str, trusted: bool = False) -> None:
-        """Check something that the function `user` can reach. Inside our own objects, containers are `trusted`."""
-        if id(thing) in self._seen or any(thing is harmless for harmless in HARMLESS):
+        """Note something that the function `user` can reach. Inside our own objects, containers are `trusted`."""
+        if (id(thing), trusted) in self._seen or any(thing is harmless for harmless in HARMLESS):
             return
         if thing is None or thing is ... or isinstance(thing, str | bytes | range | numbers.Number | enum.Enum | Claim):
             return
-        self._seen[id(thing)] = thing
+        self._seen.add((id(thing), trusted))
+        self.met.append((thing, user, trusted))
+
+    def read(self, thing: Any, user: str, trusted: bool) -> None:
+        """Check one thing that was met, and note what it leads to."""
         if isinstance(thing, FunctionType):
             self._function(thing)
         elif isinstance(thing, partial):
@@ -87,15 +102,17 @@ class _Reader:
         elif isinstance(thing, tuple | frozenset | list | set | dict):
             if not trusted and not isinstance(thing, tuple | frozenset):
                 self.flaws.append(f"{user} uses a {type(thing).__name__} that may change")
+            if is_users(type(thing)):
+                self.value(type(thing), user)
             for item in itertools.chain(thing, thing.values() if isinstance(thing, dict) else ()):
                 self.value(item, user, trusted)
         elif isinstance(thing, type | ModuleType) or type(thing).__module__ == "typing":
             if not (_is_ours(thing) or getattr(thing, "__module__", None) in ("typing", "collections.abc")):
                 self.flaws.append(f"{user} uses `{getattr(thing, '__name__', 'a type')}`")
-                self._own_class(thing, user)
+                self._members(thing, user)
         elif _is_ours(type(thing)):
-            fields = inspect.getattr_static(thing, "__dict__", None) and vars(thing)
-            self.value([part for name, part in (fields or {}).items() if name not in ("derived", "_rows")], user, True)
+            held = inspect.getattr_static(thing, "__dict__", None) and vars(thing)
+            self.value([part for name, part in (held or {}).items() if name not in _CACHES], user, True)
         elif not (
             type(thing) is object
             or (trusted and (not callable(thing) or isinstance(getattr(thing, "__self__", None), dict)))
@@ -104,13 +121,16 @@ class _Reader:
             self.flaws.append(
                 f"{user} uses `{name}`" if name else f"{user} uses a {type(thing).__name__} that may change"
             )
-            self._own_class(type(thing), user)
-            self.value(getattr(thing, "__wrapped__", None) if callable(thing) else None, user)
+            if is_users(type(thing)):
+                self.value((type(thing), *fields(thing)), user)
+            self.value(inspect.getattr_static(thing, "__wrapped__", None), user)
 
-    def _own_class(self, kind: Any, user: str) -> None:
-        """The methods of a class of the user's that extends one of ours may walk a list of branches."""
-        if isinstance(kind, type) and any(map(_is_ours, kind.__mro__)):
-            self.value(tuple(part for part in vars(kind).values() if isinstance(part, FunctionType)), user)
+    def _members(self, holder: Any, user: str) -> None:
+        """The functions of a class or a module of the user's may walk a list of branches."""
+        for owner in filter(is_users, getattr(holder, "__mro__", [holder])):
+            for part in list(vars(owner).values()):
+                inner = part.fget if isinstance(part, property) else getattr(part, "__func__", part)
+                self.value(inner if isinstance(inner, FunctionType | type) else None, user)
 
     def _function(self, function: FunctionType) -> None:
         ours, name = is_ours(function), f"`{function.__name__.strip('<>')}`"
@@ -130,10 +150,13 @@ class _Reader:
             is_attribute = op in ("LOAD_ATTR", "LOAD_METHOD", "LOAD_SUPER_ATTR")
             if flaw := next((words for part, words in OPCODES.items() if part in op), None):
                 self.flaws.append(f"{name} {flaw}")
+            if op == "IMPORT_NAME":
+                self.value(_imported(argument, code, scope), name)
             if op == "STORE_DEREF" and argument in code.co_freevars:
                 self.flaws.append(f"{name} changes a variable outside it")
             if module is not None and not is_attribute and op != "EXTENDED_ARG":
                 self.flaws.append(f"{name} passes the module {module.__name__} around")
+                self._members(module, name)
             if op in ("LOAD_GLOBAL", "LOAD_NAME") or (is_attribute and module is not None):
                 held = getattr(module, argument, None) if module else scope.get(argument, vars(builtins).get(argument))
                 module = held if isinstance(held, ModuleType) else None

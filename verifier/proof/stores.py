@@ -1,6 +1,7 @@
 """Where the numbers of drawn objects come from: a fresh symbol each, or one concrete point."""
 
 import random
+from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from functools import cache
 from itertools import product
@@ -79,10 +80,19 @@ class Store(Settled):
 class Symbols(Store):
     """A fresh variable for each number."""
 
+    def __init__(self) -> None:
+        super().__init__()
+        self._stems: Counter[str] = Counter()
+
+    def _stem(self, text: str) -> str:
+        """`text`, numbered if it is taken: sympy would take two symbols of one name for one."""
+        self._stems[text] += 1
+        return text if self._stems[text] == 1 else f"{text}#{self._stems[text]}"
+
     def _make(self, key: Key, shape: Shape) -> tuple[Scalar, ...]:
         name, context = key
         # Only `.expr` reads these names, and a claim may not, so inside one they are not worth the time to spell.
-        stem = f"{name}{label(context)}" if context and ledger.current.get() is None else name
+        stem = name if ledger.current.get() else self._stem(f"{name}{label(context)}" if context else name)
         depth = len(context) + (2 * len(context[0]) if context and isinstance(context[0], tuple) else 0)
         made = tuple([Variable(stem + suffix, sign, None, depth) for suffix, sign in _suffixes(shape)])
         if shape.row:

@@ -27,6 +27,7 @@ from verifier.proof.tables import Tables
 from verifier.proof.terms import RELATIONS, Formula, Node, Term, all_of
 
 MAX_SIDES = 16
+NOT_LINEAR = "that there is no prior can be shown only for a conjunction of linear comparisons"
 
 
 def witness(claim: str, failed: Formula, assumptions: list[Formula], drawn: dict[str, str]) -> dict[str, Any]:
@@ -192,7 +193,10 @@ class Writer(Runs):
 
     def _exists_prior(self, _name: str, unknowns: list[Variable], body: Formula) -> Any:
         relations = list(_comparisons(body))
-        return ["exists_prior", len(unknowns), list(map(self.ground, relations)), self._farkas(unknowns, relations)]
+        grounded = list(map(self.ground, relations))
+        if any(replay.degree(side) > 1 for comparison in grounded for side in comparison[1:]):
+            raise NoCertificate(NOT_LINEAR)
+        return ["exists_prior", len(unknowns), grounded, self._farkas(unknowns, relations)]
 
     def _farkas(self, unknowns: list[Variable], relations: list[Formula]) -> list[str]:
         """Multipliers that add the comparisons up to one that fails at every vertex of the simplex."""
@@ -217,7 +221,7 @@ def _comparisons(body: Node) -> Iterator[Formula]:
     elif isinstance(body, Formula) and body.op in RELATIONS and body.op != "!=":
         yield body
     else:
-        raise NoCertificate("that there is no prior can be shown only for a conjunction of linear comparisons")
+        raise NoCertificate(NOT_LINEAR)
 
 
 def _alike(mu: Environment) -> Formula:

@@ -186,7 +186,10 @@ class World(Settled):
     def choice(self, name: str, options: Iterable[Any]) -> Any:
         """Each of finitely many `options`, in turn."""
         if isinstance(options, set | frozenset):
-            options = sorted(options, key=label)
+            by_label = {label(option): option for option in options}
+            if len(by_label) < len(options):
+                raise IllFormed(f"the options of {name} are a set that their names do not order; give a list")
+            options = [by_label[text] for text in sorted(by_label)]
         listed = list(options)
         self._describe(name, "choice", len(listed))
         if not alike(tuple(self._record.families.setdefault(name, listed)), tuple(listed)):

@@ -110,7 +110,7 @@ class Chain:
 
     def mean(self, visits: Mapping[int, Scalar] | None) -> Scalar | None:
         """The mean of `expected_visits` over the start."""
-        _possible(self.start.values())
+        require_positive(self.start.values())
         return None if visits is None else total(w * visits.get(node, ZERO) for node, w in self.start.items())
 
 
@@ -122,14 +122,15 @@ def digraph(edges: Mapping[int, Sequence[Edge]]) -> Any:
     return graph
 
 
-def _possible(chances: Iterable[Scalar]) -> None:
+def require_positive(chances: Iterable[Scalar]) -> None:
+    """For code that takes the steps with these `chances` to be possible."""
     for chance in chances:
         require(">", chance, lambda _: "a step that was taken to be possible has probability 0")
 
 
 def recurrent(edges: Mapping[int, Sequence[Edge]], marked: Collection[int]) -> int | None:
     """A marked node to which a run, once there, returns for ever with probability 1. Runs end outside of `edges`."""
-    _possible(edge.chance for out in edges.values() for edge in out)
+    require_positive(edge.chance for out in edges.values() for edge in out)
     wanted = set(marked)
     for component in nx.strongly_connected_components(digraph(edges)):
         if component & wanted and all(edge.node in component for node in component for edge in edges[node]):

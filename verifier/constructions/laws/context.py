@@ -26,7 +26,7 @@ class Context(Settled):
         finite: bool = True,
         name: str = "context",
     ) -> None:
-        receive((update,))
+        self.captured = receive((update,))
         self.start, self._update, self.finite, self.name = start, update, finite, name
         self.reads = None if reads is None else (reads,) if isinstance(reads, str) else tuple(reads)
 

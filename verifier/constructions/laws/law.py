@@ -57,7 +57,7 @@ class AnyLaw(Settled):
         if at is not ANY and context is None:
             raise IllFormed("at= is a value of a context; give the context too")
         self.context = context or (HISTORY if callable(predict) else NOTHING)
-        receive((predict,))
+        self.captured = receive((predict, context))
         predict = dict(predict) if isinstance(predict, dict) else predict
         self._predict, self._at, self.action, self.name = predict, at, action, name
 

@@ -39,6 +39,7 @@ class LawSet(Settled):
         self.space, self.laws, self.horizon = space, tuple(laws), horizon
         if not all(isinstance(law, AnyLaw) for law in self.laws):
             raise IllFormed("each member of a set of laws must be a Law or a StochasticLaw")
+        self.captured = [capture for law in self.laws for capture in law.captured]
         self._index = {law: i for i, law in enumerate(self.laws)}
         if len(self._index) < len(self.laws):
             raise IllFormed("a law is in the set twice")
