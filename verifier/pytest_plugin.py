@@ -17,7 +17,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 @pytest.hookimpl(wrapper=True)
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> Generator[None, list[Any], list[Any]]:
     collectors = yield
-    if file_path.suffix != ".py" or not _mentions_claims(file_path, parent.config.rootpath):
+    if file_path.suffix.lower() != ".py" or not _mentions_claims(file_path, parent.config.rootpath):
         return collectors
     from verifier.cli.collection import with_claims
 
@@ -27,7 +27,7 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> Generator[
 def _mentions_claims(path: Path, top: Path) -> bool:
     """Whether the file says `claim`, and it or a module that it could take the name from says `verifier`."""
     try:
-        if b"claim" not in (text := path.read_bytes()):
+        if b"claim" not in (text := path.read_bytes().replace(b"\0", b"")):
             return False
         near = (file for folder in path.parents if folder.is_relative_to(top) for file in folder.glob("*.py"))
         return b"verifier" in text or (b"@claim" in text and any(b"verifier" in file.read_bytes() for file in near))

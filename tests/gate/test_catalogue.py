@@ -24,6 +24,16 @@ def test_folders_are_searched_and_kept_apart(project):
     assert project.verdicts(".", "a/lemma.py") == (0, {f"{id}.says": "proved" for id in ids})
 
 
+def test_no_file_of_claims_is_passed_over_for_how_it_was_saved(project):
+    project.write("claims/UPPER.PY", project.false)
+    wide = project.write("claims/wide.py", project.false)
+    wide.write_bytes(wide.read_text().encode("utf-16"))
+    code, results = project.verify("claims")
+    assert (code, results["claims.UPPER.false"]["verdict"]) == (1, "refuted")
+    assert "save it as UTF-8" in results["claims.wide"]["reason"]
+    assert "2 failed" in project.run("claims", module="pytest").out
+
+
 def test_a_users_theorems_folder_does_not_collide(project):
     project.write("theorems/__init__.py", header="")
     project.write("theorems/x.py", "N = 4\n", header="")

@@ -58,6 +58,20 @@ def test_stale_files_go_and_other_files_stay(project):
     assert (project.files()["report.pdf"], project.files()["witnesses/mine.json"]) == (b"mine", b"{}")
 
 
+def test_a_mistyped_target_or_an_edited_file_leaves_the_earlier_run_whole(project):
+    project.write("c.py", project.false)
+    project.verify("c.py")
+    fragment = project.folder / "build" / "fragments" / "c.false.tex"
+    fragment.write_bytes(fragment.read_bytes().replace(b"\n", b"\r\n"))
+    assert project.verify("c.py")[0] == 1
+    fragment.write_text("my words")
+    before = project.files()
+    assert project.verdicts("claimz") == (1, {"claimz": "error"})
+    run = project.run("verify", "c.py", "--no-pdf")
+    assert (run.returncode, "c.false.tex was edited" in run.err, project.files()) == (2, True, before)
+    assert "not a witness" in project.refusal("replay", "build/results.json")
+
+
 def test_a_tex_failure_is_reported_with_its_cause(project):
     project.write("c.py", project.true)
     run = project.run("verify", "c.py", PATH=fake_tex(project, "echo '! File tikz.sty not found.'; exit 1"))

@@ -88,6 +88,15 @@ def test_start_and_reset(start, expected):
         assert {to: p for _, _, p, to in row(text)} == expected
 
 
+def test_a_list_of_names_may_be_wrapped_at_a_keyword():
+    for states in "a\nstart b start: a", "a\nstart\nb", "\nstart a b":
+        assert set(read(f"states: {states} actions: go T: * identity").states) == {"a", "start", "b"}
+
+
+def test_an_accent_reads_the_same_however_it_is_stored(write):
+    assert load_model(write("states: cafe\u0301 actions: go T: go : caf\xe9 : * 1")).states == ("caf\xe9",)
+
+
 def test_names_may_be_keywords_or_look_like_numbers():
     model = read("states: T start p1r6e0 actions: L R observations: O T: * identity O: * uniform R: R : T : * : O 1")
     assert model.states == ("T", "start", "p1r6e0") and model.environment.step("T", "R")[0].reward == 1
@@ -131,6 +140,9 @@ def test_files_as_people_save_them(fixtures, write, change):
         (MDP + STILL + "observations: 2", 6, "must come before"),
         (MDP + "start: 0.5 0.5\n" + STILL, 5, "needs 3 probabilities"),
         (MDP + "start exclude: a b c\n" + STILL, 5, "leaves no state"),
+        (MDP + "start: 1 0\n" + STILL, 5, "3 probabilities, or the names"),
+        ("states: a b\nactions: go\nvalues cost\nT: * identity", 3, "':' after values"),
+        ("states: a b\nstart uniform\nactions: go\nT: * identity", 2, "':' after start"),
         (MDP + "discount: 0.9", 5, "already given on line 1"),
         (POMDP + "OO: go : a : a 1 0", 6, "'OO:'"),
         (POMDP + "R: go 1", 6, "needs a state"),

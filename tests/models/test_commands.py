@@ -149,10 +149,49 @@ def test_an_interrupt_leaves_the_earlier_file_whole(exactrl, fixtures, write, tm
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    path = write("earlier", "bits.json")
+    path = write(earlier := (fixtures / "pump_binarised.json").read_text() + "\n\n", "bits.json")
     monkeypatch.setattr(os, "replace", interrupt)
     assert exactrl("binarise", fixtures / "pump.pomdp", "-o", path).code == 130
-    assert list(tmp_path.iterdir()) == [path] and path.read_text() == "earlier"
+    assert list(tmp_path.iterdir()) == [path] and path.read_text() == earlier
+
+
+def test_other_files_are_not_written_over(exactrl, fixtures, write, tmp_path):
+    model, mine = fixtures / "pump.pomdp", [write("mine", name) for name in ("audit.tex", "audit.pdf", "policy.json")]
+    audit = "audit", model, "--horizon", 1, "--no-pdf", "--out", tmp_path
+    assert "did not write" in exactrl.refusal(*audit)
+    assert "not a binarised model" in exactrl.refusal("binarise", model, "-o", mine[2])
+    assert [path.read_text() for path in mine] == ["mine"] * 3
+    mine[0].unlink()
+    assert [exactrl(*audit).code for _ in range(2)] == [0, 0] and mine[1].read_text() == "mine"
+    assert [exactrl("binarise", model, "-o", tmp_path / "bits.json").code for _ in range(2)] == [0, 0]
+
+
+def test_a_place_that_cannot_be_written_is_named_before_the_work(exactrl, fixtures, tmp_path, monkeypatch):
+    (loop := tmp_path / "loop").symlink_to(loop)
+    assert "broken link" in exactrl.refusal("audit", fixtures / "pump.pomdp", "--horizon", 1, "--out", loop)
+    monkeypatch.setattr(os, "access", lambda _path, mode: mode != os.W_OK)
+    assert f"{tmp_path} is read-only" in exactrl.refusal("binarise", fixtures / "pump.pomdp", "-o", tmp_path / "a.json")
+
+
+def test_an_answer_says_which_values_the_symbols_had(exactrl, fixtures):
+    arguments = "value", fixtures / "coin.json", "--horizon", 1, "--set", "p=0.25"
+    assert exactrl.json(*arguments)["set"] == {"p": "1/4"} and "p = 1/4" in exactrl(*arguments).out
+
+
+def test_a_policy_for_every_other_state_covers_the_terminal_one(exactrl, write):
+    rows = {"s": {"a": [[1, "t", 1]], "b": [[1, "s", 0]]}, "t": {"a": [[1, "t", 0]], "b": [[1, "t", 5]]}}
+    model = write(
+        {"discount": 0.5, "actions": ["a", "b"], "start": "s", "terminal": "t", "transitions": rows}, "m.json"
+    )
+    nodes = {"first": {"act": "a", "next": {"*": "later"}}, "later": {"act": "b", "next": {"*": "later"}}}
+    for policy in {"act": {"s": "a", "*": "b"}}, {"start": "first", "nodes": nodes}:
+        assert exactrl.value(model, "--policy", write(policy, "policy.json")) == "6"
+
+
+def test_a_short_formula_with_a_vast_expansion_is_refused(exactrl, write):
+    rows = {0: {0: [[1, 0, "(p + q + r + s + t + u)^100"]]}}
+    model = {"discount": 0, "symbols": list("pqrstu"), "actions": [0], "start": 0, "transitions": rows}
+    assert "would grow past" in exactrl.refusal("value", write(model, "m.json"), "--horizon", 1)
 
 
 def test_a_name_cannot_steer_the_terminal(exactrl, write):

@@ -81,6 +81,10 @@ def test_a_policy_as_a_list_by_state(exactrl, write):
         ("Taxi-v4,fickle_passenger=true", "fickle"),
         ("FrozenLake-v1,colour=blue", "colour"),
         ("FrozenLake-v1", "--horizon"),
+        ("FrozenLake-v1,is_slippery=no", "true or false"),
+        ("FrozenLake-v1,is_slippery=false,8x8", "true or false"),
+        ("FrozenLake-v1,max_episode_steps=3", "no part of the table"),
+        ("FrozenLake-v1,map_name=null", "random"),
     ],
 )
 def test_refusals(exactrl, name, cause):

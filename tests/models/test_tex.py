@@ -54,8 +54,8 @@ def test_the_audit_shows_names_and_paths_as_typed(exactrl, fixtures, write, tmp_
 
 
 def test_without_tex_the_audit_still_writes_its_source(exactrl, fixtures, tmp_path, monkeypatch):
+    exactrl("audit", fixtures / "pump.pomdp", "--horizon", 1, "--out", tmp_path)  # with TeX, it leaves a stale PDF
     monkeypatch.setenv("PATH", str(tmp_path))
-    (tmp_path / "audit.pdf").write_text("of another model")
     run = exactrl("audit", fixtures / "harvest.mdp", "--out", tmp_path)
     assert run.code == 0 and "not installed" in run.err
-    assert sorted(p.name for p in tmp_path.iterdir()) == ["audit.json", "audit.tex"]
+    assert sorted(p.name for p in tmp_path.iterdir()) == ["audit.json", "audit.tex", "exactrl-audit-files.json"]

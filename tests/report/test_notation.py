@@ -82,3 +82,7 @@ def test_what_is_shortened_says_so():
 )
 def test_mathematics_in_prose_is_set_as_mathematics(text, tex):
     assert " ".join(prose(text).split()) == tex
+
+
+def test_two_subscripts_are_not_run_together():
+    assert r"x\_a\_b" in prose("y = x_a_b")

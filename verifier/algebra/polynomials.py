@@ -148,14 +148,20 @@ class Ring:
             case "variable":
                 return 1 - self._sum(parts)[0], one
             case "^":
-                exponent = int(node.args[1])
-                self._afford(math.comb(exponent + len(parts[0][0]), exponent) // (exponent + 1), 1)
-                return parts[0][0] ** exponent, one if parts[0][1] is one else parts[0][1] ** exponent
+                (top, bottom), exponent = parts[0], int(node.args[1])
+                return self._power(top, exponent), one if bottom is one else self._power(bottom, exponent)
             case "1/":
                 if parts[0][0].is_zero():
                     raise IllFormed("a divisor is 0")
                 return parts[0][1], parts[0][0]
         return self._maximum(node, [(top * one, bottom) for top, bottom in parts])
+
+    def _power(self, base: Polynomial, exponent: int) -> Polynomial:
+        """The power, unless it could be past the limit of size. Its coefficients grow with `exponent`, and count."""
+        if len(base) > 1:
+            by_degrees = math.prod(exponent * int(degree) + 1 for degree in base.degrees())
+            self._afford(min(by_degrees, math.comb(exponent + len(base) - 1, exponent)), 1 + exponent // 8)
+        return base**exponent
 
     def _sum(self, parts: list[Quotient]) -> Quotient:
         top, bottom = parts[0]

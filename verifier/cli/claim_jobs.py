@@ -4,7 +4,6 @@ import json
 import os
 import re
 import sys
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
@@ -22,7 +21,6 @@ from verifier.report.junit import junit_xml
 from verifier.report.results import results_json, witness_files
 from verifier.report.text import printable
 
-NO_TEX = "pdflatex is not installed, so there is no PDF. Install TeX Live and run this again, or compile {} elsewhere."
 LOG_WIDTH = 120
 
 
@@ -75,7 +73,7 @@ class Gate:
             print(results_json(results), end="", flush=True)
         else:
             _show(terminal.verdict_table(results))
-        failure = _write(results, output, pdf)
+        failure = _write(results, output, pdf) if entries or errors else ""  # a mistyped target spoils no earlier run
         if summary_file := os.environ.get("GITHUB_STEP_SUMMARY"):
             with open(summary_file, "a", encoding="utf-8") as file:
                 print(markdown.summary(results), file=file)
@@ -128,26 +126,14 @@ def _no_claim(target: str) -> Result:
 
 
 def _write(results: list[Result], output: Output, pdf: bool) -> str:
-    """Make every file aside, then put them all in place. Gives the cause if TeX failed."""
+    """Write every file of a run. Gives the cause if TeX failed."""
     from verifier.report.document import write_report
-    from verifier.report.tex import TexFailed, compile_pdf
 
-    failure, out = "", output.folder
-    with tempfile.TemporaryDirectory() as folder:
-        tex = write_report(results, draft := Path(folder))
-        try:
-            made = compile_pdf(tex) if pdf else None
-        except TexFailed as error:
-            made, failure = None, str(error).replace(folder, str(out))
-        contents = {p.relative_to(draft).as_posix(): p.read_bytes() for p in sorted(draft.rglob("*")) if p.is_file()}
     texts = {**witness_files(results), "junit.xml": junit_xml(results), "results.json": results_json(results)}
-    output.publish(contents | {name: text.encode() for name, text in texts.items()})
-    _say(f"Wrote {out / 'results.json'} and {out / (made or tex).name}.")
-    if pdf and not made and not failure:
-        _say(NO_TEX.format(out / tex.name))
-    if not made and (other := out / "report.pdf").exists():
-        _say(f"{other} is not from this run. exactrl did not write it, and has left it there.")
-    return failure
+    report = output.publish(lambda folder: write_report(results, folder), texts, pdf)
+    for line in f"Wrote {output.folder / 'results.json'} and {report.path}.", *report.notes:
+        _say(line)
+    return report.failure
 
 
 def _show(*renderables: Any) -> None:

@@ -1,6 +1,7 @@
 """What `value`, `audit` and `binarise` do with their arguments."""
 
 import json
+import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -10,9 +11,10 @@ from typing import Any
 from verifier import files
 from verifier.algebra.conversion import named, parse_number
 from verifier.algebra.symbolic import Scalar, is_number
+from verifier.cli.output import Output, require_writable
 from verifier.cli.progress import progress
 from verifier.constructions.independence import MAX_WORK
-from verifier.constructions.valuation import audit, valuation
+from verifier.constructions.valuation import Audit, audit, valuation
 from verifier.constructions.visibility import seeing
 from verifier.core.policy import Policy
 from verifier.core.unfolding import MAX_SITUATIONS, MAX_WEIGHTS, Limits, limited, uncollected
@@ -72,7 +74,7 @@ class Job:
             raise InputError(
                 "with discount 1 an endless sum need not converge; give --horizon N, or a --discount below 1"
             )
-        return Setting(self.source, rate, horizon, model.repairs)
+        return Setting(self.source, rate, horizon, model.repairs, model.values, model.observations is None)
 
     def _need_numbers(self, purpose: str, symbols: Iterable[str]) -> None:
         if missing := [name for name in self.model.symbols if name in symbols]:
@@ -101,33 +103,38 @@ class Job:
         setting = self._setting(horizon, discount, True)
         if not is_number(setting.discount):
             raise InputError("an audit compares numbers; give --discount a number, such as 0.95")
-        for name in ("audit.tex", "audit.pdf", "audit.json") if out else ():
-            self._check_output(Path(out or "", name))
+        if output := out and Output(out, "exactrl-audit-files.json"):
+            self._spare_the_model(output.folder / "audit.json")
+            output.claim(["audit.json", "audit.tex", *["audit.pdf"] * pdf])
         with self._running():
             result = audit(self.model.environment, setting.discount, horizon, self.max_work)
         _print((audit_json if as_json else audit_lines)(setting, result))
-        if out is not None:
-            from verifier.report.tex import compile_pdf
+        if output:
+            self._write_audit(output, setting, result, pdf)
 
-            names = {
-                "States": self.model.states,
-                "Actions": self.model.actions,
-                "Observations": self.model.observations,
-            }
-            document = audit_tex(setting, result, {kind: listed for kind, listed in names.items() if listed})
-            files.replace(out / "audit.json", _json(audit_json(setting, result)) + "\n")
-            files.replace(out / "audit.tex", document)
-            (out / "audit.pdf").unlink(missing_ok=True)  # it is the report of an earlier audit
-            made = compile_pdf(out / "audit.tex") if pdf else None
-            absent = "; pdflatex is not installed, so there is no PDF" * (pdf and made is None)
-            print(printable(f"Wrote {made or out / 'audit.tex'}{absent}."), file=sys.stderr)
+    def _write_audit(self, output: Output, setting: Setting, result: Audit, pdf: bool) -> None:
+        names = {"States": self.model.states, "Actions": self.model.actions, "Observations": self.model.observations}
+        document = audit_tex(setting, result, {kind: listed for kind, listed in names.items() if listed})
+
+        def write_tex(folder: Path) -> Path:
+            files.replace(path := folder / "audit.tex", document)
+            return path
+
+        report = output.publish(write_tex, {"audit.json": _json(audit_json(setting, result)) + "\n"}, pdf)
+        for line in f"Wrote {report.path}.", *report.notes:
+            print(printable(line), file=sys.stderr)
+        if report.failure:
+            raise InputError(report.failure)
 
     def binarise(self, out: Path, as_json: bool) -> None:
         """Write the binarised model, and state its rescaling."""
         self._need_numbers("binarising", self.model.symbols)
-        self._check_output(out)
+        self._spare_the_model(out)
+        require_writable(out)
         if out.suffix.lower() != ".json":
             raise InputError(f"the new model is JSON, so its name must end in .json, and {out} does not")
+        if out.is_file() and out.stat().st_size and not _is_binarised(out):
+            raise InputError(f"{out} exists, and is not a binarised model; move it, or choose another name")
         with self._running():
             bits = binarise(self.model)
             files.replace(out, write_json_model(bits))
@@ -135,13 +142,17 @@ class Job:
         summary = {"format": 1, "file": str(out), "rescaling": rescaling_json(bits.rescaling), "repairs": bits.repairs}
         _print(summary if as_json else binarised_lines(str(out), bits.rescaling, bits.repairs))
 
-    def _check_output(self, path: Path) -> None:
-        if path.is_dir():
-            raise InputError(f"cannot write {path}, which is a folder")
-        if blocked := [parent for parent in path.parents if parent.is_file()]:
-            raise InputError(f"cannot write {path}, since {blocked[0]} is a file")
-        if (target := path.resolve()).exists() and Path(self.source).exists() and target.samefile(self.source):
+    def _spare_the_model(self, path: Path) -> None:
+        target = os.path.realpath(path)
+        if os.path.exists(target) and os.path.exists(self.source) and os.path.samefile(target, self.source):
             raise InputError(f"writing {path} would overwrite the model itself; choose another place")
+
+
+def _is_binarised(path: Path) -> bool:
+    try:
+        return {"rescaling", "transitions"} <= json.loads(path.read_bytes()).keys()
+    except (ValueError, AttributeError, RecursionError):
+        return False
 
 
 def _number(text: str, option: str) -> Scalar:

@@ -1,26 +1,51 @@
-"""The folder that `verify` writes to. A record of its files lets a later run replace or remove those, and no others."""
+"""The folder of a command's output. A record of its files lets a later run replace or remove those, and no others."""
 
 import hashlib
 import json
+import os
 import signal
-from collections.abc import Iterable, Mapping
+import tempfile
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 from verifier import files
 from verifier.errors import InputError
 
-RECORD = "exactrl-files.json"
+NO_TEX = "pdflatex is not installed, so there is no PDF. Install TeX Live and run this again, or compile {} elsewhere."
+UNFINISHED = ""
+"""In place of the digest of a file that is about to be written."""
+
+
+class Report(NamedTuple):
+    """The PDF or else the LaTeX, what to tell the user of it, and the cause if TeX failed."""
+
+    path: Path
+    notes: list[str]
+    failure: str
+
+
+def require_writable(path: Path) -> None:
+    """Refuse a place where no file can be written."""
+    nearest = next(parent for parent in path.absolute().parents if os.path.lexists(parent))
+    shown = nearest if path.is_absolute() else os.path.relpath(nearest)
+    if path.is_dir():
+        raise InputError(f"cannot write {path}, which is a folder")
+    if not nearest.is_dir():
+        raise InputError(f"cannot write {path}, since {shown} is {'a file' if nearest.exists() else 'a broken link'}")
+    if not os.access(nearest, os.W_OK):
+        raise InputError(f"cannot write {path}, since the folder {shown} is read-only")
 
 
 class Output:
-    """A folder of results, which may hold other files too."""
+    """A folder of results, which may hold other files too. Each command keeps its own `record` there."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, record: str = "exactrl-files.json") -> None:
+        self.folder, self._record_path = folder, folder / record
         self._written = self._record()
 
     def _record(self) -> dict[str, str]:
-        if not (path := self.folder / RECORD).is_file():
+        if not (path := self._record_path).is_file():
             return {}
         try:
             written = dict(json.loads(path.read_bytes())["files"])
@@ -30,33 +55,58 @@ class Output:
         return {name: digest for name, digest in written.items() if inside in (inside / name).resolve().parents}
 
     def claim(self, names: Iterable[str]) -> None:
-        """Refuse unless each of the files `names` can be written without losing someone else's."""
+        """Refuse unless each of the files `names` can be written without losing someone else's work."""
         for name in names:
-            path = self.folder / name
-            if blocked := [parent for parent in path.parents if parent.exists() and not parent.is_dir()]:
-                raise InputError(f"cannot write {path}, since {blocked[0]} is a file")
-            ours = name.replace(".pdf", ".tex") in self._written or name in self._written  # a PDF is made from its .tex
-            if path.is_dir() or (path.exists() and not ours):
+            require_writable(path := self.folder / name)
+            if not path.exists() or (path.suffix == ".pdf" and f"{name[:-4]}.tex" in self._written):
+                continue  # a PDF is made from its .tex, by whoever it may be
+            if name not in self._written:
                 raise InputError(f"exactrl did not write {path}; move it, or choose another folder with --out")
+            if self._written[name] != UNFINISHED and not self._unedited(name):
+                raise InputError(f"{path} was edited after exactrl wrote it; move or delete it")
 
-    def publish(self, contents: Mapping[str, bytes]) -> None:
+    def _unedited(self, name: str) -> bool:
+        content = (self.folder / name).read_bytes()
+        return self._written[name] in (_digest(content), _digest(content.replace(b"\r\n", b"\n")))  # git may add CRs
+
+    def publish(self, write_tex: Callable[[Path], Path], texts: Mapping[str, str], pdf: bool) -> Report:
+        """Make a report aside with `write_tex(folder)`, and then put it and `texts` in place."""
+        from verifier.report.tex import TexFailed, compile_pdf
+
+        failure = ""
+        with tempfile.TemporaryDirectory() as folder:
+            tex = write_tex(draft := Path(folder))
+            try:
+                made = compile_pdf(tex) if pdf else None
+            except TexFailed as error:
+                made, failure = None, str(error).replace(folder, str(self.folder))
+            found = {p.relative_to(draft).as_posix(): p.read_bytes() for p in sorted(draft.rglob("*")) if p.is_file()}
+        self._replace(found | {name: text.encode() for name, text in texts.items()})
+        report, notes = self.folder / (made or tex).name, []
+        if pdf and not made and not failure:
+            notes.append(NO_TEX.format(report))
+        if not made and (other := report.with_suffix(".pdf")).exists():
+            notes.append(f"{other} is not from this run. exactrl did not write it, and has left it there.")
+        return Report(report, notes, failure)
+
+    def _replace(self, contents: Mapping[str, bytes]) -> None:
         """Write `contents`, and remove what is left of earlier runs. Ctrl-C is held off, so that runs are not mixed."""
         self.claim(contents)
         digests = {name: _digest(content) for name, content in sorted(contents.items())}
         handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
         try:
-            self._save(digests | self._written)
+            self._save(self._written | dict.fromkeys(digests, UNFINISHED))
             for name, content in contents.items():
                 files.replace(self.folder / name, content)
             for name in self._written.keys() - digests.keys():
-                if (path := self.folder / name).is_file() and _digest(path.read_bytes()) == self._written[name]:
+                if (path := self.folder / name).is_file() and self._unedited(name):
                     path.unlink()
             self._save(digests)
         finally:
             signal.signal(signal.SIGINT, handler)
 
     def _save(self, digests: dict[str, str]) -> None:
-        files.replace(self.folder / RECORD, json.dumps({"format": 1, "files": digests}, indent=1) + "\n")
+        files.replace(self._record_path, json.dumps({"format": 1, "files": digests}, indent=1) + "\n")
 
 
 def _digest(content: bytes) -> str:

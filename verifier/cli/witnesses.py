@@ -24,11 +24,14 @@ def replay_files(paths: list[Path], as_json: bool) -> int:
 
 def _read(path: Path) -> Any:
     try:
-        return json.loads(path.read_bytes())
+        document = json.loads(path.read_bytes())
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not JSON: {error}") from None
+    if not isinstance(document, dict) or not {"formula", "environments"} & document.keys():
+        raise InputError(f"{path} is not a witness; those are in the folder witnesses, beside results.json")
+    return document
 
 
 def _rejection(witness: Any) -> str:

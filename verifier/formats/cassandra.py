@@ -16,6 +16,7 @@ from verifier.formats.tokens import END, Tokens, is_numeric
 _NAME = re.compile(r"[^\W\d_][\w-]*")
 _WHOLE = re.compile(r"[0-9]+")
 _KINDS = {"states": "a state", "actions": "an action", "observations": "an observation"}
+_PREAMBLE = ("discount", "values", "start", *_KINDS)
 _AXES = {
     "T": ("actions", "states", "states"),
     "O": ("actions", "states", "observations"),
@@ -40,6 +41,8 @@ class _Reader:
         self.tokens, self.max_size, self.size = tokens, max_size, 0
         self.given: dict[str, int] = {}
         """The line of each statement of the preamble."""
+        self.doubtful: dict[str, int] = {}
+        """The line of each name that stands where a statement would, had its colon been left out."""
         self.names: dict[str, Sequence[Name]] = {}
         self.indices: dict[str, dict[Name, int]] = {}
         self.discount: Scalar = None
@@ -66,7 +69,7 @@ class _Reader:
                 raise tokens.error(
                     "'OO:' (observations that depend on the state left) is an extension that is not read"
                 )
-            if keyword not in ("t", "o", "r", "discount", "values", "start", *_KINDS):
+            if keyword not in ("t", "o", "r", *_PREAMBLE):
                 raise tokens.expected("discount, values, states, actions, observations, start, T, O or R", word)
             if (colon := tokens.take()) != ":":
                 raise tokens.expected(f"':' after {word}", colon)
@@ -112,9 +115,14 @@ class _Reader:
     def words(self, keyword: str) -> Iterator[str]:
         if self.tokens.at_statement():
             raise self.tokens.error(f"'{keyword}:' has nothing after it")
-        while not self.tokens.at_statement():
+        tokens, first = self.tokens, True
+        while not tokens.at_statement():
             self.spend(ROW // 2)
-            yield self.tokens.take()
+            before, word = tokens.line, tokens.take()
+            if not first and word.lower() in _PREAMBLE and before < tokens.line == tokens.next_line:
+                self.doubtful.setdefault(word.lower(), tokens.line)
+            first = False
+            yield word
 
     def index(self, kind: str, word: str, line: int | None = None) -> Index:
         if word == "*":
@@ -161,6 +169,8 @@ class _Reader:
             words = ["*"]
         elif not mode and all(map(is_numeric, words)) and len(set(filter(_WHOLE.fullmatch, words))) < len(words):
             raise self.tokens.error(f"'start:' needs {len(states)} probabilities, and has {len(words)}", line)
+        elif not mode and sorted(words) == ["0", "1"] and not isinstance(self.names["states"], range):
+            raise self.tokens.error(f"'start:' needs {len(states)} probabilities, or the names of states", line)
         named = {self.index("states", word, line) for word in words}
         if not (chosen := [s for s in states if (s in named or None in named) != (mode == "exclude")]):
             raise self.tokens.error("'start exclude:' leaves no state", line)
@@ -248,6 +258,9 @@ class _Reader:
         self.repaired.append((title, mass))
 
     def model(self) -> Model:
+        for keyword, line in self.doubtful.items():
+            if keyword not in self.given:
+                raise self.tokens.error(f"expected ':' after {keyword}; if it is a name, start no line with it", line)
         if not self.tables:
             self.open_tables()
         states, actions, observations = self.names["states"], self.names["actions"], self.names.get("observations")

@@ -1,5 +1,6 @@
 """The reader of Gymnasium's toy-text tables: `P[state][action]` lists (probability, next state, reward, terminated)."""
 
+import inspect
 import json
 import math
 import numbers
@@ -14,7 +15,7 @@ from verifier.algebra.symbolic import ONE, ZERO, Scalar, exact, total
 from verifier.core.belief import gather
 from verifier.errors import IllFormed, InputError
 from verifier.formats.model import Entry, Model, unused_name
-from verifier.formats.source import MAX_SIZE, ROW, too_large
+from verifier.formats.source import MAX_SIZE, ROW, quoted, too_large
 
 FLOAT_ERROR = 4
 """A float stands for the simplest fraction within this many units in its last place."""
@@ -32,11 +33,18 @@ def make_gym(request: str, max_size: int = MAX_SIZE) -> Model:
     if ":" in name:
         raise InputError(f"gym:{name} would import a module; make the environment in Python, and call load_model on it")
     settings = {key.strip(): _setting(text.strip()) for key, text in (option.split("=", 1) for option in options)}
+    if "max_episode_steps" in settings:
+        raise InputError("max_episode_steps is no part of the table of transitions; give it as --horizon")
+    if settings.get("map_name", "") is None and not settings.get("desc"):
+        raise InputError("with map_name=null the map is random; give its rows as desc=[...]")
     try:
         with warnings.catch_warnings(record=True):
             made = gymnasium.make(name, **settings)
     except Exception as error:  # an environment's constructor may raise anything
         raise InputError(f"Gymnasium cannot make {request}: {error}") from error
+    for key, parameter in inspect.signature(type(made.unwrapped)).parameters.items():
+        if isinstance(parameter.default, bool) and settings.get(key, False) not in (False, True):
+            raise InputError(f"{key} is true or false, and not {quoted(settings[key])}")
     return read_gym(made, None, max_size, name)
 
 

@@ -35,7 +35,7 @@ def read_policy(text: str, file: str, model: Model) -> Policy:
         act[BLANK] = fields["first"].distribution(actions, _ACTION)
     elif model.observations is not None and OTHERWISE not in act:
         raise root.error("give 'first', the action taken before anything is observed")
-    if model.terminal is not None:
+    if model.terminal is not None and OTHERWISE not in act:
         act.setdefault(model.terminal, model.actions[0])
     return Policy.stationary(lambda seen: _look_up(act, seen, fields["act"], "observation"), name=Path(file).stem)
 
@@ -62,8 +62,8 @@ def _controller(fields: dict[str, Node], model: Model) -> Policy:
     actions = set(model.actions)
     act = {name: node["act"].distribution(actions, _ACTION) for name, node in nodes.items()}
     moves = {name: _table(node["next"], model, lambda entry: _target(entry, nodes)) for name, node in nodes.items()}
-    if model.terminal is not None:
-        for name, table in moves.items():
+    for name, table in moves.items():
+        if model.terminal is not None and OTHERWISE not in table:
             table.setdefault(model.terminal, name)
 
     def update(memory: Name, _action: Name, observation: Name, shown: Any) -> Any:

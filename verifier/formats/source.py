@@ -1,5 +1,6 @@
 """What all readers share: a file's text, the limit of size, and errors that say where."""
 
+import unicodedata
 from pathlib import Path
 
 from verifier.errors import InputError, TooLarge
@@ -30,7 +31,7 @@ def read_text(path: Path, max_size: int) -> str:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
     if len(text) > min(ROW * max_size, 2**31):
         raise too_large(str(path), "a file this long", max_size)
-    return text
+    return unicodedata.normalize("NFC", text)
 
 
 def quoted(text: object) -> str:

@@ -48,6 +48,11 @@ class Tokens:
         """One of the next three tokens."""
         return self._ahead[skip][0]
 
+    @property
+    def next_line(self) -> int | None:
+        """The line of the next token, if there is one."""
+        return None if self.peek() == END else self._ahead[0][1]
+
     def take(self) -> str:
         """The next token."""
         self._ahead.append(next(self._rest))

@@ -101,13 +101,15 @@ def root_of(paths: Sequence[Path]) -> Path:
 
 def may_hold_claims(path: Path) -> bool:
     """Whether a file that was not asked for by name is imported: it must import `verifier`, or use `@claim`."""
-    return path.suffix == ".py" and path.is_file() and bool(_SIGN_OF_CLAIMS.search(path.read_bytes()))
+    if path.suffix.lower() != ".py" or not path.is_file():
+        return False
+    return bool(_SIGN_OF_CLAIMS.search(path.read_bytes().replace(b"\0", b"")))  # UTF-16 is refused, not passed over
 
 
 def _files(path: Path) -> list[Path]:
     if path.is_dir():
         return [file for file in _walk(path, set()) if may_hold_claims(file)]
-    if path.suffix != ".py":
+    if path.suffix.lower() != ".py":
         raise InputError(f"claims are in .py files, and {path.name} is not one")
     return [path]
 

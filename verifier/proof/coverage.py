@@ -7,6 +7,7 @@ from typing import Any
 from verifier.algebra.ledger import Sealed
 from verifier.core.environment import UNNAMED, Coded, label
 from verifier.core.history import History
+from verifier.core.recipe import Made
 from verifier.proof.body import Record
 from verifier.proof.claim import SIZES, Claim, Scope
 from verifier.proof.display import tree
@@ -107,7 +108,9 @@ class Coverage:
         if self._silent:
             parts.append(f"but nothing is asserted in {self._silent} of the {self.cases} cases")
         if strength == "instance":
-            parts.insert(0, "the named models" + (f", in {self.cases} cases" if self.cases > 1 else ""))
+            given = (arg for formula in self._last[1] for leaf in formula.leaves() for arg in leaf.args)
+            named = "the named models" if any(isinstance(arg, Made) for arg in given) else "the formula as printed"
+            parts.insert(0, named + (f", in {self.cases} cases" if self.cases > 1 else ""))
         elif strength == "bounded" and not {"horizon", "history"} & sizes.keys():
             parts.append("the horizons and sizes that the formula states")
         return {"text": "; ".join(parts), **sizes, "cases": self.cases}

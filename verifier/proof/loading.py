@@ -9,7 +9,7 @@ import importlib
 import importlib.util
 import inspect
 import sys
-from importlib.machinery import ModuleSpec
+from importlib.machinery import ModuleSpec, SourceFileLoader
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -124,7 +124,10 @@ def _is_installed(name: str) -> bool:
 
 def _execute(name: str, path: Path) -> ModuleType:
     file = path / "__init__.py" if path.is_dir() else path
-    spec = importlib.util.spec_from_file_location(name, file) if file.exists() else None
+    if file.exists() and b"\0" in file.read_bytes():
+        raise InputError(f"{file.name} is not UTF-8 text; save it as UTF-8")
+    loader = SourceFileLoader(name, str(file))
+    spec = importlib.util.spec_from_file_location(name, file, loader=loader) if file.exists() else None
     spec = spec or ModuleSpec(name, None)
     if path.is_dir():
         spec.submodule_search_locations = [str(path)]

@@ -57,6 +57,8 @@ def _formula(text: str) -> str | None:
             plain = inner
         elif place:
             return None
+        if place and atoms and token[0] in "_^" and atoms[-1].get(place, "").replace(r"\prime", "").strip("*"):
+            return None  # x_a_b, which would read as x_ab
         if place and atoms:
             atoms[-1][place] = atoms[-1].get(place, "") + plain
         elif token in ACCENTS and atoms:

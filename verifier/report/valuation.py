@@ -1,6 +1,6 @@
 """A model's value, as JSON and for the terminal."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from verifier.algebra.symbolic import Scalar, is_number
@@ -13,17 +13,20 @@ MOST_LISTED = 8
 
 
 class Setting(NamedTuple):
-    """What was asked about. `source` is the model as the user named it."""
+    """What was asked about. `source` is the model as the user named it, and `values` are set for its symbols."""
 
     source: str
     discount: Scalar
     horizon: int | None
     repairs: Sequence[str]
+    values: Mapping[str, Scalar]
+    shows_states: bool
 
     def words(self) -> str:
-        """The horizon and the discount."""
+        """The horizon, the discount and the symbols' values."""
         horizon = "no horizon" if self.horizon is None else f"horizon {self.horizon}"
-        return f"{horizon}, discount {exact_text(self.discount)}"
+        given = "".join(f", {name} = {exact_text(value)}" for name, value in self.values.items())
+        return f"{horizon}, discount {exact_text(self.discount)}{given}"
 
     def json(self) -> dict[str, Any]:
         """The keys that every answer has."""
@@ -33,6 +36,7 @@ class Setting(NamedTuple):
             "model": self.source,
             "horizon": self.horizon,
             "discount": discount,
+            "set": {name: exact_text(value) for name, value in self.values.items()},
             "repairs": self.repairs,
         }
 
@@ -106,7 +110,8 @@ def _end(root: Any) -> str:
 def value_lines(setting: Setting, result: Valuation, policy: str, sight: str, original: Scalar) -> list[str]:
     """The same as `value_json`, in words."""
     whose = "Optimal value" if policy == "optimal" else f"Value of the policy {policy}"
-    lines = [f"{setting.source}: {setting.words()}; the agent sees {SEEN[sight]}."]
+    seen = "each state, and " * setting.shows_states + SEEN[sight]
+    lines = [f"{setting.source}: {setting.words()}; the agent sees {seen}."]
     lines.append(f"{whose}: {exact_text(result.value)}")
     if is_number(result.value):
         lines.append(f"As a decimal: {decimal_text(result.value)}")
