@@ -120,12 +120,12 @@ class Environment:
         return {first: {state: w / mass for state, w in part.items()} for first, part in parts.items()}
 
     def well_formed(self, horizon: int) -> bool:
-        states, rows = {state for state, _, _ in self.start}, [[weight for _, weight, _ in self.start]]
+        rows = layer = [add_up(((state, seen), weight) for state, weight, seen in self.start)]
         for _ in range(horizon):
-            steps = [self.steps[state, action] for state in states for action in self.actions]
-            rows += [[branch[2] for branch in row] for row in steps]
-            states = {branch[3] for row in steps for branch in row}
-        return all(map(is_row, rows))
+            steps = [self.steps[at] for at in product({key[0] for row in layer for key in row}, self.actions)]
+            layer = [add_up(((to, o, r, shown), p) for o, r, p, to, shown in row) for row in steps]
+            rows = rows + layer
+        return all(is_row(list(row.values())) for row in rows)
 
 
 class Policy:

@@ -11,6 +11,8 @@ from types import SimpleNamespace
 import pytest
 
 from verifier import (
+    Environment,
+    Mixture,
     Policy,
     Scope,
     V,
@@ -279,27 +281,82 @@ def false_array(w):
         yield V(paying(lambda: held[0]), A, 1, 1) == 0
 
 
-def test_a_function_may_keep_a_cache():
-    shared = {}
+@claim
+def false_inner_dict(w):
+    row = {}
+    for p in 1, 0:
+        row[1], row[0] = p, 1 - p
+        yield V(laws.environment(BIT, [laws.StochasticLaw({"r": row})]), A, 1, 1) == 0
 
-    def with_a_cell(h, a):
-        shared[h] = {(0, 1): 1}
-        return shared[h]
 
-    def with_a_default(h, a, memo={}):  # noqa: B006
-        return memo.setdefault(h, {(0, 1): 1})
+@claim
+def false_entry_of_a_table(w):
+    entry = [1, "s", 0]
+    for entry[2] in 1, 0:
+        yield V(mdp({"s": {0: [entry]}}, "s"), A, 1, 1) == 0
 
-    class WithAField:
-        def __init__(self):
-            self.memo = {}
 
-        def __call__(self, h, a):
-            self.memo[h] = row = {(0, 1): 1}
-            return row
+class Bandit(Environment):
+    def __init__(self):
+        self.r = 0
+        super().__init__([0], {0: 1}, self.pull)
 
-    models = [from_history([0], predict) for predict in (with_a_cell, with_a_default, WithAField())]
-    result = check(claim(lambda w: V(w.choice("mu", models), A, 1, m := w.horizon("m")) == m))
-    assert result.verdict == "proved", result.reason
+    def pull(self, state, action):
+        return [(0, self.r, 1, 0)]
+
+
+@claim
+def false_changed_and_put_back(w):
+    mu = Bandit()
+    for mu.r in 1, 0:
+        yield V(mu, A, 1, 1) == 0
+
+
+class Counting:
+    r = calls = 0
+
+    def reward(self):
+        return self.r
+
+    def predict(self, history, action):
+        self.calls += 1
+        return {(0, self.reward()): 1}
+
+
+@claim
+def false_beside_a_counter(w):
+    held = Counting()
+    for held.r in 1, 0:
+        yield V(from_history([0], held.predict), A, 1, 1) == 0
+
+
+@claim
+def false_class_attribute_through_a_second_method(w):
+    for Counting.r in 1, 0:
+        yield V(from_history([0], Counting().predict), A, 1, 1) == 0
+
+
+MIXED_IN_A_LOOP = Mixture((paying(lambda: c), "1/2") for c in (1, 0))
+TERMS_IN_A_LOOP = [V(paying(lambda: c), A, 1, 1) for c in (1, 0)]
+LEVEL = 0
+READS_A_GLOBAL = paying(lambda: LEVEL)
+
+
+@claim
+def false_mixture_outside_the_body(w):
+    yield V(MIXED_IN_A_LOOP, A, 1, 1) == 0
+
+
+@claim
+def false_terms_outside_the_body(w):
+    yield w.choice("v", TERMS_IN_A_LOOP) == 0
+
+
+@claim
+def false_global_set_by_the_body(w):
+    global LEVEL
+    LEVEL = w.choice("level", (0, 1))
+    yield V(READS_A_GLOBAL, A, 1, 1) == 0
 
 
 @pytest.mark.parametrize("name", [name for name in dir() if name.startswith("false_")])

@@ -2,15 +2,14 @@
 
 import math
 import random
-from dataclasses import dataclass
 from functools import cache
 from types import MethodType
 from typing import NamedTuple
 
 import pytest
 
-from verifier import Environment, Policy, Transformed, iid
-from verifier.proof.purity import SEES_A_LIST, flaws, impurity
+from verifier import Policy, Transformed, iid
+from verifier.proof.purity import impurity
 
 COUNT = 0
 
@@ -52,52 +51,11 @@ def test_a_function_is_read_wherever_it_is_kept(place):
     assert not impurity(HIDING_PLACES[place](harmless))
 
 
-class Walker(Environment):
-    def branches(self, state, action):
-        return walks(self)
-
-
-@dataclass
-class Holder:
-    held: object = None
-
-
-class Static:
-    walk = staticmethod(walks)
-
-
-class Heir(Static):
-    pass
-
-
-class Computed:
-    row = property(walks)
-
-
 class Called(NamedTuple):
-    mu: object
+    size: int
 
-    def __call__(self):
-        return walks(self.mu)
-
-
-def imports():
-    from proof.test_purity import walks as found
-
-    return found
-
-
-@pytest.mark.parametrize(
-    "holder",
-    [
-        *([walks], {walks}, {0: walks}, {walks: 0}, cache(walks), Walker, Walker([0], {0: 1}, harmless)),
-        *(Holder(walks), Static(), Heir, Computed(), Called(0), imports),
-    ],
-)
-def test_a_walk_over_branches_is_found_behind_another_flaw(holder):
-    first, *others = flaws((holder,))
-    assert SEES_A_LIST not in first
-    assert any(flaw.endswith(SEES_A_LIST) for flaw in others)
+    def __call__(self, x):
+        return x
 
 
 def test_what_one_of_our_objects_holds_is_not_trusted_elsewhere():
@@ -130,7 +88,8 @@ def changes_a_cell():
         (Policy(cache(harmless)), "uses `harmless`"),
         (changes_a_global, "changes a global"),
         (changes_a_cell(), "changes a variable outside it"),
-        (lambda x: walks(x), SEES_A_LIST),
+        (lambda x: walks(x), "the attribute `step`"),
+        (Called(0), "uses `Called`"),
         (lambda x: lambda: type(x), "uses `type`"),
         (lambda x: x.serial, "serial"),
         (lambda x: harmless(math), "passes the module math around"),

@@ -109,6 +109,8 @@ def to_sympy(x: Scalar) -> Any:
     ring = Ring([x])
     if sum(node.op == "max" for node in ring.atoms) > MAX_MAXIMA:
         raise TooLarge(_NESTED)
+    if any(isinstance(node, symbolic.Enclosure) for node in ring.atoms):
+        raise IllFormed("a logarithm is not a rational expression; compare it in a formula instead")
     whole = ring.quotient(x)
     atoms: dict[int, Any] = {}
     lengths: dict[int, int] = {}

@@ -5,7 +5,7 @@ from functools import cache
 from flint import arb, ctx
 
 from verifier.algebra.polynomials import from_flint, to_flint
-from verifier.algebra.symbolic import ZERO, Scalar, Variable, bind_row, is_number
+from verifier.algebra.symbolic import ZERO, Enclosure, Scalar, bind_row, is_number
 from verifier.errors import IllFormed
 
 BITS = 96
@@ -23,6 +23,6 @@ def _enclosed(x: Scalar) -> Scalar:
     with ctx.workprec(BITS):
         ball = arb(to_flint(x)).log()
         low, high = from_flint(ball.lower().fmpq()), from_flint(ball.upper().fmpq())
-    row = Variable(f"ln({x})", ">="), Variable(f"1 - ln({x})", ">=")
+    row = Enclosure(f"ln({x})", ">="), Enclosure(f"1 - ln({x})", ">=")
     bind_row(row)
     return low * row[1] + high * row[0]

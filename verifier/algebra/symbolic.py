@@ -94,6 +94,12 @@ class Variable(Symbolic):
         self.place, self.vertex, self.depth = 0, False, depth
 
 
+class Enclosure(Variable):
+    """Stands for where an irrational number lies in a tight interval. Only one of its values is the true one."""
+
+    __slots__ = ()
+
+
 def bind_row(variables: Sequence[Variable], vertex: bool = False) -> None:
     """Declare that non-negative `variables` sum to 1."""
     row = tuple(variables)

@@ -17,6 +17,7 @@ class _Sum(Derived):
         """Keep the members and their checked weights; return the shared actions, and whether the sum is signed."""
         pairs = self._pairs = tuple(prior.items() if isinstance(prior, Mapping) else prior)
         self.members = tuple(member for member, _ in pairs)
+        self.captured = [capture for member in self.members for capture in member.captured]
         if not pairs or not all(alike(member.actions, self.members[0].actions) for member in self.members):
             raise IllFormed(f"a {name} needs at least one member, and all with the same actions")
         self.weights = exact_row([weight for _, weight in pairs], lambda: f"the weights of the {name}", signed)
@@ -44,11 +45,12 @@ class Mixture(_Sum):
 
     def prior(self, member: Environment) -> Scalar:
         """The prior weight of `member`."""
-        if not any(member.derived is other.derived for other in self.members):
+        pairs = list(zip(self.members, self.weights, strict=True))
+        # Inside a claim, a construction that is made again stands for the member that it was made like.
+        own = [w for nu, w in pairs if nu is member] or [w for nu, w in pairs if nu.derived is member.derived]
+        if not own:
             raise IllFormed(f"{member.recipe.name} is not a member of the mixture")
-        return total(
-            weight for other, weight in zip(self.members, self.weights, strict=True) if other.derived is member.derived
-        )
+        return total(own)
 
 
 class Blend(_Sum):

@@ -4,35 +4,22 @@ A machine calls its functions long after it was made. A function defined in a lo
 value, and the claim that is checked would not be the one written. So what it reads is noted, and compared later.
 """
 
-import dis
 import operator
-import site
 import sys
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from functools import cache, partial
-from pathlib import Path
-from types import CodeType, FunctionType, MemberDescriptorType, MethodType, ModuleType
-from typing import Any, NamedTuple
+from collections.abc import Callable, Container, Iterator, Sequence
+from functools import cached_property, partial
+from types import FunctionType, MemberDescriptorType, MethodType, ModuleType, SimpleNamespace
+from typing import Any
 
-PACKAGE = Path(__file__).parents[1]
-_OURS = f"{PACKAGE / '_'}"[:-1]
-MAX_DEPTH, MAX_ITEMS = 8, 1_000
-_INSTALLED = (_OURS, *site.getsitepackages(), site.getusersitepackages())
-_STORES = ("STORE_SUBSCR", "STORE_ATTR")
+from verifier.algebra.ledger import Sealed
+from verifier.core.code import PACKAGE, is_ours, is_users, uses
+
+MAX_DEPTH, MAX_ITEMS, MAX_BYTES = 8, 1_000, 100_000
+_CONTAINERS = tuple, list, deque, set, frozenset, dict
 _UNSET = object()
 
-
-def is_ours(function: FunctionType) -> bool:
-    """Whether `function` is exactrl's own."""
-    return function.__code__.co_filename.startswith(_OURS)
-
-
-def is_users(holder: type | ModuleType) -> bool:
-    """Whether a class or a module is the user's own: neither exactrl's, nor Python's, nor of an installed library."""
-    name = str(holder.__name__ if isinstance(holder, ModuleType) else holder.__module__).partition(".")[0]
-    file = str(getattr(sys.modules.get(name), "__file__", None))
-    return name == "__main__" or (name not in sys.stdlib_module_names and not file.startswith(_INSTALLED))
+Read = Callable[[], Any]
 
 
 class Settled:
@@ -45,150 +32,176 @@ class Settled:
 
 
 class Capture:
-    """`function` reads `name`. If the function itself `stores` into that, as into a cache, its contents may change."""
+    """`function` reads `name`. The names in `own` are those that it fills or assigns to itself, as it would a cache.
 
-    early = False
-    """Whether the machine was made outside a claim."""
+    An `early` one is of a machine made outside a claim. That lives long and is run in between, so containers may grow,
+    and only those attributes count that the code names.
+    """
 
-    def __init__(self, function: str, name: str, read: Callable[[], Any], stores: bool = False) -> None:
-        self.function, self.name, self._read, self._stores = function, name, read, stores
+    def __init__(self, function: str, name: str, read: Read, own: Container[str], early: bool) -> None:
+        self.function, self.name, self._read, self.early = function, name, read, early
         self.value = read()
-        self._held = self._contents()
-
-    def _contents(self) -> list[Any]:
-        found = [self._read()]
-        for thing in () if self._stores else found:
-            if len(found) < MAX_ITEMS and not _is_library(thing):
-                found += _parts(thing)
-        return found
+        self._held: list[tuple[Any, dict[Any, Any]]] = []
+        met = [] if name in own else [self.value]
+        for thing in met:
+            if len(met) < MAX_ITEMS and (isinstance(thing, _CONTAINERS) or _is_array(thing)):
+                if (entries := _entries(thing)) is not None:
+                    self._held.append((thing, entries))
+                    met += entries.values()
+            elif len(met) < MAX_ITEMS and not early and not _is_library(thing) and (entries := _entries(thing)):
+                self._held.append((thing, kept := {key: part for key, part in entries.items() if f".{key}" not in own}))
+                met += kept.values()
 
     @property
     def changed(self) -> bool:
         """Whether the function would now read something else."""
-        now = self._contents()
-        return self.value is not _UNSET and (len(now) != len(self._held) or not all(map(_same, now, self._held)))
+        rebound = self.value is not _UNSET and self._read() is not self.value
+        return rebound or any(self._differs(thing, entries) for thing, entries in self._held)
+
+    def _differs(self, thing: Any, before: dict[Any, Any]) -> bool:
+        if not self.early and isinstance(thing, _CONTAINERS) and len(thing) != len(before):
+            return True
+        now = _entries(thing, sys.maxsize) or {}
+        if _is_array(thing):
+            return now != before
+        return any(now.get(key, _UNSET) is not part for key, part in before.items())
 
 
-def _same(a: Any, b: Any) -> bool:
-    return a is b or (type(a) is type(b) is bytes and a == b)
-
-
-def captures(thing: Any, most: int = sys.maxsize) -> Iterator[Capture]:
+def captures(thing: Any, early: bool = False, most: int = sys.maxsize) -> list[Capture]:
     """The outside values read by the user's functions in `thing`, and by those they call; among its `most` nearest."""
-    waiting, seen = [(thing, 0)], set()
-    for thing, depth in waiting:
-        if id(thing) in seen:
-            continue
-        seen.add(id(thing))
+    walk = _Walk(thing, most)
+    fresh = [
+        Capture(function, name, read, walk.own | own, early)
+        for function, name, read, own in walk.reads
+        if name not in walk.assigned
+    ]
+    return [*dict.fromkeys(walk.inherited), *fresh]
+
+
+def assigned_by(function: Any) -> set[str]:
+    """The globals and the attributes that `function`, or one that it calls, assigns to."""
+    return _Walk(function, sys.maxsize).assigned
+
+
+class _Walk:
+    """Follows values and the code in them. Of the user's objects, it reads the attributes that are named."""
+
+    def __init__(self, root: Any, most: int) -> None:
+        self.reads: list[tuple[str, str, Read, frozenset[str]]] = []
+        self.inherited: list[Capture] = []
+        self.own: set[str] = set()
+        self.assigned: set[str] = set()
+        self._attributes: dict[str, str] = {"__call__": "an object"}
+        """Each that is named, with a function that names it."""
+        self._holders: list[tuple[Any, int]] = []
+        self._met, self._most, seen = [(root, 0)], most, set[int]()
+        for thing, depth in self._met:
+            if id(thing) not in seen and depth <= MAX_DEPTH:
+                seen.add(id(thing))
+                self._visit(thing, depth + 1)
+
+    def _visit(self, thing: Any, depth: int) -> None:
+        if isinstance(thing, FunctionType):
+            self._function(thing, depth)
+            return
         if isinstance(thing, Settled):
-            yield from thing.captured
-        yield from (found := _reads(thing))
-        if depth < MAX_DEPTH and len(waiting) < most:
-            if isinstance(thing, FunctionType) and is_ours(thing):
-                parts = [_read(cell) for cell in thing.__closure__ or ()]
-            else:
-                parts = [capture.value for capture in found] + ([] if type(thing) is FunctionType else _parts(thing))
-            waiting += [(part, depth + 1) for part in parts[:most] if not isinstance(part, int | str)]
+            self.inherited += thing.captured
+        elif isinstance(thing, MethodType):
+            self._follow([thing.__func__, thing.__self__], depth)
+        elif isinstance(thing, partial):
+            self._follow([thing.func], depth)
+            for place, given in *enumerate(thing.args, 1), *thing.keywords.items():
+                self._read("a construction or a partial function", f"argument {place}", _constant(given), depth)
+        elif isinstance(thing, property | cached_property | staticmethod | classmethod):
+            self._follow([getattr(thing, name, None) for name in ("fget", "func", "__func__")], depth)
+        elif not isinstance(thing, type | ModuleType) and not _is_array(thing) and (entries := _entries(thing)):
+            self._follow([*entries.values(), *(entries if isinstance(thing, dict | set | frozenset) else ())], depth)
+        kind = thing if isinstance(thing, type | ModuleType) else type(thing)
+        if kind is SimpleNamespace or is_users(kind):
+            self._holders.append((thing, depth))
+            for name in list(self._attributes):
+                self._attribute(thing, name, depth)
+
+    def _follow(self, parts: list[Any], depth: int) -> None:
+        if len(self._met) < self._most:
+            self._met += [(part, depth) for part in parts[: self._most] if not isinstance(part, int | str | None)]
+
+    def _read(self, function: str, name: str, read: Read, depth: int, own: frozenset[str] = frozenset()) -> None:
+        self.reads.append((function, name, read, own))
+        self._follow([read()], depth)
+
+    def _function(self, function: FunctionType, depth: int) -> None:
+        code, title = function.__code__, f"`{function.__name__.strip('<>')}`"
+        if is_ours(code):
+            self._follow([_contents(cell) for cell in function.__closure__ or ()], depth)
+            return
+        used = uses(code)
+        self.assigned |= used.assigned
+        self.own |= {name for name in used.assigned | used.filled if name.startswith(".")}
+        for name, read in _variables(function):
+            self._read(title, name, read, depth, used.filled)
+        for name in used.attributes:
+            if name not in self._attributes:
+                self._attributes[name] = title
+                for holder, its_depth in self._holders:
+                    self._attribute(holder, name, its_depth)
+
+    def _attribute(self, holder: Any, name: str, depth: int) -> None:
+        kinds = filter(is_users, (holder if isinstance(holder, type) else type(holder)).__mro__)
+        for table in getattr(holder, "__dict__", {}), *map(vars, kinds):
+            if name in table:
+                in_slot = isinstance(table[name], MemberDescriptorType)
+                read = partial(getattr, holder, name, None) if in_slot else partial(table.get, name)
+                self._read(self._attributes[name], f".{name}", read, depth)
+                return
 
 
-def _reads(thing: Any) -> list[Capture]:
-    if isinstance(thing, partial | MethodType) or (_call(thing) and not isinstance(thing, Settled)):
-        method = getattr(thing, "__func__", None) or _call(thing)
-        code = getattr(method, "__code__", None)
-        stores = code is not None and not _uses(code).stored.isdisjoint(code.co_varnames[:1])
-        return [Capture("a function", "an argument", lambda: thing, stores)]
-    if not isinstance(thing, FunctionType) or is_ours(thing):
-        return []
-    code, scope = thing.__code__, thing.__globals__
-    names, attributes, stored = _uses(code)
-    cells = zip(code.co_freevars, thing.__closure__ or (), strict=True)
-    reads = [(name, partial(_read, cell)) for name, cell in cells]
-    reads += [(name, partial(scope.get, name)) for name in names if name in scope]
-    defaults = zip(reversed(code.co_varnames[: code.co_argcount]), reversed(thing.__defaults__ or ()), strict=False)
-    for name, default in *defaults, *(thing.__kwdefaults__ or {}).items():
-        reads.append((name, partial(operator.getitem, (default,), 0)))
-    for name, read in list(reads):
-        if isinstance(holder := read(), type | ModuleType) and is_users(holder):
-            reads += [
-                (f"{name}.{part}", partial(vars(holder).get, part)) for part in attributes if part in vars(holder)
-            ]
-    title = f"`{thing.__name__.strip('<>')}`"
-    return [Capture(title, f"`{name}`", read, name.partition(".")[0] in stored) for name, read in reads]
+def _variables(function: FunctionType) -> Iterator[tuple[str, Read]]:
+    """The variables around `function` that it reads, and its default arguments."""
+    code, scope = function.__code__, function.__globals__
+    for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
+        yield name, partial(_contents, cell)
+    yield from ((name, partial(scope.get, name)) for name in uses(code).globals if name in scope)
+    defaults = zip(reversed(code.co_varnames[: code.co_argcount]), reversed(function.__defaults__ or ()), strict=False)
+    yield from ((name, _constant(default)) for name, default in (*defaults, *(function.__kwdefaults__ or {}).items()))
 
 
-def _call(thing: Any) -> FunctionType | None:
-    """The method that makes an object of a user's class callable."""
-    call = type(thing).__call__
-    return call if isinstance(call, FunctionType) and is_users(type(thing)) else None
+def _entries(thing: Any, most: int = MAX_ITEMS) -> dict[Any, Any] | None:
+    """What a container holds by key or place, or an object by attribute; None for one that is too large to watch."""
+    if isinstance(thing, _CONTAINERS):
+        if len(thing) > most:
+            return None
+        unordered = isinstance(thing, set | frozenset)
+        return dict(thing) if isinstance(thing, dict) else dict.fromkeys(thing) if unordered else dict(enumerate(thing))
+    if _is_array(thing):
+        return {0: thing.tobytes()} if getattr(thing, "nbytes", 0) <= MAX_BYTES else None
+    if isinstance(thing, Sealed):
+        return None
+    return {**getattr(thing, "__dict__", {}), **{name: getattr(thing, name, None) for name in _slots(type(thing))}}
 
 
-class _Uses(NamedTuple):
-    """The names that some code reads. It stores into those of `stored`, as into `x` in `x[k] = v`."""
-
-    globals: tuple[str, ...]
-    attributes: tuple[str, ...]
-    stored: frozenset[str]
+def _slots(kind: type) -> list[str]:
+    tables = (vars(base) for base in kind.__mro__ if "__slots__" in vars(base))
+    return [name for table in tables for name, part in table.items() if isinstance(part, MemberDescriptorType)]
 
 
-@cache
-def _uses(code: CodeType) -> _Uses:
-    steps = [step for inner in codes(code) for step in dis.get_instructions(inner)]
-    targets = {_start(step) for step in steps if step.opname in _STORES or step.argval == "setdefault"}
-    lines, stored = {line for line, _ in targets}, set[str]()
-    for step in steps:
-        if step.opname.startswith("LOAD_FAST") and type(step.argval) is tuple:  # two loads in one, with one place
-            stored.update(step.argval if _start(step)[0] in lines else ())
-        elif step.opname.startswith(("LOAD_GLOBAL", "LOAD_DEREF", "LOAD_FAST")) and _start(step) in targets:
-            stored.add(step.argval)
-
-    def names(*operations: str) -> tuple[str, ...]:
-        return tuple({step.argval: None for step in steps if step.opname in operations})
-
-    return _Uses(names("LOAD_GLOBAL"), names("LOAD_ATTR", "LOAD_METHOD"), frozenset(stored))
-
-
-def _start(step: dis.Instruction) -> tuple[Any, Any]:
-    return (step.positions.lineno, step.positions.col_offset) if step.positions else (None, None)
-
-
-def fields(thing: Any) -> list[Any]:
-    """The values of an object's attributes, those in slots too."""
-    slots = (part for kind in type(thing).__mro__ if is_users(kind) for part in vars(kind).values())
-    in_slots = [getattr(thing, slot.__name__, None) for slot in slots if isinstance(slot, MemberDescriptorType)]
-    return [*getattr(thing, "__dict__", {}).values(), *in_slots]
-
-
-def _parts(thing: Any) -> list[Any]:
-    if isinstance(thing, tuple | list | set | dict | deque):
-        return [] if len(thing) > MAX_ITEMS else [*thing, *(thing.values() if isinstance(thing, dict) else ())]
-    if isinstance(thing, partial):
-        return [thing.func, thing.args, thing.keywords]
-    if isinstance(thing, MethodType):
-        return [thing.__func__, thing.__self__]
-    if isinstance(thing, type | ModuleType | Settled):
-        return []
-    if hasattr(type(thing), "tobytes"):  # an array
-        return [thing.tobytes()]
-    return [*fields(thing), *filter(None, [_call(thing)])]
+def _is_array(thing: Any) -> bool:
+    return hasattr(type(thing), "tobytes")
 
 
 def _is_library(thing: Any) -> bool:
-    """Whether `thing` is a class, a module, or one of our own functions or objects, which may keep caches."""
-    if isinstance(thing, FunctionType):
-        return is_ours(thing)
-    return isinstance(thing, type | ModuleType) or type(thing).__module__.startswith(f"{PACKAGE.name}.")
+    """Whether `thing` is a class, a module, a function or one of our own objects, which may keep caches."""
+    if isinstance(thing, type | ModuleType | FunctionType | Settled):
+        return True
+    return str(type(thing).__module__).startswith(f"{PACKAGE.name}.")
 
 
-def _read(cell: Any) -> Any:
+def _constant(value: Any) -> Read:
+    return partial(operator.getitem, (value,), 0)
+
+
+def _contents(cell: Any) -> Any:
     try:
         return cell.cell_contents
     except ValueError:
         return _UNSET
-
-
-def codes(code: CodeType) -> Iterator[CodeType]:
-    """`code`, and that of the functions defined in it."""
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from codes(constant)

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import lru_cache, partial
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from verifier.algebra import ledger
 from verifier.algebra.ledger import Sealed
 from verifier.algebra.symbolic import ONE, ZERO, Rational, Scalar, exact, is_nil, is_number, require, total
+from verifier.core.code import is_ours, is_users
 from verifier.core.history import BLANK
-from verifier.core.recipe import Made
+from verifier.core.recipe import Made, receive
 from verifier.errors import IllFormed
 
 
@@ -37,6 +40,7 @@ After = Callable[[Any, Any, Any, Any], Any]
 
 make_branch: Callable[[tuple[Any, ...]], Branch] = partial(tuple.__new__, Branch)
 """`Branch(*fields)`, at half the cost."""
+_open_ledger, _probability = ledger.current.get, attrgetter("probability")
 _ratio = lru_cache(4096)(Rational)
 
 
@@ -75,9 +79,17 @@ class Environment(Made):
         self._checked: set[tuple[Any, ...]] = set()
         starts = [Start(*entry) for entry in (start.items() if isinstance(start, Mapping) else start)]
         weights = exact_row([entry.weight for entry in starts], lambda: f"the start of {name}", signed)
-        self.start = tuple(
+        self._start = tuple(
             Start(s.state, w, s.observation) for s, w in zip(starts, weights, strict=True) if not is_nil(w)
         )
+        if is_users(type(self)):  # its step may read attributes that its own constructor has only now set
+            self.captured = [*self.captured, *receive((step,))]
+
+    @property
+    def start(self) -> tuple[Start, ...]:
+        """The start states, without those whose weight is the number 0."""
+        note_listing(entry.weight for entry in self._start)
+        return self._start
 
     def step(self, state: Any, action: Any) -> tuple[Branch, ...]:
         """The checked branches of `action` in `state`, without those whose probability is the number 0."""
@@ -90,6 +102,8 @@ class Environment(Made):
                     f"{self.where(state, action)}: a symbolic reward can be paid but not shown, since the agent"
                     " could not tell it from its equals; show a number, or None"
                 )
+        if _open_ledger() is not None:
+            note_listing(map(_probability, row))
         return row
 
     def source_branches(self, state: Any, action: Any) -> tuple[Branch, ...]:
@@ -191,3 +205,14 @@ class Coded(tuple[Any, ...]):
 def require_possible(weight: Scalar) -> None:
     """For code that takes a branch to be possible because it is listed: a symbolic weight must then not be 0."""
     require("!=", weight, lambda _: "a probability that decides what is possible is 0; draw it as positive")
+
+
+def note_listing(weights: Iterable[Scalar]) -> None:
+    """For a method that lists what has these `weights`. It is a look if user's code called it, and one is symbolic.
+
+    A branch whose weight is 0 is then in the list, and would not be with numbers.
+    """
+    if not is_ours(sys._getframe(2).f_code) and not all(map(is_number, weights)):
+        ledger.note_look(
+            f"`{sys._getframe(2).f_code.co_name.strip('<>')}` sees the whole list of branches, where a rule sees one"
+        )

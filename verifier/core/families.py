@@ -65,7 +65,7 @@ def mdp(
 
     `start` is a state, or maps states to weights. Symbolic rewards need `shows_rewards=False`.
     """
-    table = {state: {action: tuple(row) for action, row in rows.items()} for state, rows in transitions.items()}
+    table = {state: {a: [*map(tuple, row)] for a, row in rows.items()} for state, rows in transitions.items()}
 
     def step(state: Any, action: Any) -> Iterable[Sequence[Any]]:
         for chance, to, reward in _row(table, state, action):

@@ -69,6 +69,16 @@ class History(tuple[Step, ...]):
     __ne__ = object.__ne__
     __hash__ = tuple.__hash__
 
+    def __getitem__(self, index: Any) -> Any:
+        part = super().__getitem__(index)
+        return self._opening_alike(part) if isinstance(index, slice) and not index.indices(len(self))[0] else part
+
+    def __add__(self, steps: Any) -> Any:
+        return self._opening_alike(super().__add__(steps))
+
+    def _opening_alike(self, steps: tuple[Any, ...]) -> tuple[Any, ...]:
+        return steps if self.opening is ANY else History(steps, self.opening)
+
     def then(self, action: Any, observation: Any, reward: Any) -> History:
         """This history and one more step."""
         recipe = Recipe("then", (self, action, observation, reward))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from verifier.algebra.symbolic import ONE, Scalar, is_nil, require, total
-from verifier.core.environment import exact_row, label
+from verifier.core.environment import exact_row, label, note_listing
 from verifier.core.history import Step
 from verifier.core.recipe import Made, Recipe
 
@@ -35,6 +35,11 @@ class Policy(Made):
 
     def act(self, memory: Any) -> Choices:
         """The checked distribution at `memory`, without the actions whose probability is the number 0."""
+        choices = self._choices(memory)
+        note_listing(chance for _, chance in choices)
+        return choices
+
+    def _choices(self, memory: Any) -> Choices:
         chosen = self._act(memory)
         if isinstance(chosen, Choices):
             return chosen

@@ -28,10 +28,7 @@ NEAREST = 100
 def receive(given: tuple[Any, ...]) -> list[Capture]:
     """Note what will be called or read only later: for the claim that is being checked, or else for the caller."""
     if (open_ledger := ledger.current.get()) is None:
-        found = list(dict.fromkeys(captures(given, NEAREST)))
-        for capture in found:
-            capture.early = True
-        return found
+        return captures(given, True, NEAREST)
     open_ledger.captured += captures([x for x in given if not isinstance(x, int | str | Settled | list | None)])
     if open_ledger.opaque:
         open_ledger.received += filter(callable, given)
@@ -75,7 +72,7 @@ def construction(build: Callable[P, M]) -> Callable[P, M]:
             if not any(made is argument for argument in given):
                 made.recipe = Recipe(build.__name__, given)
             # Holding the arguments keeps their ids in use.
-            memo[key] = made, given, list(captures(build)) if shared else []
+            memo[key] = made, given, captures(build) if shared else []
             return made
         # Two environments may be two keys of a prior, so each call gives another object, over the same caches.
         return copy.copy(memo[key][0]) if hasattr(memo[key][0], "step") else memo[key][0]

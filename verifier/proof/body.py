@@ -5,10 +5,13 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from verifier.algebra import ledger
-from verifier.core.captures import Capture, captures
+from verifier.core.captures import Capture, assigned_by, captures
 from verifier.errors import IllFormed
 from verifier.proof.claim import Claim
 from verifier.proof.terms import Formula, formula
+
+AT_A_YIELD = 32
+"""A value may be changed and put back, so at each yield this many of the first and of the last captures are checked."""
 
 
 class Excluded(BaseException):
@@ -35,15 +38,18 @@ class Record:
     asserted: bool = False
 
 
-def formulas(body: Callable[..., Any], world: Any, options: Mapping[str, Any]) -> list[Formula]:
-    """Run `body`, and collect the formulas that it yields or the one that it returns."""
+def formulas(
+    body: Callable[..., Any], world: Any, options: Mapping[str, Any], watched: Iterable[Capture] = ()
+) -> list[Formula]:
+    """Run `body`, and collect the formulas that it yields or the one that it returns. It must not change `watched`."""
     book = ledger.current.get() or ledger.Ledger()
-    book.captured.clear()
+    book.captured[:] = watched
     given = body(world, **options)
     yielded = []
     try:
         while isinstance(given, Iterator):
             yielded.append(formula(next(given)))
+            require_unchanged(book.captured[:AT_A_YIELD] + book.captured[AT_A_YIELD:][-AT_A_YIELD:])
             world._record.asserted = True
             world._record.places[id(yielded[-1])] = _place(given)
     except StopIteration as end:
@@ -67,18 +73,21 @@ def require_unchanged(captured: Iterable[Capture]) -> None:
     for capture in captured:
         if capture.changed:
             raise IllFormed(
-                f"{capture.name} changed after a machine was made from {capture.function}, which reads it only"
+                f"`{capture.name}` changed after a machine was made from {capture.function}, which reads it only"
                 " later; bind a copy of it as a default argument, or draw it with w.choice"
             )
 
 
 def outside_reads(body: Callable[..., Any], options: Mapping[str, Any]) -> list[Capture]:
-    """What is read by the machines that `body` can reach, and that were made before it ran.
+    """Check what is read by the machines that were made before `body` runs, and give the part that it could change.
 
     A body is run many times, so it must not itself read an iterator that its first run would use up.
     """
-    found = list(captures((body, *options.values())))
-    for name, value in *((f"`{name}`", value) for name, value in options.items()), *((c.name, c.value) for c in found):
+    found = captures((body, *options.values()))
+    early, own = [c for c in found if c.early], [c for c in found if not c.early]
+    for name, value in *options.items(), *((capture.name, capture.value) for capture in own):
         if isinstance(value, Iterator):
-            raise IllFormed(f"{name} is an iterator, which the first run of the claim would use up; make it a tuple")
-    return [capture for capture in dict.fromkeys(found) if capture.early]
+            raise IllFormed(f"`{name}` is an iterator, which the first run of the claim would use up; make it a tuple")
+    require_unchanged(early)
+    reached, assigned = {id(capture.value) for capture in own}, assigned_by(body)
+    return list({(c.name, id(c.value)): c for c in early if id(c.value) in reached or c.name in assigned}.values())

@@ -9,14 +9,15 @@ from verifier.algebra import ledger, logic
 from verifier.algebra.decide import Decider
 from verifier.algebra.ledger import Ledger
 from verifier.algebra.logic import Fact
+from verifier.algebra.symbolic import Enclosure, variables
 from verifier.core.captures import Capture
 from verifier.errors import IllFormed, InputError, TooLarge
 from verifier.proof import conditions
-from verifier.proof.body import Excluded, Record, formulas, outside_reads, require_unchanged
+from verifier.proof.body import Excluded, Record, formulas, outside_reads
 from verifier.proof.cases import Case, cases
 from verifier.proof.claim import Claim, Scope
 from verifier.proof.coverage import Coverage
-from verifier.proof.purity import SEES_A_LIST, flaws
+from verifier.proof.purity import flaws
 from verifier.proof.search import MAX_SAMPLES, Run, Search
 from verifier.proof.stores import Symbols
 from verifier.proof.terms import Formula
@@ -51,10 +52,10 @@ class Bounded:
     def run(self) -> Run | None:
         """A shrunk counterexample, if there is one to be found. An ill-formed claim raises.
 
-        Code with `flaws` might tell a symbol from a number, so its proof is also put to the test on numbers. A list of
-        branches differs between the two, as one of probability 0 is left out, so code that sees one is only tested.
+        Code with `flaws` might tell a symbol from a number, so its proof is also put to the test on numbers.
         """
         self._captured = outside_reads(self._body, self._options)
+        self.flaws = flaws(self._body, self._options)
         store, book = Symbols(), Ledger()
         try:
             for case in cases():
@@ -66,11 +67,6 @@ class Bounded:
                     self.decider.forget()
                 if self.doubt and self.search.samples >= MAX_SAMPLES:
                     break
-            self.flaws = flaws(self._body, self._options)  # now, since the body may have imported something
-            if self._symbolic and (listing := [flaw for flaw in self.flaws if flaw.endswith(SEES_A_LIST)]):
-                self.doubt = (
-                    f"{listing[0]}, so it could only be sampled; write the construction as a rule on one branch"
-                )
             if self.doubt:
                 self._consider(self.search.sample({}, SAMPLES_AFTER_DOUBT))
             elif self._symbolic and self.flaws:
@@ -96,8 +92,7 @@ class Bounded:
         record = Record()
         world = World(self._scope, case, store, record)
         try:
-            asserted = formulas(self._body, world, self._options)
-            require_unchanged(self._captured)
+            asserted = formulas(self._body, world, self._options, self._captured)
             assumed = logic.every(assumption.evaluate() for _, assumption in record.assumptions)
             goal = logic.every(formula.evaluate() for formula in asserted)
             pending = self._pending(book)
@@ -202,6 +197,8 @@ class Bounded:
             self.search.assumptions_met = False
             self._consider(self.search.sample(case.picks, SAMPLES_IN_A_CASE), errors=False)
         answer = {} if assumed is True or self.search.assumptions_met else self.decider.solver.solve(assumed)
+        if answer and any(isinstance(x, Enclosure) for x in variables(logic.scalars(assumed))):
+            answer = None  # the point may give a logarithm a value that it does not have
         self._satisfiable = isinstance(answer, dict)
         self._perhaps_satisfiable |= answer is None
 

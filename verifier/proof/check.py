@@ -13,7 +13,7 @@ from typing import Any
 from verifier import replay
 from verifier.algebra.conversion import introduce_to_sympy
 from verifier.algebra.symbolic import exact
-from verifier.core.captures import PACKAGE
+from verifier.core.code import PACKAGE
 from verifier.errors import InputError, TooLarge
 from verifier.proof import induction
 from verifier.proof.bounded import Bounded

@@ -9,6 +9,7 @@ from verifier.algebra.logic import Fact
 from verifier.algebra.symbolic import ZERO, Variable, bind_row, exact, total
 from verifier.constructions.dominance import Dominance, dominance
 from verifier.constructions.independence import Independence, reward_independence
+from verifier.core.belief import gather
 from verifier.core.environment import Environment, alphabet
 from verifier.core.recipe import receive
 from verifier.errors import IllFormed, TooLarge
@@ -23,7 +24,9 @@ def is_environment(kernel: Environment, m: int) -> Formula:
 
 def _row_facts(kernel: Environment, m: int) -> Iterator[Fact]:
     """Each row is one, or is not reached. A state goes with the fact that every way to it has a weight of 0."""
-    rows: list[tuple[Fact, list[tuple[Any, Any]]]] = [(False, [(start.state, start.weight) for start in kernel.start])]
+    rows: list[tuple[Fact, list[tuple[Any, Any]]]] = [
+        (False, _merged((s._replace(weight=None), s.weight) for s in kernel.start))
+    ]
     for depth in range(m + 1):
         ways: dict[Any, list[Fact]] = {}
         for unreached, row in rows:
@@ -34,10 +37,15 @@ def _row_facts(kernel: Environment, m: int) -> Iterator[Fact]:
             for state, weight in row if depth < m else ():
                 ways.setdefault(state, []).append(logic.some([unreached, logic.compare("==", weight, ZERO)]))
         rows = [
-            (unreached, [(branch.state, branch.probability) for branch in kernel.step(state, action)])
+            (unreached, _merged((b._replace(probability=None), b.probability) for b in kernel.step(state, action)))
             for state, unreached in zip(ways, map(logic.every, ways.values()), strict=True)
             for action in kernel.actions
         ]
+
+
+def _merged(weighted: Iterable[tuple[Any, Any]]) -> list[tuple[Any, Any]]:
+    """The (next state, weight) pairs, once branches that differ in nothing but their weights are added up."""
+    return [(outcome.state, weight) for outcome, weight in gather(weighted).items()]
 
 
 def decide_dominance(xi: Environment, mu: Environment, code: Any) -> Dominance:

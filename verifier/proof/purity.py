@@ -12,14 +12,13 @@ import inspect
 import itertools
 import math
 import numbers
-import sys
 from collections.abc import Mapping
 from fractions import Fraction
 from functools import partial
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
-from verifier.core.captures import PACKAGE, codes, fields, is_ours, is_users
+from verifier.core.code import PACKAGE, codes, is_ours, is_users
 from verifier.proof.claim import Claim
 
 _BUILTINS = """abs all any bool dict divmod enumerate filter frozenset int len list map max min pow range reversed set
@@ -45,8 +44,6 @@ OPCODES = {
 
 
 _CACHES = ("captured", "derived", "_rows")
-LISTS = ("step", "branches", "source_branches", "start", "act", "conditionals", "followed", "spreads")
-SEES_A_LIST = "sees the whole list of branches"
 
 
 def flaws(*roots: Any) -> list[str]:
@@ -66,14 +63,6 @@ def impurity(*roots: Any) -> str:
 
 def _is_ours(thing: Any) -> bool:
     return str(getattr(thing, "__module__", None)).partition(".")[0] == PACKAGE.name
-
-
-def _imported(name: str, code: CodeType, scope: dict[str, Any]) -> tuple[Any, ...]:
-    """What `code` could take from the user's module `name`, once that is loaded, by an absolute or relative import."""
-    packages = itertools.accumulate(str(scope.get("__package__")).split("."), "{}.{}".format)
-    stems = [name, *(f"{package}.{name}".rstrip(".") for package in packages)]
-    modules = [module for stem in stems if (module := sys.modules.get(stem)) and is_users(module)]
-    return tuple(vars(module).get(part) for module in modules for part in code.co_names)
 
 
 class _Reader:
@@ -109,7 +98,6 @@ class _Reader:
         elif isinstance(thing, type | ModuleType) or type(thing).__module__ == "typing":
             if not (_is_ours(thing) or getattr(thing, "__module__", None) in ("typing", "collections.abc")):
                 self.flaws.append(f"{user} uses `{getattr(thing, '__name__', 'a type')}`")
-                self._members(thing, user)
         elif _is_ours(type(thing)):
             held = inspect.getattr_static(thing, "__dict__", None) and vars(thing)
             self.value([part for name, part in (held or {}).items() if name not in _CACHES], user, True)
@@ -121,19 +109,9 @@ class _Reader:
             self.flaws.append(
                 f"{user} uses `{name}`" if name else f"{user} uses a {type(thing).__name__} that may change"
             )
-            if is_users(type(thing)):
-                self.value((type(thing), *fields(thing)), user)
-            self.value(inspect.getattr_static(thing, "__wrapped__", None), user)
-
-    def _members(self, holder: Any, user: str) -> None:
-        """The functions of a class or a module of the user's may walk a list of branches."""
-        for owner in filter(is_users, getattr(holder, "__mro__", [holder])):
-            for part in list(vars(owner).values()):
-                inner = part.fget if isinstance(part, property) else getattr(part, "__func__", part)
-                self.value(inner if isinstance(inner, FunctionType | type) else None, user)
 
     def _function(self, function: FunctionType) -> None:
-        ours, name = is_ours(function), f"`{function.__name__.strip('<>')}`"
+        ours, name = is_ours(function.__code__), f"`{function.__name__.strip('<>')}`"
         cells = [cell for cell in function.__closure__ or () if cell != type(cell)()]
         defaults = [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
         for held in *(cell.cell_contents for cell in cells), *defaults:
@@ -150,17 +128,13 @@ class _Reader:
             is_attribute = op in ("LOAD_ATTR", "LOAD_METHOD", "LOAD_SUPER_ATTR")
             if flaw := next((words for part, words in OPCODES.items() if part in op), None):
                 self.flaws.append(f"{name} {flaw}")
-            if op == "IMPORT_NAME":
-                self.value(_imported(argument, code, scope), name)
             if op == "STORE_DEREF" and argument in code.co_freevars:
                 self.flaws.append(f"{name} changes a variable outside it")
             if module is not None and not is_attribute and op != "EXTENDED_ARG":
                 self.flaws.append(f"{name} passes the module {module.__name__} around")
-                self._members(module, name)
             if op in ("LOAD_GLOBAL", "LOAD_NAME") or (is_attribute and module is not None):
                 held = getattr(module, argument, None) if module else scope.get(argument, vars(builtins).get(argument))
                 module = held if isinstance(held, ModuleType) else None
                 self.value(None if module else held, name)
             elif is_attribute and argument not in ATTRIBUTES:
-                what = SEES_A_LIST if argument in LISTS else f"uses the attribute `{argument}`"
-                self.flaws.append(f"{name} {what}")
+                self.flaws.append(f"{name} uses the attribute `{argument}`")

@@ -116,6 +116,8 @@ class OptimalActions:
 
     def __eq__(self, other: OptimalActions | Iterable[Any]) -> Formula:  # type: ignore[override]
         actions = self.query[0].actions
+        if isinstance(other, str):
+            raise IllFormed(f"optimal actions are a set; compare them with {{{other!r}}}, or use .includes")
         if not isinstance(other, OptimalActions):
             listed = tuple(other)
             parts = [*map(self.includes, listed), *(~self.includes(a) for a in actions if a not in listed)]

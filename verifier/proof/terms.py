@@ -181,7 +181,10 @@ def any_of(formulas: Iterable[Formula]) -> Formula:
 
 
 def _options(given: tuple[Any, ...]) -> list[Term]:
-    options = [term(x) for x in (given[0] if len(given) == 1 and isinstance(given[0], Iterable) else given)]
+    if len(given) == 1 and isinstance(given[0], Mapping):
+        raise IllFormed("a maximum or minimum of a mapping could be of either side; give its .values() or its .keys()")
+    several = len(given) == 1 and isinstance(given[0], Iterable) and not isinstance(given[0], str)
+    options = [term(x) for x in (given[0] if several else given)]
     if not options:
         raise IllFormed("a maximum or minimum needs at least one term")
     return options

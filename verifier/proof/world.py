@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable
 from itertools import count, product
+from numbers import Rational
 from typing import Any
 
 from verifier.algebra import ledger
@@ -122,6 +123,8 @@ class World(Settled):
         shape = Shape(signs or ("",), row=len(signs) == 2)
 
         def value(*context: Any) -> Scalar:
+            if isinstance(self._case, _Largest):  # outside a claim the symbol is read, so it must be the number itself
+                return store.numbers(name, context, Shape(("",)))[0]
             x = store.numbers(name, context, shape)[0]
             return low + (high - low) * x if shape.row else low + x if low_sign else high - x if high_sign else x
 
@@ -344,7 +347,8 @@ def _applied(name: str, value: Callable[..., Scalar]) -> Callable[..., Term]:
     """The function that gives `value` as a term called `name`. With no arguments it is always the same term."""
     constant: list[Term] = []
 
-    def apply(*context: Any) -> Term:
+    def apply(*given: Any) -> Term:
+        context = tuple(exact(x) if isinstance(x, Rational) and not isinstance(x, int) else x for x in given)
         if context or not constant:
             made = defined(name, context, term(value(*context)))
             if context:

@@ -12,7 +12,7 @@ from verifier.algebra.bellman import solve_linear
 from verifier.algebra.symbolic import ONE, ZERO, Scalar, exact, is_number, require, total
 from verifier.constructions.laws.reach import closure, within_limit
 from verifier.core.belief import gather
-from verifier.core.environment import Environment
+from verifier.core.environment import Environment, note_listing
 from verifier.core.history import Step
 from verifier.core.policy import Policy
 from verifier.errors import InputError
@@ -72,12 +72,14 @@ class Chain:
         """What the policy does at `node`."""
         if node not in self._options:
             self._options[node] = self.option(node, self.policy.act(self.pairs[node][1]))
+        note_listing(edge.chance for edge in self._options[node].edges)
         return self._options[node]
 
     def spreads(self, stop: Callable[[Any], bool] = lambda _: False) -> Iterator[dict[int, Scalar]]:
         """The probability of each node at time 0, 1, 2 and so on. A run stays at a node where `stop` holds."""
         weights = self.start
         while True:
+            note_listing(weights.values())
             yield weights
             weights = gather(
                 (to, weight * p)

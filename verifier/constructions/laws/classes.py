@@ -13,7 +13,7 @@ from verifier.constructions.laws.lawset import LawSet, Place, Situation
 from verifier.constructions.laws.product import agreed, completions, incoherent, incomplete, percepts
 from verifier.constructions.laws.space import Space
 from verifier.constructions.laws.subsets import EVERY, bits, union
-from verifier.core.environment import Environment, label
+from verifier.core.environment import Environment, label, note_listing
 from verifier.core.families import automaton
 from verifier.core.history import as_history
 from verifier.errors import IllFormed, InputError
@@ -98,7 +98,9 @@ class Generated:
     def conditionals(self, action: Any) -> list[dict[tuple[Any, Any], Scalar]]:
         """For coherent laws, each distribution of the next (observation, reward) that a member can have."""
         place = Place(self.situation, action)
-        return [self._row(place, partition) for partition in completions(self.laws, place, self.alive)]
+        rows = [self._row(place, partition) for partition in completions(self.laws, place, self.alive)]
+        note_listing(chance for row in rows for chance in row.values())
+        return rows
 
     def _row(self, place: Place, partition: Iterable[int]) -> dict[tuple[Any, Any], Scalar]:
         laws = self.laws

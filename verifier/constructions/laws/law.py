@@ -58,7 +58,8 @@ class AnyLaw(Settled):
             raise IllFormed("at= is a value of a context; give the context too")
         self.context = context or (HISTORY if callable(predict) else NOTHING)
         self.captured = receive((predict, context))
-        predict = dict(predict) if isinstance(predict, dict) else predict
+        if isinstance(predict, dict):
+            predict = {feature: dict(said) if isinstance(said, dict) else said for feature, said in predict.items()}
         self._predict, self._at, self.action, self.name = predict, at, action, name
 
     def says(self, value: Any, action: Any) -> Mapping[Any, Any]:
