@@ -8,15 +8,17 @@ import operator
 import sys
 from collections import deque
 from collections.abc import Callable, Container, Iterator, Sequence
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from types import FunctionType, MemberDescriptorType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
 
 from verifier.algebra.ledger import Sealed
+from verifier.algebra.symbolic import Rational
 from verifier.core.code import PACKAGE, is_ours, is_users, uses
 
 MAX_DEPTH, MAX_ITEMS, MAX_BYTES = 8, 1_000, 100_000
 _CONTAINERS = tuple, list, deque, set, frozenset, dict
+_PLAIN = int, str, Rational, type(None), Sealed
 _UNSET = object()
 
 Read = Callable[[], Any]
@@ -104,6 +106,9 @@ class _Walk:
         if isinstance(thing, FunctionType):
             self._function(thing, depth)
             return
+        if type(thing) in (tuple, list):  # most of what is met
+            self._follow(thing if len(thing) <= MAX_ITEMS else [], depth)
+            return
         if isinstance(thing, Settled):
             self.inherited += thing.captured
         elif isinstance(thing, MethodType):
@@ -122,9 +127,9 @@ class _Walk:
             for name in list(self._attributes):
                 self._attribute(thing, name, depth)
 
-    def _follow(self, parts: list[Any], depth: int) -> None:
+    def _follow(self, parts: Sequence[Any], depth: int) -> None:
         if len(self._met) < self._most:
-            self._met += [(part, depth) for part in parts[: self._most] if not isinstance(part, int | str | None)]
+            self._met += [(part, depth) for part in parts[: self._most] if not isinstance(part, _PLAIN)]
 
     def _read(self, function: str, name: str, read: Read, depth: int, own: frozenset[str] = frozenset()) -> None:
         self.reads.append((function, name, read, own))
@@ -177,9 +182,10 @@ def _entries(thing: Any, most: int = MAX_ITEMS) -> dict[Any, Any] | None:
         return {0: thing.tobytes()} if getattr(thing, "nbytes", 0) <= MAX_BYTES else None
     if isinstance(thing, Sealed):
         return None
-    return {**getattr(thing, "__dict__", {}), **{name: getattr(thing, name, None) for name in _slots(type(thing))}}
+    return {**getattr(thing, "__dict__", {}), **{name: getattr(thing, name, None) for name in _slots(thing.__class__)}}
 
 
+@lru_cache(1024)
 def _slots(kind: type) -> list[str]:
     tables = (vars(base) for base in kind.__mro__ if "__slots__" in vars(base))
     return [name for table in tables for name, part in table.items() if isinstance(part, MemberDescriptorType)]

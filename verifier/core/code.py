@@ -4,7 +4,7 @@ import dis
 import site
 import sys
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any, NamedTuple
@@ -20,6 +20,7 @@ def is_ours(code: CodeType) -> bool:
     return code.co_filename.startswith(_OURS)
 
 
+@lru_cache(1024)
 def is_users(holder: type | ModuleType) -> bool:
     """Whether a class or a module is the user's own: neither exactrl's, nor Python's, nor of an installed library."""
     name = str(holder.__name__ if isinstance(holder, ModuleType) else holder.__module__).partition(".")[0]

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import lru_cache, partial
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from verifier.algebra import ledger
 from verifier.algebra.ledger import Sealed
@@ -82,7 +82,7 @@ class Environment(Made):
         self._start = tuple(
             Start(s.state, w, s.observation) for s, w in zip(starts, weights, strict=True) if not is_nil(w)
         )
-        if is_users(type(self)):  # its step may read attributes that its own constructor has only now set
+        if is_users(cast(type, type(self))):  # its step may read attributes that its own constructor has only now set
             self.captured = [*self.captured, *receive((step,))]
 
     @property
@@ -212,7 +212,5 @@ def note_listing(weights: Iterable[Scalar]) -> None:
 
     A branch whose weight is 0 is then in the list, and would not be with numbers.
     """
-    if not is_ours(sys._getframe(2).f_code) and not all(map(is_number, weights)):
-        ledger.note_look(
-            f"`{sys._getframe(2).f_code.co_name.strip('<>')}` sees the whole list of branches, where a rule sees one"
-        )
+    if not is_ours(caller := sys._getframe(2).f_code) and not all(map(is_number, weights)):
+        ledger.note_look(f"`{caller.co_name.strip('<>')}` sees the whole list of branches, where a rule sees one")

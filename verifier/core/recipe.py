@@ -29,7 +29,8 @@ def receive(given: tuple[Any, ...]) -> list[Capture]:
     """Note what will be called or read only later: for the claim that is being checked, or else for the caller."""
     if (open_ledger := ledger.current.get()) is None:
         return captures(given, True, NEAREST)
-    open_ledger.captured += captures([x for x in given if not isinstance(x, int | str | Settled | list | None)])
+    if later := [x for x in given if not isinstance(x, int | str | Settled | list | None)]:
+        open_ledger.captured += captures(later)
     if open_ledger.opaque:
         open_ledger.received += filter(callable, given)
     return []
