@@ -71,7 +71,6 @@ def drawn_policy(store: Store, name: str, actions: Any, vertex: bool, reads_rewa
 
 
 def _remembering(store: Store, name: str, reads_rewards: bool) -> After:
-    remember = store.remember
     if reads_rewards:
-        return lambda past, a, o, r: remember(name, past, (a, o, r))
-    return lambda past, a, o, _: remember(name, past, (a, o))
+        return lambda past, a, o, r: store.remember(name, past, (a, o, r))
+    return lambda past, a, o, _: store.remember(name, past, (a, o))
