@@ -359,6 +359,39 @@ def false_global_set_by_the_body(w):
     yield V(READS_A_GLOBAL, A, 1, 1) == 0
 
 
+@claim
+def false_method_of_a_table(w):
+    table = {}
+    for table[()] in 0, 1:
+        yield V(ARMS, Policy(table.get), 1, 1) == 1
+
+
+@claim
+def false_default_that_is_overwritten(w):
+    table = {}
+    for table[()] in 0, 1:
+        yield V(ARMS, Policy(lambda h: table.setdefault(h, 0)), 1, 1) == 1
+
+
+TRAPS, TRAPPED, CONFIG = [], [], SimpleNamespace(c=0)
+for trap in 1, 0:
+    TRAPS.append(trap)
+    TRAPPED.append(paying(lambda: 0 not in TRAPS))
+CONFIGURED = paying(lambda: CONFIG.c)
+
+
+@claim
+def false_list_that_grows_outside_the_body(w):
+    yield V(TRAPPED[0], A, 1, 1) == 0
+
+
+@claim
+def false_attribute_set_by_name(w):
+    for c in 1, 0:
+        setattr(CONFIG, "c", c)  # noqa: B010
+        yield V(CONFIGURED, A, 1, 1) == 0
+
+
 @pytest.mark.parametrize("name", [name for name in dir() if name.startswith("false_")])
 def test_it_is_refuted_or_its_cause_is_named(name):
     result = check(globals()[name])

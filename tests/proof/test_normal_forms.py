@@ -86,6 +86,18 @@ def test_a_signature_tells_which_variables_share_a_row():
     assert len({signature(), signature((0, 2), (1, 3)), signature((0, 3), (1, 2)), signature((0, 1, 2, 3))}) == 4
 
 
+def test_a_signature_tells_constants_shared_parts_and_rows_apart():
+    x, y, z = (Variable("v") for _ in range(3))
+    rows = [[Variable("p", ">=") for _ in range(3)] for _ in range(2)]
+    for row in rows:
+        bind_row(row)
+    (p, q, _), (_, other, _) = rows
+    different = [x * 2, x * 3, x * y + x * z, x * y + y * z, x * y + z * x, x * y + z * y, p + q, p + other]
+    assert len({Ring([expression]).signature() for expression in different}) == len(different)
+    assert Ring([x * y + x * z]).signature() == Ring([z * x + z * y]).signature()
+    assert Ring([p], whole_rows=True).signature() != Ring([p]).signature()
+
+
 def test_only_a_constant_is_a_number():
     assert [as_number(x) for x in (2 * Z / (3 * Z), total(P), ONE)] == [ONE * 2 / 3, 1, 1]
     assert all(as_number(x) is None for x in (X, 1 / Z, P[0] + P[1]))

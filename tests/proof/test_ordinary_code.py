@@ -7,8 +7,9 @@ from functools import cached_property
 
 import networkx as nx
 import pytest
+import sympy
 
-from verifier import Environment, Policy, V, check, claim, from_history
+from verifier import Environment, P, Policy, V, check, claim, from_history, iid
 
 ROW = {(0, 1): 1}
 CACHE, TRACE, ASKED, CALLS = {}, [], Counter(), 0
@@ -84,3 +85,14 @@ def test_it_is_proved_each_time(title):
 
     for result in check(pays_for_ever), check(pays_for_ever):
         assert result.verdict == "proved", result.reason
+
+
+def test_what_fills_itself_when_it_is_read_has_not_changed():
+    @claim
+    def lazily(w):
+        third, pays, seen = sympy.Rational(1, 3), defaultdict(lambda: 1), []
+        mu = from_history([0], lambda h, a: seen.append(h) or {(0, pays[h]): third, (0, 0): 1 - third})
+        w.assume(P(mu, [(0, 0, 0)]) > 0)
+        yield V(mu, Policy.always(0), 1, 1) == V(iid({0: {third: 1}}), Policy.always(0), 1, 1)
+
+    assert check(lazily).verdict == "proved"

@@ -7,7 +7,7 @@ from typing import Any
 
 from verifier.algebra.symbolic import ZERO, is_nil
 from verifier.constructions.rules import WAIT, Outcome, Transformed
-from verifier.core.environment import Coded, Environment, label
+from verifier.core.environment import Coded, Environment, in_order, label
 from verifier.core.history import History, Step, as_history
 from verifier.core.policy import Choices, Policy
 from verifier.core.recipe import construction
@@ -25,7 +25,7 @@ def bit_strings(d: int) -> tuple[Bits, ...]:
 
 def code_book(letters: Iterable[Any]) -> dict[Any, Bits]:
     """Each letter's place in binary, in as few bits as will do, and at least one."""
-    listed = tuple(letters)
+    listed = in_order(letters)
     return dict(zip(listed, bit_strings(max(1, (len(listed) - 1).bit_length())), strict=False))
 
 

@@ -37,10 +37,10 @@ class Mixture(_Sum):
         super().__init__(actions, start, signed)
         self.recipe = Recipe("mixture", self._pairs)
 
-    def branches(self, state: Any, action: Any) -> tuple[Branch, ...]:
+    def _branches(self, state: Any, action: Any) -> tuple[Branch, ...]:
         i, inner = state
         return tuple(
-            Branch(o, r, p, (i, to), shown) for o, r, p, to, shown in self.members[i].source_branches(inner, action)
+            Branch(o, r, p, (i, to), shown) for o, r, p, to, shown in self.members[i]._source_branches(inner, action)
         )
 
     def prior(self, member: Environment) -> Scalar:
@@ -73,10 +73,10 @@ class Blend(_Sum):
     def _after(self, states: tuple[Any, ...], *step: Any) -> tuple[Any, ...]:
         return tuple(kernel.after(state, *step) for kernel, state in zip(self._kernels, states, strict=True))
 
-    def branches(self, states: Any, action: Any) -> tuple[Branch, ...]:
+    def _branches(self, states: Any, action: Any) -> tuple[Branch, ...]:
         return tuple(
             b._replace(probability=weight * b.probability, state=self._after(states, action, b.observation, b.shown))
             for kernel, weight, state in zip(self._kernels, self.weights, states, strict=True)
             if not alike(weight, 0)
-            for b in kernel.source_branches(state, action)
+            for b in kernel._source_branches(state, action)
         )

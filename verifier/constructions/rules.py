@@ -79,7 +79,7 @@ class Derived(Environment):
     """An environment whose branches are worked out from checked ones, and so need no check of their own."""
 
     def __init__(self, actions: Any, start: Iterable[Any], signed: bool) -> None:
-        super().__init__(actions, start, self.branches, signed=True)
+        super().__init__(actions, start, self._branches, signed=True)
         self.signed = signed
 
 
@@ -119,11 +119,13 @@ class Transformed(Derived):
         inner, memory = state if self._remembers else (state, None)
         return inner, memory, self._ask(memory, action) if self._ask else action
 
-    def branches(self, state: Any, action: Any) -> tuple[Branch, ...]:
+    def _branches(self, state: Any, action: Any) -> tuple[Branch, ...]:
         inner, memory, asked = self._open(state, action)
         if asked is not WAIT:
             require_action(self._source, asked)
-        given = [Branch(BLANK, ZERO, ONE, inner, ZERO)] if asked is WAIT else self._source.source_branches(inner, asked)
+        given = (
+            [Branch(BLANK, ZERO, ONE, inner, ZERO)] if asked is WAIT else self._source._source_branches(inner, asked)
+        )
         made = self._rule.split(given, action, memory, partial(self.where, state, action))
         row = tuple([make_branch((o, r, p, self._join(to, kept), shown)) for to, p, (_, o, r, shown, kept, _) in made])
         if self.after and not all(alike(b.state, self.after(state, action, b.observation, b.shown)) for b in row):
@@ -191,7 +193,7 @@ class Predictor(Derived):
             self.derived[key] = Belief(belief.observe(self._source, {BLANK: state.weights}, Step(*step)).get(BLANK, {}))
         return self.derived[key]
 
-    def branches(self, state: Belief, action: Any) -> tuple[Branch, ...]:
+    def _branches(self, state: Belief, action: Any) -> tuple[Branch, ...]:
         return tuple(
             b._replace(probability=weight * b.probability, state=self._after(state, action, b.observation, b.shown))
             for inner, weight in state.weights.items()
@@ -212,10 +214,10 @@ class AsIf(Derived):
         super().__init__(source.actions, self._source.start, source.signed)
         self.after, self.recipe = self._source.after, Recipe("as_if", (source, rule))
 
-    def branches(self, state: Any, action: Any) -> tuple[Branch, ...]:
+    def _branches(self, state: Any, action: Any) -> tuple[Branch, ...]:
         after = self.after
         assert after is not None
-        given = self._source.source_branches(state, action)
+        given = self._source._source_branches(state, action)
         made = self._rule.split(given, action, None, partial(self.where, state, action))
         return tuple(
             [make_branch((o, r, p, after(state, action, o, shown), shown)) for _, p, (_, o, r, shown, _, _) in made]

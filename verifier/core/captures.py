@@ -6,15 +6,24 @@ value, and the claim that is checked would not be the one written. So what it re
 
 import operator
 import sys
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Container, Iterator, Sequence
 from functools import cached_property, lru_cache, partial
-from types import FunctionType, MemberDescriptorType, MethodType, ModuleType, SimpleNamespace
+from itertools import starmap
+from types import (
+    BuiltinMethodType,
+    FunctionType,
+    MemberDescriptorType,
+    MethodType,
+    MethodWrapperType,
+    ModuleType,
+    SimpleNamespace,
+)
 from typing import Any
 
 from verifier.algebra.ledger import Sealed
 from verifier.algebra.symbolic import Rational
-from verifier.core.code import PACKAGE, is_ours, is_users, uses
+from verifier.core.code import PACKAGE, Uses, is_ours, is_users, uses
 
 MAX_DEPTH, MAX_ITEMS, MAX_BYTES = 8, 1_000, 100_000
 _CONTAINERS = tuple, list, deque, set, frozenset, dict
@@ -34,65 +43,73 @@ class Settled:
 
 
 class Capture:
-    """`function` reads `name`. The names in `own` are those that it fills or assigns to itself, as it would a cache.
+    """`function` reads `name`. It is `early` if it is of a machine that was made outside a claim."""
 
-    An `early` one is of a machine made outside a claim. That lives long and is run in between, so containers may grow,
-    and only those attributes count that the code names.
-    """
-
-    def __init__(self, function: str, name: str, read: Read, own: Container[str], early: bool) -> None:
+    def __init__(self, function: str, name: str, read: Read, early: bool) -> None:
         self.function, self.name, self._read, self.early = function, name, read, early
         self.value = read()
-        self._held: list[tuple[Any, dict[Any, Any]]] = []
-        met = [] if name in own else [self.value]
+        self._held: list[tuple[Any, dict[Any, Any], bool]] = []
+
+    def watch(self, may_grow: bool, indexed: bool, own: Container[str]) -> None:
+        """Note the contents too, but for the attributes that are the function's `own` to change.
+
+        An early machine lives long, so of the objects that it reads only the attributes that its code names count.
+        """
+        met = [self.value]
         for thing in met:
-            if len(met) < MAX_ITEMS and (isinstance(thing, _CONTAINERS) or _is_array(thing)):
-                if (entries := _entries(thing)) is not None:
-                    self._held.append((thing, entries))
-                    met += entries.values()
-            elif len(met) < MAX_ITEMS and not early and not _is_library(thing) and (entries := _entries(thing)):
-                self._held.append((thing, kept := {key: part for key, part in entries.items() if f".{key}" not in own}))
+            holds = isinstance(thing, _CONTAINERS) or _is_array(thing)
+            if len(met) < MAX_ITEMS and (holds or not (self.early or _is_library(thing))):
+                if (entries := _entries(thing)) is None:
+                    continue
+                kept = entries if holds else {key: part for key, part in entries.items() if f".{key}" not in own}
+                looked_up = indexed and thing is self.value and isinstance(thing, dict)
+                self._held.append((thing, kept, may_grow or not holds or looked_up or isinstance(thing, defaultdict)))
                 met += kept.values()
+
+    def shallow(self) -> "Capture":
+        """The same, with no eye on the contents."""
+        return Capture(self.function, self.name, self._read, self.early)
 
     @property
     def changed(self) -> bool:
         """Whether the function would now read something else."""
-        rebound = self.value is not _UNSET and self._read() is not self.value
-        return rebound or any(self._differs(thing, entries) for thing, entries in self._held)
+        return (self.value is not _UNSET and self._read() is not self.value) or any(starmap(_differs, self._held))
 
-    def _differs(self, thing: Any, before: dict[Any, Any]) -> bool:
-        if not self.early and isinstance(thing, _CONTAINERS) and len(thing) != len(before):
-            return True
-        now = _entries(thing, sys.maxsize) or {}
-        if _is_array(thing):
-            return now != before
-        return any(now.get(key, _UNSET) is not part for key, part in before.items())
+
+def _differs(thing: Any, before: dict[Any, Any], may_grow: bool) -> bool:
+    now = _entries(thing, sys.maxsize) or {}
+    if _is_array(thing):
+        return now != before
+    grown = not may_grow and len(now) != len(before)
+    return grown or any(now.get(key, _UNSET) is not part for key, part in before.items())
 
 
 def captures(thing: Any, early: bool = False, most: int = sys.maxsize) -> list[Capture]:
-    """The outside values read by the user's functions in `thing`, and by those they call; among its `most` nearest."""
+    """The outside values read by the user's functions in `thing`, and by those they call; among its `most` nearest.
+
+    What those functions change themselves, such as a cache or a counter, is theirs to change.
+    """
     walk = _Walk(thing, most)
-    fresh = [
-        Capture(function, name, read, walk.own | own, early)
-        for function, name, read, own in walk.reads
-        if name not in walk.assigned
-    ]
-    return [*dict.fromkeys(walk.inherited), *fresh]
-
-
-def assigned_by(function: Any) -> set[str]:
-    """The globals and the attributes that `function`, or one that it calls, assigns to."""
-    return _Walk(function, sys.maxsize).assigned
+    found = list(dict.fromkeys(walk.inherited))
+    if walk.reads:
+        assigned = {name for used in walk.uses for name in used.assigned}
+        own = assigned | {name for used in walk.uses for name in used.filled if name.startswith(".")}
+        growing = {name for used in walk.uses for name in used.filled | used.grown}
+        for function, name, read, used in walk.reads:
+            if name not in assigned:
+                found.append(capture := Capture(function, name, read, early))
+                if name not in own and not (used and name in used.filled):
+                    capture.watch(name in growing, used is not None and name in used.indexed, own)
+    return found
 
 
 class _Walk:
     """Follows values and the code in them. Of the user's objects, it reads the attributes that are named."""
 
     def __init__(self, root: Any, most: int) -> None:
-        self.reads: list[tuple[str, str, Read, frozenset[str]]] = []
+        self.reads: list[tuple[str, str, Read, Uses | None]] = []
         self.inherited: list[Capture] = []
-        self.own: set[str] = set()
-        self.assigned: set[str] = set()
+        self.uses: list[Uses] = []
         self._attributes: dict[str, str] = {"__call__": "an object"}
         """Each that is named, with a function that names it."""
         self._holders: list[tuple[Any, int]] = []
@@ -113,6 +130,13 @@ class _Walk:
             self.inherited += thing.captured
         elif isinstance(thing, MethodType):
             self._follow([thing.__func__, thing.__self__], depth)
+        elif isinstance(thing, BuiltinMethodType | MethodWrapperType) and isinstance(thing.__self__, _CONTAINERS):
+            self._read(
+                f"the method `{thing.__name__}`",
+                f"its {type(thing.__self__).__name__}",
+                _constant(thing.__self__),
+                depth,
+            )
         elif isinstance(thing, partial):
             self._follow([thing.func], depth)
             for place, given in *enumerate(thing.args, 1), *thing.keywords.items():
@@ -131,20 +155,19 @@ class _Walk:
         if len(self._met) < self._most:
             self._met += [(part, depth) for part in parts[: self._most] if not isinstance(part, _PLAIN)]
 
-    def _read(self, function: str, name: str, read: Read, depth: int, own: frozenset[str] = frozenset()) -> None:
-        self.reads.append((function, name, read, own))
-        self._follow([read()], depth)
+    def _read(self, function: str, name: str, read: Read, depth: int, used: Uses | None = None) -> None:
+        self.reads.append((function, name, read, used))
+        if not isinstance(value := read(), _PLAIN):  # whatever the limit: it may be a function that this one calls
+            self._met.append((value, depth))
 
     def _function(self, function: FunctionType, depth: int) -> None:
         code, title = function.__code__, f"`{function.__name__.strip('<>')}`"
         if is_ours(code):
             self._follow([_contents(cell) for cell in function.__closure__ or ()], depth)
             return
-        used = uses(code)
-        self.assigned |= used.assigned
-        self.own |= {name for name in used.assigned | used.filled if name.startswith(".")}
+        self.uses.append(used := uses(code))
         for name, read in _variables(function):
-            self._read(title, name, read, depth, used.filled)
+            self._read(title, name, read, depth, used)
         for name in used.attributes:
             if name not in self._attributes:
                 self._attributes[name] = title
@@ -187,7 +210,9 @@ def _entries(thing: Any, most: int = MAX_ITEMS) -> dict[Any, Any] | None:
 
 @lru_cache(1024)
 def _slots(kind: type) -> list[str]:
-    tables = (vars(base) for base in kind.__mro__ if "__slots__" in vars(base))
+    """The slots of a class of the user's or of ours. A library's are its own business: sympy fills some lazily."""
+    bases = (base for base in kind.__mro__ if is_users(base) or base.__module__.startswith(f"{PACKAGE.name}."))
+    tables = (vars(base) for base in bases if "__slots__" in vars(base))
     return [name for table in tables for name, part in table.items() if isinstance(part, MemberDescriptorType)]
 
 

@@ -3,6 +3,7 @@
 import dis
 import site
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from pathlib import Path
@@ -13,6 +14,8 @@ PACKAGE = Path(__file__).parents[1]
 _OURS = f"{PACKAGE / '_'}"[:-1]
 _INSTALLED = (_OURS, *site.getsitepackages(), site.getusersitepackages())
 _LOADS = ("LOAD_GLOBAL", "LOAD_DEREF", "LOAD_FAST", "LOAD_ATTR")
+_ATTRIBUTES = ("LOAD_ATTR", "LOAD_METHOD")
+_GROWERS = ("add", "append", "setdefault")
 
 
 def is_ours(code: CodeType) -> bool:
@@ -37,37 +40,45 @@ def codes(code: CodeType) -> Iterator[CodeType]:
 
 
 class Uses(NamedTuple):
-    """The names that some code reads; those that it assigns to; and those that it fills, as `x` in `x[k] = v`.
+    """What some code does with names. In the sets, the name of an attribute starts with a dot.
 
-    In the last two, the name of an attribute starts with a dot.
+    It writes `x[k] = v` for a name that is `filled`, and `x.append(v)` or the like for one that is `grown`. One that is
+    `indexed` occurs only as `x[k]`.
     """
 
     globals: tuple[str, ...]
     attributes: tuple[str, ...]
     assigned: frozenset[str]
     filled: frozenset[str]
+    grown: frozenset[str]
+    indexed: frozenset[str]
 
 
 @cache
 def uses(code: CodeType) -> Uses:
     """What `code` and the functions in it do with names."""
     steps = [step for inner in codes(code) for step in dis.get_instructions(inner)]
-    filled: set[str] = set()
+    filled, grown, indexed = set[str](), set[str](), set[Any]()
     loaded: dict[Any, Any] = {}  # by where it starts in the source, the longest name so far, such as `self.memo`
     for step in steps:
-        line, column = (step.positions.lineno, step.positions.col_offset) if step.positions else (None, None)
-        if step.opname == "STORE_SUBSCR" or step.argval == "setdefault":
-            filled.update(loaded.get((line, column)) or loaded.get(line, ()))
+        place = (step.positions.lineno, step.positions.col_offset) if step.positions else (None, None)
+        if step.opname == "STORE_SUBSCR" or (step.opname in _ATTRIBUTES and step.argval in _GROWERS):
+            (filled if step.opname == "STORE_SUBSCR" else grown).update(loaded.get(place) or loaded.get(place[0], ()))
+        elif step.opname == "BINARY_SUBSCR" or step.argrepr == "[]":
+            indexed.add(place)
         elif step.opname.startswith(_LOADS) and type(step.argval) is tuple:  # two loads in one, with one place
-            loaded[line] = step.argval
+            loaded[place[0]] = step.argval
         elif step.opname.startswith(_LOADS):
-            loaded[line, column] = [_name(step)]
+            loaded[place] = [_name(step)]
 
     def names(*operations: str) -> tuple[str, ...]:
         return tuple({step.argval: None for step in steps if step.opname in operations})
 
     assigned = frozenset(_name(step) for step in steps if step.opname in ("STORE_GLOBAL", "STORE_ATTR"))
-    return Uses(names("LOAD_GLOBAL"), names("LOAD_ATTR", "LOAD_METHOD"), assigned, frozenset(filled))
+    loads = Counter(_name(step) for step in steps if step.opname.startswith(_LOADS))
+    lookups = Counter(name for place in indexed for name in loaded.get(place, ()))
+    only = frozenset(name for name in lookups if lookups[name] == loads[name])
+    return Uses(names("LOAD_GLOBAL"), names(*_ATTRIBUTES), assigned, frozenset(filled), frozenset(grown), only)
 
 
 def _name(step: dis.Instruction) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from verifier.algebra.symbolic import ONE, ZERO, Scalar, exact, power, require
+from verifier.core.environment import exact_list
 from verifier.core.recipe import Made, Recipe, construction
 
 
@@ -53,7 +54,7 @@ class Discount(Made):
         """Absolute: the reward at time t weighs `weights(t)`, or `weights[t]` and 0 past the end of a list."""
         if callable(weights):
             return Discount(lambda time, _: (weights(time), ONE), ages=False, name=name)
-        listed = tuple(map(exact, weights))
+        listed = exact_list(weights, "the weights of a discount")
         return Discount.sequence(lambda time: listed[time] if time < len(listed) else ZERO, name=name)
 
     @staticmethod

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import numbers
 import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from fractions import Fraction
 from functools import lru_cache, partial
 from operator import attrgetter
@@ -106,20 +107,20 @@ class Environment(Made):
             note_listing(map(_probability, row))
         return row
 
-    def source_branches(self, state: Any, action: Any) -> tuple[Branch, ...]:
+    def _source_branches(self, state: Any, action: Any) -> tuple[Branch, ...]:
         """As `step`, for a construction on this machine. It may be given a symbolic reward to show, and hide it."""
         if not ledger.may_hash():
-            return self.branches(state, action)
+            return self._branches(state, action)
         return self._rows.get((state, action)) or self.derived.get((Branch, state, action)) or self._keep(state, action)
 
     def _keep(self, state: Any, action: Any) -> tuple[Branch, ...]:
-        row = self.branches(state, action)
+        row = self._branches(state, action)
         for branch in row:
             if branch.shown is not BLANK and type(branch.shown) is not Rational:
                 return self.derived.setdefault((Branch, state, action), row)
         return self._rows.setdefault((state, action), row)
 
-    def branches(self, state: Any, action: Any) -> tuple[Branch, ...]:
+    def _branches(self, state: Any, action: Any) -> tuple[Branch, ...]:
         """As `step`, but worked out afresh and without hashing anything. Constructions override and call this one."""
         row, chances, plain = [], [], True
         try:
@@ -155,10 +156,29 @@ def alphabet(letters: Iterable[Any]) -> Any:
     """The distinct `letters` as a tuple. An alphabet that stands for all alphabets passes through."""
     if isinstance(letters, Sealed):
         return letters
-    listed = letters if isinstance(letters, tuple) else tuple(letters)
+    listed = letters if isinstance(letters, tuple) else in_order(letters)
     if not listed or len(set(listed)) < len(listed):
         raise IllFormed("an alphabet must have at least one letter, and none twice")
     return listed
+
+
+def in_order(things: Iterable[Any]) -> tuple[Any, ...]:
+    """`things` as a tuple. A set is sorted by value or else by name, so that it has one order on every run."""
+    if not isinstance(things, set | frozenset):
+        return tuple(things)
+    if all(isinstance(thing, numbers.Rational) for thing in things):
+        return tuple(sorted(things))
+    by_label = {label(thing): thing for thing in things}
+    if len(by_label) < len(things):
+        raise IllFormed("a set whose members have the same name has no order; give a list")
+    return tuple(by_label[text] for text in sorted(by_label))
+
+
+def exact_list(given: Iterable[Any], what: str) -> tuple[Scalar, ...]:
+    """Numbers whose places matter."""
+    if isinstance(given, Mapping | Set | str):
+        raise IllFormed(f"{what} are a list, and not a {type(given).__name__}")
+    return tuple(map(exact, given))
 
 
 def exact_row(given: Iterable[Any], where: Callable[[], str], signed: bool = False) -> list[Scalar]:

@@ -51,6 +51,8 @@ def k_mdp(
     actions: Iterable[Any], k: int, predict: Callable[[Any, Any], Prediction], *, name: str = "mu"
 ) -> Environment:
     """`predict(recent, action)` sees the last `k` (action, observation) pairs, and fewer at the start."""
+    if k < 0:
+        raise IllFormed("the k of a k-MDP is 0 or more")
     return automaton(actions, (), predict, lambda recent, a, o, _: (*recent, (a, o))[-k:] if k else (), name=name)
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from verifier.algebra.symbolic import exact
@@ -38,7 +38,7 @@ Rewrite = Callable[..., Iterable[Sequence[Any]]]
 
 def rewrite_steps(steps: Sequence[Step], rewrite: Rewrite, width: int) -> tuple[Step, ...]:
     """Put the steps of `rewrite(step, ...)` in place of each `width` steps."""
-    if len(steps) % width:
+    if width < 1 or len(steps) % width:
         raise IllFormed(f"a history of {len(steps)} steps is not made of blocks of {width}")
     return tuple(make_step(*new) for at in range(0, len(steps), width) for new in rewrite(*steps[at : at + width]))
 
@@ -96,4 +96,6 @@ def opening_of(steps: object) -> Any:
 
 def as_history(given: Any) -> History:
     """`given`, if it is a history or stands for one; otherwise the history with those steps."""
+    if isinstance(given, Iterator):
+        raise IllFormed("an iterator would be an empty history the second time; make it a list, or a History")
     return given if hasattr(type(given), "then") else History(given)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from verifier.algebra.symbolic import ONE, Scalar, is_nil, require, total
-from verifier.core.environment import exact_row, label, note_listing
+from verifier.core.environment import exact_row, in_order, label, note_listing
 from verifier.core.history import Step
 from verifier.core.recipe import Made, Recipe
 
@@ -21,6 +21,9 @@ class Policy(Made):
     `start(first observation)` gives the first memory, and `update(memory, action, observation, reward shown)` the next.
     By default the memory is the history.
     """
+
+    drawn_from: range | None = None
+    """For a policy that is drawn with the actions of a claim's scope: the most that it will have."""
 
     def __init__(
         self,
@@ -65,7 +68,7 @@ class Policy(Made):
     @staticmethod
     def uniform(actions: Iterable[Any]) -> Policy:
         """Each action with the same probability."""
-        actions = tuple(actions)
+        actions = in_order(actions)
         return Policy.always(dict.fromkeys(actions, ONE / len(actions)), name="uniform")
 
     @staticmethod

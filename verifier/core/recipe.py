@@ -22,7 +22,7 @@ class Recipe(NamedTuple):
 
 
 NEAREST = 100
-"""How much of what a machine is given is searched for functions outside a claim, where tables may be large."""
+"""How much of a large table that a machine is given is searched for functions; inside a claim, ten times as much."""
 
 
 def receive(given: tuple[Any, ...]) -> list[Capture]:
@@ -30,7 +30,7 @@ def receive(given: tuple[Any, ...]) -> list[Capture]:
     if (open_ledger := ledger.current.get()) is None:
         return captures(given, True, NEAREST)
     if later := [x for x in given if not isinstance(x, int | str | Settled | list | None)]:
-        open_ledger.captured += captures(later)
+        open_ledger.captured += captures(later, most=10 * NEAREST)
     if open_ledger.opaque:
         open_ledger.received += filter(callable, given)
     return []

@@ -24,7 +24,7 @@ def binarise(model: Model) -> Model:
     idle = pushforward(whole.environment, lambda _: 0)
 
     def row(state: Name, action: Name) -> Iterator[Entry]:
-        branches = (bits if state in live else idle).branches(state, action)
+        branches = (bits if state in live else idle)._branches(state, action)
         merged = gather(((b.observation, b.reward, b.state), b.probability) for b in branches)
         return ((observation, bit, probability, to) for (observation, bit, to), probability in merged.items())
 
@@ -38,7 +38,7 @@ def _completed(model: Model) -> Model:
     end = unused_name("ended", [*model.states, *(model.observations or ())])
 
     def row(state: Name, action: Name) -> list[Entry]:
-        entries = [branch[:4] for branch in source.branches(state, action)] if state != end else []
+        entries = [branch[:4] for branch in source._branches(state, action)] if state != end else []
         return [*entries, (end, ZERO, 1 - total(entry[2] for entry in entries), end)]
 
     start = {start.state: start.weight for start in source.start}

@@ -113,7 +113,7 @@ def write_json_model(model: Model) -> str:
         return f"{{\n{lines}\n{indent}}}"
 
     def row(state: Name, action: Name) -> str:
-        branches = environment.branches(state, action)
+        branches = environment._branches(state, action)
         return json.dumps([[str(b.probability), b.state, str(b.reward), b.observation][:width] for b in branches])
 
     head = {

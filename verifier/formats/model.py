@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from verifier.algebra.symbolic import Scalar, exact, is_number, substitute
+from verifier.algebra.symbolic import Scalar, exact, is_number, substitute, variables
 from verifier.constructions.visibility import Rescaling
 from verifier.core.environment import Environment
 from verifier.core.history import BLANK
@@ -62,6 +62,8 @@ class Model:
         for name in given:
             if name not in self.symbols:
                 raise InputError(f"{self.name} has no symbol {name}; it has {', '.join(self.symbols) or 'none'}")
+        if used := [x.name for x in variables(self._scalars.values()) if x.symbol is not None and x.name in given]:
+            raise InputError(f"an earlier substitution holds the symbol {used[0]}; put its value in there instead")
         return replace(self, symbols=tuple(s for s in self.symbols if s not in given), values={**self.values, **given})
 
     @cached_property

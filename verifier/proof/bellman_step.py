@@ -137,7 +137,7 @@ class BellmanStep:
                 rows = self._drawing(rows)
                 for action, chance in choices:
                     require_action(environment, action)
-                    branches = environment.branches(state, action)
+                    branches = environment._branches(state, action)
                     drawn = self._drawing(rows)
                     for b in branches:
                         joint = weight * chance * b.probability

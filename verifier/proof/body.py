@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from verifier.algebra import ledger
-from verifier.core.captures import Capture, assigned_by, captures
+from verifier.core.captures import Capture, captures
 from verifier.errors import IllFormed
 from verifier.proof.claim import Claim
 from verifier.proof.terms import Formula, formula
@@ -79,7 +79,7 @@ def require_unchanged(captured: Iterable[Capture]) -> None:
 
 
 def outside_reads(body: Callable[..., Any], options: Mapping[str, Any]) -> list[Capture]:
-    """Check what is read by the machines that were made before `body` runs, and give the part that it could change.
+    """Check what is read by the machines that were made before `body` runs, and give what to watch while it does.
 
     A body is run many times, so it must not itself read an iterator that its first run would use up.
     """
@@ -89,5 +89,5 @@ def outside_reads(body: Callable[..., Any], options: Mapping[str, Any]) -> list[
         if isinstance(value, Iterator):
             raise IllFormed(f"`{name}` is an iterator, which the first run of the claim would use up; make it a tuple")
     require_unchanged(early)
-    reached, assigned = {id(capture.value) for capture in own}, assigned_by(body)
-    return list({(c.name, id(c.value)): c for c in early if id(c.value) in reached or c.name in assigned}.values())
+    reached = {id(capture.value) for capture in own}
+    return [*{id(c.value): c for c in early if id(c.value) in reached}.values(), *(c.shallow() for c in early)]

@@ -33,7 +33,7 @@ class DrawnEnvironment(Derived):
         )
         self._after = self.after = _remembering(store, name, reads_rewards)
 
-    def branches(self, state: Any, action: Any) -> tuple[Branch, ...]:
+    def _branches(self, state: Any, action: Any) -> tuple[Branch, ...]:
         row, after = self._row(state, action), self._after
         return tuple([make_branch((o, r, p, after(state, action, o, r), r)) for (o, r), p in row])
 
@@ -52,7 +52,7 @@ class DrawnMachine(Derived):
             name, (state, action), letters, semimeasure, vertex
         )
 
-    def branches(self, state: Any, action: Any) -> tuple[Branch, ...]:
+    def _branches(self, state: Any, action: Any) -> tuple[Branch, ...]:
         return tuple([make_branch((o, r, p, to, r)) for (o, r, to), p in self._row(state, action)])
 
 

@@ -14,11 +14,14 @@ from verifier.core.environment import Environment, alphabet
 from verifier.core.recipe import receive
 from verifier.errors import IllFormed, TooLarge
 from verifier.proof.named import RewardMap
+from verifier.proof.quantities import as_horizon
 from verifier.proof.terms import Formula, Term, formula, term
 
 
 def is_environment(kernel: Environment, m: int) -> Formula:
     """In the first `m` steps that `kernel` can reach, it has no negative weight and no mass above 1."""
+    if as_horizon(m) is None:
+        raise IllFormed("is_environment needs a number of steps")
     return Formula("is_environment", kernel, m, meaning=lambda *given: logic.every(_row_facts(*given)))
 
 

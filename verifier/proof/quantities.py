@@ -16,7 +16,7 @@ from verifier.constructions.rules import alike
 from verifier.core import belief
 from verifier.core import value as values
 from verifier.core.discount import as_discount
-from verifier.core.environment import Environment
+from verifier.core.environment import Environment, label
 from verifier.core.history import ANY, as_history, make_step
 from verifier.core.policy import Policy
 from verifier.errors import IllFormed
@@ -35,12 +35,20 @@ def _policy(pi: Any) -> Policy:
     return pi
 
 
-def _value(mu: Environment, pi: Policy | None, gamma: Any, m: Any, h: Any, action: Any) -> Term:
-    if not (m is None or isinstance(m, Sealed) or (isinstance(m, int) and m >= 0)):
+def as_horizon(m: Any) -> Any:
+    """`m`, checked to be a horizon."""
+    if not (m is None or isinstance(m, Sealed) or (isinstance(m, int) and not isinstance(m, bool) and m >= 0)):
         raise IllFormed("a horizon is a whole number of rewards, or None for no end")
-    if pi is None and _environment(mu).signed and mu.after is None:
+    return m
+
+
+def _value(mu: Environment, pi: Policy | None, gamma: Any, m: Any, h: Any, action: Any) -> Term:
+    actions = _environment(mu).actions
+    if pi and pi.drawn_from and isinstance(actions, tuple) and (left := [a for a in actions if a not in pi.drawn_from]):
+        raise IllFormed(f"{pi.recipe.name} would never take the action {label(left[0])}; draw it with actions=")
+    if pi is None and mu.signed and mu.after is None:
         raise IllFormed("a signed kernel with hidden states has no beliefs, and so no optimal value")
-    return Term("V", _environment(mu), pi, as_discount(gamma), m, as_history(h), action, meaning=values.value)
+    return Term("V", mu, pi, as_discount(gamma), as_horizon(m), as_history(h), action, meaning=values.value)
 
 
 def V(mu: Environment, pi: Policy, gamma: Any, m: Any, h: Any = ()) -> Term:
@@ -100,7 +108,12 @@ class OptimalActions:
     """The set of optimal actions after a history. It compares, as a formula, with another or with a set of actions."""
 
     def __init__(self, mu: Environment, gamma: Any, m: Any, h: Any) -> None:
-        self.query: tuple[Environment, Any, Any, Any] = _environment(mu), as_discount(gamma), m, as_history(h)
+        self.query: tuple[Environment, Any, Any, Any] = (
+            _environment(mu),
+            as_discount(gamma),
+            as_horizon(m),
+            as_history(h),
+        )
 
     def includes(self, a: Any) -> Formula:
         """The formula that `a` is optimal."""

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from verifier.algebra.systems import all_numbers
 from verifier.constructions.rules import Derived
 from verifier.core.environment import UNNAMED, Branch, Environment, label
 from verifier.core.history import ANY, BLANK, History, Step
@@ -50,11 +51,17 @@ def shown(reward: Any) -> str | None:
     return None if reward is ANY else "_" if reward is BLANK else str(reward)
 
 
+def _require_numbers(machine: Environment | Policy, entries: list[Any]) -> None:
+    if not all_numbers(entries):
+        raise NoCertificate(f"it fails, but {machine.recipe.name} holds a logarithm or an unknown, so has no table")
+
+
 class EnvironmentTable(Derived):
     """`source`, writing what is asked of it into `table`."""
 
     def __init__(self, source: Environment, letter: Names) -> None:
         super().__init__(source.actions, source.start, source.signed)
+        _require_numbers(source, [start.weight for start in source.start])
         self._source, self._letter, self.name_state = source, letter, Names("s", _state_label)
         self.table: dict[str, Any] = {
             "label": tree(source),
@@ -67,8 +74,9 @@ class EnvironmentTable(Derived):
         if source.after is not None:
             self.after = self._after
 
-    def branches(self, state: Any, action: Any) -> tuple[Branch, ...]:
+    def _branches(self, state: Any, action: Any) -> tuple[Branch, ...]:
         row, name = self._source.step(state, action), self.name_state
+        _require_numbers(self._source, [x for branch in row for x in (branch.probability, branch.reward)])
         self.table["steps"].setdefault(name(state), {})[self._letter(action)] = [
             [self._letter(b.observation), str(b.reward), str(b.probability), name(b.state), shown(b.shown)] for b in row
         ]
@@ -97,6 +105,7 @@ class PolicyTable(Policy):
 
         def act(memory: Any) -> Choices:
             choices = source.act(memory)
+            _require_numbers(source, [chance for _, chance in choices])
             table["act"][name(memory)] = {letter(a): str(chance) for a, chance in choices}
             return choices
 

@@ -123,7 +123,7 @@ class Tracks:
     def _matches(self, environment: Environment, state: Any, step: Step) -> Iterator[tuple[Any, Scalar]]:
         """The (next state, probability) of each branch that gives the percept of `step`."""
         require_action(environment, step.action)
-        for branch in environment.branches(state, step.action):
+        for branch in environment._branches(state, step.action):
             if (images := unify(self._store, (branch.observation, branch.shown), step)) is not None:
                 following, probability = self._store.replace((branch.state, branch.probability), images)
                 if not is_nil(probability):

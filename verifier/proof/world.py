@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import count, product
 from numbers import Rational
 from typing import Any
@@ -12,7 +12,7 @@ from verifier.algebra.symbolic import ONE, ZERO, Scalar, exact, is_number
 from verifier.constructions.rules import alike
 from verifier.core.captures import Settled
 from verifier.core.discount import Discount
-from verifier.core.environment import Coded, Environment, alphabet, label
+from verifier.core.environment import Coded, Environment, alphabet, in_order, label
 from verifier.core.history import History, Step
 from verifier.core.policy import Policy
 from verifier.core.recipe import Recipe
@@ -39,6 +39,7 @@ class World(Settled):
     def __init__(self, scope: Scope, case: Case, store: Store, record: Record) -> None:
         self._scope, self._case, self._store, self._record = scope, case, store, record
         self._specs: dict[str, Hashable] = {}
+        self._calls: dict[str, Iterator[int]] = {}
 
     def environment(
         self,
@@ -93,7 +94,9 @@ class World(Settled):
         letters, options = self._alphabet("actions", actions), (deterministic, reads_rewards, stationary)
         words = _words(deterministic and "deterministic", stationary and "stationary") + "policy"
         words += "" if reads_rewards else " that ignores rewards"
-        return self._draw(name, words, (letters, options), lambda: drawn_policy(self._store, name, letters, *options))
+        pi = self._draw(name, words, (letters, options), lambda: drawn_policy(self._store, name, letters, *options))
+        pi.drawn_from = range(self._scope.size("actions")) if actions is None else None
+        return pi
 
     def discount(self, name: str, *, ages: bool = False) -> Discount:
         """Any sequence of non-negative absolute weights; with `ages`, one for each age. For γᵗ, draw a real γ."""
@@ -188,12 +191,7 @@ class World(Settled):
 
     def choice(self, name: str, options: Iterable[Any]) -> Any:
         """Each of finitely many `options`, in turn."""
-        if isinstance(options, set | frozenset):
-            by_label = {label(option): option for option in options}
-            if len(by_label) < len(options):
-                raise IllFormed(f"the options of {name} are a set that their names do not order; give a list")
-            options = [by_label[text] for text in sorted(by_label)]
-        listed = list(options)
+        listed = list(in_order(options))
         self._describe(name, "choice", len(listed))
         if not alike(tuple(self._record.families.setdefault(name, listed)), tuple(listed)):
             raise IllFormed(f"two different things are drawn under the name {name!r}")
@@ -216,7 +214,7 @@ class World(Settled):
 
         It is for `History.map`, to draw a history that differs from another in some places only.
         """
-        letters, calls = self._alphabet(kind, None), count()
+        letters, calls = self._alphabet(kind, None), self._calls.setdefault(name, count())
         self._describe(name, f"sequence of {kind}", kind)
         return lambda: self._any((name, next(calls)), letters)
 

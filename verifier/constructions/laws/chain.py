@@ -103,6 +103,7 @@ class Chain:
                 yield from (edge.node for edge in edges.setdefault(node, self.followed(node).edges))
 
         closure(self.start, following, "nodes", FINITE)
+        note_listing([*self.start.values(), *(edge.chance for out in edges.values() for edge in out)])
         return edges
 
     def mean_time(self, event: Callable[[Any], bool]) -> Scalar | None:

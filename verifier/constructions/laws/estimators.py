@@ -7,6 +7,7 @@ from verifier.algebra.symbolic import ONE, Scalar, divide, exact, require, total
 from verifier.constructions.laws.context import NOTHING, Context
 from verifier.constructions.laws.law import StochasticLaw
 from verifier.constructions.laws.space import Percept, Space
+from verifier.core.environment import exact_list
 from verifier.errors import IllFormed
 
 HALF = ONE / 2
@@ -48,7 +49,7 @@ def estimator(
     """
     letters, added = space.letters(feature), exact(prior)
     none = (0,) * len(letters)
-    before = [exact(count) for count in (none if counts is None else counts)]
+    before = exact_list(none if counts is None else counts, "an estimator's counts")
     if len(before) != len(letters):
         raise IllFormed(f"the feature {feature} has {len(letters)} values, so it needs as many counts")
     require(">", added, lambda x: f"the prior count {x} is not positive")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any, NamedTuple, Self
 
 from verifier.algebra.symbolic import ONE, Scalar, exact, is_nil, require, total
@@ -42,6 +43,15 @@ class Block(NamedTuple):
 SILENCE = Block((), {(): ONE})
 
 
+def _as_numbers(value: Any) -> Any:
+    """`value`, with each text that spells a number read as one. A context holds a reward as a number."""
+    if isinstance(value, tuple):
+        return tuple(map(_as_numbers, value))
+    with suppress(IllFormed):
+        return exact(value) if isinstance(value, str) else value
+    return value
+
+
 class AnyLaw(Settled):
     """What the two kinds of law share."""
 
@@ -61,10 +71,13 @@ class AnyLaw(Settled):
         if isinstance(predict, dict):
             predict = {feature: dict(said) if isinstance(said, dict) else said for feature, said in predict.items()}
         self._predict, self._at, self.action, self.name = predict, at, action, name
+        self._exact_at = _as_numbers(at)
 
     def says(self, value: Any, action: Any) -> Mapping[Any, Any]:
         """The unchecked prediction, where the context has `value`."""
-        if (self._at is not ANY and value != self._at) or (self.action is not ANY and action != self.action):
+        if (self._at is not ANY and value not in (self._at, self._exact_at)) or (
+            self.action is not ANY and action != self.action
+        ):
             return {}
         said = self._predict(value, action) if callable(self._predict) else self._predict
         if said is not None and not isinstance(said, Mapping):
