@@ -25,7 +25,7 @@ from verifier import (
 from verifier.errors import InputError
 
 FIRST, COIN, ONES = Policy.always(0), iid({0: {0: "1/2", 1: "1/2"}}), iid({0: {1: 1}})
-BIT = laws.Space([0], {"r": (0, 1)})
+BIT, HALVES = laws.Space([0], {"r": (0, 1)}), laws.Space([0], {"r": {0, "1/2", 1}})
 REFUSED = {
     "an iterator": lambda: P(COIN, zip([0], [0], [1], strict=True)),
     "not a dict": lambda: Discount.sequence({0: 1, 1: "1/2"}),
@@ -35,6 +35,15 @@ REFUSED = {
     "of rewards": lambda: V(COIN, FIRST, 1, True),
     "blocks of -1": lambda: psi([(0, 0, 1)], -1),
     "0 or more": lambda: k_mdp([0], -1, dict),
+    "starts from numbers": lambda: laws.tabular(HALVES, laws.Context.last("r", "1/2")),
+    "one value of the context": lambda: laws.Law({"r": 1}, laws.Context.recent("r", [0]), at=1),
+    "no action '0'": lambda: laws.LawSet(BIT, laws.tabular(BIT)).false_in(iid({"0": {1: 1}})),
+    "no action 7": lambda: laws.M(laws.LawSet(BIT, laws.tabular(BIT))).given([(7, 0, 1)]),
+    "no value 1/2": lambda: laws.forecast(BIT, laws.kt(BIT, "r"), "r", [(0, 0, "1/2")]),
+    "gave a generator": lambda: laws.chance_by(COIN, FIRST, lambda h: (step for step in h), 1).expr,
+    "the actions that tie": lambda: laws.Agent(lambda _: "go", laws.consistent([COIN])).after(),
+    "whole numbers": lambda: laws.longest_dispute(3, sympy.Rational(3, 2)),
+    "the same name": lambda: laws.LawSet(BIT, {laws.Law({"r": 0}), laws.Law({"r": 1})}),
     "has no order": lambda: laws.Space({object(), object()}, {"r": (0, 1)}),
 }
 
@@ -48,11 +57,21 @@ def test_it_is_refused(cause):
 def test_a_set_of_letters_has_one_order():
     space = laws.Space(set("dbeac"), {"x": {10, 9, -1}, "r": (0, 1)})
     assert (space.actions, space.letters("x")) == (tuple("abcde"), (-1, 9, 10))
+    assert list(map(str, HALVES.letters("r"))) == ["0", "1/2", "1"]
+    assert [law.name for law in laws.LawSet(BIT, {laws.Law({}, name=name) for name in "cab"})] == list("abc")
 
 
-def test_a_law_may_name_a_reward_in_its_context_as_text():
-    law = laws.Law({"r": 1}, laws.Context.last("r", 0), at="1/2")
-    assert len(laws.LawSet(laws.Space([0], {"r": (0, "1/2", 1)}), [law]).false_in(iid({0: {"1/2": 1}}))) == 1
+@pytest.mark.parametrize(
+    "law",
+    [
+        laws.Law({"r": 1}, laws.Context.last("r", 0), at="1/2"),
+        laws.Law({"r": 1}).within(laws.Context.last("r", 0), "1/2"),
+        laws.Law({"r": 1}, laws.Context.recent("r", [0, 0]), at=["1/2", "1/2"]),
+    ],
+)
+def test_a_value_of_a_context_may_be_spelt_with_text_and_lists(law):
+    assert laws.LawSet(HALVES, [law]).false_in(iid({0: {"1/2": 1}})) == (law,)
+    assert laws.LawSet(HALVES, [law]).false_in(ONES) == ()
 
 
 def test_a_sequence_of_letters_goes_on_when_it_is_asked_for_again():

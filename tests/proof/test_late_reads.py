@@ -3,6 +3,7 @@
 # The mistakes are the point.
 # ruff: noqa: B007, B023
 from array import array
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from fractions import Fraction as F
 from functools import partial
@@ -371,6 +372,22 @@ def false_default_that_is_overwritten(w):
     table = {}
     for table[()] in 0, 1:
         yield V(ARMS, Policy(lambda h: table.setdefault(h, 0)), 1, 1) == 1
+
+
+@claim
+def false_table_with_defaults(w):
+    q = defaultdict(lambda: defaultdict(int))
+    before = Policy(lambda h: max((0, 1), key=lambda a: q[h][a]))
+    q[()][1] = 1
+    yield V(ARMS, before, 1, 1) == 1
+
+
+@claim
+def false_counts(w):
+    counts = Counter()
+    before = paying(lambda: counts[0])
+    counts[0] += 1
+    yield V(before, A, 1, 1) == 1
 
 
 TRAPS, TRAPPED, CONFIG = [], [], SimpleNamespace(c=0)

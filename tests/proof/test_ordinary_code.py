@@ -13,6 +13,7 @@ from verifier import Environment, P, Policy, V, check, claim, from_history, iid
 
 ROW = {(0, 1): 1}
 CACHE, TRACE, ASKED, CALLS = {}, [], Counter(), 0
+BONUSES = defaultdict(lambda: defaultdict(int))
 LOG, PAYS, GRAPH = logging.getLogger(__name__), defaultdict(lambda: 1), nx.DiGraph([(0, 1), (1, 0)])
 
 
@@ -69,6 +70,7 @@ MODELS |= {
     "an object that keeps its model": Study().mu,
     "a cached property": from_history([0], Settings()),
     "a default dict": Environment([0], {0: 1}, lambda s, a: [(0, PAYS[s], 1, s + 1)]),
+    "one within another": from_history([0], lambda h, a: {(0, 1 + BONUSES[h][a]): 1}),
     "a graph": Environment([0], {0: 1}, lambda s, a: [(to, GRAPH.out_degree(s), 1, to) for to in GRAPH.successors(s)]),
 }
 

@@ -62,8 +62,8 @@ class Capture:
                 if (entries := _entries(thing)) is None:
                     continue
                 kept = entries if holds else {key: part for key, part in entries.items() if f".{key}" not in own}
-                looked_up = indexed and thing is self.value and isinstance(thing, dict)
-                self._held.append((thing, kept, may_grow or not holds or looked_up or isinstance(thing, defaultdict)))
+                looked_up = indexed and thing is self.value and type(thing) is dict
+                self._held.append((thing, kept, may_grow or not holds or looked_up))
                 met += kept.values()
 
     def shallow(self) -> "Capture":
@@ -80,8 +80,17 @@ def _differs(thing: Any, before: dict[Any, Any], may_grow: bool) -> bool:
     now = _entries(thing, sys.maxsize) or {}
     if _is_array(thing):
         return now != before
-    grown = not may_grow and len(now) != len(before)
+    grown = not may_grow and len(now) != len(before) and not _only_read(thing, now.keys() - before.keys())
     return grown or any(now.get(key, _UNSET) is not part for key, part in before.items())
+
+
+def _only_read(table: Any, keys: Any) -> bool:
+    """Whether `table` is a defaultdict that holds no more at `keys` than reading it would have put there."""
+    if not isinstance(table, defaultdict) or table.default_factory is None:
+        return False
+    plain = table.default_factory()
+    parts = map(table.get, keys)
+    return all(not isinstance(x, Sealed) and ((x == plain) is True or _only_read(x, x)) for x in parts)
 
 
 def captures(thing: Any, early: bool = False, most: int = sys.maxsize) -> list[Capture]:
@@ -131,12 +140,7 @@ class _Walk:
         elif isinstance(thing, MethodType):
             self._follow([thing.__func__, thing.__self__], depth)
         elif isinstance(thing, BuiltinMethodType | MethodWrapperType) and isinstance(thing.__self__, _CONTAINERS):
-            self._read(
-                f"the method `{thing.__name__}`",
-                f"its {type(thing.__self__).__name__}",
-                _constant(thing.__self__),
-                depth,
-            )
+            self._read(f"the method `{thing.__name__}`", "its container", _constant(thing.__self__), depth)
         elif isinstance(thing, partial):
             self._follow([thing.func], depth)
             for place, given in *enumerate(thing.args, 1), *thing.keywords.items():

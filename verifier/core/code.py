@@ -15,7 +15,7 @@ _OURS = f"{PACKAGE / '_'}"[:-1]
 _INSTALLED = (_OURS, *site.getsitepackages(), site.getusersitepackages())
 _LOADS = ("LOAD_GLOBAL", "LOAD_DEREF", "LOAD_FAST", "LOAD_ATTR")
 _ATTRIBUTES = ("LOAD_ATTR", "LOAD_METHOD")
-_GROWERS = ("add", "append", "setdefault")
+_GROWERS = ("add", "append", "appendleft", "extend", "setdefault", "update")
 
 
 def is_ours(code: CodeType) -> bool:

@@ -162,13 +162,13 @@ def alphabet(letters: Iterable[Any]) -> Any:
     return listed
 
 
-def in_order(things: Iterable[Any]) -> tuple[Any, ...]:
+def in_order(things: Iterable[Any], name: Callable[[Any], str] | None = None) -> tuple[Any, ...]:
     """`things` as a tuple. A set is sorted by value or else by name, so that it has one order on every run."""
     if not isinstance(things, set | frozenset):
         return tuple(things)
     if all(isinstance(thing, numbers.Rational) for thing in things):
         return tuple(sorted(things))
-    by_label = {label(thing): thing for thing in things}
+    by_label = {(name or label)(thing): thing for thing in things}
     if len(by_label) < len(things):
         raise IllFormed("a set whose members have the same name has no order; give a list")
     return tuple(by_label[text] for text in sorted(by_label))

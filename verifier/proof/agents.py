@@ -23,7 +23,7 @@ from verifier.core.history import ANY, History, as_history
 from verifier.core.policy import Policy
 from verifier.core.recipe import receive
 from verifier.errors import IllFormed
-from verifier.proof.quantities import V, Vstar
+from verifier.proof.quantities import V, Vstar, require_all_actions
 from verifier.proof.terms import Formula, Term, defined, term
 
 Event = Callable[[Any], bool]
@@ -75,6 +75,7 @@ def _machines(mu: Any, pi: Any) -> None:
         raise IllFormed(
             f"expected an environment and a policy, and got a {type(mu).__name__} and a {type(pi).__name__}"
         )
+    require_all_actions(mu, pi)
 
 
 def _finite(count: Any, otherwise: str) -> Scalar:

@@ -42,10 +42,15 @@ def as_horizon(m: Any) -> Any:
     return m
 
 
-def _value(mu: Environment, pi: Policy | None, gamma: Any, m: Any, h: Any, action: Any) -> Term:
-    actions = _environment(mu).actions
+def require_all_actions(mu: Environment, pi: Policy | None) -> None:
+    """Insist that a policy drawn with the scope's actions can take each of those of `mu`."""
+    actions = mu.actions
     if pi and pi.drawn_from and isinstance(actions, tuple) and (left := [a for a in actions if a not in pi.drawn_from]):
         raise IllFormed(f"{pi.recipe.name} would never take the action {label(left[0])}; draw it with actions=")
+
+
+def _value(mu: Environment, pi: Policy | None, gamma: Any, m: Any, h: Any, action: Any) -> Term:
+    require_all_actions(_environment(mu), pi)
     if pi is None and mu.signed and mu.after is None:
         raise IllFormed("a signed kernel with hidden states has no beliefs, and so no optimal value")
     return Term("V", mu, pi, as_discount(gamma), as_horizon(m), as_history(h), action, meaning=values.value)

@@ -297,7 +297,9 @@ class World(Settled):
     def _alphabet(self, kind: str, given: Letters) -> Any:
         if given is None:
             return self._listed(kind)
-        letters = alphabet(map(_number, given) if kind == "rewards" and not isinstance(given, Coded) else given)
+        letters = alphabet(
+            map(_number, in_order(given)) if kind == "rewards" and not isinstance(given, Coded) else given
+        )
         self._record.pinned.append((kind, letters))
         return letters
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from verifier.algebra.symbolic import ONE, Scalar, is_number
 from verifier.core.discount import as_discount
-from verifier.core.environment import Environment, label
+from verifier.core.environment import Environment, in_order, label
 from verifier.core.history import ANY, BLANK, History, as_history
 from verifier.core.policy import Policy
 from verifier.core.value import optimal_actions
@@ -75,8 +75,10 @@ class Agent(Policy):
         """What the decision function makes of the class at `memory`."""
         if (made := self._decisions.get(memory)) is None:
             given = self.decide(self.hypotheses.generate(memory))
+            if isinstance(given, str | Mapping):
+                raise IllFormed(f"the decision function of {self.recipe.name} must give a list of the actions that tie")
             if not isinstance(given, Decision):
-                given = Decision(tuple(sorted(given, key=label) if isinstance(given, set | frozenset) else given))
+                given = Decision(in_order(given))
             if not given.actions:
                 raise IllFormed(f"the decision function of {self.recipe.name} gave no action")
             made = self._decisions[memory] = given

@@ -97,7 +97,7 @@ class Analysis:
 
     def residuals(self, hoped: Callable[[Any], Scalar]) -> list[Scalar]:
         """d = U − E[r + γU′] at each node, where U is `hoped(memory)`."""
-        hopes = [hoped(node.memory) for node in self.nodes]
+        hopes = [exact(hoped(node.memory)) for node in self.nodes]
         pairs = zip(hopes, self._gaps.options, strict=True)
         return [hope - option.reward - self._gaps.later(option, hopes) for hope, (option,) in pairs]
 

@@ -60,6 +60,11 @@ class Chain:
             self.pairs.append((state, memory))
         return node
 
+    def _holds(self, event: Callable[[Any], bool], node: int) -> bool:
+        if (answer := event(self.pairs[node][1])) not in (True, False):
+            raise InputError(f"an event must give True or False, and gave a {type(answer).__name__}")
+        return answer
+
     def option(self, node: int, actions: Iterable[tuple[Any, Scalar]]) -> Option:
         """What comes of drawing from `actions` at `node`."""
         (state, memory), drawn = self.pairs[node], tuple(actions)
@@ -84,7 +89,7 @@ class Chain:
             weights = gather(
                 (to, weight * p)
                 for node, weight in weights.items()
-                for *_, p, to in ([(ONE, node)] if stop(self.pairs[node][1]) else self.followed(node).edges)
+                for *_, p, to in ([(ONE, node)] if self._holds(stop, node) else self.followed(node).edges)
             )
 
     def chance(self, event: Callable[[Any], bool], steps: int) -> Scalar:
@@ -92,14 +97,14 @@ class Chain:
         if steps < 0:
             raise InputError("a number of steps cannot be negative")
         weights = next(islice(self.spreads(event), steps, None))
-        return total(weight for node, weight in weights.items() if event(self.pairs[node][1]))
+        return total(weight for node, weight in weights.items() if self._holds(event, node))
 
     def before(self, event: Callable[[Any], bool]) -> dict[int, list[Edge]]:
         """The edges of each node that a run can be at before `event` holds."""
         edges: dict[int, list[Edge]] = {}
 
         def following(node: int) -> Iterator[int]:
-            if not event(self.pairs[node][1]):
+            if not self._holds(event, node):
                 yield from (edge.node for edge in edges.setdefault(node, self.followed(node).edges))
 
         closure(self.start, following, "nodes", FINITE)

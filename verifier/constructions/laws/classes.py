@@ -46,7 +46,7 @@ class Generated:
     def then(self, action: Any, observation: Any, reward: Any) -> Generated:
         """The class one step later, without the deterministic laws that the step refutes."""
         percept = self.laws.space.percept(observation, reward)
-        alive = self.alive & ~self.laws.refuted(Place(self.situation, action), percept)
+        alive = self.alive & ~self.laws.refuted(Place(self.situation, self.laws.space.action(action)), percept)
         return Generated(self.laws, self.laws.after(self.situation, action, percept), alive)
 
     def given(self, history: Any) -> Generated:

@@ -79,8 +79,8 @@ def longest_dispute(k: int, m: int) -> int:
 
     Each round it picks two surviving laws, and at their m-th disagreement, which of them loses.
     """
-    if k < 1 or m < 1:
-        raise InputError("k and m must be at least 1")
+    if not all(isinstance(n, int) and n >= 1 for n in (k, m)):
+        raise InputError("k and m must be whole numbers, at least 1")
     moves: dict[Disputes, list[Disputes]] = {}
 
     def plays(now: Disputes) -> Iterator[Disputes]:

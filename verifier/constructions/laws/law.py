@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from typing import Any, NamedTuple, Self
 
 from verifier.algebra.symbolic import ONE, Scalar, exact, is_nil, require, total
@@ -43,15 +42,6 @@ class Block(NamedTuple):
 SILENCE = Block((), {(): ONE})
 
 
-def _as_numbers(value: Any) -> Any:
-    """`value`, with each text that spells a number read as one. A context holds a reward as a number."""
-    if isinstance(value, tuple):
-        return tuple(map(_as_numbers, value))
-    with suppress(IllFormed):
-        return exact(value) if isinstance(value, str) else value
-    return value
-
-
 class AnyLaw(Settled):
     """What the two kinds of law share."""
 
@@ -70,14 +60,12 @@ class AnyLaw(Settled):
         self.captured = receive((predict, context))
         if isinstance(predict, dict):
             predict = {feature: dict(said) if isinstance(said, dict) else said for feature, said in predict.items()}
-        self._predict, self._at, self.action, self.name = predict, at, action, name
-        self._exact_at = _as_numbers(at)
+        self._predict, self.action, self.name = predict, action, name
+        self._at = None if at is ANY else self.context.spellings(at)
 
     def says(self, value: Any, action: Any) -> Mapping[Any, Any]:
         """The unchecked prediction, where the context has `value`."""
-        if (self._at is not ANY and value not in (self._at, self._exact_at)) or (
-            self.action is not ANY and action != self.action
-        ):
+        if (self._at and value not in self._at) or (self.action is not ANY and action != self.action):
             return {}
         said = self._predict(value, action) if callable(self._predict) else self._predict
         if said is not None and not isinstance(said, Mapping):
@@ -86,8 +74,9 @@ class AnyLaw(Settled):
 
     def within(self, context: Context, at: Any) -> Self:
         """The restriction of this law to the histories at which `context` has the value `at`."""
+        meant = context.spellings(at)
         return type(self)(
-            lambda pair, action: self.says(pair[0], action) if pair[1] == at else None,
+            lambda pair, action: self.says(pair[0], action) if pair[1] in meant else None,
             self.context.beside(context),
             action=self.action,
             name=self.name and f"{self.name} where {context.name} = {label(at)}",
@@ -153,7 +142,8 @@ def forecast(space: Space, law: AnyLaw, feature: str, history: Any = ()) -> Envi
     space.letters(feature)
     value = law.context.start
     for action, *shown in as_history(history):
-        value = law.context.after(value, action, space.percept(*shown))
+        seen = {name: space.letter(name, letter) for name, letter in space.percept(*shown).items()}
+        value = law.context.after(value, space.action(action), seen)
 
     def predict(_: Any, action: Any) -> dict[tuple[Any, Any], Scalar]:
         if feature not in (block := law.block(space, value, action)).features:

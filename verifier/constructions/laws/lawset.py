@@ -14,7 +14,7 @@ from verifier.constructions.laws.reach import closure, within_limit
 from verifier.constructions.laws.space import Percept, Space
 from verifier.constructions.laws.subsets import EVERY, Cell, Subsets, bits, union
 from verifier.core.captures import Settled
-from verifier.core.environment import Environment, label, require_possible
+from verifier.core.environment import Environment, in_order, label, require_possible
 from verifier.core.history import ANY
 from verifier.errors import IllFormed, InputError
 
@@ -36,7 +36,7 @@ class LawSet(Settled):
     """
 
     def __init__(self, space: Space, laws: Iterable[AnyLaw], *, horizon: int | None = None) -> None:
-        self.space, self.laws, self.horizon = space, tuple(laws), horizon
+        self.space, self.laws, self.horizon = space, in_order(laws, lambda law: getattr(law, "name", "") or ""), horizon
         if not all(isinstance(law, AnyLaw) for law in self.laws):
             raise IllFormed("each member of a set of laws must be a Law or a StochasticLaw")
         self.captured = [capture for law in self.laws for capture in law.captured]
@@ -190,7 +190,7 @@ class LawSet(Settled):
         def following(node: tuple[Any, Situation]) -> Iterator[tuple[Any, Situation]]:
             nonlocal false
             state, situation = node
-            for action in truth.actions:
+            for action in map(self.space.action, truth.actions):
                 for branch in truth.step(state, action):
                     require_possible(branch.probability)
                     percept = self.space.percept(branch.observation, branch.shown)
@@ -213,7 +213,7 @@ def reads(space: Space, contexts: Iterable[Context]) -> list[str]:
 
 def tabular(space: Space, context: Context = NOTHING, features: Iterable[str] | None = None) -> list[Law]:
     """A law for each value of the finite `context`, each action, and each value of each of `features`, or of all."""
-    named = tuple(space.features if features is None else features)
+    named = (features,) if isinstance(features, str) else in_order(space.features if features is None else features)
     return [
         Law({f: value}, context, at=at, action=a, name=f"{label(at)}, {label(a)}: {f} = {label(value)}")
         for (at,), a in LawSet(space, [Law({}, context)]).places(1)

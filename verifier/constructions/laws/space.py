@@ -1,6 +1,6 @@
 """Actions, and percepts that are vectors of features with the reward among them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from typing import Any
 
 from verifier.algebra.symbolic import exact, is_number
@@ -27,7 +27,7 @@ class Space:
         rewards = [exact(letter) for letter in self.letters(self.reward)]
         if not all(is_number(r) and 0 <= r <= 1 for r in rewards):
             raise IllFormed(f"the values of the reward feature {self.reward} must be numbers from 0 to 1")
-        self.features[self.reward] = alphabet(rewards)
+        self.features[self.reward] = alphabet(set(rewards) if isinstance(features[self.reward], Set) else rewards)
         self._observed = [name for name in self.features if name != self.reward]
 
     def letters(self, feature: str) -> tuple[Any, ...]:
@@ -35,6 +35,12 @@ class Space:
         if feature not in self.features:
             raise IllFormed(f"there is no feature {label(feature)}; the features are {', '.join(self.features)}")
         return self.features[feature]
+
+    def action(self, given: Any) -> Any:
+        """`given`, checked to be an action."""
+        if given not in self.actions:
+            raise IllFormed(f"the laws' space has no action {given!r}")
+        return given
 
     def letter(self, feature: str, given: Any) -> Any:
         """`given`, checked to be a value of `feature`."""

@@ -15,6 +15,7 @@ from verifier.constructions.laws.law import StochasticLaw
 from verifier.constructions.laws.reach import within_limit
 from verifier.constructions.laws.space import Percept, Space
 from verifier.constructions.mixture import Mixture
+from verifier.core.environment import in_order
 from verifier.errors import IllFormed
 
 MAX_DEPTH = 256
@@ -50,7 +51,7 @@ class ContextTrees:
         actions: bool = False,
     ) -> None:
         self.space, self.feature, self.depth, self._actions = space, feature, depth, actions
-        self._letters, self._reads = space.letters(feature), (feature,) if reads is None else tuple(reads)
+        self._letters, self._reads = space.letters(feature), (feature,) if reads is None else in_order(reads)
         if not isinstance(depth, int) or not 0 <= depth <= MAX_DEPTH:
             raise IllFormed(f"the depth of a context tree must be a whole number from 0 to {MAX_DEPTH}")
         self._past: Path = (self._letters[0],) * depth if past is None else tuple(past)[::-1]
