@@ -7,8 +7,9 @@ from typing import Any
 
 from verifier.algebra.symbolic import ZERO, is_nil
 from verifier.constructions.rules import WAIT, Outcome, Transformed
-from verifier.core.environment import Coded, Environment, in_order, label
+from verifier.core.environment import Environment
 from verifier.core.history import History, Step, as_history
+from verifier.core.letters import Coded, in_order, label
 from verifier.core.policy import Choices, Policy
 from verifier.core.recipe import construction
 from verifier.errors import IllFormed

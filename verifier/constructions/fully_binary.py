@@ -8,8 +8,9 @@ from verifier.constructions.action_bits import action_codes, code_book
 from verifier.constructions.multi_bit import in_blocks
 from verifier.constructions.rules import WAIT, Outcome, Transformed
 from verifier.constructions.single_bit import channel
-from verifier.core.environment import Environment, label
+from verifier.core.environment import Environment
 from verifier.core.history import Step
+from verifier.core.letters import label
 from verifier.core.policy import Policy
 from verifier.core.recipe import Recipe
 from verifier.errors import IllFormed

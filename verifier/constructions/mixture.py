@@ -5,8 +5,9 @@ from typing import Any
 
 from verifier.algebra.symbolic import ONE, Scalar, total
 from verifier.constructions.rules import Derived, alike, visible
-from verifier.core.environment import Branch, Environment, exact_row
+from verifier.core.environment import Branch, Environment
 from verifier.core.recipe import Recipe
+from verifier.core.weights import exact_row
 from verifier.errors import IllFormed
 
 Prior = Mapping[Environment, Any] | Iterable[tuple[Environment, Any]]

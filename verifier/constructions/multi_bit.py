@@ -6,8 +6,9 @@ from typing import Any
 from verifier.algebra.symbolic import ONE, Scalar, exact, total
 from verifier.constructions.rules import WAIT, Outcome, Transformed, alike
 from verifier.core.discount import Discount, as_discount
-from verifier.core.environment import Coded, Environment
+from verifier.core.environment import Environment
 from verifier.core.history import History, Step, as_history
+from verifier.core.letters import Coded
 from verifier.core.policy import Policy
 from verifier.core.recipe import construction
 from verifier.errors import IllFormed

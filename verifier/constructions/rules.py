@@ -9,9 +9,11 @@ from typing import Any, NamedTuple
 from verifier.algebra.ledger import Sealed, may_hash
 from verifier.algebra.symbolic import ONE, ZERO, Rational, Scalar, exact, is_nil
 from verifier.core import belief
-from verifier.core.environment import Branch, Environment, check_row, label, make_branch
+from verifier.core.environment import Branch, Environment, make_branch
 from verifier.core.history import BLANK, Step, opening_of
+from verifier.core.letters import label
 from verifier.core.recipe import Recipe, construction
+from verifier.core.weights import check_row
 from verifier.errors import IllFormed
 
 WAIT: Any = object()

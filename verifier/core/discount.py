@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from verifier.algebra.symbolic import ONE, ZERO, Scalar, exact, power, require
-from verifier.core.environment import exact_list
 from verifier.core.recipe import Made, Recipe, construction
+from verifier.core.weights import exact_list
 
 
 class Discount(Made):

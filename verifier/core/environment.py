@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-import numbers
-import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import lru_cache, partial
 from operator import attrgetter
 from typing import Any, NamedTuple, cast
 
 from verifier.algebra import ledger
-from verifier.algebra.ledger import Sealed
-from verifier.algebra.symbolic import ONE, ZERO, Rational, Scalar, exact, is_nil, is_number, require, total
-from verifier.core.code import is_ours, is_users
+from verifier.algebra.symbolic import ONE, ZERO, Rational, Scalar, exact, is_nil, is_number
+from verifier.core.code import is_users
 from verifier.core.history import BLANK
+from verifier.core.letters import alphabet, label
 from verifier.core.recipe import Made, receive
+from verifier.core.weights import check_row, exact_row, note_listing
 from verifier.errors import IllFormed
 
 
@@ -150,87 +149,3 @@ class Environment(Made):
     def where(self, state: Any, action: Any) -> str:
         """A place in this machine, for an error."""
         return f"{self.recipe.name}, state {label(state)}, action {label(action)}"
-
-
-def alphabet(letters: Iterable[Any]) -> Any:
-    """The distinct `letters` as a tuple. An alphabet that stands for all alphabets passes through."""
-    if isinstance(letters, Sealed):
-        return letters
-    listed = letters if isinstance(letters, tuple) else in_order(letters)
-    if not listed or len(set(listed)) < len(listed):
-        raise IllFormed("an alphabet must have at least one letter, and none twice")
-    return listed
-
-
-def in_order(things: Iterable[Any], name: Callable[[Any], str] | None = None) -> tuple[Any, ...]:
-    """`things` as a tuple. A set is sorted by value or else by name, so that it has one order on every run."""
-    if not isinstance(things, set | frozenset):
-        return tuple(things)
-    if all(isinstance(thing, numbers.Rational) for thing in things):
-        return tuple(sorted(things))
-    by_label = {(name or label)(thing): thing for thing in things}
-    if len(by_label) < len(things):
-        raise IllFormed("a set whose members have the same name has no order; give a list")
-    return tuple(by_label[text] for text in sorted(by_label))
-
-
-def exact_list(given: Iterable[Any], what: str) -> tuple[Scalar, ...]:
-    """Numbers whose places matter."""
-    if isinstance(given, Mapping | Set | str):
-        raise IllFormed(f"{what} are a list, and not a {type(given).__name__}")
-    return tuple(map(exact, given))
-
-
-def exact_row(given: Iterable[Any], where: Callable[[], str], signed: bool = False) -> list[Scalar]:
-    """`given` as exact weights, checked unless `signed`."""
-    try:
-        weights = [exact(weight) for weight in given]
-    except IllFormed as error:
-        raise IllFormed(f"{where()}: {error}") from error
-    if not signed:
-        check_row(weights, where)
-    return weights
-
-
-def check_row(weights: Sequence[Scalar], where: Callable[[], str]) -> None:
-    """Require that no weight is negative and that they sum to at most 1."""
-    for weight in weights:
-        if not is_number(weight) or weight < 0:
-            require(">=", weight, lambda p: f"{where()}: the probability {p} is negative")
-    require(">=", 1 - total(weights), lambda rest: f"{where()}: the probabilities sum to {1 - rest}, which is above 1")
-
-
-UNNAMED = "<object>"
-"""The label of what Python prints by its address."""
-
-
-def label(thing: Any) -> str:
-    """A state, action, observation or memory as short text, the same on every run."""
-    if isinstance(thing, Sealed):
-        return "?"
-    if isinstance(thing, tuple):
-        return f"({', '.join(map(label, thing))})"
-    if isinstance(thing, frozenset):
-        return f"{{{', '.join(sorted(map(label, thing)))}}}"
-    if isinstance(thing, Made):
-        return thing.recipe.name
-    text = "_" if thing is BLANK else str(thing)
-    return UNNAMED if " at 0x" in text and not isinstance(thing, str) else text
-
-
-class Coded(tuple[Any, ...]):
-    """An alphabet that a number of bits determines: everything that has a code of that length."""
-
-
-def require_possible(weight: Scalar) -> None:
-    """For code that takes a branch to be possible because it is listed: a symbolic weight must then not be 0."""
-    require("!=", weight, lambda _: "a probability that decides what is possible is 0; draw it as positive")
-
-
-def note_listing(weights: Iterable[Scalar]) -> None:
-    """For a method that lists what has these `weights`. It is a look if user's code called it, and one is symbolic.
-
-    A branch whose weight is 0 is then in the list, and would not be with numbers.
-    """
-    if not is_ours(caller := sys._getframe(2).f_code) and not all(map(is_number, weights)):
-        ledger.note_look(f"`{caller.co_name.strip('<>')}` sees the whole list of branches, where a rule sees one")

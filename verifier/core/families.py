@@ -4,8 +4,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from verifier.algebra.symbolic import exact
-from verifier.core.environment import After, Environment, exact_row, label
+from verifier.core.environment import After, Environment
 from verifier.core.history import BLANK, Step
+from verifier.core.letters import label
+from verifier.core.weights import exact_row
 from verifier.errors import IllFormed
 
 Prediction = Mapping[tuple[Any, Any], Any] | Iterable[Sequence[Any]]

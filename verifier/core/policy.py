@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from verifier.algebra.symbolic import ONE, Scalar, is_nil, require, total
-from verifier.core.environment import exact_row, in_order, label, note_listing
 from verifier.core.history import Step
+from verifier.core.letters import in_order, label
 from verifier.core.recipe import Made, Recipe
+from verifier.core.weights import exact_row, note_listing
 
 
 class Choices(tuple[tuple[Any, Scalar], ...]):

@@ -12,11 +12,12 @@ from verifier.algebra.symbolic import ONE, ZERO, Scalar, is_number, joint, maxim
 from verifier.core import belief
 from verifier.core.compiled import last_two_steps, long_horizon
 from verifier.core.discount import Discount
-from verifier.core.environment import Environment, require_possible
+from verifier.core.environment import Environment
 from verifier.core.history import ANY, History
 from verifier.core.policy import Policy
 from verifier.core.stationary import stationary_values
 from verifier.core.unfolding import MAX_HORIZON, Choice, Unfolding, limits, uncollected
+from verifier.core.weights import require_possible
 from verifier.errors import InputError, TooLarge
 
 Known = dict[tuple[int, int], Scalar]

@@ -5,8 +5,8 @@ from itertools import islice
 from typing import Any
 
 from verifier.algebra.ledger import Sealed
-from verifier.core.environment import UNNAMED, Coded, label
 from verifier.core.history import History
+from verifier.core.letters import UNNAMED, Coded, label
 from verifier.core.recipe import Made
 from verifier.proof.body import Record
 from verifier.proof.claim import SIZES, Claim, Scope

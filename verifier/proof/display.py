@@ -11,8 +11,8 @@ with their arguments in order. An argument that is left out (no policy, no horiz
 from typing import Any
 
 from verifier.algebra.symbolic import Symbolic, Variable, is_number
-from verifier.core.environment import label
 from verifier.core.history import ANY, History
+from verifier.core.letters import label
 from verifier.core.recipe import Recipe
 from verifier.proof.properties import Cases
 from verifier.proof.quantities import OptimalActions

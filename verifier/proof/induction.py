@@ -11,8 +11,8 @@ from verifier.algebra.identities import Identities
 from verifier.algebra.logic import Fact
 from verifier.algebra.polynomials import as_number
 from verifier.algebra.symbolic import ONE, ZERO, Scalar, Variable, is_number, substitute
-from verifier.core.environment import Coded
 from verifier.core.history import Step
+from verifier.core.letters import Coded
 from verifier.core.recipe import Recipe
 from verifier.proof import conditions
 from verifier.proof.bellman_step import BellmanStep, Query

@@ -10,7 +10,8 @@ from verifier.algebra.symbolic import ZERO, Variable, bind_row, exact, total
 from verifier.constructions.dominance import Dominance, dominance
 from verifier.constructions.independence import Independence, reward_independence
 from verifier.core.belief import gather
-from verifier.core.environment import Environment, alphabet
+from verifier.core.environment import Environment
+from verifier.core.letters import alphabet
 from verifier.core.recipe import receive
 from verifier.errors import IllFormed, TooLarge
 from verifier.proof.named import RewardMap

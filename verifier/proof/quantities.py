@@ -16,8 +16,9 @@ from verifier.constructions.rules import alike
 from verifier.core import belief
 from verifier.core import value as values
 from verifier.core.discount import as_discount
-from verifier.core.environment import Environment, label
+from verifier.core.environment import Environment
 from verifier.core.history import ANY, as_history, make_step
+from verifier.core.letters import label
 from verifier.core.policy import Policy
 from verifier.errors import IllFormed
 from verifier.proof.terms import Formula, Meanings, Term, all_of, defined, term

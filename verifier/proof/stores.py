@@ -11,8 +11,8 @@ from verifier.algebra import ledger
 from verifier.algebra.smt import Model
 from verifier.algebra.symbolic import ONE, ZERO, Rational, Scalar, Variable, bind_row
 from verifier.core.captures import Settled
-from verifier.core.environment import label
 from verifier.core.history import Step
+from verifier.core.letters import label
 
 Key = tuple[str, tuple[Any, ...]]
 """The name of a draw, and the context in which it is asked for numbers."""

@@ -5,8 +5,9 @@ from typing import Any
 
 from verifier.algebra.systems import all_numbers
 from verifier.constructions.rules import Derived
-from verifier.core.environment import UNNAMED, Branch, Environment, label
+from verifier.core.environment import Branch, Environment
 from verifier.core.history import ANY, BLANK, History, Step
+from verifier.core.letters import UNNAMED, label
 from verifier.core.policy import Choices, Policy
 from verifier.errors import InputError
 from verifier.proof.display import text, tree

@@ -12,8 +12,9 @@ from verifier.algebra.decide import Decider
 from verifier.algebra.symbolic import ONE, ZERO, Scalar, Variable, is_number, substitute, total
 from verifier.core import belief
 from verifier.core.discount import Discount
-from verifier.core.environment import Environment, label
+from verifier.core.environment import Environment
 from verifier.core.history import History, Step, coded
+from verifier.core.letters import label
 from verifier.core.policy import Policy
 from verifier.core.unfolding import Unfolding
 from verifier.core.value import value

@@ -12,8 +12,9 @@ from verifier.algebra.symbolic import ONE, ZERO, Scalar, exact, is_number
 from verifier.constructions.rules import alike
 from verifier.core.captures import Settled
 from verifier.core.discount import Discount
-from verifier.core.environment import Coded, Environment, alphabet, in_order, label
+from verifier.core.environment import Environment
 from verifier.core.history import History, Step
+from verifier.core.letters import Coded, alphabet, in_order, label
 from verifier.core.policy import Policy
 from verifier.core.recipe import Recipe
 from verifier.errors import IllFormed

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 from verifier.algebra.symbolic import ONE, Scalar, is_number
 from verifier.core.discount import as_discount
-from verifier.core.environment import Environment, in_order, label
+from verifier.core.environment import Environment
 from verifier.core.history import ANY, BLANK, History, as_history
+from verifier.core.letters import in_order, label
 from verifier.core.policy import Policy
 from verifier.core.value import optimal_actions
 from verifier.errors import IllFormed, InputError

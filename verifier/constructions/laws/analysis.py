@@ -16,8 +16,9 @@ from verifier.constructions.laws.optimism import rate_of
 from verifier.constructions.laws.reach import within_limit
 from verifier.constructions.laws.worst import Route, Worst
 from verifier.core.belief import gather
-from verifier.core.environment import Environment, label
+from verifier.core.environment import Environment
 from verifier.core.history import ANY, History, as_history
+from verifier.core.letters import label
 from verifier.core.policy import Policy
 from verifier.errors import InputError
 

@@ -12,9 +12,10 @@ from verifier.algebra.bellman import solve_linear
 from verifier.algebra.symbolic import ONE, ZERO, Scalar, exact, is_number, require, total
 from verifier.constructions.laws.reach import closure, within_limit
 from verifier.core.belief import gather
-from verifier.core.environment import Environment, note_listing
+from verifier.core.environment import Environment
 from verifier.core.history import Step
 from verifier.core.policy import Policy
+from verifier.core.weights import note_listing
 from verifier.errors import InputError
 
 FINITE = "exact analysis needs a finite-state truth and a policy with finitely many memories"

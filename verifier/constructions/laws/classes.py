@@ -13,9 +13,11 @@ from verifier.constructions.laws.lawset import LawSet, Place, Situation
 from verifier.constructions.laws.product import agreed, completions, incoherent, incomplete, percepts
 from verifier.constructions.laws.space import Space
 from verifier.constructions.laws.subsets import EVERY, bits, union
-from verifier.core.environment import Environment, label, note_listing
+from verifier.core.environment import Environment
 from verifier.core.families import automaton
 from verifier.core.history import as_history
+from verifier.core.letters import label
+from verifier.core.weights import note_listing
 from verifier.errors import IllFormed, InputError
 
 Background = Environment | StochasticLaw | Iterable[StochasticLaw]

@@ -8,7 +8,7 @@ from typing import Any
 from verifier.algebra.symbolic import exact, is_number
 from verifier.constructions.laws.space import Percept
 from verifier.core.captures import Settled
-from verifier.core.environment import in_order, label
+from verifier.core.letters import in_order, label
 from verifier.core.recipe import receive
 from verifier.errors import IllFormed
 

@@ -7,7 +7,7 @@ from verifier.algebra.symbolic import ONE, Scalar, divide, exact, require, total
 from verifier.constructions.laws.context import NOTHING, Context
 from verifier.constructions.laws.law import StochasticLaw
 from verifier.constructions.laws.space import Percept, Space
-from verifier.core.environment import exact_list
+from verifier.core.weights import exact_list
 from verifier.errors import IllFormed
 
 HALF = ONE / 2

@@ -11,10 +11,12 @@ from verifier.constructions.laws.space import Space
 from verifier.constructions.rules import visible
 from verifier.core.belief import gather
 from verifier.core.captures import Settled
-from verifier.core.environment import Environment, check_row, label
+from verifier.core.environment import Environment
 from verifier.core.families import automaton
 from verifier.core.history import ANY, BLANK, as_history
+from verifier.core.letters import label
 from verifier.core.recipe import receive
+from verifier.core.weights import check_row
 from verifier.errors import IllFormed
 
 Said = Mapping[Any, Any] | None

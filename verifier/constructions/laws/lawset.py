@@ -14,8 +14,10 @@ from verifier.constructions.laws.reach import closure, within_limit
 from verifier.constructions.laws.space import Percept, Space
 from verifier.constructions.laws.subsets import EVERY, Cell, Subsets, bits, union
 from verifier.core.captures import Settled
-from verifier.core.environment import Environment, in_order, label, require_possible
+from verifier.core.environment import Environment
 from verifier.core.history import ANY
+from verifier.core.letters import in_order, label
+from verifier.core.weights import require_possible
 from verifier.errors import IllFormed, InputError
 
 Situation = tuple[Any, ...]

@@ -13,8 +13,10 @@ from verifier.constructions.laws.lawset import LawSet
 from verifier.constructions.laws.planner import METHODS, Planner
 from verifier.constructions.rules import visible
 from verifier.core.discount import Discount, as_discount
-from verifier.core.environment import Environment, label, require_possible
+from verifier.core.environment import Environment
+from verifier.core.letters import label
 from verifier.core.value import value
+from verifier.core.weights import require_possible
 from verifier.errors import IllFormed, InputError
 
 

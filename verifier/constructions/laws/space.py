@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping, Set
 from typing import Any
 
 from verifier.algebra.symbolic import exact, is_number
-from verifier.core.environment import alphabet, label
 from verifier.core.history import BLANK, History
+from verifier.core.letters import alphabet, label
 from verifier.errors import IllFormed
 
 Percept = Mapping[str, Any]

@@ -15,7 +15,7 @@ from verifier.constructions.laws.law import StochasticLaw
 from verifier.constructions.laws.reach import within_limit
 from verifier.constructions.laws.space import Percept, Space
 from verifier.constructions.mixture import Mixture
-from verifier.core.environment import in_order
+from verifier.core.letters import in_order
 from verifier.errors import IllFormed
 
 MAX_DEPTH = 256

@@ -1,0 +1,50 @@
+"""Checks on rows of weights, and on code that takes a listed branch to be possible."""
+
+import sys
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from typing import Any
+
+from verifier.algebra import ledger
+from verifier.algebra.symbolic import Scalar, exact, is_number, require, total
+from verifier.core.code import is_ours
+from verifier.errors import IllFormed
+
+
+def exact_list(given: Iterable[Any], what: str) -> tuple[Scalar, ...]:
+    """Numbers whose places matter."""
+    if isinstance(given, Mapping | Set | str):
+        raise IllFormed(f"{what} are a list, and not a {type(given).__name__}")
+    return tuple(map(exact, given))
+
+
+def exact_row(given: Iterable[Any], where: Callable[[], str], signed: bool = False) -> list[Scalar]:
+    """`given` as exact weights, checked unless `signed`."""
+    try:
+        weights = [exact(weight) for weight in given]
+    except IllFormed as error:
+        raise IllFormed(f"{where()}: {error}") from error
+    if not signed:
+        check_row(weights, where)
+    return weights
+
+
+def check_row(weights: Sequence[Scalar], where: Callable[[], str]) -> None:
+    """Require that no weight is negative and that they sum to at most 1."""
+    for weight in weights:
+        if not is_number(weight) or weight < 0:
+            require(">=", weight, lambda p: f"{where()}: the probability {p} is negative")
+    require(">=", 1 - total(weights), lambda rest: f"{where()}: the probabilities sum to {1 - rest}, which is above 1")
+
+
+def require_possible(weight: Scalar) -> None:
+    """For code that takes a branch to be possible because it is listed: a symbolic weight must then not be 0."""
+    require("!=", weight, lambda _: "a probability that decides what is possible is 0; draw it as positive")
+
+
+def note_listing(weights: Iterable[Scalar]) -> None:
+    """For a method that lists what has these `weights`. It is a look if user's code called it, and one is symbolic.
+
+    A branch whose weight is 0 is then in the list, and would not be with numbers.
+    """
+    if not is_ours(caller := sys._getframe(2).f_code) and not all(map(is_number, weights)):
+        ledger.note_look(f"`{caller.co_name.strip('<>')}` sees the whole list of branches, where a rule sees one")
