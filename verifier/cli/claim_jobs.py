@@ -10,7 +10,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from verifier.cli.output import Output
+from verifier.cli.output import Output, say
 from verifier.cli.progress import progress
 from verifier.errors import InputError
 from verifier.proof import catalogue, workers
@@ -78,7 +78,7 @@ class Gate:
             with open(summary_file, "a", encoding="utf-8") as file:
                 print(markdown.summary(results), file=file)
         if failure:
-            _say(f"exactrl: {failure}")
+            say(f"exactrl: {failure}")
         return 1 if not all(result.as_expected for result in results) else 2 if failure else 0
 
     def catalogue(self, as_json: bool) -> int:
@@ -95,7 +95,7 @@ class Gate:
             for entry in entries:
                 print(printable(f"{entry.id:{width}}  expects {entry.expected:7}  {entry.statement}".rstrip()))
         for error in errors:
-            _say(f"exactrl: {error.id}: {error.reason}")
+            say(f"exactrl: {error.id}: {error.reason}")
         return int(bool(errors))
 
     def explain(self, id: str, as_json: bool) -> int:
@@ -132,7 +132,7 @@ def _write(results: list[Result], output: Output, pdf: bool) -> str:
     texts = {**witness_files(results), "junit.xml": junit_xml(results), "results.json": results_json(results)}
     report = output.publish(lambda folder: write_report(results, folder), texts, pdf)
     for line in f"Wrote {output.folder / 'results.json'} and {report.path}.", *report.notes:
-        _say(line)
+        say(line)
     return report.failure
 
 
@@ -142,7 +142,3 @@ def _show(*renderables: Any) -> None:
     console = Console(width=None if sys.stdout.isatty() or "COLUMNS" in os.environ else LOG_WIDTH)
     for renderable in renderables:
         console.print(renderable)
-
-
-def _say(text: str) -> None:
-    print(printable(text), file=sys.stderr)

@@ -11,7 +11,7 @@ from typing import Any
 from verifier import files
 from verifier.algebra.conversion import named, parse_number
 from verifier.algebra.symbolic import Scalar, is_number
-from verifier.cli.output import Output, require_writable
+from verifier.cli.output import Output, require_writable, say
 from verifier.cli.progress import progress
 from verifier.constructions.independence import MAX_WORK
 from verifier.constructions.valuation import Audit, audit, valuation
@@ -122,7 +122,7 @@ class Job:
 
         report = output.publish(write_tex, {"audit.json": _json(audit_json(setting, result)) + "\n"}, pdf)
         for line in f"Wrote {report.path}.", *report.notes:
-            print(printable(line), file=sys.stderr)
+            say(line)
         if report.failure:
             raise InputError(report.failure)
 

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import signal
+import sys
 import tempfile
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
@@ -11,6 +12,7 @@ from typing import NamedTuple
 
 from verifier import files
 from verifier.errors import InputError
+from verifier.report.text import printable
 
 NO_TEX = "pdflatex is not installed, so there is no PDF. Install TeX Live and run this again, or compile {} elsewhere."
 UNFINISHED = ""
@@ -23,6 +25,11 @@ class Report(NamedTuple):
     path: Path
     notes: list[str]
     failure: str
+
+
+def say(line: str) -> None:
+    """Tell the user something, on stderr."""
+    print(printable(line), file=sys.stderr)
 
 
 def require_writable(path: Path) -> None:

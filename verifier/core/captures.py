@@ -23,7 +23,7 @@ from typing import Any
 
 from verifier.algebra.ledger import Sealed
 from verifier.algebra.symbolic import Rational
-from verifier.core.code import PACKAGE, Uses, is_ours, is_users, uses
+from verifier.core.code import Uses, in_package, is_ours, is_users, uses
 
 MAX_DEPTH, MAX_ITEMS, MAX_BYTES = 8, 1_000, 100_000
 _CONTAINERS = tuple, list, deque, set, frozenset, dict
@@ -215,7 +215,7 @@ def _entries(thing: Any, most: int = MAX_ITEMS) -> dict[Any, Any] | None:
 @lru_cache(1024)
 def _slots(kind: type) -> list[str]:
     """The slots of a class of the user's or of ours. A library's are its own business: sympy fills some lazily."""
-    bases = (base for base in kind.__mro__ if is_users(base) or base.__module__.startswith(f"{PACKAGE.name}."))
+    bases = (base for base in kind.__mro__ if is_users(base) or in_package(base))
     tables = (vars(base) for base in bases if "__slots__" in vars(base))
     return [name for table in tables for name, part in table.items() if isinstance(part, MemberDescriptorType)]
 
@@ -226,9 +226,7 @@ def _is_array(thing: Any) -> bool:
 
 def _is_library(thing: Any) -> bool:
     """Whether `thing` is a class, a module, a function or one of our own objects, which may keep caches."""
-    if isinstance(thing, type | ModuleType | FunctionType | Settled):
-        return True
-    return str(type(thing).__module__).startswith(f"{PACKAGE.name}.")
+    return isinstance(thing, type | ModuleType | FunctionType | Settled) or in_package(type(thing))
 
 
 def _constant(value: Any) -> Read:

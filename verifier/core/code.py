@@ -23,6 +23,11 @@ def is_ours(code: CodeType) -> bool:
     return code.co_filename.startswith(_OURS)
 
 
+def in_package(kind: Any) -> bool:
+    """Whether a class was defined in exactrl."""
+    return str(getattr(kind, "__module__", None)).partition(".")[0] == PACKAGE.name
+
+
 @lru_cache(1024)
 def is_users(holder: type | ModuleType) -> bool:
     """Whether a class or a module is the user's own: neither exactrl's, nor Python's, nor of an installed library."""

@@ -36,9 +36,10 @@ def check_row(weights: Sequence[Scalar], where: Callable[[], str]) -> None:
     require(">=", 1 - total(weights), lambda rest: f"{where()}: the probabilities sum to {1 - rest}, which is above 1")
 
 
-def require_possible(weight: Scalar) -> None:
-    """For code that takes a branch to be possible because it is listed: a symbolic weight must then not be 0."""
-    require("!=", weight, lambda _: "a probability that decides what is possible is 0; draw it as positive")
+def require_possible(*weights: Scalar) -> None:
+    """For code that takes branches to be possible because they are listed: a symbolic weight must then not be 0."""
+    for weight in weights:
+        require("!=", weight, lambda _: "a probability that decides what is possible is 0; draw it as positive")
 
 
 def note_listing(weights: Iterable[Scalar]) -> None:

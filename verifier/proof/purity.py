@@ -18,7 +18,7 @@ from functools import partial
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
-from verifier.core.code import PACKAGE, codes, is_ours, is_users
+from verifier.core.code import codes, in_package, is_ours, is_users
 from verifier.proof.claim import Claim
 
 _BUILTINS = """abs all any bool dict divmod enumerate filter frozenset int len list map max min pow range reversed set
@@ -61,10 +61,6 @@ def impurity(*roots: Any) -> str:
     return next(iter(flaws(*roots)), "")
 
 
-def _is_ours(thing: Any) -> bool:
-    return str(getattr(thing, "__module__", None)).partition(".")[0] == PACKAGE.name
-
-
 class _Reader:
     def __init__(self) -> None:
         self.flaws: list[str] = []
@@ -96,9 +92,9 @@ class _Reader:
             for item in itertools.chain(thing, thing.values() if isinstance(thing, dict) else ()):
                 self.value(item, user, trusted)
         elif isinstance(thing, type | ModuleType) or type(thing).__module__ == "typing":
-            if not (_is_ours(thing) or getattr(thing, "__module__", None) in ("typing", "collections.abc")):
+            if not (in_package(thing) or getattr(thing, "__module__", None) in ("typing", "collections.abc")):
                 self.flaws.append(f"{user} uses `{getattr(thing, '__name__', 'a type')}`")
-        elif _is_ours(type(thing)):
+        elif in_package(type(thing)):
             held = inspect.getattr_static(thing, "__dict__", None) and vars(thing)
             self.value([part for name, part in (held or {}).items() if name not in _CACHES], user, True)
         elif not (

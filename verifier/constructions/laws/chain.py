@@ -15,7 +15,7 @@ from verifier.core.belief import gather
 from verifier.core.environment import Environment
 from verifier.core.history import Step
 from verifier.core.policy import Policy
-from verifier.core.weights import note_listing
+from verifier.core.weights import note_listing, require_possible
 from verifier.errors import InputError
 
 FINITE = "exact analysis needs a finite-state truth and a policy with finitely many memories"
@@ -119,7 +119,7 @@ class Chain:
 
     def mean(self, visits: Mapping[int, Scalar] | None) -> Scalar | None:
         """The mean of `expected_visits` over the start."""
-        require_positive(self.start.values())
+        require_possible(*self.start.values())
         return None if visits is None else total(w * visits.get(node, ZERO) for node, w in self.start.items())
 
 
@@ -131,15 +131,9 @@ def digraph(edges: Mapping[int, Sequence[Edge]]) -> Any:
     return graph
 
 
-def require_positive(chances: Iterable[Scalar]) -> None:
-    """For code that takes the steps with these `chances` to be possible."""
-    for chance in chances:
-        require(">", chance, lambda _: "a step that was taken to be possible has probability 0")
-
-
 def recurrent(edges: Mapping[int, Sequence[Edge]], marked: Collection[int]) -> int | None:
     """A marked node to which a run, once there, returns for ever with probability 1. Runs end outside of `edges`."""
-    require_positive(edge.chance for out in edges.values() for edge in out)
+    require_possible(*(edge.chance for out in edges.values() for edge in out))
     wanted = set(marked)
     for component in nx.strongly_connected_components(digraph(edges)):
         if component & wanted and all(edge.node in component for node in component for edge in edges[node]):

@@ -7,11 +7,12 @@ from typing import Any
 
 from verifier.algebra.bellman import solve_bellman
 from verifier.algebra.symbolic import Scalar, is_number, total
-from verifier.constructions.laws.chain import FINITE, Chain, Option, require_positive
+from verifier.constructions.laws.chain import FINITE, Chain, Option
 from verifier.constructions.laws.optimism import rate_of
 from verifier.constructions.laws.reach import closure
 from verifier.core.belief import gather
 from verifier.core.environment import Environment
+from verifier.core.weights import require_possible
 from verifier.errors import InputError
 
 
@@ -30,8 +31,8 @@ class Gaps:
         self.options: list[list[Option]] = []
         while len(self.options) < len(chain.pairs):
             self.options.append(options(len(self.options)))
-        require_positive(chain.start.values())
-        require_positive(edge.chance for row in self.options for option in row for edge in option.edges)
+        require_possible(*chain.start.values())
+        require_possible(*(edge.chance for row in self.options for option in row for edge in option.edges))
         self.optimal = [best[state] for state, _ in chain.pairs]
         regrets = [
             [v - option.reward - self.later(option, self.optimal) for option in row]
