@@ -19,7 +19,7 @@ SOLVERS = "backward", "closed_form", "lookahead", "proposal", "refinement"
 def prepare(instance: Any) -> tuple[Callable[[], Any], Callable[[Any], str]]:
     """Imports are not timed, so those that exactrl leaves until it needs them are done here."""
     for solver in SOLVERS:
-        importlib.import_module(f"verifier.algebra.{solver}")
+        importlib.import_module(f"verifier.solvers.{solver}")
     sympy.Add(G, P)  # sympy's first sum imports its tensor package
     match instance:
         case Mdp(table, start, gamma, horizon):

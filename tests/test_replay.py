@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from verifier import replay
-from verifier.proof.check import check_alone
+from verifier.gate.check import check_alone
 
 
 @cache

@@ -11,7 +11,7 @@ import pytest
 import theorems
 import verifier
 from verifier import replay
-from verifier.proof.result import STRENGTHS
+from verifier.prove.result import STRENGTHS
 
 ROOT = Path(theorems.__file__).parent
 EXPECTED = {

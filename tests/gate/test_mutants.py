@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from verifier.proof.catalogue import ENGINE, SHIPPED
+from verifier.gate.catalogue import ENGINE, SHIPPED
 
 MUTANTS = {
     "theorem_07.repaired": ("single_bit.py", "b.but(reward=1, chance=b.reward)", "b.but(reward=0, chance=b.reward)"),

@@ -5,8 +5,6 @@ from fractions import Fraction as F
 import pytest
 
 from verifier import laws
-from verifier.algebra import ledger
-from verifier.algebra.symbolic import Variable
 from verifier.constructions.mixture import Mixture
 from verifier.constructions.single_bit import single_bit
 from verifier.core.belief import probability
@@ -15,6 +13,8 @@ from verifier.core.families import iid
 from verifier.core.value import value
 from verifier.errors import InputError, TooLarge
 from verifier.laws import Context, Law, LawSet, Space, StochasticLaw
+from verifier.scalars import ledger
+from verifier.scalars.symbolic import Variable
 
 SPACE = Space("ab", {"s": (0, 1), "r": (0, "1/2", 1)})
 STATE = Context.last("s", 0)

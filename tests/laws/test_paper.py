@@ -8,12 +8,12 @@ import pytest
 import sympy
 
 from verifier import laws
-from verifier.algebra.conversion import to_sympy
 from verifier.core.belief import probability
 from verifier.core.discount import Discount
 from verifier.core.families import automaton, iid
 from verifier.core.value import value
 from verifier.laws import Analysis, Context, Law, LawSet, Space, StochasticLaw, TieBreaks
+from verifier.scalars.conversion import to_sympy
 
 BIT = Space([0], {"r": (0, 1)})
 FAIR = {0: "1/2", 1: "1/2"}

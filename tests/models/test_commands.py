@@ -8,14 +8,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from verifier.algebra.conversion import named
-from verifier.algebra.symbolic import exact, substitute
+from verifier.analysis.valuation import valuation
+from verifier.analysis.visibility import seeing
 from verifier.cli.progress import progress
-from verifier.constructions.valuation import valuation
-from verifier.constructions.visibility import seeing
 from verifier.core.policy import Policy
 from verifier.formats.binarised import binarise
 from verifier.formats.json_model import read_json_model, write_json_model
+from verifier.scalars.conversion import named
+from verifier.scalars.symbolic import exact, substitute
 
 
 def test_value_prints_the_fraction_a_decimal_and_all_optimal_actions(exactrl, fixtures):

@@ -4,7 +4,7 @@ from fractions import Fraction as F
 
 import pytest
 
-from verifier.constructions.independence import reward_independence
+from verifier.analysis.independence import reward_independence
 from verifier.errors import InputError
 from verifier.formats import load_model
 

@@ -5,13 +5,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from verifier.algebra.conversion import named
-from verifier.algebra.spans import PRIME, Span
-from verifier.constructions.independence import reward_independence
+from verifier.analysis.independence import reward_independence
 from verifier.core.belief import chance, probability
 from verifier.core.environment import Environment
 from verifier.core.families import from_history, mdp
 from verifier.errors import InputError, TooLarge
+from verifier.scalars.conversion import named
+from verifier.solvers.spans import PRIME, Span
 
 
 def shortest_by_enumeration(rows, start, longest):

@@ -5,13 +5,13 @@ from fractions import Fraction as F
 import pytest
 import sympy
 
-from verifier.algebra.conversion import named, to_sympy
 from verifier.core.discount import Discount
 from verifier.core.policy import Policy
 from verifier.core.value import value
 from verifier.errors import InputError
 from verifier.formats import load_model
 from verifier.formats.expression import parse_expression
+from verifier.scalars.conversion import named, to_sympy
 
 p, prize = sympy.symbols("p prize")
 

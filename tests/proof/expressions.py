@@ -2,8 +2,8 @@
 
 import random
 
-from verifier.algebra.logic import Open
-from verifier.algebra.symbolic import ONE, RELATIONS, Variable, bind_row, substitute
+from verifier.decide.logic import Open
+from verifier.scalars.symbolic import ONE, RELATIONS, Variable, bind_row, substitute
 
 
 def row(*signs, vertex=False):

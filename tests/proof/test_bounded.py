@@ -7,11 +7,12 @@ from unittest.mock import patch
 import pytest
 
 from verifier import Environment, P, Policy, Scope, V, check, claim, rule, term
-from verifier.algebra.smt import Solver
+from verifier.decide.smt import Solver
 from verifier.errors import IllFormed
-from verifier.proof import bounded, cases
-from verifier.proof.check import settle_citations
-from verifier.proof.result import STRENGTHS, Result
+from verifier.gate.check import settle_citations
+from verifier.language import cases
+from verifier.prove import bounded
+from verifier.prove.result import STRENGTHS, Result
 
 RARE = Fraction(37, 101)
 TINY = Scope(actions=1, observations=1, rewards=2, horizon=2)

@@ -8,10 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from proof.expressions import POINTS, D, P, Q, X, Y, Z, holds, row, true_at
 
-from verifier.algebra import logic
-from verifier.algebra.decide import Decider
-from verifier.algebra.logic import compare
-from verifier.algebra.symbolic import ONE, RELATIONS, ZERO, exact, joint, maximum
+from verifier.decide import logic
+from verifier.decide.decider import Decider
+from verifier.decide.logic import compare
+from verifier.scalars.symbolic import ONE, RELATIONS, ZERO, exact, joint, maximum
 
 # Hypothesis prints and hashes what it draws, and a symbol refuses both, so it draws recipes.
 LEAVES = [*P, *Q, D[0], X, Y, Z, ONE, ZERO, -ONE, ONE / 2, ONE * 2]

@@ -5,9 +5,9 @@ import importlib
 import pytest
 from proof.false_claims import FALSE
 
-from verifier.proof import induction
-from verifier.proof.opaque import OutOfReach
-from verifier.proof.purity import impurity
+from verifier.prove import induction
+from verifier.tracing.opaque import OutOfReach
+from verifier.tracing.purity import impurity
 
 REACHED = {
     "binarisation.definition_01.well_formed": "universal",

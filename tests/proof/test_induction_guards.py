@@ -23,9 +23,9 @@ from verifier import (
     optimal,
     term,
 )
-from verifier.proof import induction
-from verifier.proof.opaque import OutOfReach
-from verifier.proof.purity import impurity
+from verifier.prove import induction
+from verifier.tracing.opaque import OutOfReach
+from verifier.tracing.purity import impurity
 
 HALF = Fraction(1, 2)
 SCOPE = Scope(horizon=2, history=3)

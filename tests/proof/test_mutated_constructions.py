@@ -7,12 +7,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from verifier import AsIf, P, Scope, Transformed, V, Vstar, chance, check, claim, replay
-from verifier.algebra import ledger
-from verifier.proof.body import Excluded, Record, formulas
-from verifier.proof.cases import Case
-from verifier.proof.stores import Numbers
-from verifier.proof.witness import witness
-from verifier.proof.world import World
+from verifier.language.body import Excluded, Record, formulas
+from verifier.language.cases import Case
+from verifier.language.stores import Numbers
+from verifier.language.world import World
+from verifier.refute.witness import witness
+from verifier.scalars import ledger
 
 NARROW = Scope(actions=1, observations=1, rewards=2, horizon=2, history=1)
 WIDE = Scope(actions=3, observations=3, rewards=5, horizon=3, history=2)

@@ -6,14 +6,16 @@ from unittest.mock import patch
 import pytest
 from proof.expressions import POINTS, P, Q, X, Y, Z, at, holds
 
-from verifier.algebra import ledger, logic, polynomials
-from verifier.algebra.decide import Decider
-from verifier.algebra.identities import Identities
-from verifier.algebra.logic import compare
-from verifier.algebra.maxima import MaximaRing
-from verifier.algebra.polynomials import Ring, as_number
-from verifier.algebra.smt import Solver
-from verifier.algebra.symbolic import (
+from verifier.decide import logic
+from verifier.decide.decider import Decider
+from verifier.decide.identities import Identities
+from verifier.decide.logic import compare
+from verifier.decide.maxima import MaximaRing
+from verifier.decide.smt import Solver
+from verifier.errors import IllFormed
+from verifier.scalars import ledger, polynomials
+from verifier.scalars.polynomials import Ring, as_number
+from verifier.scalars.symbolic import (
     ONE,
     RELATIONS,
     ZERO,
@@ -27,7 +29,6 @@ from verifier.algebra.symbolic import (
     total,
     variables,
 )
-from verifier.errors import IllFormed
 
 QUOTIENTS = [
     X,

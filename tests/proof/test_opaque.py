@@ -4,14 +4,14 @@ from itertools import combinations
 
 import pytest
 
-from verifier.algebra.decide import Decider
-from verifier.algebra.ledger import Looked
-from verifier.algebra.logic import compare
-from verifier.algebra.symbolic import ONE, ZERO, Variable
 from verifier.core.history import Step
-from verifier.proof.opaque import REAL, Clock, Opaques, OutOfReach, bound_in
-from verifier.proof.patterns import fit, holes, unify
-from verifier.proof.sums import Sums
+from verifier.decide.decider import Decider
+from verifier.decide.logic import compare
+from verifier.prove.patterns import fit, holes, unify
+from verifier.prove.sums import Sums
+from verifier.scalars.ledger import Looked
+from verifier.scalars.symbolic import ONE, ZERO, Variable
+from verifier.tracing.opaque import REAL, Clock, Opaques, OutOfReach, bound_in
 
 
 def generic(semimeasure=False):

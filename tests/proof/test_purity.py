@@ -9,7 +9,7 @@ from typing import NamedTuple
 import pytest
 
 from verifier import Policy, Transformed, iid
-from verifier.proof.purity import impurity
+from verifier.tracing.purity import impurity
 
 COUNT = 0
 

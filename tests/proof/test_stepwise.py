@@ -2,9 +2,9 @@
 
 import pytest
 
-from verifier.algebra.decide import Decider
-from verifier.algebra.logic import compare
-from verifier.algebra.symbolic import ONE, ZERO, Symbolic, Variable, bind_row, maximum
+from verifier.decide.decider import Decider
+from verifier.decide.logic import compare
+from verifier.scalars.symbolic import ONE, ZERO, Symbolic, Variable, bind_row, maximum
 
 
 def joint(x):

@@ -5,7 +5,7 @@ from dataclasses import replace
 from fractions import Fraction
 
 from verifier import P, Paper, Plot, Policy, V, Vstar, check, claim, defined, iid, mdp, term
-from verifier.proof.result import NearMiss, Result
+from verifier.prove.result import NearMiss, Result
 from verifier.report.document import write_report
 from verifier.report.tex import MATHS
 

@@ -1,6 +1,6 @@
 import pytest
 
-from verifier.proof.result import Finding
+from verifier.prove.result import Finding
 from verifier.report.notation import MAX_LENGTH, Notation
 from verifier.report.prose import prose
 from verifier.report.symbols import number

@@ -1,6 +1,6 @@
 import pytest
 
-from verifier.proof.result import NearMiss, Result
+from verifier.prove.result import NearMiss, Result
 from verifier.report import findings
 from verifier.report.graph import graph
 from verifier.report.standing import Standing, groups

@@ -3,7 +3,7 @@ import io
 import pytest
 from rich.console import Console
 
-from verifier.proof.result import NearMiss, Result
+from verifier.prove.result import NearMiss, Result
 from verifier.report.markdown import summary
 from verifier.report.terminal import explanation, verdict_table
 

@@ -10,11 +10,11 @@ from gmpy2 import mpq
 from hypothesis import given
 from hypothesis import strategies as st
 
-from verifier.algebra import bellman, closed_form, proposal, refinement
-from verifier.algebra.bellman import solve_bellman, solve_linear
-from verifier.algebra.conversion import named, to_sympy
-from verifier.algebra.symbolic import ONE, ZERO, substitute
 from verifier.errors import IllFormed, InputError, TooLarge
+from verifier.scalars.conversion import named, to_sympy
+from verifier.scalars.symbolic import ONE, ZERO, substitute
+from verifier.solvers import bellman, closed_form, proposal, refinement
+from verifier.solvers.bellman import solve_bellman, solve_linear
 
 seeds = st.integers(0, 10**9)
 GAMMA, P = named("gamma"), named("p")

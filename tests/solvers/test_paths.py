@@ -9,13 +9,13 @@ import sympy
 from hypothesis import given
 from hypothesis import strategies as st
 
-from verifier.algebra.conversion import to_sympy
 from verifier.core import value as values
 from verifier.core.dag import history_dag
 from verifier.core.discount import Discount
 from verifier.core.environment import Environment
 from verifier.core.history import ANY, History
 from verifier.core.policy import Policy
+from verifier.scalars.conversion import to_sympy
 
 ACTIONS = "ab"
 seeds = st.integers(0, 10**9)

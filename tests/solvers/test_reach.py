@@ -10,9 +10,6 @@ from gmpy2 import mpq
 from hypothesis import given
 from hypothesis import strategies as st
 
-from verifier.algebra import ledger
-from verifier.algebra.conversion import named, to_sympy
-from verifier.algebra.symbolic import Variable, cone, exact, maximum, substitute
 from verifier.core import value as values
 from verifier.core.dag import history_dag
 from verifier.core.discount import Discount
@@ -22,6 +19,9 @@ from verifier.core.policy import Policy
 from verifier.core.unfolding import Limits, Unfolding, limited
 from verifier.core.value import value
 from verifier.errors import IllFormed, InputError, TooLarge
+from verifier.scalars import ledger
+from verifier.scalars.conversion import named, to_sympy
+from verifier.scalars.symbolic import Variable, cone, exact, maximum, substitute
 
 RATE = mpq(19, 20)
 GAMMA = Discount.geometric(RATE)

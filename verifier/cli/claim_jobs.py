@@ -13,10 +13,10 @@ from typing import Any
 from verifier.cli.output import Output, say
 from verifier.cli.progress import progress
 from verifier.errors import InputError
-from verifier.proof import catalogue, workers
-from verifier.proof.claim import Scope
-from verifier.proof.result import Result
-from verifier.proof.runner import Runner
+from verifier.gate import catalogue, workers
+from verifier.gate.runner import Runner
+from verifier.language.claim import Scope
+from verifier.prove.result import Result
 from verifier.report.junit import junit_xml
 from verifier.report.results import results_json, witness_files
 from verifier.report.text import printable

@@ -10,10 +10,10 @@ import pytest
 
 from verifier.cli.claim_jobs import parse_sizes
 from verifier.errors import InputError
-from verifier.proof import catalogue, jobs, workers
-from verifier.proof.catalogue import Entry
-from verifier.proof.result import Result
-from verifier.proof.runner import Runner
+from verifier.gate import catalogue, jobs, workers
+from verifier.gate.catalogue import Entry
+from verifier.gate.runner import Runner
+from verifier.prove.result import Result
 from verifier.report.results import surprise
 from verifier.report.text import printable
 

@@ -9,13 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from verifier import files
-from verifier.algebra.conversion import named, parse_number
-from verifier.algebra.symbolic import Scalar, is_number
+from verifier.analysis.independence import MAX_WORK
+from verifier.analysis.valuation import Audit, audit, valuation
+from verifier.analysis.visibility import seeing
 from verifier.cli.output import Output, require_writable, say
 from verifier.cli.progress import progress
-from verifier.constructions.independence import MAX_WORK
-from verifier.constructions.valuation import Audit, audit, valuation
-from verifier.constructions.visibility import seeing
 from verifier.core.policy import Policy
 from verifier.core.unfolding import MAX_SITUATIONS, MAX_WEIGHTS, Limits, limited, uncollected
 from verifier.errors import GraphTooLarge, IllFormed, InputError
@@ -28,6 +26,8 @@ from verifier.formats.source import MAX_SIZE
 from verifier.report.audit import audit_json, audit_lines, audit_tex
 from verifier.report.text import printable
 from verifier.report.valuation import Setting, binarised_lines, rescaling_json, value_json, value_lines
+from verifier.scalars.conversion import named, parse_number
+from verifier.scalars.symbolic import Scalar, is_number
 
 
 class Job:

@@ -1,1 +1,1 @@
-"""Environments and agents built from others: binarisations, mixtures, laws, estimators, the optimist."""
+"""Environments and policies built from others: rules, mixtures and binarisations."""

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import product
 from typing import Any
 
-from verifier.algebra.symbolic import ZERO, is_nil
 from verifier.constructions.rules import WAIT, Outcome, Transformed
 from verifier.core.environment import Environment
 from verifier.core.history import History, Step, as_history
@@ -13,6 +12,7 @@ from verifier.core.letters import Coded, in_order, label
 from verifier.core.policy import Choices, Policy
 from verifier.core.recipe import construction
 from verifier.errors import IllFormed
+from verifier.scalars.symbolic import ZERO, is_nil
 
 Bits = tuple[int, ...]
 BITS = Coded((0, 1))

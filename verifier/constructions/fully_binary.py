@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from verifier.algebra.symbolic import ZERO, exact
 from verifier.constructions.action_bits import action_codes, code_book
 from verifier.constructions.multi_bit import in_blocks
 from verifier.constructions.rules import WAIT, Outcome, Transformed
@@ -14,6 +13,7 @@ from verifier.core.letters import label
 from verifier.core.policy import Policy
 from verifier.core.recipe import Recipe
 from verifier.errors import IllFormed
+from verifier.scalars.symbolic import ZERO, exact
 
 
 class FullyBinary:

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from verifier.algebra.symbolic import ONE, Scalar, total
 from verifier.constructions.rules import Derived, alike, visible
 from verifier.core.environment import Branch, Environment
 from verifier.core.recipe import Recipe
 from verifier.core.weights import exact_row
 from verifier.errors import IllFormed
+from verifier.scalars.symbolic import ONE, Scalar, total
 
 Prior = Mapping[Environment, Any] | Iterable[tuple[Environment, Any]]
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from verifier.algebra.symbolic import ONE, Scalar, exact, total
 from verifier.constructions.rules import WAIT, Outcome, Transformed, alike
 from verifier.core.discount import Discount, as_discount
 from verifier.core.environment import Environment
@@ -12,6 +11,7 @@ from verifier.core.letters import Coded
 from verifier.core.policy import Policy
 from verifier.core.recipe import construction
 from verifier.errors import IllFormed
+from verifier.scalars.symbolic import ONE, Scalar, exact, total
 
 
 def exact_rewards(d: int) -> tuple[Scalar, ...]:

@@ -6,8 +6,6 @@ from collections.abc import Callable, Iterable
 from functools import partial, wraps
 from typing import Any, NamedTuple
 
-from verifier.algebra.ledger import Sealed, may_hash
-from verifier.algebra.symbolic import ONE, ZERO, Rational, Scalar, exact, is_nil
 from verifier.core import belief
 from verifier.core.environment import Branch, Environment, make_branch
 from verifier.core.history import BLANK, Step, opening_of
@@ -15,6 +13,8 @@ from verifier.core.letters import label
 from verifier.core.recipe import Recipe, construction
 from verifier.core.weights import check_row
 from verifier.errors import IllFormed
+from verifier.scalars.ledger import Sealed, may_hash
+from verifier.scalars.symbolic import ONE, ZERO, Rational, Scalar, exact, is_nil
 
 WAIT: Any = object()
 """What `ask` returns when the source is not to move on this step."""

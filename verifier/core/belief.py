@@ -3,11 +3,11 @@
 from collections.abc import Hashable, Iterable
 from typing import Any
 
-from verifier.algebra.symbolic import ONE, Scalar, divide, is_number, require, total
 from verifier.core.environment import Environment
 from verifier.core.history import ANY, History, Step
 from verifier.core.weights import require_possible
 from verifier.errors import IllFormed
+from verifier.scalars.symbolic import ONE, Scalar, divide, is_number, require, total
 
 Weights = dict[Any, Scalar]
 """Unnormalised weights over states."""

@@ -21,9 +21,9 @@ from types import (
 )
 from typing import Any
 
-from verifier.algebra.ledger import Sealed
-from verifier.algebra.symbolic import Rational
 from verifier.core.code import Uses, in_package, is_ours, is_users, uses
+from verifier.scalars.ledger import Sealed
+from verifier.scalars.symbolic import Rational
 
 MAX_DEPTH, MAX_ITEMS, MAX_BYTES = 8, 1_000, 100_000
 _CONTAINERS = tuple, list, deque, set, frozenset, dict

@@ -5,10 +5,10 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import Any
 
-from verifier.algebra.symbolic import ZERO, Scalar, is_nil, total
-from verifier.algebra.systems import Row, all_numbers, common_denominator
 from verifier.core import belief
 from verifier.core.unfolding import Unfolding, limits
+from verifier.scalars.symbolic import ZERO, Scalar, is_nil, total
+from verifier.solvers.systems import Row, all_numbers, common_denominator
 
 Terms = tuple[Scalar, Scalar]
 FIRST_DEPTH = 256
@@ -45,7 +45,7 @@ def long_horizon(
     unfolding: Unfolding, roots: Sequence[int], terms: Sequence[Terms], expand: bool
 ) -> list[Scalar] | None:
     """V at the distinct `roots`, with a step for each of `terms`. With symbols it may be None."""
-    from verifier.algebra.backward import backward_induction
+    from verifier.solvers.backward import backward_induction
 
     depth = FIRST_DEPTH
     while True:  # Where the graph keeps growing, the cost of its first levels alone may be enough to refuse the job.
@@ -63,7 +63,7 @@ def long_horizon(
 
 def last_two_steps(unfolding: Unfolding, situations: Sequence[int], first: Terms, last: Terms) -> list[Scalar] | None:
     """The optimal value at each of `situations` with two steps left; or None, if there are symbols."""
-    from verifier.algebra.lookahead import best_sums
+    from verifier.solvers.lookahead import best_sums
 
     environment, beliefs = unfolding.environment, [unfolding.belief(situation) for situation in situations]
     if not all_numbers((*first, *last)) or not all(all_numbers(weights.values()) for weights in beliefs):

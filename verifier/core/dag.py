@@ -4,14 +4,14 @@ from typing import Any
 
 import networkx as nx
 
-from verifier.algebra import ledger
-from verifier.algebra.symbolic import ONE, is_number, total
 from verifier.core import belief
 from verifier.core.environment import Environment
 from verifier.core.history import as_history
 from verifier.core.policy import Policy
 from verifier.core.unfolding import MAX_HORIZON, Unfolding, limits
 from verifier.errors import GraphTooLarge, InputError, TooLarge
+from verifier.scalars import ledger
+from verifier.scalars.symbolic import ONE, is_number, total
 
 
 def history_dag(environment: Environment, policy: Policy | None, horizon: int, history: Any = ()) -> Any:

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from verifier.algebra.symbolic import ONE, ZERO, Scalar, exact, power, require
 from verifier.core.recipe import Made, Recipe, construction
 from verifier.core.weights import exact_list
+from verifier.scalars.symbolic import ONE, ZERO, Scalar, exact, power, require
 
 
 class Discount(Made):

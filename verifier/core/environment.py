@@ -8,14 +8,14 @@ from functools import lru_cache, partial
 from operator import attrgetter
 from typing import Any, NamedTuple, cast
 
-from verifier.algebra import ledger
-from verifier.algebra.symbolic import ONE, ZERO, Rational, Scalar, exact, is_nil, is_number
 from verifier.core.code import is_users
 from verifier.core.history import BLANK
 from verifier.core.letters import alphabet, label
 from verifier.core.recipe import Made, receive
 from verifier.core.weights import check_row, exact_row, note_listing
 from verifier.errors import IllFormed
+from verifier.scalars import ledger
+from verifier.scalars.symbolic import ONE, ZERO, Rational, Scalar, exact, is_nil, is_number
 
 
 class Branch(NamedTuple):

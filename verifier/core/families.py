@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from verifier.algebra.symbolic import exact
 from verifier.core.environment import After, Environment
 from verifier.core.history import BLANK, Step
 from verifier.core.letters import label
 from verifier.core.weights import exact_row
 from verifier.errors import IllFormed
+from verifier.scalars.symbolic import exact
 
 Prediction = Mapping[tuple[Any, Any], Any] | Iterable[Sequence[Any]]
 """{(observation, reward): probability}, or (observation, reward, probability) triples."""

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from verifier.algebra.symbolic import exact
 from verifier.core.recipe import Recipe
 from verifier.errors import IllFormed
+from verifier.scalars.symbolic import exact
 
 BLANK: Any = None
 """The observation that says nothing, and what is shown of a hidden reward."""

@@ -4,10 +4,10 @@ import numbers
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from verifier.algebra.ledger import Sealed
 from verifier.core.history import BLANK
 from verifier.core.recipe import Made
 from verifier.errors import IllFormed
+from verifier.scalars.ledger import Sealed
 
 UNNAMED = "<object>"
 """The label of what Python prints by its address."""

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from verifier.algebra.symbolic import ONE, Scalar, is_nil, require, total
 from verifier.core.history import Step
 from verifier.core.letters import in_order, label
 from verifier.core.recipe import Made, Recipe
 from verifier.core.weights import exact_row, note_listing
+from verifier.scalars.symbolic import ONE, Scalar, is_nil, require, total
 
 
 class Choices(tuple[tuple[Any, Scalar], ...]):

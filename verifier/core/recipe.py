@@ -6,10 +6,10 @@ from collections.abc import Callable, Hashable
 from functools import wraps
 from typing import Any, NamedTuple, ParamSpec, Self, TypeVar
 
-from verifier.algebra import ledger
-from verifier.algebra.conversion import introduce_to_sympy
-from verifier.algebra.symbolic import Rational
 from verifier.core.captures import Capture, Settled, captures
+from verifier.scalars import ledger
+from verifier.scalars.conversion import introduce_to_sympy
+from verifier.scalars.symbolic import Rational
 
 P = ParamSpec("P")
 

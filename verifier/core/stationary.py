@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from verifier.algebra.bellman import solve_bellman
-from verifier.algebra.symbolic import Scalar, require
 from verifier.core.compiled import compile_rows
 from verifier.core.discount import Discount
 from verifier.core.unfolding import Unfolding, limits, uncollected
 from verifier.errors import InputError, TooLarge
+from verifier.scalars.symbolic import Scalar, require
+from verifier.solvers.bellman import solve_bellman
 
 MAX_STATES = 100_000
 

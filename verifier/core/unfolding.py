@@ -11,13 +11,13 @@ from typing import Any, NamedTuple
 
 import networkx as nx
 
-from verifier.algebra.symbolic import ONE, ZERO, Rational, Scalar, total
 from verifier.core import belief
 from verifier.core.belief import Weights
 from verifier.core.environment import Environment
 from verifier.core.history import History
 from verifier.core.policy import Policy
 from verifier.errors import GraphTooLarge
+from verifier.scalars.symbolic import ONE, ZERO, Rational, Scalar, total
 
 MAX_WEIGHTS = 5_000_000
 MAX_SITUATIONS = 500_000

@@ -7,8 +7,6 @@ length t leaves `horizon` − t of them; None is no end. Missing mass pays nothi
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from verifier.algebra import ledger
-from verifier.algebra.symbolic import ONE, ZERO, Scalar, is_number, joint, maximum, total
 from verifier.core import belief
 from verifier.core.compiled import last_two_steps, long_horizon
 from verifier.core.discount import Discount
@@ -19,6 +17,8 @@ from verifier.core.stationary import stationary_values
 from verifier.core.unfolding import MAX_HORIZON, Choice, Unfolding, limits, uncollected
 from verifier.core.weights import require_possible
 from verifier.errors import InputError, TooLarge
+from verifier.scalars import ledger
+from verifier.scalars.symbolic import ONE, ZERO, Scalar, is_number, joint, maximum, total
 
 Known = dict[tuple[int, int], Scalar]
 """Values by (time, situation)."""

@@ -4,10 +4,10 @@ import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from typing import Any
 
-from verifier.algebra import ledger
-from verifier.algebra.symbolic import Scalar, exact, is_number, require, total
 from verifier.core.code import is_ours
 from verifier.errors import IllFormed
+from verifier.scalars import ledger
+from verifier.scalars.symbolic import Scalar, exact, is_number, require, total
 
 
 def exact_list(given: Iterable[Any], what: str) -> tuple[Scalar, ...]:

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from verifier.algebra.symbolic import ONE, ZERO, total
-from verifier.constructions.kernel import reachable
+from verifier.analysis.integer_table import reachable
+from verifier.analysis.visibility import binarised, loses_mass, reward_range
 from verifier.constructions.single_bit import pushforward
-from verifier.constructions.visibility import binarised, loses_mass, reward_range
 from verifier.core.belief import gather
 from verifier.errors import InputError
 from verifier.formats.model import Entry, Model, Name, unused_name
+from verifier.scalars.symbolic import ONE, ZERO, total
 
 
 def binarise(model: Model) -> Model:

@@ -7,11 +7,11 @@ from itertools import product
 from pathlib import PurePath
 from typing import Any
 
-from verifier.algebra.symbolic import ONE, Scalar, total
 from verifier.formats.model import Entry, Model, Name
 from verifier.formats.source import MAX_SIZE, ROW, quoted, too_large
 from verifier.formats.tables import TOLERANCE, Index, Probabilities, Rewards, Row
 from verifier.formats.tokens import END, Tokens, is_numeric
+from verifier.scalars.symbolic import ONE, Scalar, total
 
 _NAME = re.compile(r"[^\W\d_][\w-]*")
 _WHOLE = re.compile(r"[0-9]+")

@@ -7,11 +7,11 @@ import re
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from verifier.algebra.symbolic import ONE, Scalar, is_number, total
 from verifier.errors import IllFormed, InputError
 from verifier.formats.expression import parse_expression
 from verifier.formats.model import Name, as_name
 from verifier.formats.source import FormatError, quoted
+from verifier.scalars.symbolic import ONE, Scalar, is_number, total
 
 FORMAT = 1
 
@@ -146,7 +146,7 @@ class Node:
         if negative := [weight for weight in weights if is_number(weight) and weight < 0]:
             raise self.error(f"{title} has the negative probability {negative[0]}")
         if not is_number(mass := total(weights)):
-            from verifier.algebra.polynomials import as_number
+            from verifier.scalars.polynomials import as_number
 
             try:
                 mass = as_number(mass)

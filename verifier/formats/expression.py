@@ -3,10 +3,10 @@
 import re
 from collections.abc import Collection
 
-from verifier.algebra.conversion import named, parse_number
-from verifier.algebra.symbolic import Scalar, is_number, power, reciprocal, total
 from verifier.errors import IllFormed
 from verifier.formats.source import quoted
+from verifier.scalars.conversion import named, parse_number
+from verifier.scalars.symbolic import Scalar, is_number, power, reciprocal, total
 
 SYMBOL = re.compile(r"[^\W\d]\w*")
 MAX_DEPTH = 50

@@ -11,11 +11,11 @@ from fractions import Fraction
 from functools import cache
 from typing import Any
 
-from verifier.algebra.symbolic import ONE, ZERO, Scalar, exact, total
 from verifier.core.belief import gather
 from verifier.errors import IllFormed, InputError
 from verifier.formats.model import Entry, Model, unused_name
 from verifier.formats.source import MAX_SIZE, ROW, quoted, too_large
+from verifier.scalars.symbolic import ONE, ZERO, Scalar, exact, total
 
 FLOAT_ERROR = 4
 """A float stands for the simplest fraction within this many units in its last place."""

@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterable
 from pathlib import PurePath
 from typing import Any
 
-from verifier.algebra.symbolic import Scalar, is_number, variables
-from verifier.constructions.visibility import SIGHTS, Rescaling
+from verifier.analysis.visibility import SIGHTS, Rescaling
 from verifier.core.unfolding import limits
 from verifier.formats.document import FORMAT, Document, Node
 from verifier.formats.expression import SYMBOL
 from verifier.formats.model import Entry, Model, Name, as_name
 from verifier.formats.source import MAX_SIZE, ROW, quoted, too_large
+from verifier.scalars.symbolic import Scalar, is_number, variables
 
 _REQUIRED = "format", "actions", "start", "transitions"
 _OPTIONAL = "name", "description", "symbols", "discount", "observations", "semimeasure", "terminal"

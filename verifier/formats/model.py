@@ -8,11 +8,11 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from verifier.algebra.symbolic import Scalar, exact, is_number, substitute, variables
-from verifier.constructions.visibility import Rescaling
+from verifier.analysis.visibility import Rescaling
 from verifier.core.environment import Environment
 from verifier.core.history import BLANK
 from verifier.errors import InputError
+from verifier.scalars.symbolic import Scalar, exact, is_number, substitute, variables
 
 Name = str | int
 Entry = tuple[Name, Scalar, Scalar, Name]

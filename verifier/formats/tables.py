@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import count, product
 from typing import Any
 
-from verifier.algebra.symbolic import ONE, ZERO, Scalar
 from verifier.formats.source import ROW
+from verifier.scalars.symbolic import ONE, ZERO, Scalar
 
 TOLERANCE = ONE / 100_000
 """How far from 1 the format lets a row's sum be."""

@@ -4,11 +4,11 @@ import re
 from collections import deque
 from collections.abc import Iterator
 
-from verifier.algebra.conversion import parse_number
-from verifier.algebra.symbolic import Scalar
 from verifier.core.unfolding import limits
 from verifier.errors import IllFormed
 from verifier.formats.source import FormatError, quoted
+from verifier.scalars.conversion import parse_number
+from verifier.scalars.symbolic import Scalar
 
 END = ""
 _TOKEN = re.compile(r"#[^\r\n]*|\r\n?|[\n:*]|[^\s:*#]+")

@@ -5,8 +5,8 @@ import shlex
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from verifier.proof.display import Tree
-from verifier.proof.result import Finding, NearMiss, Result
+from verifier.language.display import Tree
+from verifier.prove.result import Finding, NearMiss, Result
 from verifier.report import evidence
 from verifier.report.machines import Table, machines
 from verifier.report.notation import Notation

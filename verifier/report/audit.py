@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from verifier.constructions.independence import Independence, Witness
-from verifier.constructions.valuation import Audit
+from verifier.analysis.independence import Independence, Witness
+from verifier.analysis.valuation import Audit
 from verifier.core.belief import Weights
 from verifier.core.history import Step
 from verifier.report.numbers import decimal_text, with_decimal

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from verifier import files
-from verifier.proof.result import Result
+from verifier.prove.result import Result
 from verifier.report import findings, plots, prose
 from verifier.report.account import SHORTENED, Block, Command, Formula, account, is_cut
 from verifier.report.graph import graph

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from verifier import replay
-from verifier.algebra.symbolic import Rational
-from verifier.proof.display import Tree
-from verifier.proof.terms import ARITHMETIC, CONNECTIVES
+from verifier.language.display import Tree
+from verifier.language.terms import ARITHMETIC, CONNECTIVES
 from verifier.report.machines import MAX_ROWS, Table, Witness, bad_row, capped
 from verifier.report.notation import RELATIONS, Notation
 from verifier.report.symbols import RELATION, Line, Maths, figure, fill, name
 from verifier.report.verdicts import counted
+from verifier.scalars.symbolic import Rational
 
 MAX_SIDES = 4
 CERTIFIED = "is_environment", "dominates", "dominates_repeating", "errors_bounded", "errors_end"

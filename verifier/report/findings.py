@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from verifier.proof.result import STRENGTHS
+from verifier.prove.result import STRENGTHS
 from verifier.report.prose import code, prose
 from verifier.report.standing import Group, Item, Standing
 from verifier.report.tex import Latex

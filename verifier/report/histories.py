@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from verifier.algebra.symbolic import ZERO, Rational, Scalar
 from verifier.core import belief
 from verifier.core.dag import history_dag
 from verifier.core.discount import Discount
@@ -15,6 +14,7 @@ from verifier.core.value import value
 from verifier.errors import InputError
 from verifier.report.evidence import parts
 from verifier.report.machines import Witness, is_bad
+from verifier.scalars.symbolic import ZERO, Rational, Scalar
 
 MAX_TREES, MAX_DEPTH, MAX_LEAVES, MAX_CHILDREN = 3, 3, 9, 4
 RUNS = "errors", "expected_errors", "errors_bounded", "errors_end"

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from verifier.proof.result import Result
+from verifier.prove.result import Result
 from verifier.report.results import surprise
 from verifier.report.text import printable
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import Any, NamedTuple
 
-from verifier.algebra.symbolic import Rational
 from verifier.report.notation import DOTS, Notation
 from verifier.report.symbols import Line, Maths, commas, figure, fill, join, name, word
 from verifier.report.verdicts import counted
+from verifier.scalars.symbolic import Rational
 
 Witness = dict[str, Any]
 MAX_ROWS, MAX_MACHINES, MAX_STATE = 12, 4, 8

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from verifier.proof.result import Result
+from verifier.prove.result import Result
 from verifier.report.text import printable
 from verifier.report.verdicts import qualifier, surprises, tally
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, count, groupby
 
-from verifier.proof.display import Tree
-from verifier.proof.result import Finding
+from verifier.language.display import Tree
+from verifier.prove.result import Finding
 from verifier.report import symbols
 from verifier.report.phrases import PHRASES
 from verifier.report.symbols import AND, ATOM, IMPLIES, OR, POWER, PRODUCT, RELATION, SUM, Maths, commas, fill, join

@@ -2,9 +2,9 @@
 
 import decimal
 
-from verifier.algebra.conversion import to_sympy
-from verifier.algebra.symbolic import Scalar, Symbolic, fold, is_number
 from verifier.errors import TooLarge
+from verifier.scalars.conversion import to_sympy
+from verifier.scalars.symbolic import Scalar, Symbolic, fold, is_number
 
 DIGITS = 15
 MAX_MAXIMA = 500

@@ -3,10 +3,10 @@
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-from verifier.algebra.symbolic import Rational
 from verifier.report.numbers import decimal_text
 from verifier.report.symbols import NUMBER
 from verifier.report.tex import Latex
+from verifier.scalars.symbolic import Rational
 
 MAX_SERIES, MAX_POINTS = 8, 200
 

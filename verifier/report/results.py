@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from verifier.proof.result import Finding, Result
+from verifier.prove.result import Finding, Result
 
 FORMAT = 1
 

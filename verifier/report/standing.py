@@ -7,7 +7,7 @@ from enum import Enum
 from itertools import count
 from typing import NamedTuple
 
-from verifier.proof.result import STRENGTHS, Result
+from verifier.prove.result import STRENGTHS, Result
 
 
 class Look(NamedTuple):

@@ -7,10 +7,10 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from verifier.algebra.symbolic import Rational
 from verifier.report.numbers import decimal_text
 from verifier.report.tex import MATHS, escape
 from verifier.report.text import printable
+from verifier.scalars.symbolic import Rational
 
 IMPLIES, OR, AND, RELATION, SUM, PRODUCT, POWER, ATOM = range(8)
 MAX_NAME, MAX_NUMBER = 30, 21

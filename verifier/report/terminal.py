@@ -9,7 +9,7 @@ from rich.segment import Segment
 from rich.table import Table as Grid
 from rich.text import Text
 
-from verifier.proof.result import Result
+from verifier.prove.result import Result
 from verifier.report.account import Block, Command, Formula, account
 from verifier.report.machines import Table
 from verifier.report.notation import Notation

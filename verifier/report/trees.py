@@ -2,7 +2,6 @@
 
 from typing import Any, NamedTuple
 
-from verifier.algebra.symbolic import Rational
 from verifier.core.history import BLANK
 from verifier.report.evidence import steps
 from verifier.report.histories import Drawing, Fork, drawings
@@ -11,6 +10,7 @@ from verifier.report.notation import Notation
 from verifier.report.prose import line
 from verifier.report.symbols import Line, Maths, figure, fill, join
 from verifier.report.tex import Latex
+from verifier.scalars.symbolic import Rational
 
 MAX_WEIGHTS = 4
 LINE, CHARACTER = 23, 4.4

@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from verifier.algebra.symbolic import Scalar, is_number
-from verifier.constructions.valuation import Actions, Valuation
-from verifier.constructions.visibility import Rescaling
+from verifier.analysis.valuation import Actions, Valuation
+from verifier.analysis.visibility import Rescaling
 from verifier.report.numbers import decimal_text, exact_text, with_decimal
+from verifier.scalars.symbolic import Scalar, is_number
 
 SEEN = {"nothing": "nothing of its rewards", "bit": "one bit of each reward", "reward": "each reward in full"}
 MOST_LISTED = 8

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import get_args
 
-from verifier.proof.result import Result, Verdict
+from verifier.prove.result import Result, Verdict
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:

@@ -1,0 +1,1 @@
+"""Questions about a whole finite-state model: its value, dominance and reward independence."""

@@ -1,0 +1,132 @@
+"""The questions asked of a user's model: its value, and its audit."""
+
+from collections.abc import Callable, Sequence
+from itertools import chain
+from typing import Any, NamedTuple
+
+from verifier.analysis.independence import MAX_WORK, Independence, reward_independence
+from verifier.analysis.visibility import SIGHTS, Rescaling, reward_range, seeing
+from verifier.core.belief import Weights, gather, posterior
+from verifier.core.compiled import compile_rows, rows_at
+from verifier.core.discount import Discount
+from verifier.core.environment import Environment
+from verifier.core.history import History
+from verifier.core.policy import Policy
+from verifier.core.unfolding import Unfolding, budget
+from verifier.core.value import choice_values, optimal_actions, value
+from verifier.errors import TooLarge
+from verifier.scalars.symbolic import ONE, Scalar, Variable, is_number, maximum
+from verifier.solvers.systems import Row, all_numbers, entries
+
+Actions = dict[Any, tuple[Any, ...]]
+"""The optimal first actions, for each first observation."""
+_TOO_MUCH_WORK = (
+    "the optimal value as a function of the discount is past the limit of work; give the discount a value, fix a"
+    " policy, or raise --max-work"
+)
+
+
+class Range(NamedTuple):
+    """For discounts from the root `low` to the root `high`: the optimal value, and the actions optimal throughout."""
+
+    low: Any
+    high: Any
+    value: Scalar
+    actions: Actions
+
+
+class Valuation(NamedTuple):
+    """A value. An optimal one has its first `actions`, or `ranges` if they change with a symbolic discount."""
+
+    value: Scalar
+    actions: Actions | None = None
+    ranges: Sequence[Range] = ()
+
+
+def valuation(
+    environment: Environment, policy: Policy | None, rate: Scalar, horizon: int | None, max_work: int = MAX_WORK
+) -> Valuation:
+    """The value from the start at the discount `rate`; with no `policy`, the optimal one.
+
+    Where the discount is the only symbol, an optimal value holds for discounts from 0 to 1.
+    """
+    if policy is None and horizon != 0 and isinstance(rate, Variable):
+        ranges = _ranges(environment, rate, horizon, max_work)
+        if len(ranges) == 1:
+            return Valuation(ranges[0].value, ranges[0].actions)
+        if ranges:
+            return Valuation(maximum(piece.value for piece in ranges), None, ranges)
+    discount = Discount.geometric(rate)
+    if policy is None and is_number(rate) and horizon:
+        # V follows at once from the Q of each first action, and the other order would solve the model twice.
+        unfolding = Unfolding.of(environment)
+        first = [choice for _, root, _ in unfolding.roots(History())[0] for choice, _ in unfolding.choices(root)]
+        choice_values(unfolding, first, discount, horizon, 0)
+    found = value(environment, policy, discount, horizon)
+    plain = policy is None and is_number(found) and is_number(rate) and horizon != 0
+    return Valuation(found, optimal_actions(environment, discount, horizon) if plain else None)
+
+
+def _ranges(environment: Environment, rate: Variable, horizon: int | None, max_work: int) -> list[Range]:
+    """The optimum piece by piece, or nothing if the model has symbols of its own."""
+    from verifier.solvers.envelope import envelope
+
+    spend = budget(max_work, "following the optimum over all discounts", lambda: TooLarge(_TOO_MUCH_WORK))
+    unfolding = Unfolding.of(environment)
+    roots, _ = unfolding.roots(History())
+    first = list({root: None for _, root, _ in roots})
+    if horizon is None:
+        value(environment, None, Discount.geometric(ONE / 2), None)  # refuses where the graph has no end
+        options = compile_rows(unfolding, unfolding.closure(first))
+    else:
+        options = _rows_in_time(unfolding, first, horizon, spend)
+    place = {root: i for i, root in enumerate(first)}
+    starts = gather((place[root], weight) for _, root, weight in roots)
+    if not roots or not all_numbers([*entries(chain.from_iterable(options)), *starts.values()]):
+        return []
+    actions = environment.actions
+    return [
+        Range(low, high, worth, {seen: tuple(actions[k] for k in best[place[root]]) for seen, root, _ in roots})
+        for low, high, worth, best in envelope(options, starts, rate, spend)
+    ]
+
+
+def _rows_in_time(
+    unfolding: Unfolding, layer: list[int], horizon: int, spend: Callable[[int], None]
+) -> list[list[Row]]:
+    """A row for each action at each (time, situation), the first `layer` first."""
+    options: list[list[Row]] = []
+    for time in range(horizon - 1):
+        spend(100 * len(layer))
+        following = unfolding.next_layer(layer, time, horizon - 1)
+        place = {situation: len(options) + len(layer) + i for i, situation in enumerate(following)}
+        options += [rows_at(unfolding, situation, place) for situation in layer]
+        layer = following
+    return options + [rows_at(unfolding, situation, None) for situation in layer]
+
+
+class Audit(NamedTuple):
+    """Whether rewards can tell the agent anything, and the optimal `values` by what it sees of them.
+
+    `beliefs` has the probability of each state after each history of the witness.
+    """
+
+    independence: Independence
+    beliefs: list[Weights]
+    rescaling: Rescaling
+    values: dict[str, Scalar]
+
+
+def audit(environment: Environment, rate: Scalar, horizon: int | None, max_work: int = MAX_WORK) -> Audit:
+    """What is lost if the agent of a finite `environment` sees one bit of each reward, or nothing."""
+    discount = Discount.geometric(rate)
+    values = {}
+    for sight in SIGHTS:
+        seen = seeing(environment, sight)
+        values[sight] = value(seen, None, discount, horizon)
+        seen.derived.clear()  # one history graph at a time
+    independence, beliefs = reward_independence(environment, max_work), []
+    for history in independence.witness[:2] if independence.witness else ():
+        parts, divisor = posterior(environment, history)
+        beliefs.append({state: weight / divisor for part in parts.values() for state, weight in part.items()})
+    return Audit(independence, beliefs, reward_range(environment), values)

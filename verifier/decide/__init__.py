@@ -1,0 +1,1 @@
+"""Deciding formulas of scalars: identities, signs and z3."""

@@ -1,0 +1,86 @@
+"""Facts handed to z3, as they are or relaxed to linear arithmetic. Budgets count z3's work."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
+
+from verifier.decide import logic
+from verifier.decide.encodings import Exact, Relaxed
+from verifier.decide.logic import Fact, Open
+from verifier.decide.signs import Signs
+from verifier.errors import TooLarge
+from verifier.scalars.symbolic import Rational, Scalar, variables
+
+WORK = 3_000_000
+"""z3's resource limit for one query."""
+MILLISECONDS = 4_000
+"""A backstop: in some of its polynomial arithmetic z3 counts no work, and would go on for hours."""
+ORDERINGS = (3, 2, 0)
+"""z3's ways to order the variables. One that takes 10 ms can take for ever under another, so each gets a short try."""
+MAX_NONLINEAR_VARIABLES = 64
+
+Model = dict[int, Scalar]
+"""Values of variables, by serial."""
+
+
+class Solver:
+    """One z3 context, so that answers depend only on the queries that were put to it."""
+
+    @cached_property
+    def _context(self) -> Any:
+        import z3
+
+        return z3.Context()
+
+    def _ask(self, solver: Any, lines: Iterable[str], work: int) -> str:
+        solver.set("rlimit", work, "timeout", MILLISECONDS)
+        solver.from_string("\n".join(lines))
+        return str(solver.check())
+
+    def solve(self, fact: Fact) -> Model | bool | None:
+        """A model of `fact`, with irrational values rounded; False if there is none; None if z3 gave up."""
+        if not isinstance(fact, Open):
+            return {} if fact else False
+        import z3
+
+        unknowns = {member.serial: member for v in variables(logic.scalars(fact)) for member in v.row or [v]}
+        if len(unknowns) > MAX_NONLINEAR_VARIABLES:
+            return None
+        try:
+            encoding = Exact(fact, list(unknowns.values()))
+        except TooLarge:
+            return None
+        context = self._context
+        for ordering in (None,) if _has_quantifier(fact) else (*ORDERINGS, None):
+            if ordering is None:
+                solver = z3.SolverFor("NRA" if _has_quantifier(fact) else "QF_NRA", ctx=context)
+            else:
+                nlsat = z3.With(z3.Tactic("qfnra-nlsat", context), variable_ordering_strategy=ordering)
+                cases = z3.OrElse("split-clause", "skip", ctx=context)
+                solver = z3.Then("simplify", cases, nlsat, ctx=context).solver()
+            answer = self._ask(solver, encoding.lines, WORK if ordering is None else WORK // 4)
+            if answer != "unknown":
+                return answer == "sat" and encoding.model(lambda name, s=solver: self._read(s.model(), name))  # type: ignore[misc]
+        return None
+
+    def _read(self, model: Any, name: str) -> Scalar:
+        import z3
+
+        value = model.eval(z3.Real(name, self._context), model_completion=True)
+        return Rational((value if z3.is_rational_value(value) else value.approx(12)).as_string())
+
+    def linearly_impossible(self, fact: Open, signs: Signs) -> bool:
+        """Whether `fact` fails even when each monomial is an unknown of its own. False says nothing."""
+        if _has_quantifier(fact):
+            return False
+        import z3
+
+        try:
+            lines = Relaxed(fact, signs).lines
+        except TooLarge:
+            return False
+        return self._ask(z3.SimpleSolver(ctx=self._context), lines, WORK) == "unsat"
+
+
+def _has_quantifier(fact: Open) -> bool:
+    return any(part.op in ("exists", "forall") for part in logic.parts(fact))

@@ -1,0 +1,1 @@
+"""Finding claims, checking them, and gathering the results."""

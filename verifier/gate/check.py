@@ -1,0 +1,161 @@
+"""One claim in, one result out."""
+
+from __future__ import annotations
+
+import gc
+import sys
+import traceback
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from verifier import replay
+from verifier.core.code import PACKAGE
+from verifier.errors import InputError, TooLarge
+from verifier.language.claim import Claim, Scope
+from verifier.prove import induction
+from verifier.prove.bounded import Bounded
+from verifier.prove.result import STRENGTHS, Finding, NearMiss, Result
+from verifier.refute.search import Run
+from verifier.refute.witness import NoCertificate, witness
+from verifier.scalars.conversion import introduce_to_sympy
+from verifier.scalars.symbolic import exact
+from verifier.tracing.opaque import OutOfReach
+
+
+def check(claim: Claim, sizes: Mapping[str, int] | None = None) -> Result:
+    """Check `claim`, its near misses and the claims that it cites, in this process. `sizes` widens their scopes."""
+    results: dict[Claim, Result] = {}
+    waiting = [claim]
+    for one in waiting:
+        if one not in results:
+            results[one], cited = check_alone(one, sizes)
+            waiting += cited
+    if len({one.id for one in results}) < len(results):
+        return Result.of(claim, Finding(reason="two of the claims that it rests on have one id; name them apart"))
+    settle_citations(results.values())
+    return results[claim]
+
+
+def check_alone(claim: Claim, sizes: Mapping[str, int] | None = None) -> tuple[Result, list[Claim]]:
+    """The result of `claim`, which stands only after `settle_citations`; and the claims that it cites."""
+    sys.set_int_max_str_digits(0)
+    introduce_to_sympy()
+    scope = claim.scope.widened(sizes or {})
+    finding, cited = _examine(claim, {}, scope, claim.id)
+    result = Result.of(claim, finding)
+    for label, options in claim.fails_if.items():
+        miss, _ = _examine(claim, options, scope, f"{claim.id}, if {label}")
+        result.near_misses.append(NearMiss(**vars(miss), label=label))
+    if claim.plot is not None:
+        try:
+            plot = claim.plot()
+            series = {name: [[str(exact(x)), str(exact(y))] for x, y in points] for name, points in plot.series.items()}
+            result.plot = {**vars(plot), "series": series}
+        except MemoryError:
+            raise
+        except Exception as error:
+            result.verdict, result.strength, result.reason = "error", None, f"its plot failed: {explain(error)}"
+    return result, cited
+
+
+@contextmanager
+def _rare_collections() -> Iterator[None]:
+    """The cycle collector would otherwise spend a third of the time scanning expressions that are still in use."""
+    usual = gc.get_threshold()
+    gc.set_threshold(1_000_000, *usual[1:])
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
+@_rare_collections()
+def _examine(claim: Claim, options: Mapping[str, Any], scope: Scope, name: str) -> tuple[Finding, list[Claim]]:
+    bounded = Bounded(claim.body, options, scope, hunting=bool(options) or claim.expect == "refuted")
+    try:
+        run = bounded.run()
+        finding = _refuted(bounded, run, name) if run else _not_refuted(claim, options, scope, bounded)
+    except MemoryError:
+        raise
+    except (Exception, SystemExit) as error:
+        finding = bounded.coverage.finding()
+        finding.verdict = "undecided" if isinstance(error, TooLarge | NoCertificate) else "error"
+        finding.reason = explain(error)
+    if finding.verdict != "proved":
+        finding.scope = bounded.coverage.scope("bounded" if bounded.coverage.general else "instance")
+    return finding, list(bounded.coverage.cited)
+
+
+def _refuted(bounded: Bounded, run: Run, name: str) -> Finding:
+    assert run.failed is not None
+    bounded.coverage.add(run.record, [], proved=False)
+    finding = bounded.coverage.finding((run.record, [run.failed]))
+    assumptions = [assumption for _, assumption in run.record.assumptions]
+    finding.witness = witness(name, run.failed, assumptions, finding.shown_for)
+    finding.verdict, finding.side_conditions, finding.other_cases = "refuted", [], []
+    finding.method = f"{'search' if run.record.draws else 'exact evaluation'}, then replay of the witness"
+    return finding
+
+
+def _not_refuted(claim: Claim, options: Mapping[str, Any], scope: Scope, bounded: Bounded) -> Finding:
+    coverage = bounded.coverage
+    finding = coverage.finding()
+    finding.method = "; ".join(bounded.decider.methods) or "exact evaluation"
+    if bounded.doubt:
+        finding.verdict = "undecided"
+        finding.reason = (
+            f"{bounded.doubt} ({coverage.proved} of {coverage.cases} cases were proved, and"
+            f" {bounded.search.samples} samples found no counterexample)"
+        )
+        return finding
+    finding.verdict, finding.strength = "proved", "bounded" if coverage.general else "instance"
+    if coverage.general and {"horizon", "history"} & coverage.sizes.keys():
+        try:
+            if bounded.flaws:
+                raise OutOfReach(f"the code is not known to treat all values alike: {bounded.flaws[0]}")
+            finding.strength, shown = induction.prove(claim.body, options, scope)
+            finding.method = f"induction on one generic step; within the bounds, {finding.method}"
+            general = coverage.finding(shown)
+            finding.formulas, finding.shown_for = general.formulas, general.shown_for
+            finding.other_cases = general.other_cases
+        except OutOfReach as obstacle:
+            finding.reason = f"no induction, because {obstacle}"
+    finding.scope = coverage.scope(finding.strength)
+    return finding
+
+
+def explain(error: BaseException) -> str:
+    """One line for an exception, with the place in the user's code that it came from."""
+    if isinstance(error, replay.Rejected):
+        return f"replay rejected the witness: {error}"
+    frames = [
+        frame for frame in traceback.extract_tb(error.__traceback__) if PACKAGE not in Path(frame.filename).parents
+    ]
+    place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
+    return (str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}") + place
+
+
+def settle_citations(results: Iterable[Result]) -> None:
+    """Keep a proof only if all that it cites is proved without going in a circle, and no stronger than the weakest."""
+    by_id = {result.id: result for result in results}
+    settled: set[str] = set()
+    while ready := [
+        r for r in by_id.values() if r.verdict == "proved" and r.id not in settled and settled.issuperset(r.cites)
+    ]:
+        for result in ready:
+            for cited in map(by_id.__getitem__, result.cites):
+                if STRENGTHS.index(cited.strength or "") < STRENGTHS.index(result.strength or ""):
+                    result.strength, result.reason = (
+                        cited.strength,
+                        f"it is no stronger than {cited.id}, which it cites",
+                    )
+                if cited.strength != "universal":
+                    result.scope["text"] += f"; within the scope of {cited.id} ({cited.scope['text']})"
+            settled.add(result.id)
+    for result in by_id.values():
+        if result.verdict == "proved" and result.id not in settled:
+            missing = next(cited for cited in result.cites if cited not in settled)
+            result.verdict, result.strength = "undecided", None
+            result.reason = f"it cites {missing}, which is not proved without it"

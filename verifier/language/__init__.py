@@ -1,0 +1,1 @@
+"""What users write: claims, draws, terms and formulas."""

@@ -1,0 +1,83 @@
+"""Terms, formulas and what they mention, as trees of plain lists that a report can print without running anything.
+
+["number", "1/2"]   ["text", label]   ["name", name]   ["apply", name, *arguments]   ["tuple", *items]
+["history", *steps], each a ["tuple", action, observation, reward]
+["exists", name, domain, codomain, *cases]   ["exists_prior", name, size, formula]
+["optimal", environment, discount, horizon, history]
+[op, *operands], for arithmetic, relations and connectives; and for the leaves of `quantities` and `properties`,
+with their arguments in order. An argument that is left out (no policy, no horizon, any action) is None.
+"""
+
+from typing import Any
+
+from verifier.core.history import ANY, History
+from verifier.core.letters import label
+from verifier.core.recipe import Recipe
+from verifier.language.properties import Cases
+from verifier.language.quantities import OptimalActions
+from verifier.language.terms import ARITHMETIC, Node
+from verifier.scalars.symbolic import Symbolic, Variable, is_number
+
+Tree = Any
+MAX_OPERANDS = 12
+"""A longer list of operands ends in ["more", how many were left out]."""
+
+
+def tree(thing: Any) -> Tree:
+    """`thing` as a tree."""
+    if thing is None or thing is ANY:
+        return None
+    if isinstance(thing, Node):
+        if thing.op == "number":
+            return tree(thing.args[0])
+        if isinstance(thing, Cases):
+            return ["exists", thing.name, _listed(thing.domain), _listed(thing.codomain), *_several(thing.args)]
+        if thing.op == "exists_prior":
+            return [thing.op, thing.args[0], len(thing.args[1]), tree(thing.args[2])]
+        if thing.op == "unknown":
+            return ["apply", thing.args[0], tree(thing.args[1])]
+        if thing.op == "defined":
+            return _recipe(Recipe(*thing.args[:2]))
+        return [thing.op, *_several(thing.args)]
+    if isinstance(thing, OptimalActions):
+        return ["optimal", *_several(thing.query)]
+    if isinstance(thing, Variable):
+        return ["name", thing.name]
+    if is_number(thing) or type(thing) is int:
+        return ["number", str(thing)]
+    if isinstance(thing, Symbolic):
+        return ["text", "?"]
+    if isinstance(recipe := getattr(thing, "recipe", None), Recipe):
+        return _recipe(recipe)
+    if isinstance(thing, tuple | list):
+        return ["history" if isinstance(thing, History) else "tuple", *_several(thing)]
+    if callable(thing):
+        return ["name", getattr(thing, "__name__", type(thing).__name__).strip("<>_")]
+    return ["text", label(thing)]
+
+
+def _recipe(recipe: Recipe) -> Tree:
+    name, args = recipe
+    if not args:
+        return ["name", name]
+    return [name, *_several(args)] if name in ARITHMETIC else ["apply", name, *_several(args)]
+
+
+def _listed(things: Any) -> Tree:
+    return ["tuple", *_several(things)]
+
+
+def text(shown: Tree) -> str:
+    """A tree as one short line of plain text, with every operation written as a call."""
+    if not isinstance(shown, list):
+        return "_" if shown is None else str(shown)
+    head, *rest = shown
+    if head in ("number", "text", "name"):
+        return str(rest[0])
+    name = rest.pop(0) if head == "apply" else "" if head in ("tuple", "history") else head
+    return f"{name}({', '.join(map(text, rest))})"
+
+
+def _several(things: Any) -> list[Tree]:
+    extra = len(things) - MAX_OPERANDS
+    return [*map(tree, things[:MAX_OPERANDS]), *([["more", extra]] if extra > 0 else [])]

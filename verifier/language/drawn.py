@@ -1,0 +1,76 @@
+"""Drawn machines: environments and policies whose every probability comes from a store."""
+
+from collections.abc import Callable, Sequence
+from itertools import count, islice
+from math import gcd
+from typing import Any
+
+from verifier.constructions.rules import Derived
+from verifier.core.environment import After, Branch, make_branch
+from verifier.core.history import BLANK
+from verifier.core.policy import Choices, Policy
+from verifier.core.recipe import Recipe
+from verifier.language.stores import Store
+from verifier.scalars.symbolic import ONE, ZERO, Rational, Scalar
+
+
+def reward_alphabet(size: int) -> tuple[Scalar, ...]:
+    """The first `size` of 0, 1, 1/2, 1/3, 2/3, 1/4, 3/4, …, in increasing order. Each alphabet holds the smaller."""
+    fractions = (Rational(p, q) for q in count(2) for p in range(1, q) if gcd(p, q) == 1)
+    return tuple(sorted([ZERO, ONE, *islice(fractions, size - 2)]))
+
+
+class DrawnEnvironment(Derived):
+    """Any function of the history, or of the history without its rewards."""
+
+    def __init__(
+        self, store: Store, name: str, alphabets: Sequence[Any], semimeasure: bool, vertex: bool, reads_rewards: bool
+    ) -> None:
+        super().__init__(alphabets[0], [(store.origin(name), 1)], signed=False)
+        self.recipe = Recipe(name)
+        self._row: Callable[..., Any] = lambda state, action: store.row(
+            name, (state, action), alphabets[1:], semimeasure, vertex
+        )
+        self._after = self.after = _remembering(store, name, reads_rewards)
+
+    def _branches(self, state: Any, action: Any) -> tuple[Branch, ...]:
+        row, after = self._row(state, action), self._after
+        return tuple([make_branch((o, r, p, after(state, action, o, r), r)) for (o, r), p in row])
+
+
+class DrawnMachine(Derived):
+    """Any machine on a given number of hidden states."""
+
+    def __init__(
+        self, store: Store, name: str, alphabets: Sequence[Any], semimeasure: bool, vertex: bool, states: int
+    ) -> None:
+        start = store.row(name, (), [range(states)], False, vertex)
+        super().__init__(alphabets[0], [(state, weight) for (state,), weight in start], signed=False)
+        self.recipe = Recipe(name)
+        letters = [*alphabets[1:], range(states)]
+        self._row: Callable[..., Any] = lambda state, action: store.row(
+            name, (state, action), letters, semimeasure, vertex
+        )
+
+    def _branches(self, state: Any, action: Any) -> tuple[Branch, ...]:
+        return tuple([make_branch((o, r, p, to, r)) for (o, r, to), p in self._row(state, action)])
+
+
+def drawn_policy(store: Store, name: str, actions: Any, vertex: bool, reads_rewards: bool, stationary: bool) -> Policy:
+    """Any function of the history; of the history without its rewards; or of the last observation."""
+
+    def act(memory: Any) -> Choices:
+        return Choices([(a, p) for (a,), p in store.row(name, (memory,), [actions], False, vertex)])
+
+    def see(observation: Any) -> Any:
+        origin = store.origin(name)
+        return origin if observation is BLANK else store.remember(name, origin, (observation,))
+
+    update = (lambda _memory, _a, o, _r: see(o)) if stationary else _remembering(store, name, reads_rewards)
+    return Policy(act, update, see, name=name)
+
+
+def _remembering(store: Store, name: str, reads_rewards: bool) -> After:
+    if reads_rewards:
+        return lambda past, a, o, r: store.remember(name, past, (a, o, r))
+    return lambda past, a, o, _: store.remember(name, past, (a, o))

@@ -1,0 +1,171 @@
+"""Machines as finite tables: each query is run again on a stand-in that writes down every row that it is asked for."""
+
+from collections.abc import Callable
+from typing import Any
+
+from verifier.constructions.rules import Derived
+from verifier.core.environment import Branch, Environment
+from verifier.core.history import ANY, BLANK, History, Step
+from verifier.core.letters import UNNAMED, label
+from verifier.core.policy import Choices, Policy
+from verifier.errors import InputError
+from verifier.language.display import text, tree
+from verifier.solvers.systems import all_numbers
+
+MAX_NAME = 48
+
+
+class NoCertificate(InputError):
+    """The formula fails, but not in a way that replay can check."""
+
+
+class Names:
+    """A distinct short name for each thing."""
+
+    def __init__(self, stem: str, describe: Callable[[Any], str] = label) -> None:
+        self._stem, self._describe = stem, describe
+        self._names: dict[Any, str] = {}
+        self._taken: set[str] = set()
+
+    def __call__(self, thing: Any) -> str:
+        if thing not in self._names:
+            name = self._describe(thing)
+            if len(name) > MAX_NAME or UNNAMED in name:
+                name = f"{self._stem}{len(self._names)}"
+            while name in self._taken:
+                name += "'"
+            self._names[thing] = name
+            self._taken.add(name)
+        return self._names[thing]
+
+
+def _state_label(state: Any) -> str:
+    if isinstance(state, tuple):
+        if all(isinstance(step, Step) for step in state):
+            return " ".join(map(label, state)) or "ε"
+        return f"({', '.join(map(_state_label, state))})"
+    return label(state)
+
+
+def shown(reward: Any) -> str | None:
+    """A shown reward, for a witness: "_" if it is hidden, and None for any."""
+    return None if reward is ANY else "_" if reward is BLANK else str(reward)
+
+
+def _require_numbers(machine: Environment | Policy, entries: list[Any]) -> None:
+    if not all_numbers(entries):
+        raise NoCertificate(f"it fails, but {machine.recipe.name} holds a logarithm or an unknown, so has no table")
+
+
+class EnvironmentTable(Derived):
+    """`source`, writing what is asked of it into `table`."""
+
+    def __init__(self, source: Environment, letter: Names) -> None:
+        super().__init__(source.actions, source.start, source.signed)
+        _require_numbers(source, [start.weight for start in source.start])
+        self._source, self._letter, self.name_state = source, letter, Names("s", _state_label)
+        self.table: dict[str, Any] = {
+            "label": tree(source),
+            "signed": source.signed,
+            "actions": list(map(letter, source.actions)),
+            "start": [[self.name_state(s.state), str(s.weight), letter(s.observation)] for s in source.start],
+            "steps": {},
+            "after": None if source.after is None else [],
+        }
+        if source.after is not None:
+            self.after = self._after
+
+    def _branches(self, state: Any, action: Any) -> tuple[Branch, ...]:
+        row, name = self._source.step(state, action), self.name_state
+        _require_numbers(self._source, [x for branch in row for x in (branch.probability, branch.reward)])
+        self.table["steps"].setdefault(name(state), {})[self._letter(action)] = [
+            [self._letter(b.observation), str(b.reward), str(b.probability), name(b.state), shown(b.shown)] for b in row
+        ]
+        return row
+
+    def _after(self, state: Any, action: Any, observation: Any, reward: Any) -> Any:
+        assert self._source.after is not None
+        following, name = self._source.after(state, action, observation, reward), self.name_state
+        entry = [name(state), self._letter(action), self._letter(observation), shown(reward), name(following)]
+        if entry not in self.table["after"]:
+            self.table["after"].append(entry)
+        return following
+
+
+class PolicyTable(Policy):
+    """`source`, writing what is asked of it into `table`."""
+
+    def __init__(self, source: Policy, letter: Names) -> None:
+        name = self.name_memory = Names("z", _state_label)
+        table: dict[str, Any] = {"label": tree(source), "start": {}, "act": {}, "update": []}
+        updates = set()
+
+        def start(opening: Any) -> Any:
+            table["start"][letter(opening)] = name(memory := source.start(opening))
+            return memory
+
+        def act(memory: Any) -> Choices:
+            choices = source.act(memory)
+            _require_numbers(source, [chance for _, chance in choices])
+            table["act"][name(memory)] = {letter(a): str(chance) for a, chance in choices}
+            return choices
+
+        def update(memory: Any, action: Any, observation: Any, reward: Any) -> Any:
+            following = source.update(memory, action, observation, reward)
+            if (entry := (name(memory), letter(action), letter(observation), shown(reward))) not in updates:
+                updates.add(entry)
+                table["update"].append([*entry, name(following)])
+            return following
+
+        super().__init__(act, update, start)
+        self.table = table
+
+
+class Tables:
+    """The machines of one witness."""
+
+    def __init__(self) -> None:
+        self.letter = Names("x")
+        self._name = Names("M", lambda machine: text(tree(machine)))
+        self._firsts: dict[int, Any] = {}
+        self.environments: dict[Environment, EnvironmentTable] = {}
+        self.policies: dict[Policy, PolicyTable] = {}
+
+    def name(self, machine: Environment | Policy) -> str:
+        """What the witness calls `machine`."""
+        return self._name(self._first(machine))
+
+    def _first(self, machine: Any) -> Any:
+        """A construction gives another object at each call, and all of them share one table."""
+        return self._firsts.setdefault(id(machine.derived), machine)
+
+    def environment(self, source: Environment) -> EnvironmentTable:
+        """The stand-in for `source`."""
+        if (source := self._first(source)) not in self.environments:
+            self.environments[source] = EnvironmentTable(source, self.letter)
+        return self.environments[source]
+
+    def policy(self, source: Policy) -> PolicyTable:
+        """The stand-in for `source`."""
+        if source not in self.policies:
+            self.policies[source] = PolicyTable(source, self.letter)
+        return self.policies[source]
+
+    def optional(self, letter: Any) -> str | None:
+        """The name of an action or observation; None for any."""
+        return None if letter is ANY else self.letter(letter)
+
+    def step(self, step: Step) -> list[str | None]:
+        """A step, for a witness."""
+        return [self.letter(step.action), self.optional(step.observation), shown(step.reward)]
+
+    def history(self, history: History) -> dict[str, Any]:
+        """A history, for a witness."""
+        return {"opening": self.optional(history.opening), "history": list(map(self.step, history))}
+
+    def document(self) -> dict[str, Any]:
+        """Every table, by name."""
+        return {
+            "environments": {self.name(source): made.table for source, made in self.environments.items()},
+            "policies": {self.name(source): made.table for source, made in self.policies.items()},
+        }

@@ -1,0 +1,208 @@
+"""Unevaluated terms, and the formulas that comparing them builds. Provers, witnesses and reports walk the same tree."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any, NoReturn
+
+from verifier.decide import logic
+from verifier.decide.logic import Fact
+from verifier.errors import IllFormed
+from verifier.scalars import ledger, symbolic
+from verifier.scalars.conversion import to_sympy
+from verifier.scalars.symbolic import Scalar, exact
+
+Meanings = Mapping[str, Callable[..., Any]]
+"""Other meanings for some operations, as a prover that cannot evaluate them directly supplies."""
+
+ARITHMETIC: dict[str, Any] = {
+    "+": lambda *xs: symbolic.total(xs),
+    "-": lambda x, y: x - y,
+    "*": lambda *xs: math.prod(xs, start=symbolic.ONE),
+    "/": symbolic.divide,
+    "^": symbolic.power,
+    "abs": lambda x: symbolic.maximum((x, -x)),
+    "max": lambda *xs: symbolic.maximum(xs),
+    "min": lambda *xs: -symbolic.maximum(-x for x in xs),
+}
+RELATIONS = ("==", "!=", ">=", ">", "<=", "<")
+CONNECTIVES: dict[str, Callable[[list[Fact]], Fact]] = {
+    "and": logic.every,
+    "or": logic.some,
+    "not": lambda facts: logic.negate(facts[0]),
+    "implies": lambda facts: logic.some([logic.negate(facts[0]), facts[1]]),
+}
+
+
+class Node:
+    """The operation `op` on `args`. A leaf has a `meaning`, which computes it from its arguments.
+
+    The operation "defined" has the arguments (name, what the name is applied to, the node that it abbreviates).
+    """
+
+    __slots__ = ("args", "meaning", "op")
+
+    def __init__(self, op: str, *args: Any, meaning: Callable[..., Any] | None = None) -> None:
+        self.op, self.args, self.meaning = op, args, meaning
+
+    def evaluate(self, special: Meanings | None = None) -> Any:
+        """The scalar of a term, or the fact of a formula."""
+        if self.meaning is not None:
+            return (self.meaning if special is None else special.get(self.op, self.meaning))(*self.args)
+        if self.op == "defined":
+            return self.args[2].evaluate(special)
+        values = [arg.evaluate(special) for arg in self.args]
+        if self.op in ARITHMETIC:
+            return ARITHMETIC[self.op](*values)
+        return logic.compare(self.op, *values) if self.op in RELATIONS else CONNECTIVES[self.op](values)
+
+    def leaves(self) -> Iterable[Node]:
+        """The nodes that have a meaning of their own, from left to right."""
+        if self.meaning is not None:
+            yield self
+        else:
+            for arg in self.args[2:] if self.op == "defined" else self.args:
+                yield from arg.leaves()
+
+    def __bool__(self) -> NoReturn:
+        raise IllFormed(
+            "a formula or term has no truth value, so it cannot go in `if`, `and`, `or`, `not`, `max` or a chain of"
+            " comparisons; yield it, or use &, |, ~, .implies, maximum or w.assume"
+        )
+
+
+def _arithmetic(op: str, reflected: bool = False) -> Callable[[Term, Any], Term]:
+    def apply(self: Term, other: Any) -> Term:
+        left, right = (term(other), self) if reflected else (self, term(other))
+        return (
+            Term(op, *left.args, right)
+            if op == left.op and op in "+*" and type(left) is Term
+            else Term(op, left, right)
+        )
+
+    return apply
+
+
+def _relation(op: str) -> Any:
+    return lambda self, other: Formula(op, self, term(other))
+
+
+class Term(Node):
+    """A real number, not yet computed. Arithmetic builds terms, and comparison builds a formula."""
+
+    __slots__ = ()
+    __add__, __sub__, __mul__, __truediv__, __pow__ = (_arithmetic(op) for op in "+-*/^")
+    __radd__, __rsub__, __rmul__, __rtruediv__, __rpow__ = (_arithmetic(op, reflected=True) for op in "+-*/^")
+    __eq__, __ne__, __ge__, __gt__, __le__, __lt__ = map(_relation, RELATIONS)
+
+    def __hash__(self) -> NoReturn:
+        raise IllFormed("a term cannot be a key, or the argument of a drawn function; use a finite choice")
+
+    def __neg__(self) -> Term:
+        return -1 * self
+
+    def __abs__(self) -> Term:
+        return Term("abs", self)
+
+    def __scalar__(self) -> Scalar:
+        return self.evaluate()
+
+    @property
+    def expr(self) -> Any:
+        """The value, as a sympy expression."""
+        scalar = self.evaluate()
+        if not symbolic.is_number(scalar):
+            ledger.note_look("the .expr of a drawn quantity was read")
+        return to_sympy(scalar)
+
+
+class Formula(Node):
+    """A statement, not yet decided. Combine formulas with &, |, ~ and `implies`."""
+
+    __slots__ = ()
+
+    def __and__(self, other: Formula) -> Formula:
+        return all_of([self, other])
+
+    def __or__(self, other: Formula) -> Formula:
+        return any_of([self, other])
+
+    def __invert__(self) -> Formula:
+        return Formula("not", self)
+
+    def implies(self, other: Formula) -> Formula:
+        """If this, then `other`."""
+        return Formula("implies", self, formula(other))
+
+    def __eq__(self, other: object) -> NoReturn:
+        raise IllFormed("formulas cannot be compared; use .implies both ways")
+
+
+Formulas = Iterator[Formula]
+"""What the body of a claim gives."""
+
+
+def term(given: Any) -> Term:
+    """`given` as a term: an integer, a fraction, text such as "1/3", or a sympy expression."""
+    if isinstance(given, Term):
+        return given
+    if isinstance(given, bool):
+        raise IllFormed("True and False are not numbers; compare terms, so that the formula can be checked")
+    number = Term("number", exact(given), meaning=lambda x: x)
+    recipe = getattr(given, "recipe", None) if isinstance(given, int) else None
+    return defined(recipe.name, recipe.args, number) if recipe else number
+
+
+def formula(given: Any) -> Formula:
+    """`given`, which must be a formula."""
+    if not isinstance(given, Formula):
+        raise IllFormed(
+            f"expected a formula, and got a {type(given).__name__}; compare terms, such as V(...) == V(...) or"
+            " term(3) > 2"
+        )
+    return given
+
+
+def defined(name: str, applied_to: Iterable[Any], definition: Any) -> Any:
+    """The term or formula `definition`, printed as `name` applied to those arguments."""
+    return (Formula if isinstance(definition, Formula) else Term)(
+        "defined", name, tuple(applied_to), definition if isinstance(definition, Node) else term(definition)
+    )
+
+
+def all_of(formulas: Iterable[Formula]) -> Formula:
+    """Every one of `formulas` holds."""
+    return Formula("and", *map(formula, formulas))
+
+
+def any_of(formulas: Iterable[Formula]) -> Formula:
+    """At least one of `formulas` holds."""
+    return Formula("or", *map(formula, formulas))
+
+
+def _options(given: tuple[Any, ...]) -> list[Term]:
+    if len(given) == 1 and isinstance(given[0], Mapping):
+        raise IllFormed("a maximum or minimum of a mapping could be of either side; give its .values() or its .keys()")
+    several = len(given) == 1 and isinstance(given[0], Iterable) and not isinstance(given[0], str)
+    options = [term(x) for x in (given[0] if several else given)]
+    if not options:
+        raise IllFormed("a maximum or minimum needs at least one term")
+    return options
+
+
+def maximum(*terms: Any) -> Term:
+    """The greatest of several terms, or of one iterable of them."""
+    return Term("max", *_options(terms))
+
+
+def minimum(*terms: Any) -> Term:
+    """The least of several terms, or of one iterable of them."""
+    return Term("min", *_options(terms))
+
+
+def log(x: Any) -> Term:
+    """The natural logarithm of a positive number. It is compared through rational enclosures."""
+    from verifier.scalars.logarithm import logarithm
+
+    return Term("log", term(x), meaning=lambda argument: logarithm(argument.evaluate()))

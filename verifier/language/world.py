@@ -1,0 +1,377 @@
+"""The world `w` that a claim draws from. One body is run with symbols, with numbers, and with opaque values."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from itertools import count, product
+from numbers import Rational
+from typing import Any
+
+from verifier.constructions.rules import alike
+from verifier.core.captures import Settled
+from verifier.core.discount import Discount
+from verifier.core.environment import Environment
+from verifier.core.history import History, Step
+from verifier.core.letters import Coded, alphabet, in_order, label
+from verifier.core.policy import Policy
+from verifier.core.recipe import Recipe
+from verifier.errors import IllFormed
+from verifier.language.body import Excluded, Record
+from verifier.language.cases import Case
+from verifier.language.claim import Claim, Scope
+from verifier.language.drawn import DrawnEnvironment, DrawnMachine, drawn_policy, reward_alphabet
+from verifier.language.named import Count, RewardMap
+from verifier.language.quantities import chance
+from verifier.language.stores import Shape, Store, Symbols
+from verifier.language.terms import Formula, Term, all_of, defined, formula, term
+from verifier.scalars import ledger
+from verifier.scalars.symbolic import ONE, ZERO, Scalar, exact, is_number
+
+Letters = Iterable[Any] | None
+KERNEL = "function that gives a "
+
+
+class World(Settled):
+    """Whatever is drawn from here is "for all". A name identifies a draw: asking twice gives the same object.
+
+    An alphabet that is left out is the scope's: actions and observations 0, 1, …, and rewards from 0, 1, 1/2, 1/3, ….
+    """
+
+    def __init__(self, scope: Scope, case: Case, store: Store, record: Record) -> None:
+        self._scope, self._case, self._store, self._record = scope, case, store, record
+        self._specs: dict[str, Hashable] = {}
+        self._calls: dict[str, Iterator[int]] = {}
+
+    def environment(
+        self,
+        name: str,
+        *,
+        semimeasure: bool = False,
+        deterministic: bool = False,
+        reads_rewards: bool = True,
+        finite_state: bool = False,
+        within: tuple[Environment, Any, Any] | None = None,
+        actions: Letters = None,
+        observations: Letters = None,
+        rewards: Letters = None,
+    ) -> Environment:
+        """Any function of the history; or with `finite_state`, any machine with hidden states.
+
+        `within=(mu, epsilon, m)` assumes one-step total variation at most ε from `mu`, on histories shorter than m.
+        """
+        letters = self._alphabets(actions, observations, rewards)
+        if finite_state and not reads_rewards:
+            raise IllFormed("a drawn finite-state environment cannot be made blind to rewards; draw its parts instead")
+        options = semimeasure, deterministic, self._size("states", 1) if finite_state else reads_rewards
+        words = _words(deterministic and "deterministic", finite_state and "finite-state")
+        words += ("semimeasure" if semimeasure else "measure") + ("" if reads_rewards else " that ignores past rewards")
+        kind: Any = DrawnMachine if finite_state else DrawnEnvironment
+        self._record.general = True
+        nu = self._draw(name, words, (letters, options), lambda: kind(self._store, name, letters, *options))
+        if within is not None:
+            self._assume_within(nu, letters, *within)
+        return nu
+
+    def _assume_within(self, nu: Environment, letters: Any, mu: Environment, epsilon: Any, m: Any) -> None:
+        def distance(h: Any, a: Any) -> Term:
+            gaps = [chance(mu, h, a, *e) - chance(nu, h, a, *e) for e in product(*letters[1:])]
+            elsewhere = chance(mu, h, a) - sum(chance(mu, h, a, *e) for e in product(*letters[1:]))
+            return (sum(map(abs, gaps)) + elsewhere + abs(chance(mu, h, a) - chance(nu, h, a))) / 2
+
+        pasts = (h for length in range(m) for h in product(product(*letters), repeat=length))
+        close = all_of(distance(h, a) <= epsilon for h in pasts for a in letters[0])
+        self.assume(defined("within", (mu, nu, epsilon, m), close), "one-step total variation")
+
+    def policy(
+        self,
+        name: str,
+        *,
+        deterministic: bool = False,
+        reads_rewards: bool = True,
+        stationary: bool = False,
+        actions: Letters = None,
+    ) -> Policy:
+        """Any policy. A `stationary` one reads the last observation alone."""
+        letters, options = self._alphabet("actions", actions), (deterministic, reads_rewards, stationary)
+        words = _words(deterministic and "deterministic", stationary and "stationary") + "policy"
+        words += "" if reads_rewards else " that ignores rewards"
+        pi = self._draw(name, words, (letters, options), lambda: drawn_policy(self._store, name, letters, *options))
+        pi.drawn_from = range(self._scope.size("actions")) if actions is None else None
+        return pi
+
+    def discount(self, name: str, *, ages: bool = False) -> Discount:
+        """Any sequence of non-negative absolute weights; with `ages`, one for each age. For γᵗ, draw a real γ."""
+        store, shape = self._store, Shape((">=",))
+        make = Discount.by_age if ages else Discount.sequence
+        words = "discount that depends on age" if ages else "discount sequence"
+        return self._draw(name, words, ages, lambda: make(lambda *at: store.numbers(name, at, shape)[0], name=name))
+
+    def real(
+        self, name: str, at_least: Any = None, at_most: Any = None, *, above: Any = None, below: Any = None
+    ) -> Term:
+        """Any real number within the bounds, which are numbers."""
+        return self._reals(name, "real", at_least, at_most, above, below)()
+
+    def function(
+        self, name: str, at_least: Any = None, at_most: Any = None, *, above: Any = None, below: Any = None
+    ) -> Callable[..., Term]:
+        """Any function with real values within the bounds: of histories, times, states or whatever it is given."""
+        self._record.general = True
+        return self._reals(name, "function with values", at_least, at_most, above, below)
+
+    def _reals(self, name: str, noun: str, at_least: Any, at_most: Any, above: Any, below: Any) -> Callable[..., Term]:
+        (low, low_sign), (high, high_sign) = _bound(at_least, above), _bound(at_most, below)
+        if low is not None and high is not None and low >= high:
+            raise IllFormed(f"the bounds of {name} leave it no room; its least value must be below its greatest")
+        store, signs = self._store, tuple(sign for sign in (low_sign, high_sign) if sign)
+        shape = Shape(signs or ("",), row=len(signs) == 2)
+
+        def value(*context: Any) -> Scalar:
+            if isinstance(self._case, _Largest):  # outside a claim the symbol is read, so it must be the number itself
+                return store.numbers(name, context, Shape(("",)))[0]
+            x = store.numbers(name, context, shape)[0]
+            return low + (high - low) * x if shape.row else low + x if low_sign else high - x if high_sign else x
+
+        opening = f"{'[' if low_sign == '>=' else '('}{low if low_sign else '−∞'}"
+        closing = f"{high if high_sign else '∞'}{']' if high_sign == '>=' else ')'}"
+        apply = self._draw(name, f"{noun} in {opening}, {closing}", (low, high, signs), lambda: _applied(name, value))
+        if noun == "real":
+            self._record.values[name] = apply()
+        return apply
+
+    def distribution(
+        self, name: str, outcomes: Iterable[Any], *, semimeasure: bool = False, positive: bool = False
+    ) -> dict[Any, Term]:
+        """Any probabilities for `outcomes`. With `positive`, none is 0."""
+        row = self.kernel(name, outcomes, semimeasure=semimeasure, positive=positive)()
+        self._record.draws[name] = self._record.draws[name].removeprefix(KERNEL)
+        self._record.values[name] = tuple(row.values())
+        return row
+
+    def kernel(
+        self, name: str, outcomes: Iterable[Any], *, semimeasure: bool = False, positive: bool = False
+    ) -> Callable[..., dict[Any, Term]]:
+        """Any function whose values are distributions over `outcomes`."""
+        store, listed = self._store, alphabet(outcomes)
+        shape = Shape((">" if positive else ">=",) * len(listed) + (">=",) * semimeasure, row=True)
+        words = _words(positive and "positive") + ("semimeasure" if semimeasure else "distribution")
+
+        def make() -> Callable[..., dict[Any, Term]]:
+            entry = _applied(name, lambda x, *context: store.numbers(name, context, shape)[listed.index(x)])
+            return lambda *context: {x: entry(x, *context) for x in listed}
+
+        self._record.general = True
+        return self._draw(name, f"{KERNEL}{words} on {len(listed)} outcomes", (listed, shape), make)
+
+    def horizon(self, name: str = "m", *, at_least: int = 1, checked_to: int | None = None) -> int:
+        """Any horizon. `checked_to` stops the bounded check of this case short of the scope's horizon."""
+        self._describe(name, "horizon" + (f" from {at_least}" if at_least != 1 else ""), at_least)
+        self._record.values[name] = m = Count(self._size("horizon", at_least, name, checked_to), Recipe(name))
+        return m
+
+    def history(
+        self,
+        name: str = "h",
+        *,
+        before: Any = None,
+        checked_to: int | None = None,
+        actions: Letters = None,
+        observations: Letters = None,
+        rewards: Letters = None,
+    ) -> History:
+        """Any history, possible or not; with `before=m`, any that leaves at least one reward of a life of m."""
+        letters = self._alphabets(actions, observations, rewards)
+        self._describe(name, "history" + ("" if before is None else " that ends before the horizon"), (letters, before))
+        length = self._size("history", 0, name, checked_to)
+        if before is not None and length >= before:
+            raise Excluded
+        steps = [Step(*step) for step in product(*letters)]
+        picked = [steps[self._case.pick((name, t), len(steps))] for t in range(length)]
+        self._record.values[name] = history = History(picked, recipe=Recipe(name))
+        return history
+
+    def choice(self, name: str, options: Iterable[Any]) -> Any:
+        """Each of finitely many `options`, in turn."""
+        listed = list(in_order(options))
+        self._describe(name, "choice", len(listed))
+        if not alike(tuple(self._record.families.setdefault(name, listed)), tuple(listed)):
+            raise IllFormed(f"two different things are drawn under the name {name!r}")
+        return self._pick(name, listed)
+
+    def action(self, name: str = "a", actions: Letters = None) -> Any:
+        """Any action."""
+        return self._letter(name, "actions", actions)
+
+    def observation(self, name: str = "o", observations: Letters = None) -> Any:
+        """Any observation."""
+        return self._letter(name, "observations", observations)
+
+    def reward(self, name: str = "r", rewards: Letters = None) -> Any:
+        """Any reward."""
+        return self._letter(name, "rewards", rewards)
+
+    def fresh(self, name: str, kind: str) -> Callable[[], Any]:
+        """A function that gives any letter of "actions", "observations" or "rewards", anew at each call.
+
+        It is for `History.map`, to draw a history that differs from another in some places only.
+        """
+        letters, calls = self._alphabet(kind, None), self._calls.setdefault(name, count())
+        self._describe(name, f"sequence of {kind}", kind)
+        return lambda: self._any((name, next(calls)), letters)
+
+    def reward_map(self, name: str = "code") -> RewardMap:
+        """Any map from rewards to the bits 0 and 1. It applies to a reward, and to each reward of a history."""
+        self._describe(name, "map from rewards to bits", "map")
+        self._record.values[name] = code = RewardMap(name, lambda reward: self._bit(name, reward))
+        return code
+
+    def _bit(self, name: str, reward: Scalar) -> Scalar:
+        return (ZERO, ONE)[self._case.pick((name, "bit", reward), 2)]
+
+    @property
+    def actions(self) -> tuple[Any, ...]:
+        """The actions of this case."""
+        return self._listed("actions")
+
+    @property
+    def observations(self) -> tuple[Any, ...]:
+        """The observations of this case."""
+        return self._listed("observations")
+
+    @property
+    def rewards(self) -> tuple[Any, ...]:
+        """The rewards of this case."""
+        return self._listed("rewards")
+
+    def assume(self, assumption: Formula, name: str = "") -> None:
+        """Claim nothing where `assumption` fails. Assume it before using what it makes well defined."""
+        if self._record.asserted:
+            raise IllFormed("state every assumption before the first yield, or use .implies")
+        _require_unquantified("an assumption is made")
+        self._record.assumptions.append((name, formula(assumption)))
+        self._admit(assumption)
+
+    def _admit(self, assumption: Formula) -> None:
+        if assumption.evaluate() is False:
+            raise Excluded
+
+    def cite(self, other: Claim) -> None:
+        """Rest on another claim: this one is proved only if that one is, and no more strongly.
+
+        Its formulas, about the draws of the same names, may then be used as lemmas.
+        """
+        if not isinstance(other, Claim):
+            raise IllFormed("only a function marked @claim can be cited")
+        self._record.cited.append(other)
+
+    def _describe(self, name: str, words: str, spec: Any) -> None:
+        if not isinstance(name, str):
+            raise IllFormed('the first argument of a draw is its name, as in w.real("x")')
+        if name not in self._specs:
+            _require_unquantified(f"{name} is first drawn")
+        if self._specs.setdefault(name, key := (words, self._store.key(spec))) != key:
+            raise IllFormed(f"two different things are drawn under the name {name!r}")
+        self._record.draws[name] = words
+
+    def _draw(self, name: str, words: str, spec: Any, make: Callable[[], Any]) -> Any:
+        self._describe(name, words, spec)
+        if (key := (name, self._specs[name])) not in self._store.objects:
+            self._store.objects[key] = make()
+        return self._store.objects[key]
+
+    def _size(self, kind: str, least: int, name: str = "", checked_to: int | None = None) -> int:
+        self._record.sizes[kind] = None
+        top = self._scope.size(kind)
+        if checked_to is not None and checked_to < top:
+            top, record = checked_to, self._record
+            chosen = ", ".join(f"{choice} = {label(record.values[choice])}" for choice in record.families)
+            record.shortened.append(f"{name} only up to {top}" + (f" where {chosen}" if chosen else ""))
+        if top < least:
+            raise IllFormed(f"{name} is at least {least}, and is checked only up to {top}; widen the claim's Scope")
+        return least + self._case.pick((kind, name), top - least + 1, is_size=True)
+
+    def _listed(self, kind: str) -> tuple[Any, ...]:
+        if kind not in ("actions", "observations", "rewards"):
+            raise IllFormed('the alphabets are "actions", "observations" and "rewards"')
+        return reward_alphabet(self._size(kind, 2)) if kind == "rewards" else tuple(range(self._size(kind, 1)))
+
+    def _alphabet(self, kind: str, given: Letters) -> Any:
+        if given is None:
+            return self._listed(kind)
+        letters = alphabet(
+            map(_number, in_order(given)) if kind == "rewards" and not isinstance(given, Coded) else given
+        )
+        self._record.pinned.append((kind, letters))
+        return letters
+
+    def _alphabets(self, *given: Letters) -> tuple[Any, ...]:
+        return tuple(map(self._alphabet, ("actions", "observations", "rewards"), given))
+
+    def _letter(self, name: str, kind: str, given: Letters) -> Any:
+        letters = self._alphabet(kind, given)
+        self._describe(name, kind[:-1], letters)
+        return self._pick(name, letters)
+
+    def _pick(self, name: str, options: Any) -> Any:
+        picked = self._record.values[name] = self._any(name, options)
+        return Count(picked, Recipe(name)) if type(picked) is int else picked
+
+    def _any(self, key: Hashable, options: Any) -> Any:
+        index = self._case.pick(key, len(options))
+        if not options:
+            raise Excluded
+        return options[index]
+
+
+def _require_unquantified(what: str) -> None:
+    if (book := ledger.current.get()) is not None and book.quantifiers:
+        raise IllFormed(f'{what} inside a "there exists", which would still come after it; move it above')
+
+
+def _words(*words: str | bool) -> str:
+    return "".join(f"{word} " for word in words if word)
+
+
+def _number(given: Any) -> Scalar:
+    if isinstance(given, Term) or not is_number(number := exact(given)):
+        raise IllFormed("bounds and alphabets of rewards are numbers; relate drawn quantities with w.assume")
+    return number
+
+
+def _bound(closed: Any, strict: Any) -> tuple[Scalar, str]:
+    if closed is not None and strict is not None:
+        raise IllFormed("give each bound once: at_least or above, and at_most or below")
+    return (_number(strict), ">") if strict is not None else (None, "") if closed is None else (_number(closed), ">=")
+
+
+def _applied(name: str, value: Callable[..., Scalar]) -> Callable[..., Term]:
+    """The function that gives `value` as a term called `name`. With no arguments it is always the same term."""
+    constant: list[Term] = []
+
+    def apply(*given: Any) -> Term:
+        context = tuple(exact(x) if isinstance(x, Rational) and not isinstance(x, int) else x for x in given)
+        if context or not constant:
+            made = defined(name, context, term(value(*context)))
+            if context:
+                return made
+            constant.append(made)
+        return constant[0]
+
+    return apply
+
+
+def sharing(world: World, record: Record) -> World:
+    """A world whose draws are those of `world`, name for name, with a record of its own."""
+    other = World(world._scope, world._case, world._store, record)
+    other._specs = world._specs
+    return other
+
+
+def generic(scope: Scope | None = None) -> World:
+    """A world for use outside claims. Its draws have the scope's full sizes, and a symbol for each number."""
+    return World(scope or Scope(), _Largest({}), Symbols(), Record())
+
+
+class _Largest(Case):
+    def pick(self, key: Hashable, options: int, is_size: bool = False) -> int:
+        return options - 1

@@ -1,0 +1,157 @@
+"""The Markov chain on (state, memory) of any policy in any environment, and exact answers about it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import islice
+from typing import Any, NamedTuple
+
+import networkx as nx
+
+from verifier.core.belief import gather
+from verifier.core.environment import Environment
+from verifier.core.history import Step
+from verifier.core.policy import Policy
+from verifier.core.weights import note_listing, require_possible
+from verifier.errors import InputError
+from verifier.laws.reach import closure, within_limit
+from verifier.scalars.symbolic import ONE, ZERO, Scalar, exact, is_number, require, total
+from verifier.solvers.bellman import solve_linear
+
+FINITE = "exact analysis needs a finite-state truth and a policy with finitely many memories"
+
+
+class Edge(NamedTuple):
+    """A step, its probability, and the node that it leads to."""
+
+    step: Step
+    chance: Scalar
+    node: int
+
+
+class Option(NamedTuple):
+    """A way to act at a node: its `actions` with their chances, its expected `reward`, and what can follow."""
+
+    actions: tuple[tuple[Any, Scalar], ...]
+    reward: Scalar
+    edges: list[Edge]
+
+
+class Chain:
+    """`pairs[node]` is a state of `truth` with a memory of `policy`. Nodes are made as they are reached.
+
+    An *event* is a function of the policy's memory that gives True or False.
+    """
+
+    def __init__(self, truth: Environment, policy: Policy) -> None:
+        if truth.signed:
+            raise InputError("a signed kernel has no Markov chain")
+        self.truth, self.policy = truth, policy
+        self.pairs: list[tuple[Any, Any]] = []
+        self._nodes: dict[tuple[Any, Any], int] = {}
+        self._options: dict[int, Option] = {}
+        placed = [(s, self._node(s.state, policy.start(s.observation))) for s in truth.start]
+        self.start = gather((node, s.weight) for s, node in placed)
+        self.openings = {s.observation: node for s, node in placed}
+
+    def _node(self, state: Any, memory: Any) -> int:
+        node = self._nodes.setdefault((state, memory), len(self.pairs))
+        if node == len(self.pairs):
+            within_limit(node + 1, "pairs of a state and a memory", FINITE)
+            self.pairs.append((state, memory))
+        return node
+
+    def _holds(self, event: Callable[[Any], bool], node: int) -> bool:
+        if (answer := event(self.pairs[node][1])) not in (True, False):
+            raise InputError(f"an event must give True or False, and gave a {type(answer).__name__}")
+        return answer
+
+    def option(self, node: int, actions: Iterable[tuple[Any, Scalar]]) -> Option:
+        """What comes of drawing from `actions` at `node`."""
+        (state, memory), drawn = self.pairs[node], tuple(actions)
+        row = [(a, p * branch.probability, branch) for a, p in drawn for branch in self.truth.step(state, a)]
+        chances = gather(((Step(a, b.observation, b.shown), b.state), p) for a, p, b in row)
+        edges = [Edge(step, p, self._node(to, self.policy.update(memory, *step))) for (step, to), p in chances.items()]
+        return Option(drawn, total(p * branch.reward for _, p, branch in row), edges)
+
+    def followed(self, node: int) -> Option:
+        """What the policy does at `node`."""
+        if node not in self._options:
+            self._options[node] = self.option(node, self.policy.act(self.pairs[node][1]))
+        note_listing(edge.chance for edge in self._options[node].edges)
+        return self._options[node]
+
+    def spreads(self, stop: Callable[[Any], bool] = lambda _: False) -> Iterator[dict[int, Scalar]]:
+        """The probability of each node at time 0, 1, 2 and so on. A run stays at a node where `stop` holds."""
+        weights = self.start
+        while True:
+            note_listing(weights.values())
+            yield weights
+            weights = gather(
+                (to, weight * p)
+                for node, weight in weights.items()
+                for *_, p, to in ([(ONE, node)] if self._holds(stop, node) else self.followed(node).edges)
+            )
+
+    def chance(self, event: Callable[[Any], bool], steps: int) -> Scalar:
+        """The probability that `event` has held by the end of `steps` steps."""
+        if steps < 0:
+            raise InputError("a number of steps cannot be negative")
+        weights = next(islice(self.spreads(event), steps, None))
+        return total(weight for node, weight in weights.items() if self._holds(event, node))
+
+    def before(self, event: Callable[[Any], bool]) -> dict[int, list[Edge]]:
+        """The edges of each node that a run can be at before `event` holds."""
+        edges: dict[int, list[Edge]] = {}
+
+        def following(node: int) -> Iterator[int]:
+            if not self._holds(event, node):
+                yield from (edge.node for edge in edges.setdefault(node, self.followed(node).edges))
+
+        closure(self.start, following, "nodes", FINITE)
+        note_listing([*self.start.values(), *(edge.chance for out in edges.values() for edge in out)])
+        return edges
+
+    def mean_time(self, event: Callable[[Any], bool]) -> Scalar | None:
+        """The expected number of steps until `event` first holds or the run ends; None if that is infinite."""
+        edges = self.before(event)
+        return self.mean(expected_visits(edges, edges))
+
+    def mean(self, visits: Mapping[int, Scalar] | None) -> Scalar | None:
+        """The mean of `expected_visits` over the start."""
+        require_possible(*self.start.values())
+        return None if visits is None else total(w * visits.get(node, ZERO) for node, w in self.start.items())
+
+
+def digraph(edges: Mapping[int, Sequence[Edge]]) -> Any:
+    """The graph on the keys of `edges`."""
+    graph = nx.DiGraph()
+    graph.add_nodes_from(edges)
+    graph.add_edges_from((node, edge.node) for node, out in edges.items() for edge in out if edge.node in edges)
+    return graph
+
+
+def recurrent(edges: Mapping[int, Sequence[Edge]], marked: Collection[int]) -> int | None:
+    """A marked node to which a run, once there, returns for ever with probability 1. Runs end outside of `edges`."""
+    require_possible(*(edge.chance for out in edges.values() for edge in out))
+    wanted = set(marked)
+    for component in nx.strongly_connected_components(digraph(edges)):
+        if component & wanted and all(edge.node in component for node in component for edge in edges[node]):
+            missing = total(1 - total(edge.chance for edge in edges[node]) for node in component)
+            if not is_number(missing) or not missing:
+                require("==", missing, lambda _: "whether the run ends depends on the symbols")
+                return min(component & wanted)
+    return None
+
+
+def expected_visits(edges: Mapping[int, Sequence[Edge]], marked: Collection[int]) -> dict[int, Scalar] | None:
+    """The expected number of visits to `marked` nodes from each node that leads to one; None if any is infinite."""
+    if recurrent(edges, marked) is not None:
+        return None
+    live = {node: i for i, node in enumerate(closure(marked, digraph(edges).predecessors, "nodes", FINITE))}
+    wanted = set(marked)
+    rows = [
+        (exact(int(node in wanted)), gather((live[e.node], e.chance) for e in edges[node] if e.node in live))
+        for node in live
+    ]
+    return dict(zip(live, solve_linear(rows, ONE) if rows else [], strict=True))

@@ -1,0 +1,171 @@
+"""Laws: predictions of some features in some contexts (Definitions 2 to 4)."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple, Self
+
+from verifier.constructions.rules import visible
+from verifier.core.belief import gather
+from verifier.core.captures import Settled
+from verifier.core.environment import Environment
+from verifier.core.families import automaton
+from verifier.core.history import ANY, BLANK, as_history
+from verifier.core.letters import label
+from verifier.core.recipe import receive
+from verifier.core.weights import check_row
+from verifier.errors import IllFormed
+from verifier.laws.context import HISTORY, NOTHING, Context
+from verifier.laws.space import Space
+from verifier.scalars.symbolic import ONE, Scalar, exact, is_nil, require, total
+
+Said = Mapping[Any, Any] | None
+FINITE_STATE = "finite state"
+"""The key under which an environment of laws records whether its contexts are finite."""
+
+
+class Block(NamedTuple):
+    """A joint distribution: `chances` maps tuples of values of `features` to probabilities."""
+
+    features: tuple[str, ...]
+    chances: dict[tuple[Any, ...], Scalar]
+
+    def marginal(self, features: tuple[str, ...]) -> Block:
+        """The distribution of some of the features."""
+        at = [self.features.index(feature) for feature in features]
+        return Block(features, gather((tuple(values[i] for i in at), p) for values, p in self.chances.items()))
+
+    def times(self, other: Block) -> Block:
+        """The product with a distribution of other features."""
+        chances = {x + y: p * q for x, p in self.chances.items() for y, q in other.chances.items()}
+        return Block(self.features + other.features, chances)
+
+
+SILENCE = Block((), {(): ONE})
+
+
+class AnyLaw(Settled):
+    """What the two kinds of law share."""
+
+    def __init__(
+        self,
+        predict: Said | Callable[[Any, Any], Said],
+        context: Context | None = None,
+        *,
+        at: Any = ANY,
+        action: Any = ANY,
+        name: str | None = None,
+    ) -> None:
+        if at is not ANY and context is None:
+            raise IllFormed("at= is a value of a context; give the context too")
+        self.context = context or (HISTORY if callable(predict) else NOTHING)
+        self.captured = receive((predict, context))
+        if isinstance(predict, dict):
+            predict = {feature: dict(said) if isinstance(said, dict) else said for feature, said in predict.items()}
+        self._predict, self.action, self.name = predict, action, name
+        self._at = None if at is ANY else self.context.spellings(at)
+
+    def says(self, value: Any, action: Any) -> Mapping[Any, Any]:
+        """The unchecked prediction, where the context has `value`."""
+        if (self._at and value not in self._at) or (self.action is not ANY and action != self.action):
+            return {}
+        said = self._predict(value, action) if callable(self._predict) else self._predict
+        if said is not None and not isinstance(said, Mapping):
+            raise IllFormed("a prediction is a dict with features as keys, or None")
+        return said or {}
+
+    def within(self, context: Context, at: Any) -> Self:
+        """The restriction of this law to the histories at which `context` has the value `at`."""
+        meant = context.spellings(at)
+        return type(self)(
+            lambda pair, action: self.says(pair[0], action) if pair[1] in meant else None,
+            self.context.beside(context),
+            action=self.action,
+            name=self.name and f"{self.name} where {context.name} = {label(at)}",
+        )
+
+    def block(self, space: Space, value: Any, action: Any) -> Block:
+        """The checked prediction."""
+        raise NotImplementedError
+
+
+class Law(AnyLaw):
+    """A deterministic law. `predict` is {feature: value}, or a function of (context's value, action) that gives one.
+
+    A feature that is left out is not predicted. The default `context` is the whole history for a function, and nothing
+    for a dict. Given `action` or `at`, the law speaks only for that action, or that value of its context.
+    """
+
+    def block(self, space: Space, value: Any, action: Any) -> Block:
+        said = self.says(value, action)
+        return Block(tuple(said), {tuple(space.letter(*pair) for pair in said.items()): ONE})
+
+
+class StochasticLaw(AnyLaw):
+    """As `Law`, with predictions {feature: {value: probability}}, or jointly {(features): {(values): probability}}.
+
+    The entries of one prediction are independent of each other.
+    """
+
+    def block(self, space: Space, value: Any, action: Any) -> Block:
+        joint = SILENCE
+        for key, row in self.says(value, action).items():
+            joint = joint.times(_distribution(space, key, row))
+        if len(set(joint.features)) < len(joint.features):
+            raise IllFormed("a feature is predicted twice")
+        return joint
+
+    @staticmethod
+    def of(space: Space, environment: Environment, *features: str) -> StochasticLaw:
+        """The restriction of `environment` to `features`, or to all: its joint prediction of them at each history."""
+        source, name = visible(environment), environment.recipe.name
+        after, kept = source.after, features or tuple(space.features)
+        assert after is not None
+        for feature in kept:
+            space.letters(feature)
+        if len(source.start) != 1:
+            raise IllFormed(f"{name} must open in one way to serve as a law")
+
+        def predict(state: Any, action: Any) -> Said:
+            row = ((space.percept(b.observation, b.shown), b.probability) for b in source.step(state, action))
+            return {kept: gather((tuple(seen[feature] for feature in kept), p) for seen, p in row)}
+
+        def update(state: Any, action: Any, seen: Mapping[str, Any]) -> Any:
+            return after(state, action, *space.shown(seen))
+
+        finite = environment.derived.get(FINITE_STATE, True)
+        context = Context(source.start[0].state, update, finite=finite, name=f"state of {name}")
+        context = environment.derived.setdefault((StochasticLaw, space), context)  # one for all its restrictions
+        return StochasticLaw(predict, context, name=f"{name} on {', '.join(kept)}")
+
+
+def forecast(space: Space, law: AnyLaw, feature: str, history: Any = ()) -> Environment:
+    """What `law` says of `feature` after `history`, as a machine: its observation is the value, or None for silence."""
+    space.letters(feature)
+    value = law.context.start
+    for action, *shown in as_history(history):
+        seen = {name: space.letter(name, letter) for name, letter in space.percept(*shown).items()}
+        value = law.context.after(value, space.action(action), seen)
+
+    def predict(_: Any, action: Any) -> dict[tuple[Any, Any], Scalar]:
+        if feature not in (block := law.block(space, value, action)).features:
+            return {(BLANK, 0): ONE}
+        return {(letter, 0): p for (letter,), p in block.marginal((feature,)).chances.items()}
+
+    return automaton(space.actions, 0, predict, lambda *_: 0, name=f"{law.name or 'a law'} on {feature}")
+
+
+def _distribution(space: Space, key: Any, row: Any) -> Block:
+    features = key if isinstance(key, tuple) else (key,)
+    if not isinstance(row, Mapping):
+        raise IllFormed(f"the prediction of {label(key)} must map values to probabilities")
+    entries = []
+    for given, chance in row.items():
+        values = given if isinstance(key, tuple) else (given,)
+        if not isinstance(values, tuple) or len(values) != len(features):
+            raise IllFormed(f"{label(given)} is not a tuple of values of {label(key)}")
+        entries.append((tuple(map(space.letter, features, values)), exact(chance)))
+    chances = [chance for _, chance in entries]
+    check_row(chances, lambda: f"feature {label(key)}")
+    require("==", 1 - total(chances), lambda rest: f"feature {label(key)}: the probabilities sum to {1 - rest}, not 1")
+    return Block(features, gather(entry for entry in entries if not is_nil(entry[1])))

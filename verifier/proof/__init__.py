@@ -1,1 +1,0 @@
-"""Claims, formulas, generic objects, the provers, search and the runner."""

@@ -1,0 +1,38 @@
+"""Side conditions: divisors that must not be 0, and weights that must be probabilities."""
+
+from collections.abc import Iterable
+
+from verifier.decide import logic
+from verifier.decide.decider import Decider
+from verifier.decide.logic import Fact
+from verifier.scalars.ledger import Condition
+from verifier.scalars.symbolic import ZERO, cone
+
+KINDS = {
+    "!=": "every divisor is non-zero",
+    ">": "every discount with no horizon is below 1",
+    ">=": "no derived weight is negative, and no mass exceeds 1",
+    "==": "every policy's probabilities sum to 1",
+}
+
+
+def fact_of(condition: Condition) -> Fact:
+    """What `condition` asks for."""
+    return logic.compare(condition.relation, condition.quantity, ZERO)
+
+
+def conditional(conditions: Iterable[Condition], decider: Decider) -> list[Condition]:
+    """Those of `conditions` that no cheap certificate shows to hold everywhere."""
+    return [c for c in conditions if not decider.evident(c.relation, c.quantity) and not decider.certify(fact_of(c))]
+
+
+def usable(assumed: Fact, condition: Condition) -> Fact:
+    """The assumptions that may justify `condition`: not those with a quotient that is newer than its quantity.
+
+    Such a quotient may be the very division in question, and x²/x > 0 must not be what shows that x is not 0.
+    """
+
+    def is_older(part: Fact) -> bool:
+        return all(node.op != "1/" or node.serial <= condition.quantity.serial for node in cone(logic.scalars(part)))
+
+    return logic.every(filter(is_older, logic.conjuncts(assumed)))

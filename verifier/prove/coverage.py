@@ -1,0 +1,157 @@
+"""What a check covered, gathered from the runs themselves, and put into words."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from verifier.core.history import History
+from verifier.core.letters import UNNAMED, Coded, label
+from verifier.core.recipe import Made
+from verifier.language.body import Record
+from verifier.language.claim import SIZES, Claim, Scope
+from verifier.language.display import tree
+from verifier.language.drawn import reward_alphabet
+from verifier.language.named import RewardMap
+from verifier.language.terms import Formula, Term
+from verifier.prove.result import Finding
+from verifier.scalars.ledger import Sealed
+
+Shown = tuple[Record, list[Formula]]
+
+MAX_FORMULAS, MAX_OTHER_CASES, MAX_LISTED = 6, 6, 6
+ALPHABETS = ("actions", "observations", "rewards")
+
+
+class Coverage:
+    """Adds up the records of a claim's cases."""
+
+    def __init__(self, scope: Scope) -> None:
+        self._scope = scope
+        self.cases = self.proved = self.excluded = self._silent = 0
+        self.general = False
+        self.sizes: dict[str, None] = {}
+        self.draws: dict[str, str] = {}
+        self.conditions: dict[str, None] = {}
+        self.cited: dict[Claim, None] = {}
+        self._families: dict[str, list[Any]] = {}
+        self._varying: set[str] = set()
+        self._assumed: dict[tuple[int, str], Formula] = {}
+        self._pinned: dict[str, dict[str, None]] = {}
+        self._shortened: dict[str, None] = {}
+        self._last: Shown = Record(), []
+        self._reaching: dict[Any, Shown] = {}
+
+    def add(self, record: Record, asserted: list[Formula], proved: bool) -> None:
+        """Count one case."""
+        self.cases += 1
+        self.proved += proved
+        self._silent += proved and not asserted
+        self._assumed.update({(i, name): assumption for i, (name, assumption) in enumerate(record.assumptions)})
+        self.general |= record.general
+        self.sizes.update(record.sizes)
+        self.draws.update(record.draws)
+        self.cited.update(dict.fromkeys(record.cited))
+        for name, options in record.families.items():
+            if len(self._families.get(name, options)) != len(options):
+                self._varying.add(name)
+            self._families[name] = max(self._families.get(name, []), options, key=len)
+        self._shortened.update(dict.fromkeys(record.shortened))
+        for kind, letters in record.pinned:
+            words = "with codes of the stated bits" if isinstance(letters, Coded) else f"in {_listing(letters)}"
+            self._pinned.setdefault(kind, {})[words] = None
+        if asserted or not self._last[1]:
+            self._last = record, asserted
+        self._reaching.update(dict.fromkeys(record.places.values(), self._last) if asserted else {})
+
+    def finding(self, shown: Shown | None = None) -> Finding:
+        """A finding with no verdict yet. It shows the given run, or else the last case."""
+        record, asserted = shown or self._last
+        assumed = record.assumptions if shown else [(name, made) for (_, name), made in self._assumed.items()]
+        return Finding(
+            **_printed(record, asserted),
+            other_cases=list(islice(self._other_cases(record), MAX_OTHER_CASES)),
+            draws={**self.draws, **record.draws},
+            assumptions=[{"name": name, "formula": tree(assumption)} for name, assumption in assumed],
+            side_conditions=list(self.conditions),
+            cites=[cited.id for cited in {**self.cited, **dict.fromkeys(record.cited)}],
+        )
+
+    def _other_cases(self, shown: Record) -> Iterator[dict[str, Any]]:
+        """For each `yield` that the case `shown` does not reach, the last case that does."""
+        seen = set(shown.places.values())
+        for place, (record, asserted) in self._reaching.items():
+            if place not in seen:
+                yield _printed(record, [formula for formula in asserted if record.places.get(id(formula)) not in seen])
+                seen.update(record.places.values())
+
+    def scope(self, strength: str) -> dict[str, Any]:
+        """The sizes that the bounded check used, and as "text" what a proof of this `strength` covers."""
+        sizes = {kind: self._scope.size(kind) for kind in SIZES if kind in self.sizes}
+        parts = []
+        unbounded = strength in ("all-horizons", "universal")
+        if unbounded:
+            parts.append("every finite horizon and history")
+        for kind, size in sizes.items():
+            if kind in ALPHABETS and strength == "universal":
+                parts.append(f"any finite set of {kind}" + (" in [0, 1]" if kind == "rewards" else ""))
+            elif kind == "rewards":
+                parts.append(f"rewards in {_listing(reward_alphabet(size))}")
+            elif kind in ("horizon", "history"):
+                parts += [] if unbounded else [f"{'horizon' if kind == 'horizon' else 'history length'} up to {size}"]
+            else:
+                parts.append(f"up to {size} {kind}" if size > 1 else f"1 {kind[:-1]}")
+        parts += [] if unbounded else self._shortened
+        for kind, listings in self._pinned.items():
+            parts.append(f"{'where the claim fixes them, ' * (kind in sizes)}{kind} {' or '.join(listings)}")
+        for name, options in self._families.items():
+            parts.append(f"{name} in {'part of ' * (name in self._varying)}{_listing(options)}")
+        if self._silent:
+            parts.append(f"but nothing is asserted in {self._silent} of the {self.cases} cases")
+        if strength == "instance":
+            given = (arg for formula in self._last[1] for leaf in formula.leaves() for arg in leaf.args)
+            named = "the named models" if any(isinstance(arg, Made) for arg in given) else "the formula as printed"
+            parts.insert(0, named + (f", in {self.cases} cases" if self.cases > 1 else ""))
+        elif strength == "bounded" and not {"horizon", "history"} & sizes.keys():
+            parts.append("the horizons and sizes that the formula states")
+        return {"text": "; ".join(parts), **sizes, "cases": self.cases}
+
+
+def _printed(record: Record, asserted: list[Formula]) -> dict[str, Any]:
+    """The formulas of one case, and its finite choices. The first from each `yield` leads, as the rest may be cut."""
+    firsts = {record.places.get(id(formula)): id(formula) for formula in reversed(asserted)}.values()
+    ordered = sorted(asserted, key=lambda formula: id(formula) not in firsts)
+    trees = list({repr(t): t for t in map(tree, ordered)}.values())
+    return {
+        "formulas": trees[:MAX_FORMULAS] + ([["more", len(trees) - MAX_FORMULAS]] if trees[MAX_FORMULAS:] else []),
+        "shown_for": {name: text for name, value in record.values.items() if (text := describe(value)) is not None},
+    }
+
+
+def _listing(options: Any) -> str:
+    texts = [describe(option) or "" for option in options[: MAX_LISTED + 1]]
+    if len(options) > MAX_LISTED and all(type(x) is int for x in options):
+        first = options[0]
+        if list(options) == list(range(first, first + len(options))):
+            return f"{{{first}, …, {options[-1]}}}"
+    if len(options) > MAX_LISTED or not all(0 < len(text) <= 24 for text in texts):
+        return f"a set of {len(options)}"
+    return f"{{{', '.join(texts)}}}"
+
+
+def describe(value: Any) -> str | None:
+    """A drawn value as text; None if it is symbolic, or has no text that is the same on every run."""
+    if isinstance(value, Term):
+        value = value.evaluate()
+    if isinstance(value, Sealed):
+        return None
+    if isinstance(value, RewardMap):
+        return ", ".join(f"{reward} ↦ {bit}" for reward, bit in sorted(value.used.items())) or None
+    if isinstance(value, History):
+        return " ".join(map(label, value)) or "ε"
+    if isinstance(value, tuple | list):
+        texts = [describe(item) for item in value]
+        return None if None in texts else f"({', '.join(map(str, texts))})"
+    if not isinstance(value, int) and hasattr(value, "recipe"):
+        return None if value.recipe.args else value.recipe.name
+    text = label(value)
+    return None if UNNAMED in text else text

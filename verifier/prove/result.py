@@ -1,0 +1,95 @@
+"""What checking a claim found, as plain data."""
+
+from __future__ import annotations
+
+import inspect
+import sys
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from verifier.language.claim import Claim
+
+Verdict = Literal["proved", "refuted", "undecided", "error"]
+STRENGTHS = ("instance", "bounded", "all-horizons", "universal")
+"""From the weakest to the strongest."""
+
+
+@dataclass
+class Finding:
+    """The outcome for a claim's body, with or without a near miss's arguments.
+
+    `scope` has the sentence "text", and the sizes that the bounded check reached. `reason` says why the verdict is
+    `undecided` or `error`, or why a proof is no stronger. `formulas` are display trees: the one that failed, or those
+    of the largest case, whose finite choices are `shown_for`. `other_cases` has those two keys for what only other
+    cases assert. `draws` maps names to descriptions, and `assumptions` lists {"name", "formula"}. `witness` is a
+    document that replay has accepted.
+    """
+
+    verdict: Verdict = "error"
+    strength: str | None = None
+    scope: dict[str, Any] = field(default_factory=dict)
+    method: str = ""
+    reason: str = ""
+    formulas: list[Any] = field(default_factory=list)
+    shown_for: dict[str, str] = field(default_factory=dict)
+    other_cases: list[dict[str, Any]] = field(default_factory=list)
+    draws: dict[str, str] = field(default_factory=dict)
+    assumptions: list[dict[str, Any]] = field(default_factory=list)
+    side_conditions: list[str] = field(default_factory=list)
+    cites: list[str] = field(default_factory=list)
+    witness: dict[str, Any] | None = None
+
+
+@dataclass
+class NearMiss(Finding):
+    """A finding for a claim with a hypothesis dropped, or a constant or construction changed."""
+
+    label: str = ""
+
+
+@dataclass
+class Result(Finding):
+    """A finding, with what the author declared. `statement` is the claim's docstring, and `context` its module's.
+
+    `source` has "paper", "authors", "item" and "rests_on". `plot` has the fields of a `Plot`, with numbers as text.
+    """
+
+    id: str = ""
+    expected: str = "proved"
+    statement: str = ""
+    context: str = ""
+    source: dict[str, Any] | None = None
+    fault: str | None = None
+    repairs: list[str] = field(default_factory=list)
+    unchecked: str = ""
+    plot: dict[str, Any] | None = None
+    near_misses: list[NearMiss] = field(default_factory=list)
+
+    @property
+    def as_expected(self) -> bool:
+        """Whether the gate passes: the verdict is the expected one, and every near miss is refuted."""
+        return self.verdict == self.expected and all(miss.verdict == "refuted" for miss in self.near_misses)
+
+    def witness_path(self, finding: Finding) -> str | None:
+        """Where the witness of this result, or of one of its near misses, is written, relative to `results.json`."""
+        places = [f".near-miss-{i}" for i, miss in enumerate(self.near_misses, 1) if miss is finding]
+        return f"witnesses/{self.id}{''.join(places)}.json" if finding.witness else None
+
+    @staticmethod
+    def of(claim: Claim, finding: Finding) -> Result:
+        """`finding`, with what `claim` declares."""
+        source = None
+        if claim.source is not None:
+            paper, item, rests_on = claim.source.paper, claim.source.item, list(claim.source.rests_on)
+            source = {"paper": paper.title, "authors": paper.authors, "item": item, "rests_on": rests_on}
+        return Result(
+            **vars(finding),
+            id=claim.id,
+            expected=claim.expect,
+            statement=inspect.cleandoc(claim.body.__doc__ or ""),
+            context=inspect.cleandoc(getattr(sys.modules.get(claim.body.__module__), "__doc__", None) or ""),
+            source=source,
+            fault=claim.fault,
+            repairs=[repaired.id for repaired in claim.repairs],
+            unchecked=claim.unchecked,
+        )

@@ -1,0 +1,243 @@
+"""A failed formula, written out with its machines as tables, for `verifier.replay` to check on its own."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from itertools import product
+from typing import Any
+
+from verifier import replay
+from verifier.core import belief
+from verifier.core.discount import Discount
+from verifier.core.environment import Environment
+from verifier.core.history import History, Step, coded
+from verifier.core.letters import label
+from verifier.core.policy import Policy
+from verifier.core.unfolding import Unfolding
+from verifier.core.value import value
+from verifier.decide import logic
+from verifier.decide.decider import Decider
+from verifier.language.display import tree
+from verifier.language.properties import Cases, decide_dominance, decide_independence, is_environment
+from verifier.language.quantities import P, chance
+from verifier.language.tables import NoCertificate as NoCertificate
+from verifier.language.tables import Tables
+from verifier.language.terms import RELATIONS, Formula, Node, Term, all_of
+from verifier.laws import repeats
+from verifier.laws import terms as agents
+from verifier.refute.runs import Runs
+from verifier.scalars import ledger
+from verifier.scalars.symbolic import ONE, ZERO, Scalar, Variable, is_number, substitute, total
+
+MAX_SIDES = 16
+NOT_LINEAR = "that there is no prior can be shown only for a conjunction of linear comparisons"
+
+
+def witness(claim: str, failed: Formula, assumptions: list[Formula], drawn: dict[str, str]) -> dict[str, Any]:
+    """The document for a formula that fails where `assumptions` hold. It is returned only if replay accepts it."""
+    writer = Writer()
+    with ledger.recording():
+        failed = writer.narrow(failed)
+        document = {
+            "format": replay.FORMAT,
+            "claim": claim,
+            "drawn": drawn,
+            "shown": tree(failed),
+            "sides": list(writer.sides(failed))[:MAX_SIDES],
+            "formula": writer.ground(failed),
+            "assumptions": list(map(writer.ground, assumptions)),
+            **writer.tables.document(),
+        }
+    replay.check(document)
+    return document
+
+
+class Writer(Runs):
+    """Grounds terms and formulas. The method `_op` writes the leaf called `op`."""
+
+    def __init__(self) -> None:
+        super().__init__(Tables())
+        self._decider = Decider()
+
+    def _fails(self, formula: Node) -> bool:
+        return self._decider.truth(formula.evaluate()) is False
+
+    def narrow(self, failed: Formula) -> Formula:
+        """The first part of a failed conjunction that fails."""
+        return self.narrow(next(filter(self._fails, failed.args))) if failed.op == "and" else failed
+
+    def sides(self, failed: Node) -> Iterator[dict[str, Any]]:
+        """For a reader: the comparisons that make a formula fail, with both sides' values."""
+        if failed.op in RELATIONS:
+            left, right = (_figure(side.evaluate()) for side in failed.args)
+            yield {"formula": tree(failed), "relation": failed.op, "left": left, "right": right}
+        elif failed.op == "and":
+            yield from self.sides(next(filter(self._fails, failed.args)))
+        elif failed.op == "reward_independent":
+            yield from self.sides(_alike(*failed.args))
+        elif failed.op in ("errors_bounded", "errors_end"):
+            yield from self.sides(agents.no_recurring_error(failed))
+        elif failed.op == "dominates_repeating":
+            yield from self.sides(repeats.first_step(*failed.args))
+        elif failed.op == "same_optimal":
+            pairs = ([side.includes(a) for side in failed.args] for a in failed.args[0].query[0].actions)
+            for comparison in next(pair for pair in pairs if self._fails(pair[0]) != self._fails(pair[1])):
+                yield from self.sides(comparison)
+        elif failed.op in ("or", "implies", "not", "defined"):
+            for part in failed.args[{"defined": 2, "implies": 1}.get(failed.op, 0) :]:
+                if part.op in RELATIONS or self._fails(part):
+                    yield from self.sides(part)
+
+    def ground(self, node: Node) -> Any:
+        """`node` as nested lists. Each query on a machine carries the value that the engine found for it."""
+        if isinstance(node, Cases):
+            maps = product(range(len(node.codomain)), repeat=len(node.domain))
+            listed = [[list(images), self._case(case)] for images, case in zip(maps, node.args, strict=True)]
+            return ["cases", list(map(label, node.domain)), list(map(label, node.codomain)), listed]
+        if node.op == "defined":
+            return self.ground(node.args[2])
+        if node.op in RELATIONS:
+            return [node.op, *(self._side(node, i) for i in (0, 1))]
+        if node.meaning is None:
+            return [node.op, *map(self.ground, node.args)]
+        return getattr(self, f"_{node.op.lower()}")(*node.args)
+
+    def _side(self, comparison: Node, i: int) -> Any:
+        """The worst of all tie-breaks is shown by one of them, if a worse one could not change the comparison."""
+        side, other = comparison.args[i], comparison.args[1 - i]
+        if (leaf := side.args[2] if side.op == "defined" else side).op != "worst_errors":
+            return self.ground(side)
+        settled = side >= other if comparison.op in (("<", ">="), (">", "<="))[i] else side > other
+        if not self._decider.truth(settled.evaluate()):
+            return self.ground(side)
+        return self._errors(*agents.worst_tie_break(*leaf.args))
+
+    def _worst_errors(self, *_: Any) -> Any:
+        raise NoCertificate("replay can check that some tie-break makes too many errors, but not that none does")
+
+    def _dominates_repeating(self, *given: Any) -> Any:
+        if (query := repeats.certificate(self.tables, *given)) is None:
+            raise NoCertificate("no one-step inequality shows that the ratio tends to 0")
+        return ["dominates_repeating", query]
+
+    def _case(self, case: Formula) -> Any:
+        return self.ground(self.narrow(case) if self._fails(case) else case)
+
+    def _number(self, number: Scalar) -> str:
+        if not is_number(number):
+            raise NoCertificate("a formula with a free symbol has no witness")
+        return str(number)
+
+    def _log(self, argument: Term) -> Any:
+        return ["log", self.ground(argument)]
+
+    def _unknown(self, _name: str, index: int, _variable: Variable) -> Any:
+        return ["unknown", index]
+
+    def _query(self, environment: Environment, history: History) -> dict[str, Any]:
+        return {"environment": self.tables.name(environment), **self.tables.history(history)}
+
+    def _p(self, environment: Environment, history: History) -> Any:
+        found = belief.probability(self.tables.environment(environment), history)
+        return ["P", self._query(environment, history), self._number(found)]
+
+    def _chance(self, environment: Environment, history: History, step: Step) -> Any:
+        found = belief.chance(self.tables.environment(environment), history, step)
+        return ["chance", {**self._query(environment, history), "step": self.tables.step(step)}, self._number(found)]
+
+    def _v(
+        self, source: Environment, pi: Policy | None, discount: Discount, horizon: int | None, history: History, a: Any
+    ) -> Any:
+        environment, policy = self.tables.environment(source), pi and self.tables.policy(pi)
+        found = self._number(value(environment, policy, discount, horizon, history, a))
+        query = {
+            **self._query(source, history),
+            "policy": pi and self.tables.name(pi),
+            "action": self.tables.optional(a),
+        }
+        if horizon is None:
+            query |= {"rate": self._number(discount.rate), "vector": self.vector(source, pi, discount)}
+        else:
+            query["weights"] = [list(map(str, discount.terms(t, len(history)))) for t in range(len(history), horizon)]
+        return ["V", query, found]
+
+    def vector(self, source: Environment, pi: Policy | None, discount: Discount) -> list[list[str | None]]:
+        """[state, memory, value] for each situation whose value with no horizon has been asked of the tables."""
+        environment, policy = self.tables.environment(source), self.tables.policy(pi) if pi else None
+        unfolding, rows = Unfolding.of(environment, policy), []
+        for situation, worth in unfolding.values.get(discount, {}).items():
+            here = unfolding.graph.nodes[situation]
+            memory = policy.name_memory(here["memory"]) if policy else None
+            rows.append([environment.name_state(next(iter(here["belief"]))), memory, self._number(worth)])
+        return rows
+
+    def _same_optimal(self, first: Any, second: Any) -> Any:
+        return self.ground(first.same_members(second))
+
+    def _is_environment(self, kernel: Environment, m: int) -> Any:
+        is_environment(self.tables.environment(kernel), m).evaluate()
+        return ["is_environment", self.tables.name(kernel), int(m)]
+
+    def _reward_independent(self, mu: Environment) -> Any:
+        return self.ground(_alike(mu))
+
+    def _dominates(self, xi: Environment, mu: Environment, code: Callable[[Any], Any] | None) -> Any:
+        if (cycle := decide_dominance(xi, mu, code).cycle) is None:
+            raise NoCertificate("replay can check that dominance fails, but not that it holds")
+        sides = []
+        for environment, mapping in (xi, code), (mu, None):
+            steps = [coded(step, mapping) for step in (*cycle.prefix, *cycle.loop)]
+            belief.probability(self.tables.environment(environment), History(steps, cycle.prefix.opening))
+            prefix = History(steps[: len(cycle.prefix)], cycle.prefix.opening)
+            sides.append(
+                {**self._query(environment, prefix), "loop": list(map(self.tables.step, steps[len(prefix) :]))}
+            )
+        return ["dominates", *sides, str(cycle.factor)]
+
+    def _exists_prior(self, _name: str, unknowns: list[Variable], body: Formula) -> Any:
+        relations = list(_comparisons(body))
+        grounded = list(map(self.ground, relations))
+        if any(replay.degree(side) > 1 for comparison in grounded for side in comparison[1:]):
+            raise NoCertificate(NOT_LINEAR)
+        return ["exists_prior", len(unknowns), grounded, self._farkas(unknowns, relations)]
+
+    def _farkas(self, unknowns: list[Variable], relations: list[Formula]) -> list[str]:
+        """Multipliers that add the comparisons up to one that fails at every vertex of the simplex."""
+        gaps = [(f.args[0].evaluate() - f.args[1].evaluate()) * (-1 if "<" in f.op else 1) for f in relations]
+        multipliers = [Variable(f"y{j}", "" if f.op == "==" else ">=") for j, f in enumerate(relations)]
+        strict = total(y for y, f in zip(multipliers, relations, strict=True) if f.op in "<>")
+        sums = []
+        for vertex in unknowns:
+            at = substitute(gaps, lambda v: (ONE if v is vertex else ZERO) if v.row is vertex.row else v)  # noqa: B023
+            sums.append(total(y * gap for y, gap in zip(multipliers, at, strict=True)))
+        ways = [logic.every(logic.compare("<=", x, -ONE) for x in sums)]
+        ways.append(logic.every([logic.compare("==", strict, ONE), *(logic.compare("<=", x, ZERO) for x in sums)]))
+        if not isinstance(model := self._decider.solver.solve(logic.some(ways)), dict):
+            raise NoCertificate("no Farkas multipliers show that there is no prior")
+        return [str(model.get(y.serial, ZERO)) for y in multipliers]
+
+
+def _comparisons(body: Node) -> Iterator[Formula]:
+    if body.op in ("and", "defined"):
+        for part in body.args[2 if body.op == "defined" else 0 :]:
+            yield from _comparisons(part)
+    elif isinstance(body, Formula) and body.op in RELATIONS and body.op != "!=":
+        yield body
+    else:
+        raise NoCertificate(NOT_LINEAR)
+
+
+def _alike(mu: Environment) -> Formula:
+    """What reward independence says of the shortest two histories on which it fails."""
+    if (found := decide_independence(mu).witness) is None:
+        raise NoCertificate("replay can check that reward independence fails, but not that it holds")
+    possible = all_of([P(mu, found.first) > 0, P(mu, found.second) > 0])
+    return possible.implies(chance(mu, found.first, *found.step) == chance(mu, found.second, *found.step))
+
+
+def _figure(x: Scalar) -> str:
+    """An exact number; or, with logarithms in it, a decimal marked as approximate."""
+    if is_number(x):
+        return str(x)
+    (near,) = substitute([x], lambda v: ONE / len(v.row) if v.row else ZERO)
+    return f"≈ {'-' * (near < 0)}{int(abs(near))}.{int(abs(near) * 10**6) % 10**6:06d}"

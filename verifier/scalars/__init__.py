@@ -1,0 +1,1 @@
+"""Exact numbers, unexpanded expressions over variables, and their normal forms."""

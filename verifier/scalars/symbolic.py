@@ -1,0 +1,262 @@
+"""Scalars: exact rationals, and unexpanded expressions over variables.
+
+Arithmetic on a `Symbolic` only records itself, so a value over thousands of symbols costs no more than the same value
+over numbers. The provers expand small parts of the record; `to_sympy` expands it whole.
+"""
+
+from __future__ import annotations
+
+import numbers
+import operator
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from fractions import Fraction
+from itertools import count
+from typing import Any, TypeAlias
+
+from gmpy2 import mpq
+
+from verifier.errors import IllFormed
+from verifier.scalars import ledger
+
+Scalar: TypeAlias = Any
+"""A `gmpy2.mpq` or a `Symbolic`. The two mix freely in arithmetic."""
+
+Rational = mpq
+ZERO, ONE = mpq(0), mpq(1)
+RELATIONS: dict[str, Callable[[Any, Any], bool]] = {
+    "==": operator.eq,
+    "!=": operator.ne,
+    ">=": operator.ge,
+    ">": operator.gt,
+}
+_serials = count()
+
+
+class Symbolic(ledger.Sealed):
+    """The operation `op` (`+`, `*`, `^`, `1/`, `max` or `joint`) on `args`. Its `serial` exceeds theirs."""
+
+    __slots__ = ("args", "op", "serial")
+    _noun = "a symbolic number"
+
+    def __init__(self, op: str, args: tuple[Scalar, ...]) -> None:
+        self.op, self.args, self.serial = op, args, next(_serials)
+
+    def __add__(self, other: Any) -> Scalar:
+        return Symbolic("+", (self, other)) if isinstance(other, Symbolic) else total((self, exact(other)))
+
+    def __mul__(self, other: Any) -> Scalar:
+        if type(other) is mpq:
+            if not other:
+                return ZERO
+            if other == ONE:
+                return self
+        elif not isinstance(other, Symbolic):
+            return self * exact(other)
+        return Symbolic("*", (self, other))
+
+    __radd__, __rmul__ = __add__, __mul__
+
+    def __neg__(self) -> Scalar:
+        return self * -1
+
+    def __sub__(self, other: Any) -> Scalar:
+        return ZERO if other is self else self + -exact(other)
+
+    def __rsub__(self, other: Any) -> Scalar:
+        return complement(self) if type(other := exact(other)) is mpq and other == 1 else -self + other
+
+    def __truediv__(self, other: Any) -> Scalar:
+        return divide(self, exact(other))
+
+    def __rtruediv__(self, other: Any) -> Scalar:
+        return divide(exact(other), self)
+
+    def __pow__(self, exponent: Any) -> Scalar:
+        return power(self, exponent)
+
+    def __abs__(self) -> Scalar:
+        return maximum((self, -self))
+
+
+class Variable(Symbolic):
+    """An unknown real: any, or non-negative, or positive, as `sign` is "", ">=" or ">".
+
+    The variables of a `row` sum to 1; in a `vertex` row one of them is 1. `symbol` is the sympy symbol that the
+    variable came from, if it did. `depth` is greater for a row that comes later in a history; it is only a hint.
+    """
+
+    __slots__ = ("depth", "name", "place", "row", "sign", "symbol", "vertex")
+
+    def __init__(self, name: str, sign: str = "", symbol: Any = None, depth: int = 0) -> None:
+        self.op, self.args, self.serial = "variable", (), next(_serials)
+        self.name, self.sign, self.symbol = name, sign, symbol
+        self.row: tuple[Variable, ...] = ()
+        self.place, self.vertex, self.depth = 0, False, depth
+
+
+class Enclosure(Variable):
+    """Stands for where an irrational number lies in a tight interval. Only one of its values is the true one."""
+
+    __slots__ = ()
+
+
+def bind_row(variables: Sequence[Variable], vertex: bool = False) -> None:
+    """Declare that non-negative `variables` sum to 1."""
+    row = tuple(variables)
+    for place, variable in enumerate(row):
+        variable.row, variable.place, variable.vertex = row, place, vertex
+
+
+def exact(given: Any) -> Scalar:
+    """The scalar that a user means by an integer, a fraction, text such as "1/3", a sympy expression or a term."""
+    if type(given) is mpq or isinstance(given, Symbolic):
+        return given
+    if type(given) is int:
+        return mpq(given)
+    if type(given) is Fraction:
+        return mpq(given)
+    if hasattr(type(given), "__scalar__"):
+        return given.__scalar__()
+    from verifier.scalars.conversion import convert
+
+    return mpq(int(given.numerator), int(given.denominator)) if isinstance(given, numbers.Rational) else convert(given)
+
+
+def is_number(x: object) -> bool:
+    """Whether the scalar `x` is a plain rational."""
+    return type(x) is mpq
+
+
+def is_nil(x: Scalar) -> bool:
+    """Whether `x` is the number 0. A symbolic scalar never is, whatever it would expand to."""
+    return type(x) is mpq and not x
+
+
+def total(terms: Iterable[Scalar]) -> Scalar:
+    """The sum, as one node."""
+    constant, rest = ZERO, []
+    for term in terms:
+        if isinstance(term, Symbolic):
+            rest.append(term)
+        else:
+            constant += term
+    if not rest:
+        return constant
+    if constant:
+        rest.append(constant)
+    return rest[0] if len(rest) == 1 else Symbolic("+", tuple(rest))
+
+
+def complement(x: Symbolic) -> Scalar:
+    """1 − x. For a sum of variables of one row it is the sum of the others, which shows its sign."""
+    terms = x.args if x.op == "+" else (x,)
+    if isinstance(terms[0], Variable):
+        taken = set(map(id, terms))
+        others = [member for member in terms[0].row if id(member) not in taken]
+        if len(others) + len(terms) == len(terms[0].row):
+            return total(others)
+    return -x + 1
+
+
+def maximum(options: Iterable[Scalar]) -> Scalar:
+    """The greatest of `options`."""
+    options = tuple(options)
+    if all(type(option) is mpq for option in options):
+        return max(options)
+    return options[0] if len(options) == 1 else Symbolic("max", options)
+
+
+def power(base: Scalar, exponent: Any) -> Scalar:
+    """`base` to a whole `exponent`."""
+    whole = exact(exponent)
+    if not is_number(whole) or whole.denominator != 1:
+        raise IllFormed("an exponent must be a whole number")
+    if whole < 0:
+        return divide(ONE, power(base, -whole))
+    if is_number(base) or not whole:
+        return base ** int(whole) if whole else ONE
+    return base if whole == 1 else Symbolic("^", (base, whole))
+
+
+def divide(dividend: Scalar, divisor: Scalar, what: str = "a divisor") -> Scalar:
+    """The quotient, on the recorded condition that `divisor` is not 0."""
+    require("!=", divisor, lambda _: f"{what} is 0; assume that it is not, or treat that case apart")
+    return dividend * reciprocal(divisor)
+
+
+def reciprocal(divisor: Scalar) -> Scalar:
+    """1/`divisor`, for a caller that has already made sure that it is not 0."""
+    return 1 / divisor if is_number(divisor) else Symbolic("1/", (divisor,))
+
+
+def joint(x: Scalar) -> Scalar:
+    """`x`, marked as the value at a node of a history graph: a good place for the identity prover to cut."""
+    return Symbolic("joint", (x,)) if isinstance(x, Symbolic) and x.op not in ("joint", "variable") else x
+
+
+def require(relation: str, quantity: Scalar, fault: Callable[[Any], str]) -> None:
+    """Insist on `quantity relation 0`: now if it is a number, and through the open ledger if it is symbolic.
+
+    With no ledger open the symbols are the user's own, and only a quantity that expands to a number can be judged.
+    """
+    if type(quantity) is not mpq:
+        if (open_ledger := ledger.current.get()) is not None:
+            open_ledger.conditions.append(ledger.Condition(relation, quantity, fault))
+            return
+        from verifier.scalars.polynomials import as_number
+
+        if (quantity := as_number(quantity)) is None:
+            return
+    if not RELATIONS[relation](quantity, 0):
+        raise IllFormed(fault(quantity))
+
+
+def cone(
+    roots: Iterable[Scalar], below: Callable[[Symbolic], Iterable[Scalar]] | None = None, known: Container[int] = ()
+) -> list[Symbolic]:
+    """The nodes that `roots` are made of, oldest first, short of those whose serials are `known`.
+
+    `below` says where to go from a node, if not to its arguments.
+    """
+    found: dict[int, Symbolic] = {}
+    met = list(roots)
+    for node in met:
+        if type(node) is not mpq and (serial := node.serial) not in found and serial not in known:
+            found[serial] = node
+            met += below(node) if below else node.args
+    return [found[serial] for serial in sorted(found)]
+
+
+def variables(roots: Iterable[Scalar]) -> list[Variable]:
+    """The variables in `roots`, oldest first."""
+    return [node for node in cone(roots) if isinstance(node, Variable)]
+
+
+def fold(
+    roots: Sequence[Scalar], combine: Callable[[Symbolic, list[Any]], Any], known: Mapping[int, Any] | None = None
+) -> list[Any]:
+    """Compute `combine(node, results for its arguments)` from the leaves up, except where the serial is `known`.
+
+    Numbers stand for themselves.
+    """
+    done = dict(known or {})
+    for node in cone(roots, known=done):
+        done[node.serial] = combine(node, [x if type(x) is mpq else done[x.serial] for x in node.args])
+    return [x if type(x) is mpq else done[x.serial] for x in roots]
+
+
+def substitute(
+    roots: Sequence[Scalar], value_of: Callable[[Variable], Scalar], images: Mapping[int, Scalar] | None = None
+) -> list[Scalar]:
+    """`roots`, with `value_of(v)` in place of each variable v, and `images` in place of the nodes of those serials."""
+    return fold(roots, lambda x, args: value_of(x) if isinstance(x, Variable) else _REDO[x.op](args), images)
+
+
+_REDO: dict[str, Callable[[list[Scalar]], Scalar]] = {
+    "+": total,
+    "*": lambda args: args[0] * args[1],
+    "^": lambda args: power(args[0], args[1]),
+    "1/": lambda args: divide(ONE, args[0]),
+    "max": maximum,
+    "joint": lambda args: joint(args[0]),
+}

@@ -1,0 +1,89 @@
+"""The arrays that the solvers take and give: rows of a Markov decision process, and vectors worked out on demand."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from gmpy2 import lcm, mpq
+
+from verifier.scalars.symbolic import Scalar
+
+Row = tuple[Scalar, dict[int, Scalar]]
+"""An expected reward, and the weight of each next state."""
+Options = Sequence[Sequence[Row]]
+"""For each state, the rows to choose from."""
+ENDLESS = "the chain can go on for ever, so its equations have no single solution"
+
+Integer = Any
+Equation = tuple[Integer, Integer, dict[int, Integer]]
+"""(s, b, w) for state i stands for s·x[i] = b + Σ w[j]·x[j], in integers, with s > 0."""
+
+
+class Estimate(NamedTuple):
+    """A vector over one denominator. Each numerator is off by about `slack` at most; by nothing if `slack` is 0."""
+
+    numerators: Sequence[Integer]
+    denominator: Integer
+    slack: Integer = 0
+
+
+class OnDemand(Sequence[Scalar]):
+    """A vector whose entries are worked out when first read. Reducing them all would cost more than the solve."""
+
+    def __init__(self, length: int, entry: Callable[[int], Scalar]) -> None:
+        self._entries: list[Scalar] = [None] * length
+        self._entry = entry
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def __iter__(self) -> Iterator[Scalar]:
+        return map(self.__getitem__, range(len(self)))
+
+    def __getitem__(self, index: Any) -> Scalar:
+        if self._entries[index] is None:
+            self._entries[index] = self._entry(index % len(self._entries))
+        return self._entries[index]
+
+
+def entries(rows: Iterable[Row]) -> list[Scalar]:
+    """Every reward and weight of `rows`."""
+    found = []
+    for reward, weights in rows:
+        found.append(reward)
+        found += weights.values()
+    return found
+
+
+def all_numbers(scalars: Iterable[Scalar]) -> bool:
+    """Whether none of `scalars` is symbolic."""
+    return {mpq}.issuperset(map(type, scalars))
+
+
+def common_denominator(numbers: Iterable[Scalar]) -> Integer:
+    """The least common multiple of the denominators."""
+    return lcm(*{number.denominator for number in numbers})
+
+
+def equations(options: Options, rate: Scalar) -> tuple[list[list[Equation]], Integer]:
+    """Each row's x = r + rate·Px in integers, and the factor by which those equations' solution exceeds x."""
+    top, bottom = rate.numerator, rate.denominator
+    cleared: dict[tuple[Scalar, ...], tuple[Integer, list[Integer]]] = {}  # most models repeat a few kinds of row
+    scaled = []
+    for rows in options:
+        for reward, weights in rows:
+            if (kind := cleared.get(key := tuple(weights.values()))) is None:
+                scale = common_denominator(key)
+                kind = cleared[key] = scale * bottom, [(weight * scale).numerator * top for weight in key]
+            scaled.append((kind[0], kind[0] * reward, dict(zip(weights, kind[1]))))  # noqa: B905
+    unit = common_denominator([reward for _, reward, _ in scaled])
+    made = iter([(scale, (reward * unit).numerator, weights) for scale, reward, weights in scaled])
+    return [[next(made) for _ in rows] for rows in options], unit
+
+
+def surplus(equation: Equation, own: Integer, numerators: Sequence[Integer], denominator: Integer) -> Integer:
+    """The right side of `equation` less its left, times `denominator`, for the state whose numerator is `own`."""
+    scale, reward, weights = equation
+    result = reward * denominator - scale * own
+    for j, weight in weights.items():
+        result += weight * numerators[j]
+    return result

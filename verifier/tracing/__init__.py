@@ -1,0 +1,1 @@
+"""Running a user's Python, to turn a claim into data."""
