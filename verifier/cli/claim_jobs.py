@@ -18,7 +18,7 @@ from verifier.gate.runner import Runner
 from verifier.language.claim import Scope
 from verifier.prove.result import Result
 from verifier.report.junit import junit_xml
-from verifier.report.results import results_json, witness_files
+from verifier.report.results import evidence_files, results_json
 from verifier.report.text import printable
 
 LOG_WIDTH = 120
@@ -129,7 +129,7 @@ def _write(results: list[Result], output: Output, pdf: bool) -> str:
     """Write every file of a run. Gives the cause if TeX failed."""
     from verifier.report.document import write_report
 
-    texts = {**witness_files(results), "junit.xml": junit_xml(results), "results.json": results_json(results)}
+    texts = {**evidence_files(results), "junit.xml": junit_xml(results), "results.json": results_json(results)}
     report = output.publish(lambda folder: write_report(results, folder), texts, pdf)
     for line in f"Wrote {output.folder / 'results.json'} and {report.path}.", *report.notes:
         say(line)

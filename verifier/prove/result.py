@@ -10,6 +10,7 @@ from typing import Any, Literal
 from verifier.language.claim import Claim
 
 Verdict = Literal["proved", "refuted", "undecided", "error"]
+LeanVerdict = Literal["accepted", "rejected", "not exported"]
 STRENGTHS = ("instance", "bounded", "all-horizons", "universal")
 """From the weakest to the strongest."""
 
@@ -22,7 +23,8 @@ class Finding:
     `undecided` or `error`, or why a proof is no stronger. `formulas` are display trees: the one that failed, or those
     of the largest case, whose finite choices are `shown_for`. `other_cases` has those two keys for what only other
     cases assert. `draws` maps names to descriptions, and `assumptions` lists {"name", "formula"}. `witness` is a
-    document that replay has accepted.
+    document that replay has accepted, and `certificate` one that the kernel has accepted. `proof` gives the steps of
+    the proof as sentences, and `lean` what Lean made of it, if it was asked.
     """
 
     verdict: Verdict = "error"
@@ -38,6 +40,9 @@ class Finding:
     side_conditions: list[str] = field(default_factory=list)
     cites: list[str] = field(default_factory=list)
     witness: dict[str, Any] | None = None
+    certificate: dict[str, Any] | None = None
+    proof: list[str] | None = None
+    lean: LeanVerdict | None = None
 
 
 @dataclass
@@ -72,8 +77,15 @@ class Result(Finding):
 
     def witness_path(self, finding: Finding) -> str | None:
         """Where the witness of this result, or of one of its near misses, is written, relative to `results.json`."""
-        places = [f".near-miss-{i}" for i, miss in enumerate(self.near_misses, 1) if miss is finding]
-        return f"witnesses/{self.id}{''.join(places)}.json" if finding.witness else None
+        return f"witnesses/{self.file_stem(finding)}.json" if finding.witness else None
+
+    def certificate_path(self, finding: Finding) -> str | None:
+        """Likewise for a certificate."""
+        return f"certificates/{self.file_stem(finding)}.json" if finding.certificate else None
+
+    def file_stem(self, finding: Finding) -> str:
+        """What the files of this result, or of one of its near misses, are called."""
+        return self.id + "".join(f".near-miss-{i}" for i, miss in enumerate(self.near_misses, 1) if miss is finding)
 
     @staticmethod
     def of(claim: Claim, finding: Finding) -> Result:

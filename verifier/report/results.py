@@ -1,4 +1,4 @@
-"""Results as JSON: `results.json`, and the witness files that it points to."""
+"""Results as JSON: `results.json`, and the witnesses and certificates that it points to."""
 
 import json
 from collections.abc import Sequence
@@ -15,10 +15,12 @@ def results_json(results: Sequence[Result]) -> str:
     return _text({"format": FORMAT, "passed": passed, "claims": [_claim(result) for result in results]})
 
 
-def witness_files(results: Sequence[Result]) -> dict[str, str]:
-    """The text of each witness, by its path from `results.json`."""
+def evidence_files(results: Sequence[Result]) -> dict[str, str]:
+    """The text of each witness and certificate, by its path from `results.json`."""
     findings = [(result, finding) for result in results for finding in (result, *result.near_misses)]
-    return {path: _text(finding.witness) for result, finding in findings if (path := result.witness_path(finding))}
+    documents = {result.witness_path(finding): finding.witness for result, finding in findings}
+    documents |= {result.certificate_path(finding): finding.certificate for result, finding in findings}
+    return {path: _text(document) for path, document in documents.items() if path}
 
 
 def surprise(result: Result) -> str:
@@ -32,7 +34,7 @@ def surprise(result: Result) -> str:
 
 def _claim(result: Result) -> dict[str, Any]:
     def finding(one: Finding) -> dict[str, Any]:
-        return {**vars(one), "witness": result.witness_path(one)}
+        return {**vars(one), "witness": result.witness_path(one), "certificate": result.certificate_path(one)}
 
     first = {"id": result.id, "verdict": result.verdict, "expected": result.expected, "as_expected": result.as_expected}
     return first | finding(result) | {"near_misses": [{"label": m.label} | finding(m) for m in result.near_misses]}
