@@ -13,7 +13,7 @@ from verifier.core.families import iid
 from verifier.core.value import value
 from verifier.errors import InputError, TooLarge
 from verifier.laws import Context, Law, LawSet, Space, StochasticLaw
-from verifier.scalars import ledger
+from verifier.scalars import tape
 from verifier.scalars.symbolic import Variable
 
 SPACE = Space("ab", {"s": (0, 1), "r": (0, "1/2", 1)})
@@ -79,13 +79,13 @@ def test_stochastic_laws_are_complete_only_without_overlap():
 
 
 def test_symbols_are_never_looked_at():
-    with ledger.recording() as record:
+    with tape.recording() as record:
         p = Variable("p")
         background = StochasticLaw({("s", "r"): {(0, 0): p / 2, (1, 0): p / 2, (1, 1): 1 - p}})
         nu = laws.environment(SPACE, [MOVE], laws.environment(SPACE, [background]))
         value(nu, None, HALF, 2)
     assert record.conditions
-    assert not record.looks
+    assert not record.concretisations
 
 
 def refute_all():

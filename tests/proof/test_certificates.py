@@ -11,7 +11,7 @@ from proof.expressions import POINTS, D, P, Q, X, Y, Z, holds, row, true_at
 from verifier.decide import logic
 from verifier.decide.decider import Decider
 from verifier.decide.logic import compare
-from verifier.scalars.symbolic import ONE, RELATIONS, ZERO, exact, joint, maximum
+from verifier.scalars.symbolic import ONE, RELATIONS, ZERO, cut_point, exact, maximum
 
 # Hypothesis prints and hashes what it draws, and a symbol refuses both, so it draws recipes.
 LEAVES = [*P, *Q, D[0], X, Y, Z, ONE, ZERO, -ONE, ONE / 2, ONE * 2]
@@ -20,7 +20,7 @@ OPERATIONS = [
     lambda a, b: a - b,
     lambda a, b: a * b,
     lambda a, b: maximum((a, b)),
-    lambda a, b: joint(a + b),
+    lambda a, b: cut_point(a + b),
     lambda a, b: a**2 + b,
     lambda a, b: a**3,
     lambda a, b: 1 - a,
@@ -62,7 +62,7 @@ TRUE = {
         ("==", P[0] * X + P[1] * X + P[2] * X, X),
         ("==", 1 / Z + 1 / (Z + 1), (2 * Z + 1) / (Z * Z + Z)),
         ("==", maximum((2 * Y * X, maximum((Y, Y * Z)))), Y * maximum((2 * X, ONE, Z))),
-        ("==", joint(X * Y + Y) * 2, joint(Y * (X + 1)) + Y * X + Y),
+        ("==", cut_point(X * Y + Y) * 2, cut_point(Y * (X + 1)) + Y * X + Y),
     ],
     "non-negative coefficients": [(">=", (Y + Z) ** 2, Y * Z), (">", Z + X * X, ZERO), ("!=", ZERO, Q[1] / Z)],
     "the greatest value of each monomial": [(">=", ONE * 4 / 27, P[0] ** 2 * P[1])],
@@ -98,7 +98,7 @@ NEARLY = [
     ("==", maximum((maximum((X, Y)) ** 2, ONE)), maximum((X * maximum((X, Y)), Y * maximum((X, Y)), X * X))),
     ("==", P[0] * P[0], P[0]),
     ("==", X * (2**61 - 1) + Y, Y),
-    ("==", joint(X * (2**61 - 1) + Y) * Z, joint(Y + ZERO * X + X - X) * Z),
+    ("==", cut_point(X * (2**61 - 1) + Y) * Z, cut_point(Y + ZERO * X + X - X) * Z),
 ]
 
 

@@ -12,7 +12,7 @@ from verifier.language.cases import Case
 from verifier.language.stores import Numbers
 from verifier.language.world import World
 from verifier.refute.witness import witness
-from verifier.scalars import ledger
+from verifier.scalars import tape
 
 NARROW = Scope(actions=1, observations=1, rewards=2, horizon=2, history=1)
 WIDE = Scope(actions=3, observations=3, rewards=5, horizon=3, history=2)
@@ -59,7 +59,7 @@ def mutant(mean, kept, seen, remember, as_if, blind_mu, blind_pi, question, rela
 def replay_finds_it_false(body, scope, seed):
     """Replay alone decides: it is handed the formula as a witness, and accepts it only if the formula is false."""
     chance = random.Random(seed)
-    with ledger.recording():
+    with tape.recording():
         try:
             (formula,) = formulas(body, World(scope, Case({}, chance), Numbers({}, chance), Record()), {})
             witness("mutant", formula, [], {})

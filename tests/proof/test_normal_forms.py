@@ -13,7 +13,7 @@ from verifier.decide.logic import compare
 from verifier.decide.maxima import MaximaRing
 from verifier.decide.smt import Solver
 from verifier.errors import IllFormed
-from verifier.scalars import ledger, polynomials
+from verifier.scalars import polynomials, tape
 from verifier.scalars.polynomials import Ring, as_number
 from verifier.scalars.symbolic import (
     ONE,
@@ -21,8 +21,8 @@ from verifier.scalars.symbolic import (
     ZERO,
     Variable,
     bind_row,
+    cut_point,
     divide,
-    joint,
     maximum,
     reciprocal,
     require,
@@ -42,7 +42,7 @@ QUOTIENTS = [
     X * Z / (Z * Z),
     X / (Z * (Z + 1)) + Y / (Z * (Z + 2)),
     (2 * X * Z + 2 * X) / (3 * Z * Z + 3 * Z),
-    joint(X * Y + 1) / (-Z),
+    cut_point(X * Y + 1) / (-Z),
     P[2] * X + Q[1] ** 2,
 ]
 MAXIMA = [
@@ -113,8 +113,8 @@ def test_what_is_too_large_to_expand_is_not_equal(pair):
 
 
 def test_joints_that_agree_only_at_the_random_point_stay_apart():
-    left, right = joint(X * (2**61 - 1) + Y * Y), joint(Y * Y)
-    assert not Identities().equal(joint(left * Z + 1), joint(right * Z + 1))
+    left, right = cut_point(X * (2**61 - 1) + Y * Y), cut_point(Y * Y)
+    assert not Identities().equal(cut_point(left * Z + 1), cut_point(right * Z + 1))
 
 
 COMPARED = [
@@ -179,7 +179,7 @@ def test_one_minus_a_part_of_a_row(x):
 
 
 def test_a_condition_is_recorded_or_judged_at_once():
-    with ledger.recording() as book:
+    with tape.recording() as book:
         divide(X, Y)
         require(">", Z, str)
     (first, divisor, _), (second, quantity, _) = book.conditions

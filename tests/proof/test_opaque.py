@@ -9,8 +9,8 @@ from verifier.decide.decider import Decider
 from verifier.decide.logic import compare
 from verifier.prove.patterns import fit, holes, unify
 from verifier.prove.sums import Sums
-from verifier.scalars.ledger import Looked
 from verifier.scalars.symbolic import ONE, ZERO, Variable
+from verifier.scalars.tape import Concretised
 from verifier.tracing.opaque import REAL, Clock, Opaques, OutOfReach, bound_in
 
 
@@ -28,7 +28,7 @@ def test_an_alphabet_holds_only_its_own_letters_and_0():
     assert 0 in actions
     assert store.letter(actions, "a") in actions
     for stranger in 1, -1, "a", o, r, store.origin("mu"):
-        with pytest.raises(Looked):
+        with pytest.raises(Concretised):
             _ = stranger in actions
 
 
@@ -38,10 +38,10 @@ def test_a_clock_allows_only_what_holds_at_every_time():
     assert (quotient.scale, quotient.offset, rest) == (2, 1, 1)
     assert [(c.scale, c.offset) for c in (3 * clock, 1 * Clock("n"))] == [(12, 9), (1, 0)]
     for number in 0, -2, ONE / 2:
-        with pytest.raises(Looked):
+        with pytest.raises(Concretised):
             clock * number
     for number in 0, -2, 3, ONE * 2:
-        with pytest.raises(Looked):
+        with pytest.raises(Concretised):
             divmod(clock, number)
 
 

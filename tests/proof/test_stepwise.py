@@ -7,8 +7,8 @@ from verifier.decide.logic import compare
 from verifier.scalars.symbolic import ONE, ZERO, Symbolic, Variable, bind_row, maximum
 
 
-def joint(x):
-    return Symbolic("joint", (x,))  # even of a lone variable
+def cut_point(x):
+    return Symbolic("cut", (x,))  # even of a lone variable
 
 
 def row(depth):
@@ -25,7 +25,7 @@ P, LEFT, RIGHT, OTHER = row(1), row(2), row(2), row(2)
 
 def tree(rate, pay=ONE, last=ONE, right=RIGHT):
     """Two steps, each of which pays on its first outcome."""
-    return joint(P[0] * pay + rate * (P[0] * joint(LEFT[0] * last) + P[1] * joint(right[0] * last)))
+    return cut_point(P[0] * pay + rate * (P[0] * cut_point(LEFT[0] * last) + P[1] * cut_point(right[0] * last)))
 
 
 def proves(high, low, relation=">=", assumed=True):
@@ -36,7 +36,7 @@ TRUE = {
     "a ceiling": (1 + X, tree(X)),
     "a quotient": (1 / (1 - X / 2), tree(X / 2)),
     "a greater reward": (tree(X, last=2 * ONE), tree(X)),
-    "a maximum": (1 + X, joint(maximum((tree(X), tree(X, pay=ZERO))))),
+    "a maximum": (1 + X, cut_point(maximum((tree(X), tree(X, pay=ZERO))))),
     "negative rewards": (tree(X, last=-ONE / 2), tree(X, last=-ONE)),
 }
 FALSE = {
@@ -82,5 +82,5 @@ def test_an_assumption_is_used_in_its_own_direction(relation):
 def test_a_graph_that_is_too_deep_is_not_proved():
     deep = P[0]
     for _ in range(300):
-        deep = joint(deep * LEFT[0])
+        deep = cut_point(deep * LEFT[0])
     assert not proves(ONE / 2, deep)

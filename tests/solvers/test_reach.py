@@ -19,7 +19,7 @@ from verifier.core.policy import Policy
 from verifier.core.unfolding import Limits, Unfolding, limited
 from verifier.core.value import value
 from verifier.errors import IllFormed, InputError, TooLarge
-from verifier.scalars import ledger
+from verifier.scalars import tape
 from verifier.scalars.conversion import named, to_sympy
 from verifier.scalars.symbolic import Variable, cone, exact, maximum, substitute
 
@@ -103,9 +103,9 @@ def test_rows_that_share_a_symbolic_probability_are_each_judged():
 
 
 def test_a_prover_gets_every_joint():
-    with ledger.recording():
+    with tape.recording():
         found = value(swap(), Policy.stationary(lambda _: "move"), Discount.geometric(named("gamma")), 600)
-    assert sum(node.op == "joint" for node in cone([found])) == 2 * 599 - 1
+    assert sum(node.op == "cut" for node in cone([found])) == 2 * 599 - 1
 
 
 def test_one_policy_that_is_best_for_every_discount():

@@ -13,8 +13,8 @@ from verifier.core.letters import label
 from verifier.core.recipe import Recipe, construction
 from verifier.core.weights import check_row
 from verifier.errors import IllFormed
-from verifier.scalars.ledger import Sealed, may_hash
 from verifier.scalars.symbolic import ONE, ZERO, Rational, Scalar, exact, is_nil
+from verifier.scalars.tape import Sealed, may_hash
 
 WAIT: Any = object()
 """What `ask` returns when the source is not to move on this step."""

@@ -22,8 +22,8 @@ from types import (
 from typing import Any
 
 from verifier.core.code import Uses, in_package, is_ours, is_users, uses
-from verifier.scalars.ledger import Sealed
 from verifier.scalars.symbolic import Rational
+from verifier.scalars.tape import Sealed
 
 MAX_DEPTH, MAX_ITEMS, MAX_BYTES = 8, 1_000, 100_000
 _CONTAINERS = tuple, list, deque, set, frozenset, dict

@@ -10,7 +10,7 @@ from verifier.core.history import as_history
 from verifier.core.policy import Policy
 from verifier.core.unfolding import MAX_HORIZON, Unfolding, limits
 from verifier.errors import GraphTooLarge, InputError, TooLarge
-from verifier.scalars import ledger
+from verifier.scalars import tape
 from verifier.scalars.symbolic import ONE, is_number, total
 
 
@@ -53,7 +53,7 @@ def history_dag(environment: Environment, policy: Policy | None, horizon: int, h
     numbers = [x for _, held in dag.nodes(data="belief", default={}) for x in held.values()]
     numbers += [*dag.graph["roots"].values(), *(p for *_, p in dag.edges(data="probability", default=ONE))]
     if not all(map(is_number, numbers)):
-        ledger.note_look("the history DAG was read, and its shape depends on which drawn numbers are 0")
+        tape.note_concretisation("the history DAG was read, and its shape depends on which drawn numbers are 0")
     return dag
 
 

@@ -14,7 +14,7 @@ from verifier.core.letters import alphabet, label
 from verifier.core.recipe import Made, receive
 from verifier.core.weights import check_row, exact_row, note_listing
 from verifier.errors import IllFormed
-from verifier.scalars import ledger
+from verifier.scalars import tape
 from verifier.scalars.symbolic import ONE, ZERO, Rational, Scalar, exact, is_nil, is_number
 
 
@@ -40,7 +40,7 @@ After = Callable[[Any, Any, Any, Any], Any]
 
 make_branch: Callable[[tuple[Any, ...]], Branch] = partial(tuple.__new__, Branch)
 """`Branch(*fields)`, at half the cost."""
-_open_ledger, _probability = ledger.current.get, attrgetter("probability")
+_open_tape, _probability = tape.current.get, attrgetter("probability")
 _ratio = lru_cache(4096)(Rational)
 
 
@@ -102,13 +102,13 @@ class Environment(Made):
                     f"{self.where(state, action)}: a symbolic reward can be paid but not shown, since the agent"
                     " could not tell it from its equals; show a number, or None"
                 )
-        if _open_ledger() is not None:
+        if _open_tape() is not None:
             note_listing(map(_probability, row))
         return row
 
     def _source_branches(self, state: Any, action: Any) -> tuple[Branch, ...]:
         """As `step`, for a construction on this machine. It may be given a symbolic reward to show, and hide it."""
-        if not ledger.may_hash():
+        if not tape.may_hash():
             return self._branches(state, action)
         return self._rows.get((state, action)) or self.derived.get((Branch, state, action)) or self._keep(state, action)
 
@@ -140,7 +140,7 @@ class Environment(Made):
 
     def _check(self, chances: list[Scalar], where: Callable[[], str]) -> None:
         """`check_row`. Outside a proof that means expanding the symbols, which is done once for rows that are alike."""
-        if ledger.current.get() is not None:
+        if tape.current.get() is not None:
             check_row(chances, where)
         elif (key := tuple([p if is_number(p) else (p.serial,) for p in chances])) not in self._checked:
             check_row(chances, where)

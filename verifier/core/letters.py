@@ -7,7 +7,7 @@ from typing import Any
 from verifier.core.history import BLANK
 from verifier.core.recipe import Made
 from verifier.errors import IllFormed
-from verifier.scalars.ledger import Sealed
+from verifier.scalars.tape import Sealed
 
 UNNAMED = "<object>"
 """The label of what Python prints by its address."""

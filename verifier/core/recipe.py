@@ -7,7 +7,7 @@ from functools import wraps
 from typing import Any, NamedTuple, ParamSpec, Self, TypeVar
 
 from verifier.core.captures import Capture, Settled, captures
-from verifier.scalars import ledger
+from verifier.scalars import tape
 from verifier.scalars.conversion import introduce_to_sympy
 from verifier.scalars.symbolic import Rational
 
@@ -27,12 +27,12 @@ NEAREST = 100
 
 def receive(given: tuple[Any, ...]) -> list[Capture]:
     """Note what will be called or read only later: for the claim that is being checked, or else for the caller."""
-    if (open_ledger := ledger.current.get()) is None:
+    if (open_tape := tape.current.get()) is None:
         return captures(given, True, NEAREST)
     if later := [x for x in given if not isinstance(x, int | str | Settled | list | None)]:
-        open_ledger.captured += captures(later, most=10 * NEAREST)
-    if open_ledger.opaque:
-        open_ledger.received += filter(callable, given)
+        open_tape.captured += captures(later, most=10 * NEAREST)
+    if open_tape.opaque:
+        open_tape.received += filter(callable, given)
     return []
 
 
@@ -64,9 +64,9 @@ def construction(build: Callable[P, M]) -> Callable[P, M]:
     def recorded(*args: P.args, **options: P.kwargs) -> M:
         given = tuple(signature.bind(*args, **options).arguments.values()) if options else args
         identities = [_identity(argument) for argument in given]
-        open_ledger = ledger.current.get()
-        shared = open_ledger is not None and None not in identities
-        memo = open_ledger.made if open_ledger and shared else {}
+        open_tape = tape.current.get()
+        shared = open_tape is not None and None not in identities
+        memo = open_tape.made if open_tape and shared else {}
         key = (build, *sorted(options), *identities)
         if key not in memo or any(capture.changed for capture in memo[key][2]):
             made = build(*args, **options)

@@ -17,8 +17,8 @@ from verifier.core.stationary import stationary_values
 from verifier.core.unfolding import MAX_HORIZON, Choice, Unfolding, limits, uncollected
 from verifier.core.weights import require_possible
 from verifier.errors import InputError, TooLarge
-from verifier.scalars import ledger
-from verifier.scalars.symbolic import ONE, ZERO, Scalar, is_number, joint, maximum, total
+from verifier.scalars import tape
+from verifier.scalars.symbolic import ONE, ZERO, Scalar, cut_point, is_number, maximum, total
 
 Known = dict[tuple[int, int], Scalar]
 """Values by (time, situation)."""
@@ -163,8 +163,8 @@ def _compiled_values(
         terms = [discount.terms(t, age) for t in times]
     else:
         terms = [discount.terms(times[0], age)] * len(times)
-    # A prover needs the record of each backup, with its joints, and not the expanded polynomial.
-    return long_horizon(unfolding, roots, terms, expand=ledger.current.get() is None)
+    # A prover needs the record of each backup, with its cut points, and not the expanded polynomial.
+    return long_horizon(unfolding, roots, terms, expand=tape.current.get() is None)
 
 
 def _back_up_layer(
@@ -179,7 +179,7 @@ def _back_up_layer(
         else:
             options = [(p, _backup(unfolding, choice, terms, later)) for choice, p in unfolding.choices(situation)]
         mean_or_best = total([p * q for p, q in options]) if unfolding.policy else maximum([q for _, q in options])
-        known[time, situation] = joint(mean_or_best)
+        known[time, situation] = cut_point(mean_or_best)
 
 
 def _backup(

@@ -6,7 +6,7 @@ from typing import Any
 
 from verifier.core.code import is_ours
 from verifier.errors import IllFormed
-from verifier.scalars import ledger
+from verifier.scalars import tape
 from verifier.scalars.symbolic import Scalar, exact, is_number, require, total
 
 
@@ -43,9 +43,11 @@ def require_possible(*weights: Scalar) -> None:
 
 
 def note_listing(weights: Iterable[Scalar]) -> None:
-    """For a method that lists what has these `weights`. It is a look if user's code called it, and one is symbolic.
+    """For a method that lists what has these `weights`. A user's call concretises those that are symbolic.
 
     A branch whose weight is 0 is then in the list, and would not be with numbers.
     """
     if not is_ours(caller := sys._getframe(2).f_code) and not all(map(is_number, weights)):
-        ledger.note_look(f"`{caller.co_name.strip('<>')}` sees the whole list of branches, where a rule sees one")
+        tape.note_concretisation(
+            f"`{caller.co_name.strip('<>')}` sees the whole list of branches, where a rule sees one"
+        )

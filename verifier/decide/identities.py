@@ -1,6 +1,6 @@
 """Identities between large expressions, proved node by node.
 
-Expanding a whole generic history tree is hopeless past horizon 4. So the joints of both sides are compared from the
+Expanding a whole generic history tree is hopeless past horizon 4. So the cut points of both sides are compared from the
 leaves up, and once two are shown equal, one symbol stands for both. The value at a random point modulo a prime says
 which pairs to try. It only proposes: every pair is then expanded in a small polynomial ring and compared exactly.
 """
@@ -19,7 +19,7 @@ PRIME = 2**61 - 1
 
 
 class Identities:
-    """Proves identities, and remembers the joints that it has shown equal."""
+    """Proves identities, and remembers the cut points that it has shown equal."""
 
     def __init__(self) -> None:
         self._random = random.Random(0)
@@ -42,8 +42,8 @@ class Identities:
         self.admit([right], side=2)
         if self._mark(left) != self._mark(right):
             return thorough and self._has_maximum(left) and self._has_maximum(right) and _same_form(left, right)
-        joints, self._unswept = self._unswept, []
-        for node in joints:
+        cuts, self._unswept = self._unswept, []
+        for node in cuts:
             first = self._first.setdefault(self._marks[node.serial], node)
             on_both_sides = self._sides[self._marks[node.serial]] == 3
             if on_both_sides and first is not node and self._agree(node, first, True):
@@ -70,7 +70,7 @@ class Identities:
                 if not normalised:
                     normalised = True
                     continue
-                closed = [atom.serial for atom in ring.atoms if atom.op == "joint"]
+                closed = [atom.serial for atom in ring.atoms if atom.op == "cut"]
                 if not closed:
                     return False
                 sides = [self._reached(side, cuts) for side in (left, right)]
@@ -95,7 +95,7 @@ class Identities:
                     continue
                 case "+":
                     mark = sum([_residue(x) if type(x) is Rational else marks[x.serial] for x in node.args]) % PRIME
-                case "joint":
+                case "cut":
                     mark = self._mark(node.args[0])
                     self._unswept.append(node)
                     self._sides[mark] = self._sides.get(mark, 0) | side

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NoReturn, TypeAlias
 
-from verifier.scalars import ledger
+from verifier.scalars import tape
 from verifier.scalars.symbolic import RELATIONS, Scalar, Variable, is_number
 
 
@@ -21,7 +21,7 @@ class Open:
     args: tuple[Any, ...]
 
     def __bool__(self) -> NoReturn:
-        ledger.look("a statement about symbols was tested for truth")
+        tape.concretise("a statement about symbols was tested for truth")
 
 
 Fact: TypeAlias = "bool | Open"

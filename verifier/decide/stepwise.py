@@ -1,8 +1,8 @@
 """Inequalities between values, by induction over the history graph: one small lemma for each step.
 
-To show low ≤ high, the joints just below each side are replaced by variables. One of the low side is first shown to be
-at most a partner: the joint of the high side that draws from the same rows, or else a ceiling that has no rows of a
-history in it. It then becomes its partner less a slack. Partners and ceilings are guesses, and each is proved.
+To show low ≤ high, the cut points just below each side are replaced by variables. One of the low side is first shown to
+be at most a partner: the cut point of the high side that draws from the same rows, or else a ceiling that has no rows
+of a history in it. It then becomes its partner less a slack. Partners and ceilings are guesses, and each is proved.
 """
 
 from collections.abc import Callable, Hashable, Sequence
@@ -11,7 +11,7 @@ from verifier.decide import logic
 from verifier.decide.logic import Fact, Open
 from verifier.decide.signs import Signs
 from verifier.errors import TooLarge
-from verifier.scalars import ledger
+from verifier.scalars import tape
 from verifier.scalars.polynomials import Ring
 from verifier.scalars.symbolic import ONE, ZERO, Scalar, Symbolic, Variable, cone, is_number, substitute
 
@@ -19,7 +19,7 @@ MAX_DEPTH = 100
 
 
 class Stepwise:
-    """Proves `high >= low` under `assumed`. `lemma` proves a small fact that has no joints and no assumptions."""
+    """Proves `high >= low` under `assumed`. `lemma` proves a small fact that has no cut points and no assumptions."""
 
     def __init__(self, lemma: Callable[[Fact], bool], signs: Signs, assumed: Fact) -> None:
         self._lemma, self._signs = lemma, signs
@@ -34,10 +34,10 @@ class Stepwise:
 
     def prove(self, high: Scalar, low: Scalar) -> bool:
         """Whether `high >= low` was shown."""
-        if not (joints := _joints(high, low)) or any(node.op == "1/" for node in cone(joints)):
+        if not (cuts := _cut_points(high, low)) or any(node.op == "1/" for node in cone(cuts)):
             return False
         try:
-            with ledger.recording():  # rebuilding a quotient would ask for its side condition again
+            with tape.recording():  # rebuilding a quotient would ask for its side condition again
                 return self._ordered(high, low, 0)
         except TooLarge:
             return False
@@ -45,16 +45,16 @@ class Stepwise:
     def _ordered(self, high: Scalar, low: Scalar, depth: int) -> bool:
         if depth > MAX_DEPTH:
             raise TooLarge("the history graph is too deep")
-        uppers = _joints(high)
-        images = {joint.serial: Variable("J", ">=" if self._signs.shape(joint) else "") for joint in uppers}
-        partners = {row: joint for joint in uppers for row in _own_rows(joint.args[0])}
-        for joint in _joints(low):
-            if joint.serial not in images:
-                partner = next((partners[row] for row in _own_rows(joint.args[0]) if row in partners), None)
-                if partner is not None and self._joints_ordered(partner, joint, depth):
-                    images[joint.serial] = images[partner.serial] - _slack()
-                elif (ceiling := self._ceiling(joint, depth)) is not None:
-                    images[joint.serial] = ceiling - _slack()
+        uppers = _cut_points(high)
+        images = {cut.serial: Variable("J", ">=" if self._signs.shape(cut) else "") for cut in uppers}
+        partners = {row: cut for cut in uppers for row in _own_rows(cut.args[0])}
+        for cut in _cut_points(low):
+            if cut.serial not in images:
+                partner = next((partners[row] for row in _own_rows(cut.args[0]) if row in partners), None)
+                if partner is not None and self._cuts_ordered(partner, cut, depth):
+                    images[cut.serial] = images[partner.serial] - _slack()
+                elif (ceiling := self._ceiling(cut, depth)) is not None:
+                    images[cut.serial] = ceiling - _slack()
                 else:
                     return False
         sides = substitute([high, low], lambda variable: variable, images)
@@ -63,25 +63,23 @@ class Stepwise:
             self._lemmas[signature] = self._lemma(logic.compare(">=", *sides))
         return self._lemmas[signature]
 
-    def _joints_ordered(self, high: Symbolic, low: Symbolic, depth: int) -> bool:
+    def _cuts_ordered(self, high: Symbolic, low: Symbolic, depth: int) -> bool:
         if (pair := (high.serial, low.serial)) not in self._orders:
             self._orders[pair] = self._ordered(high.args[0], low.args[0], depth + 1)
         return self._orders[pair]
 
-    def _ceiling(self, joint: Symbolic, depth: int) -> Scalar | None:
-        """A proved upper bound: the value where the later joints are at theirs, and each row at its best vertex."""
+    def _ceiling(self, cut: Symbolic, depth: int) -> Scalar | None:
+        """A proved upper bound: the value where the later cut points are at theirs, and each row at its best vertex."""
         if depth > MAX_DEPTH:
             raise TooLarge("the history graph is too deep")
-        if joint.serial not in self._ceilings:
-            (step,) = joint.args
-            later = {child.serial: self._ceiling(child, depth + 1) for child in _joints(step)}
+        if cut.serial not in self._ceilings:
+            (step,) = cut.args
+            later = {child.serial: self._ceiling(child, depth + 1) for child in _cut_points(step)}
             guess = None
             if not any(ceiling is None for ceiling in later.values()):
                 guess = _at_best_vertices(substitute([step], lambda variable: variable, later)[0])
-            self._ceilings[joint.serial] = (
-                guess if guess is not None and self._ordered(guess, step, depth + 1) else None
-            )
-        return self._ceilings[joint.serial]
+            self._ceilings[cut.serial] = guess if guess is not None and self._ordered(guess, step, depth + 1) else None
+        return self._ceilings[cut.serial]
 
 
 def _slack() -> Variable:
@@ -89,15 +87,15 @@ def _slack() -> Variable:
 
 
 def _local(*roots: Scalar) -> list[Symbolic]:
-    return cone(roots, lambda node: () if node.op == "joint" else node.args)
+    return cone(roots, lambda node: () if node.op == "cut" else node.args)
 
 
-def _joints(*roots: Scalar) -> list[Symbolic]:
-    return [node for node in _local(*roots) if node.op == "joint"]
+def _cut_points(*roots: Scalar) -> list[Symbolic]:
+    return [node for node in _local(*roots) if node.op == "cut"]
 
 
 def _own_rows(step: Scalar) -> dict[int, tuple[Variable, ...]]:
-    """The rows that belong to a history, and that `step` reads without going through a joint; the deepest first."""
+    """The rows that belong to a history, and that `step` reads without going through a cut point; the deepest first."""
     members = [node for node in _local(step) if isinstance(node, Variable) and node.row and node.depth]
     return {member.row[0].serial: member.row for member in sorted(members, key=lambda member: -member.depth)}
 

@@ -8,7 +8,7 @@ from verifier.core.captures import Capture, captures
 from verifier.errors import IllFormed
 from verifier.language.claim import Claim
 from verifier.language.terms import Formula, formula
-from verifier.scalars import ledger
+from verifier.scalars import tape
 
 AT_A_YIELD = 32
 """A value may be changed and put back, so at each yield this many of the first and of the last captures are checked."""
@@ -42,7 +42,7 @@ def formulas(
     body: Callable[..., Any], world: Any, options: Mapping[str, Any], watched: Iterable[Capture] = ()
 ) -> list[Formula]:
     """Run `body`, and collect the formulas that it yields or the one that it returns. It must not change `watched`."""
-    book = ledger.current.get() or ledger.Ledger()
+    book = tape.current.get() or tape.Tape()
     book.captured[:] = watched
     given = body(world, **options)
     yielded = []

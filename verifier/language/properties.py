@@ -16,7 +16,7 @@ from verifier.errors import IllFormed, TooLarge
 from verifier.language.named import RewardMap
 from verifier.language.quantities import as_horizon
 from verifier.language.terms import Formula, Term, formula, term
-from verifier.scalars import ledger
+from verifier.scalars import tape
 from verifier.scalars.symbolic import ZERO, Variable, bind_row, exact, total
 
 
@@ -90,7 +90,7 @@ class Cases(Formula):
 
 def _quantified(statement: Callable[..., Formula], *chosen: Any) -> Formula:
     """`statement`, built with the world closed: whatever it drew would be chosen before "there exists", not after."""
-    book = ledger.current.get() or ledger.Ledger()
+    book = tape.current.get() or tape.Tape()
     book.quantifiers += 1
     try:
         return formula(statement(*chosen))

@@ -20,8 +20,8 @@ from verifier.core.letters import label
 from verifier.core.policy import Policy
 from verifier.errors import IllFormed
 from verifier.language.terms import Formula, Meanings, Term, all_of, defined, term
-from verifier.scalars.ledger import Sealed
 from verifier.scalars.symbolic import ZERO, is_nil
+from verifier.scalars.tape import Sealed
 
 
 def _environment(mu: Any) -> Environment:

@@ -11,7 +11,7 @@ from verifier.core.captures import Settled
 from verifier.core.history import Step
 from verifier.core.letters import label
 from verifier.decide.smt import Model
-from verifier.scalars import ledger
+from verifier.scalars import tape
 from verifier.scalars.symbolic import ONE, ZERO, Rational, Scalar, Variable, bind_row
 
 Key = tuple[str, tuple[Any, ...]]
@@ -92,7 +92,7 @@ class Symbols(Store):
     def _make(self, key: Key, shape: Shape) -> tuple[Scalar, ...]:
         name, context = key
         # Only `.expr` reads these names, and a claim may not, so inside one they are not worth the time to spell.
-        stem = name if ledger.current.get() else self._stem(f"{name}{label(context)}" if context else name)
+        stem = name if tape.current.get() else self._stem(f"{name}{label(context)}" if context else name)
         depth = len(context) + (2 * len(context[0]) if context and isinstance(context[0], tuple) else 0)
         made = tuple([Variable(stem + suffix, sign, None, depth) for suffix, sign in _suffixes(shape)])
         if shape.row:

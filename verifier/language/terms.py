@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 from verifier.decide import logic
 from verifier.decide.logic import Fact
 from verifier.errors import IllFormed
-from verifier.scalars import ledger, symbolic
+from verifier.scalars import symbolic, tape
 from verifier.scalars.conversion import to_sympy
 from verifier.scalars.symbolic import Scalar, exact
 
@@ -113,7 +113,7 @@ class Term(Node):
         """The value, as a sympy expression."""
         scalar = self.evaluate()
         if not symbolic.is_number(scalar):
-            ledger.note_look("the .expr of a drawn quantity was read")
+            tape.note_concretisation("the .expr of a drawn quantity was read")
         return to_sympy(scalar)
 
 

@@ -24,7 +24,7 @@ from verifier.language.named import Count, RewardMap
 from verifier.language.quantities import chance
 from verifier.language.stores import Shape, Store, Symbols
 from verifier.language.terms import Formula, Term, all_of, defined, formula, term
-from verifier.scalars import ledger
+from verifier.scalars import tape
 from verifier.scalars.symbolic import ONE, ZERO, Scalar, exact, is_number
 
 Letters = Iterable[Any] | None
@@ -324,7 +324,7 @@ class World(Settled):
 
 
 def _require_unquantified(what: str) -> None:
-    if (book := ledger.current.get()) is not None and book.quantifiers:
+    if (book := tape.current.get()) is not None and book.quantifiers:
         raise IllFormed(f'{what} inside a "there exists", which would still come after it; move it above')
 
 

@@ -13,7 +13,7 @@ from verifier.language.tables import Tables
 from verifier.language.terms import Formula, defined
 from verifier.laws.classes import environment
 from verifier.laws.estimators import Estimator
-from verifier.scalars import ledger
+from verifier.scalars import tape
 from verifier.scalars.polynomials import Polynomial, Ring
 from verifier.scalars.symbolic import ZERO, Scalar, Variable, is_nil, is_number, variables
 
@@ -41,12 +41,12 @@ class _Ratio:
     def __init__(self, law: Estimator, _xi: Environment, mu: Environment, step: Step) -> None:
         assert law.having_seen is not None
         n = Variable("n", ">=")
-        with ledger.recording():  # the count is not drawn, and no count is negative, so its conditions all hold
+        with tape.recording():  # the count is not drawn, and no count is negative, so its conditions all hold
             later = environment(law.space, [law.having_seen(step.reward, n)])
             predicted = belief.chance(later, History(), step)
         self.rate = belief.probability(mu, History([step]))
         if not is_number(self.rate) or any(variable is not n for variable in variables([predicted])):
-            ledger.look("dominance was asked of an estimator or an environment with symbols")
+            tape.concretise("dominance was asked of an estimator or an environment with symbols")
         if is_nil(belief.probability(mu, History([step._replace(reward=ANY)]))):
             raise IllFormed(f"{mu.recipe.name} never gives the step to repeat, whose observation is 0")
         starts = {start.state: start.weight for start in mu.start}

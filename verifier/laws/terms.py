@@ -23,7 +23,7 @@ from verifier.laws.agent import Agent
 from verifier.laws.analysis import Analysis, TieBreaks
 from verifier.laws.chain import FINITE, Chain, digraph, recurrent
 from verifier.laws.reach import closure
-from verifier.scalars import ledger
+from verifier.scalars import tape
 from verifier.scalars.symbolic import Scalar, exact, is_number
 
 Event = Callable[[Any], bool]
@@ -36,11 +36,11 @@ def gap(mu: Environment, pi: Policy, gamma: Any, h: Any = ()) -> Term:
 
 def _numbers(scalars: Iterable[Scalar]) -> None:
     if not all(map(is_number, scalars)):
-        ledger.look("errors were counted where a probability, a reward, γ or ε is a symbol")
+        tape.concretise("errors were counted where a probability, a reward, γ or ε is a symbol")
 
 
 def analysed(kind: Any, mu: Environment, pi: Policy, rate: Scalar, epsilon: Scalar) -> Any:
-    """The `Analysis` or the `TieBreaks`, made once. With symbols it counts as a look, so that the claim is sampled."""
+    """The `Analysis` or the `TieBreaks`, made once. With symbols it is a concretisation, so the claim is sampled."""
 
     def states(state: Any) -> Iterator[Any]:
         for branch in (branch for action in mu.actions for branch in mu.step(state, action)):

@@ -19,9 +19,9 @@ from verifier.language.world import World, sharing
 from verifier.prove import conditions
 from verifier.prove.coverage import Coverage
 from verifier.refute.search import MAX_SAMPLES, Run, Search
-from verifier.scalars import ledger
-from verifier.scalars.ledger import Ledger
+from verifier.scalars import tape
 from verifier.scalars.symbolic import Enclosure, variables
+from verifier.scalars.tape import Tape
 from verifier.tracing.purity import flaws
 
 SAMPLES_IN_A_CASE, SAMPLES_AFTER_PROOF, SAMPLES_AFTER_DOUBT = 10, 30, 500
@@ -57,14 +57,14 @@ class Bounded:
         """
         self._captured = outside_reads(self._body, self._options)
         self.flaws = flaws(self._body, self._options)
-        store, book = Symbols(), Ledger()
+        store, book = Symbols(), Tape()
         try:
             for case in cases():
-                with ledger.recording(book):
+                with tape.recording(book):
                     reusable = self._check(case, store, book)
                 self._symbolic |= bool(store.drawn)
                 if not reusable:
-                    store, book = Symbols(), Ledger()
+                    store, book = Symbols(), Tape()
                     self.decider.forget()
                 if self.doubt and self.search.samples >= MAX_SAMPLES:
                     break
@@ -85,7 +85,7 @@ class Bounded:
                 raise IllFormed("the claim asserts nothing; it must yield at least one formula")
         return None
 
-    def _check(self, case: Case, store: Symbols, book: Ledger) -> bool:
+    def _check(self, case: Case, store: Symbols, book: Tape) -> bool:
         """Check one case, and say whether later cases may reuse what it computed.
 
         They may if every side condition that it met holds everywhere, and not just under this case's assumptions.
@@ -98,33 +98,33 @@ class Bounded:
             goal = logic.every(formula.evaluate() for formula in asserted)
             pending = self._pending(book)
         except Excluded:
-            if not book.looks:
+            if not book.concretisations:
                 self.coverage.excluded += 1
                 return self._excluded(case, store, book, record)
         except Exception as error:
             if store.drawn and isinstance(error, InputError) and not isinstance(error, IllFormed | TooLarge):
-                book.looks.append(str(error))  # a solver that needs numbers
-            if not book.looks:
+                book.concretisations.append(str(error))  # a solver that needs numbers
+            if not book.concretisations:
                 self._consider(self.search.sample(case.picks, SAMPLES_IN_A_CASE if record.assumptions else 0))
                 raise
-        if book.looks:
+        if book.concretisations:
             self.coverage.add(record, [], proved=False)
-            self._leave_open(case, f"{book.looks[0]}, so it could only be sampled")
+            self._leave_open(case, f"{book.concretisations[0]}, so it could only be sampled")
             return False
         proved = self._discharge(case, store, pending, assumed)
         proved &= self._prove(case, store, goal, assumed, world, record, book)
         self.coverage.add(record, asserted, proved)
         self._note_content(case, asserted, assumed)
-        return not pending and not book.conditions and not book.looks
+        return not pending and not book.conditions and not book.concretisations
 
-    def _excluded(self, case: Case, store: Symbols, book: Ledger, record: Record) -> bool:
+    def _excluded(self, case: Case, store: Symbols, book: Tape, record: Record) -> bool:
         """An assumption that is plainly false closes the case, provided that it is well defined."""
         earlier = logic.every(fact for _, a in record.assumptions if (fact := a.evaluate()) is not False)
         pending = self._pending(book)
         self._discharge(case, store, pending, earlier)
         return not pending
 
-    def _pending(self, book: Ledger) -> list[ledger.Condition]:
+    def _pending(self, book: Tape) -> list[tape.Condition]:
         met, book.conditions = book.conditions, []
         self.coverage.conditions.update((conditions.KINDS[condition.relation], None) for condition in met)
         methods = dict(self.decider.methods)
@@ -132,21 +132,21 @@ class Bounded:
         self.decider.methods = methods
         return pending
 
-    def _discharge(self, case: Case, store: Symbols, pending: list[ledger.Condition], assumed: Fact) -> bool:
+    def _discharge(self, case: Case, store: Symbols, pending: list[tape.Condition], assumed: Fact) -> bool:
         return all(
             self._attack(case, store, conditions.fact_of(c), conditions.usable(assumed, c), lambda c=c: _worry(c))  # type: ignore[misc]
             for c in pending
         )
 
     def _prove(
-        self, case: Case, store: Symbols, goal: Fact, assumed: Fact, world: World, record: Record, book: Ledger
+        self, case: Case, store: Symbols, goal: Fact, assumed: Fact, world: World, record: Record, book: Tape
     ) -> bool:
         doubts = [part for part in logic.conjuncts(goal) if not self.decider.certify(part, assumed)]
         if doubts and record.cited:
             assumed = logic.every([assumed, *(self._lemma(cited, world, record, book) for cited in list(record.cited))])
         return all(self._attack(case, store, part, assumed, lambda: "no method settled a formula") for part in doubts)
 
-    def _lemma(self, cited: Claim, world: World, record: Record, book: Ledger) -> Fact:
+    def _lemma(self, cited: Claim, world: World, record: Record, book: Tape) -> Fact:
         """What `cited` says about this case's draws, if its own check covers them."""
         if not cited.scope.covers(self._scope):
             return True
@@ -155,9 +155,9 @@ class Bounded:
             said = formulas(cited.body, sharing(world, own), {})
             given = logic.every(assumption.evaluate() for _, assumption in own.assumptions)
             lemma = logic.some([logic.negate(given), logic.every(formula.evaluate() for formula in said)])
-        except (Excluded, IllFormed, ledger.Looked):
+        except (Excluded, IllFormed, tape.Concretised):
             return True
-        return True if book.looks else lemma
+        return True if book.concretisations else lemma
 
     def _attack(self, case: Case, store: Symbols, fact: Fact, assumed: Fact, doubt: Callable[[], str]) -> bool:
         """Prove `fact`, or raise with a counterexample, or leave the case open."""
@@ -204,7 +204,7 @@ class Bounded:
         self._perhaps_satisfiable |= answer is None
 
 
-def _worry(condition: ledger.Condition) -> str:
+def _worry(condition: tape.Condition) -> str:
     if condition.relation == "!=":
         return f"it was not ruled out that {condition.fault(0)}"
     return f"it was not shown that {conditions.KINDS[condition.relation]}"

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from verifier.decide import logic
 from verifier.decide.decider import Decider
 from verifier.decide.logic import Fact
-from verifier.scalars.ledger import Condition
 from verifier.scalars.symbolic import ZERO, cone
+from verifier.scalars.tape import Condition
 
 KINDS = {
     "!=": "every divisor is non-zero",

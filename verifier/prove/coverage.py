@@ -14,7 +14,7 @@ from verifier.language.drawn import reward_alphabet
 from verifier.language.named import RewardMap
 from verifier.language.terms import Formula, Term
 from verifier.prove.result import Finding
-from verifier.scalars.ledger import Sealed
+from verifier.scalars.tape import Sealed
 
 Shown = tuple[Record, list[Formula]]
 

@@ -21,7 +21,7 @@ from verifier.prove import conditions
 from verifier.prove.bellman_step import BellmanStep, Query
 from verifier.prove.sums import Sums
 from verifier.prove.tracks import Tracks
-from verifier.scalars import ledger
+from verifier.scalars import tape
 from verifier.scalars.polynomials import as_number
 from verifier.scalars.symbolic import ONE, ZERO, Scalar, Variable, is_number, substitute
 from verifier.tracing.opaque import UNIT, Alphabet, AnyHistory, Clock, Opaques, OutOfReach, Token
@@ -113,7 +113,7 @@ def _prove(
     decider, pinned, shown = Decider(), False, None
     for case in cases():
         store, record = Opaques(), Record()
-        with ledger.recording(ledger.Ledger(opaque=True)) as book:
+        with tape.recording(tape.Tape(opaque=True)) as book:
             try:
                 asserted = formulas(body, OpaqueWorld(scope, case, store, record, listed), options)
                 _Case(store, decider, [assumption for _, assumption in record.assumptions]).prove(asserted, book)
@@ -123,9 +123,9 @@ def _prove(
             except MemoryError:
                 raise
             except Exception as error:
-                raise OutOfReach(_looked(book) if book.looks else str(error)) from error
-        if book.looks:
-            raise OutOfReach(_looked(book))
+                raise OutOfReach(_concretised(book) if book.concretisations else str(error)) from error
+        if book.concretisations:
+            raise OutOfReach(_concretised(book))
         if flaw := impurity(*book.received):
             raise OutOfReach(flaw)
         pinned |= not all(isinstance(letters, Coded) for _, letters in record.pinned)
@@ -134,8 +134,8 @@ def _prove(
     return "all-horizons" if listed or pinned else "universal", shown
 
 
-def _looked(book: ledger.Ledger) -> str:
-    return f"the code looks at an opaque value: {book.looks[0]}"
+def _concretised(book: tape.Tape) -> str:
+    return f"the code looks at an opaque value: {book.concretisations[0]}"
 
 
 class _Case:
@@ -147,7 +147,7 @@ class _Case:
         plain = [a for a in assumptions if all(leaf.op == "number" for leaf in a.leaves())]
         self._assumed: Fact = logic.every(assumption.evaluate() for assumption in plain)
 
-    def prove(self, asserted: list[Formula], book: ledger.Ledger) -> None:
+    def prove(self, asserted: list[Formula], book: tape.Tape) -> None:
         if self._assumed is not False:
             for formula in asserted:
                 for part in self._parts(formula):

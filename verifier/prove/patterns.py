@@ -4,8 +4,8 @@ from collections.abc import Hashable
 from typing import Any
 
 from verifier.core.history import ANY, Step
-from verifier.scalars.ledger import Sealed
 from verifier.scalars.symbolic import Symbolic, is_number
+from verifier.scalars.tape import Sealed
 from verifier.tracing.opaque import Opaques, OutOfReach, Token, is_bound
 
 Filling = dict[int, Any]

@@ -15,7 +15,7 @@ from verifier.language.claim import Scope
 from verifier.language.stores import Numbers, Point, Shape, plain_values
 from verifier.language.terms import Formula
 from verifier.language.world import World
-from verifier.scalars import ledger
+from verifier.scalars import tape
 from verifier.scalars.symbolic import Rational, Scalar
 
 MAX_SAMPLES = 3_000
@@ -51,13 +51,13 @@ class Search:
         """The run at `point`, filled in at random or plainly. None if an assumption fails there."""
         run = Run(Case(picks, chance), Numbers(point, chance), Record())
         try:
-            with ledger.recording():
+            with tape.recording():
                 asserted = formulas(self._body, World(self._scope, run.case, run.store, run.record), self._options)
                 if not all(self._decider.truth(assumption.evaluate()) for _, assumption in run.record.assumptions):
                     return None
                 self.assumptions_met |= bool(asserted)
                 run.failed = next((f for f in asserted if self._decider.truth(f.evaluate()) is False), None)
-        except (Excluded, TooLarge, ledger.Looked):
+        except (Excluded, TooLarge, tape.Concretised):
             return None
         except MemoryError:
             raise

@@ -26,7 +26,7 @@ from verifier.language.terms import RELATIONS, Formula, Node, Term, all_of
 from verifier.laws import repeats
 from verifier.laws import terms as agents
 from verifier.refute.runs import Runs
-from verifier.scalars import ledger
+from verifier.scalars import tape
 from verifier.scalars.symbolic import ONE, ZERO, Scalar, Variable, is_number, substitute, total
 
 MAX_SIDES = 16
@@ -36,7 +36,7 @@ NOT_LINEAR = "that there is no prior can be shown only for a conjunction of line
 def witness(claim: str, failed: Formula, assumptions: list[Formula], drawn: dict[str, str]) -> dict[str, Any]:
     """The document for a formula that fails where `assumptions` hold. It is returned only if replay accepts it."""
     writer = Writer()
-    with ledger.recording():
+    with tape.recording():
         failed = writer.narrow(failed)
         document = {
             "format": replay.FORMAT,

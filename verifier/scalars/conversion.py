@@ -10,7 +10,7 @@ from typing import Any
 from gmpy2 import mpq, mpz
 
 from verifier.errors import IllFormed, TooLarge
-from verifier.scalars import ledger, symbolic
+from verifier.scalars import symbolic, tape
 from verifier.scalars.symbolic import Scalar, Variable
 
 MAX_EXPONENT = 10_000
@@ -47,7 +47,7 @@ def convert(given: Any) -> Scalar:
         return parse_number(given)
     if "sympy" in sys.modules and isinstance(given, sys.modules["sympy"].Expr):
         # In a proof, each conversion must record its divisors.
-        return _remembered(given) if ledger.current.get() is None else _from_sympy(given)
+        return _remembered(given) if tape.current.get() is None else _from_sympy(given)
     if hasattr(type(given), "as_integer_ratio"):
         raise _float_error(float(given))
     raise IllFormed(f"expected an exact number, and got a {type(given).__name__}")

@@ -26,9 +26,9 @@ MAX_CELLS = 200_000_000
 class Ring:
     """A polynomial ring just large enough for `roots`, in which any part of them can be expanded.
 
-    Its indeterminates, the `atoms`, are the variables, the maxima, and the joints whose serial is in `cuts`. A joint in
-    `rewrites` is expanded as the equal scalar given there. With `normalised`, the last variable of each row is 1 minus
-    the others, so that equal functions have equal forms.
+    Its indeterminates, the `atoms`, are the variables, the maxima, and the cut points whose serial is in `cuts`. A cut
+    point in `rewrites` is expanded as the equal scalar given there. With `normalised`, the last variable of each row is
+    1 minus the others, so that equal functions have equal forms.
     """
 
     def __init__(
@@ -52,7 +52,7 @@ class Ring:
         return [
             node
             for node in cone(self._roots, self._whole_row if self._whole_rows else self._parts)
-            if node.op in ("variable", "max") or (node.op == "joint" and not self._parts(node))
+            if node.op in ("variable", "max") or (node.op == "cut" and not self._parts(node))
         ]
 
     @cached_property
@@ -79,7 +79,7 @@ class Ring:
         return node.row if isinstance(node, Variable) else self._parts(node)
 
     def _parts(self, node: Symbolic) -> Sequence[Scalar]:
-        if node.op == "joint":
+        if node.op == "cut":
             return (
                 (self._rewrites[node.serial],)
                 if node.serial in self._rewrites
@@ -135,7 +135,7 @@ class Ring:
 
     def _expand(self, node: Symbolic, parts: list[Quotient]) -> Quotient:
         one = self.one
-        if node.op == "joint" and parts:
+        if node.op == "cut" and parts:
             return parts[0][0] * one, parts[0][1]
         if not parts:
             return self.context.gen(self.index[node.serial]), one

@@ -16,7 +16,7 @@ from typing import Any, TypeAlias
 from gmpy2 import mpq
 
 from verifier.errors import IllFormed
-from verifier.scalars import ledger
+from verifier.scalars import tape
 
 Scalar: TypeAlias = Any
 """A `gmpy2.mpq` or a `Symbolic`. The two mix freely in arithmetic."""
@@ -32,8 +32,8 @@ RELATIONS: dict[str, Callable[[Any, Any], bool]] = {
 _serials = count()
 
 
-class Symbolic(ledger.Sealed):
-    """The operation `op` (`+`, `*`, `^`, `1/`, `max` or `joint`) on `args`. Its `serial` exceeds theirs."""
+class Symbolic(tape.Sealed):
+    """The operation `op` (`+`, `*`, `^`, `1/`, `max` or `cut`) on `args`. Its `serial` exceeds theirs."""
 
     __slots__ = ("args", "op", "serial")
     _noun = "a symbolic number"
@@ -189,19 +189,19 @@ def reciprocal(divisor: Scalar) -> Scalar:
     return 1 / divisor if is_number(divisor) else Symbolic("1/", (divisor,))
 
 
-def joint(x: Scalar) -> Scalar:
+def cut_point(x: Scalar) -> Scalar:
     """`x`, marked as the value at a node of a history graph: a good place for the identity prover to cut."""
-    return Symbolic("joint", (x,)) if isinstance(x, Symbolic) and x.op not in ("joint", "variable") else x
+    return Symbolic("cut", (x,)) if isinstance(x, Symbolic) and x.op not in ("cut", "variable") else x
 
 
 def require(relation: str, quantity: Scalar, fault: Callable[[Any], str]) -> None:
-    """Insist on `quantity relation 0`: now if it is a number, and through the open ledger if it is symbolic.
+    """Insist on `quantity relation 0`: now if it is a number, and through the open tape if it is symbolic.
 
-    With no ledger open the symbols are the user's own, and only a quantity that expands to a number can be judged.
+    With no tape open the symbols are the user's own, and only a quantity that expands to a number can be judged.
     """
     if type(quantity) is not mpq:
-        if (open_ledger := ledger.current.get()) is not None:
-            open_ledger.conditions.append(ledger.Condition(relation, quantity, fault))
+        if (open_tape := tape.current.get()) is not None:
+            open_tape.conditions.append(tape.Condition(relation, quantity, fault))
             return
         from verifier.scalars.polynomials import as_number
 
@@ -258,5 +258,5 @@ _REDO: dict[str, Callable[[list[Scalar]], Scalar]] = {
     "^": lambda args: power(args[0], args[1]),
     "1/": lambda args: divide(ONE, args[0]),
     "max": maximum,
-    "joint": lambda args: joint(args[0]),
+    "cut": lambda args: cut_point(args[0]),
 }

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, NoReturn
 from verifier.core.history import Rewrite, Step, make_step, opening_of, rewrite_steps
 from verifier.core.recipe import Recipe, receive
 from verifier.language.stores import Shape, Store
-from verifier.scalars import ledger, symbolic
+from verifier.scalars import symbolic, tape
 from verifier.scalars.symbolic import ONE, Scalar, Symbolic, Variable, bind_row
 
 UNIT = Shape((">=", ">="), row=True)
@@ -24,18 +24,18 @@ class OutOfReach(Exception):
     """Why induction does not apply. The claim keeps its bounded proof."""
 
 
-class Opaque(ledger.Sealed):
+class Opaque(tape.Sealed):
     """Something opaque that is not a number."""
 
     recipe: Recipe | None = None
 
     def __scalar__(self, *_: Any) -> NoReturn:
-        ledger.look(f"{self._noun} was used as a number")
+        tape.concretise(f"{self._noun} was used as a number")
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
             raise AttributeError(name)
-        ledger.look(f"the attribute {name} of {self._noun} was read")
+        tape.concretise(f"the attribute {name} of {self._noun} was read")
 
     __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = __rtruediv__ = __scalar__
     __pow__ = __neg__ = __abs__ = __divmod__ = __scalar__
@@ -71,7 +71,7 @@ class Alphabet(Opaque):
         """Every alphabet has its own letters, and 0. Of anything else, the answer depends on the alphabet."""
         is_own = isinstance(letter, Token) and letter._noun == self.letter_noun
         if not is_own and not (isinstance(letter, int) and letter == 0):
-            ledger.look(f"something else was used as {self.letter_noun}")
+            tape.concretise(f"something else was used as {self.letter_noun}")
         return True
 
 
@@ -157,7 +157,7 @@ class Opaques(Store):
             return "clock", thing.base, thing.scale, thing.offset
         if isinstance(thing, Symbolic) and not isinstance(thing, Variable):
             return thing.op, *map(self.key, thing.args)
-        if isinstance(thing, ledger.Sealed):
+        if isinstance(thing, tape.Sealed):
             self._held.append(thing)
             return "object", id(thing)
         return "plain", thing

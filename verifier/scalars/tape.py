@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, NoReturn
 from verifier.errors import InputError
 
 
-class Looked(InputError):
+class Concretised(InputError):
     """Code asked for the value of something that stands for many values."""
 
 
@@ -22,14 +22,14 @@ class Condition(NamedTuple):
 
 
 @dataclass
-class Ledger:
-    """The side conditions met, and the looks taken, since the ledger was opened.
+class Tape:
+    """The side conditions met, and the concretisations attempted, since the tape was opened.
 
-    What is `made` under a ledger may be reused only under it, since its conditions are recorded just once.
+    What is `made` under a tape may be reused only under it, since its conditions are recorded just once.
     """
 
     conditions: list[Condition] = field(default_factory=list)
-    looks: list[str] = field(default_factory=list)
+    concretisations: list[str] = field(default_factory=list)
     made: dict[Any, Any] = field(default_factory=dict)
     captured: list[Any] = field(default_factory=list)
     """What the functions given to machines in this run read from outside themselves."""
@@ -41,46 +41,46 @@ class Ledger:
     """Whether states, actions and percepts are opaque, so that nothing can be cached under them."""
 
 
-current: ContextVar[Ledger | None] = ContextVar("ledger", default=None)
+current: ContextVar[Tape | None] = ContextVar("tape", default=None)
 
 
 @contextmanager
-def recording(ledger: Ledger | None = None) -> Iterator[Ledger]:
-    """Write to `ledger`, or to a fresh one, for the duration of the block."""
-    ledger = ledger or Ledger()
-    token = current.set(ledger)
+def recording(tape: Tape | None = None) -> Iterator[Tape]:
+    """Write to `tape`, or to a fresh one, for the duration of the block."""
+    tape = tape or Tape()
+    token = current.set(tape)
     try:
-        yield ledger
+        yield tape
     finally:
         current.reset(token)
 
 
 def may_hash() -> bool:
     """Whether states, actions and percepts can be used as keys."""
-    return (ledger := current.get()) is None or not ledger.opaque
+    return (tape := current.get()) is None or not tape.opaque
 
 
-def note_look(what: str) -> None:
-    """Record a look, which voids any proof under way."""
-    if (ledger := current.get()) is not None:
-        ledger.looks.append(what)
+def note_concretisation(what: str) -> None:
+    """Record a concretisation, which voids any proof under way."""
+    if (tape := current.get()) is not None:
+        tape.concretisations.append(what)
 
 
-def look(what: str) -> NoReturn:
-    """Refuse a look. It is recorded first, so catching the exception hides nothing."""
-    note_look(what)
-    raise Looked(what)
+def concretise(what: str) -> NoReturn:
+    """Refuse a concretisation. It is recorded first, so catching the exception hides nothing."""
+    note_concretisation(what)
+    raise Concretised(what)
 
 
 def _refusal(verb: str) -> Callable[..., NoReturn]:
     def refuse(self: "Sealed", *_: object) -> NoReturn:
-        look(f"{self._noun} was {verb}")
+        concretise(f"{self._noun} was {verb}")
 
     return refuse
 
 
 class Sealed:
-    """A stand-in for many values: every question about which one it is counts as a look."""
+    """A stand-in for many values: every question about which one it is is a concretisation."""
 
     __slots__ = ()
     _noun = "a symbol"
@@ -89,9 +89,9 @@ class Sealed:
     __hash__ = _refusal("used as a key")
     __bool__ = _refusal("tested for truth")
     __len__ = _refusal("measured")
-    __iter__ = __getitem__ = __contains__ = __reversed__ = _refusal("taken apart")
+    __iter__ = __getitem__ = __contains__ = __reversed__ = _refusal("indexed or unpacked")
     __str__ = __repr__ = __format__ = _refusal("printed")
     __int__ = __index__ = __float__ = __round__ = __floor__ = __ceil__ = __trunc__ = _refusal("made a plain number")
     __and__ = __or__ = __xor__ = __lshift__ = __rshift__ = __pos__ = _refusal("used as something else")
     __mod__ = __rmod__ = __floordiv__ = __rfloordiv__ = __rdivmod__ = __rpow__ = _refusal("used as an integer")
-    numerator = denominator = property(_refusal("taken apart"))
+    numerator = denominator = property(_refusal("asked for its numerator or denominator"))
