@@ -39,9 +39,13 @@ def _row_shape(size: int, vertex: bool) -> Shape:
 
 
 class Store(Settled):
-    """The objects drawn so far, and the numbers that they have asked for."""
+    """The objects drawn so far, and the numbers that they have asked for.
+
+    The objects keep their rows, and a row's side conditions are recorded only once, so a store has one `tape`.
+    """
 
     def __init__(self) -> None:
+        self.tape = tape.Tape()
         self.objects: dict[Hashable, Any] = {}
         self.drawn: dict[Hashable, tuple[Key, Shape, tuple[Scalar, ...]]] = {}
 

@@ -5,24 +5,22 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from verifier.core.captures import Capture
 from verifier.decide import logic
 from verifier.decide.decider import Decider
 from verifier.decide.logic import Fact
 from verifier.errors import IllFormed, InputError, TooLarge
-from verifier.language.body import Excluded, Record, formulas, outside_reads
 from verifier.language.cases import Case, cases
 from verifier.language.claim import Claim, Scope
 from verifier.language.stores import Symbols
 from verifier.language.terms import Formula
-from verifier.language.world import World, sharing
 from verifier.prove import conditions
 from verifier.prove.coverage import Coverage
 from verifier.refute.search import MAX_SAMPLES, Run, Search
 from verifier.scalars import tape
 from verifier.scalars.symbolic import Enclosure, variables
-from verifier.scalars.tape import Tape
 from verifier.tracing.purity import flaws
+from verifier.tracing.statement import Statement
+from verifier.tracing.tracer import Tracer
 
 SAMPLES_IN_A_CASE, SAMPLES_AFTER_PROOF, SAMPLES_AFTER_DOUBT = 10, 30, 500
 MAX_SOLVER_FAILURES = 8
@@ -42,11 +40,11 @@ class Bounded:
         """`hunting` only changes the order of the work: a counterexample is expected, so sampling comes first."""
         self._early = 3 * SAMPLES_IN_A_CASE if hunting else 2
         self._body, self._options, self._scope = body, options, scope
-        self.decider, self.search = Decider(), Search(body, options, scope)
+        self.tracer = Tracer(body, options, scope)
+        self.decider, self.search = Decider(), Search(self.tracer)
         self.coverage = Coverage(scope)
         self.doubt = ""
         self.flaws: list[str] = []
-        self._captured: list[Capture] = []
         self._symbolic = self._asserted = self._satisfiable = self._perhaps_satisfiable = False
         self._solver_failures = 0
 
@@ -55,16 +53,15 @@ class Bounded:
 
         Code with `flaws` might tell a symbol from a number, so its proof is also put to the test on numbers.
         """
-        self._captured = outside_reads(self._body, self._options)
         self.flaws = flaws(self._body, self._options)
-        store, book = Symbols(), Tape()
+        store = Symbols()
         try:
             for case in cases():
-                with tape.recording(book):
-                    reusable = self._check(case, store, book)
+                with tape.recording(store.tape):
+                    reusable = self._check(case, store)
                 self._symbolic |= bool(store.drawn)
                 if not reusable:
-                    store, book = Symbols(), Tape()
+                    store = Symbols()
                     self.decider.forget()
                 if self.doubt and self.search.samples >= MAX_SAMPLES:
                     break
@@ -85,47 +82,33 @@ class Bounded:
                 raise IllFormed("the claim asserts nothing; it must yield at least one formula")
         return None
 
-    def _check(self, case: Case, store: Symbols, book: Tape) -> bool:
+    def _check(self, case: Case, store: Symbols) -> bool:
         """Check one case, and say whether later cases may reuse what it computed.
 
         They may if every side condition that it met holds everywhere, and not just under this case's assumptions.
         """
-        record = Record()
-        world = World(self._scope, case, store, record)
-        try:
-            asserted = formulas(self._body, world, self._options, self._captured)
-            assumed = logic.every(assumption.evaluate() for _, assumption in record.assumptions)
-            goal = logic.every(formula.evaluate() for formula in asserted)
-            pending = self._pending(book)
-        except Excluded:
-            if not book.concretisations:
-                self.coverage.excluded += 1
-                return self._excluded(case, store, book, record)
-        except Exception as error:
-            if store.drawn and isinstance(error, InputError) and not isinstance(error, IllFormed | TooLarge):
-                book.concretisations.append(str(error))  # a solver that needs numbers
-            if not book.concretisations:
-                self._consider(self.search.sample(case.picks, SAMPLES_IN_A_CASE if record.assumptions else 0))
-                raise
-        if book.concretisations:
+        said = self.tracer.trace(case, store)
+        record, error = said.record, said.error
+        if store.drawn and isinstance(error, InputError) and not isinstance(error, IllFormed | TooLarge):
+            said.concretisations.append(str(error))  # a solver that needs numbers
+        if said.concretisations:
             self.coverage.add(record, [], proved=False)
-            self._leave_open(case, f"{book.concretisations[0]}, so it could only be sampled")
+            self._leave_open(case, f"{said.concretisations[0]}, so it could only be sampled")
             return False
-        proved = self._discharge(case, store, pending, assumed)
-        proved &= self._prove(case, store, goal, assumed, world, record, book)
-        self.coverage.add(record, asserted, proved)
-        self._note_content(case, asserted, assumed)
-        return not pending and not book.conditions and not book.concretisations
+        if error is not None:
+            self._consider(self.search.sample(case.picks, SAMPLES_IN_A_CASE if record.assumptions else 0))
+            raise error
+        pending = self._pending(said.conditions)
+        proved = self._discharge(case, store, pending, said.assumed)
+        if said.excluded:  # a plainly false assumption closes the case, provided that it is well defined
+            self.coverage.excluded += 1
+            return not pending
+        proved &= self._prove(said, store)
+        self.coverage.add(record, said.formulas, proved)
+        self._note_content(case, said.formulas, said.assumed)
+        return not (pending or store.tape.conditions or store.tape.concretisations)
 
-    def _excluded(self, case: Case, store: Symbols, book: Tape, record: Record) -> bool:
-        """An assumption that is plainly false closes the case, provided that it is well defined."""
-        earlier = logic.every(fact for _, a in record.assumptions if (fact := a.evaluate()) is not False)
-        pending = self._pending(book)
-        self._discharge(case, store, pending, earlier)
-        return not pending
-
-    def _pending(self, book: Tape) -> list[tape.Condition]:
-        met, book.conditions = book.conditions, []
+    def _pending(self, met: list[tape.Condition]) -> list[tape.Condition]:
         self.coverage.conditions.update((conditions.KINDS[condition.relation], None) for condition in met)
         methods = dict(self.decider.methods)
         pending = conditions.conditional(met, self.decider)
@@ -138,26 +121,22 @@ class Bounded:
             for c in pending
         )
 
-    def _prove(
-        self, case: Case, store: Symbols, goal: Fact, assumed: Fact, world: World, record: Record, book: Tape
-    ) -> bool:
-        doubts = [part for part in logic.conjuncts(goal) if not self.decider.certify(part, assumed)]
-        if doubts and record.cited:
-            assumed = logic.every([assumed, *(self._lemma(cited, world, record, book) for cited in list(record.cited))])
+    def _prove(self, said: Statement, store: Symbols) -> bool:
+        assumed, case = said.assumed, said.case
+        doubts = [part for part in logic.conjuncts(said.goal) if not self.decider.certify(part, assumed)]
+        if doubts and said.record.cited:
+            assumed = logic.every([assumed, *(self._lemma(cited, said) for cited in said.record.cited)])
         return all(self._attack(case, store, part, assumed, lambda: "no method settled a formula") for part in doubts)
 
-    def _lemma(self, cited: Claim, world: World, record: Record, book: Tape) -> Fact:
+    def _lemma(self, cited: Claim, by: Statement) -> Fact:
         """What `cited` says about this case's draws, if its own check covers them."""
         if not cited.scope.covers(self._scope):
             return True
-        own = Record()
-        try:
-            said = formulas(cited.body, sharing(world, own), {})
-            given = logic.every(assumption.evaluate() for _, assumption in own.assumptions)
-            lemma = logic.some([logic.negate(given), logic.every(formula.evaluate() for formula in said)])
-        except (Excluded, IllFormed, tape.Concretised):
+        said = self.tracer.cited(cited, by)
+        by.store.tape.conditions += said.conditions  # unchecked here, so the store is not used again
+        if said.excluded or said.error or said.concretisations:
             return True
-        return True if book.concretisations else lemma
+        return logic.some([logic.negate(said.assumed), said.goal])
 
     def _attack(self, case: Case, store: Symbols, fact: Fact, assumed: Fact, doubt: Callable[[], str]) -> bool:
         """Prove `fact`, or raise with a counterexample, or leave the case open."""

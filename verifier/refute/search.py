@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
 
 from verifier.decide.decider import Decider
 from verifier.errors import TooLarge
-from verifier.language.body import Excluded, Record, formulas
+from verifier.language.body import Record
 from verifier.language.cases import Case
-from verifier.language.claim import Scope
 from verifier.language.stores import Numbers, Point, Shape, plain_values
 from verifier.language.terms import Formula
-from verifier.language.world import World
 from verifier.scalars import tape
 from verifier.scalars.symbolic import Rational, Scalar
+from verifier.tracing.tracer import Tracer
 
 MAX_SAMPLES = 3_000
 MAX_SHRINKS = 400
@@ -41,28 +39,26 @@ class Run:
 class Search:
     """Runs one body on numbers. Its samples are seeded and counted, so it finds the same thing every time."""
 
-    def __init__(self, body: Callable[..., Any], options: Mapping[str, Any], scope: Scope) -> None:
-        self._body, self._options, self._scope = body, options, scope
+    def __init__(self, tracer: Tracer) -> None:
+        self._tracer = tracer
         self._chance, self._decider = random.Random(0), Decider()
         self.samples = 0
         self.assumptions_met = False
 
     def run(self, picks: Mapping[Hashable, int], point: Point, chance: random.Random | None = None) -> Run | None:
         """The run at `point`, filled in at random or plainly. None if an assumption fails there."""
-        run = Run(Case(picks, chance), Numbers(point, chance), Record())
-        try:
-            with tape.recording():
-                asserted = formulas(self._body, World(self._scope, run.case, run.store, run.record), self._options)
-                if not all(self._decider.truth(assumption.evaluate()) for _, assumption in run.record.assumptions):
-                    return None
-                self.assumptions_met |= bool(asserted)
-                run.failed = next((f for f in asserted if self._decider.truth(f.evaluate()) is False), None)
-        except (Excluded, TooLarge, tape.Concretised):
+        store = Numbers(point, chance)
+        said = self._tracer.trace(Case(picks, chance), store)
+        run = Run(said.case, store, said.record)
+        if said.excluded or not self._decider.truth(said.assumed):
             return None
-        except MemoryError:
-            raise
-        except Exception as error:
-            run.error = error
+        self.assumptions_met |= bool(said.formulas)
+        evaluated = zip(said.formulas, said.facts, strict=False)
+        run.failed = next((formula for formula, fact in evaluated if self._decider.truth(fact) is False), None)
+        if run.failed is None:
+            if isinstance(said.error, TooLarge | tape.Concretised):
+                return None
+            run.error = said.error
         return run
 
     def sample(self, picks: Mapping[Hashable, int], times: int) -> Run | None:
