@@ -42,6 +42,12 @@ from .core.recipe import construction as construction
 from .errors import InputError as InputError
 from .formats import load_model as load_model
 from .gate.check import check as check
+from .language.binders import for_all as for_all
+from .language.binders import if_else as if_else
+from .language.binders import max_over as max_over
+from .language.binders import min_over as min_over
+from .language.binders import same as same
+from .language.binders import sum_over as sum_over
 from .language.claim import Paper as Paper
 from .language.claim import Plot as Plot
 from .language.claim import Scope as Scope

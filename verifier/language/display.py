@@ -3,6 +3,7 @@
 ["number", "1/2"]   ["text", label]   ["name", name]   ["apply", name, *arguments]   ["tuple", *items]
 ["history", *steps], each a ["tuple", action, observation, reward]
 ["exists", name, domain, codomain, *cases]   ["exists_prior", name, size, formula]
+["over", "sum" or "max" or "min" or "all", variable, set or None, body]
 ["optimal", environment, discount, horizon, history]
 [op, *operands], for arithmetic, relations and connectives; and for the leaves of `quantities` and `properties`,
 with their arguments in order. An argument that is left out (no policy, no horizon, any action) is None.
@@ -13,6 +14,7 @@ from typing import Any
 from verifier.core.history import ANY, History
 from verifier.core.letters import label
 from verifier.core.recipe import Recipe
+from verifier.language.binders import Binding, Listed, binding_of, is_abstract
 from verifier.language.properties import Cases
 from verifier.language.quantities import OptimalActions
 from verifier.language.terms import ARITHMETIC, Node
@@ -32,6 +34,8 @@ def tree(thing: Any) -> Tree:
             return tree(thing.args[0])
         if isinstance(thing, Cases):
             return ["exists", thing.name, _listed(thing.domain), _listed(thing.codomain), *_several(thing.args)]
+        if binding := binding_of(thing):
+            return _bound(binding) or tree(thing.args[2])
         if thing.op == "exists_prior":
             return [thing.op, thing.args[0], len(thing.args[1]), tree(thing.args[2])]
         if thing.op == "unknown":
@@ -61,6 +65,39 @@ def _recipe(recipe: Recipe) -> Tree:
     if not args:
         return ["name", name]
     return [name, *_several(args)] if name in ARITHMETIC else ["apply", name, *_several(args)]
+
+
+def _bound(binding: Binding) -> Tree:
+    """A binder with one body for all its elements; None if the bodies have no one pattern."""
+    domain, variable = binding.domain, ["name", binding.name]
+    over = tree(domain) if is_abstract(domain) or isinstance(domain, Listed) else _listed(domain)
+    bodies = list(map(tree, binding.bodies))
+    if is_abstract(domain):
+        body = bodies[0]
+    else:
+        roles = [(variable, list(map(tree, binding.elements)))]
+        if all(isinstance(element, History) for element in binding.elements):
+            roles.append((["abs", variable], [tree(len(h)) for h in binding.elements]))  # type: ignore[arg-type]
+        if len(bodies) < 2 or (body := _pattern(bodies, roles)) is _NO_PATTERN:
+            return None
+    return ["over", binding.kind, binding.name, None if over[0] == "name" else over, body]
+
+
+_NO_PATTERN = object()
+
+
+def _pattern(trees: list[Tree], roles: list[tuple[Tree, list[Tree]]]) -> Tree:
+    """The tree that gives `trees[i]` when each role's symbol is replaced by its i-th value (anti-unification)."""
+    first = trees[0]
+    if all(other == first for other in trees):
+        return first
+    for symbol, values in roles:
+        if trees == values:
+            return symbol
+    if not all(isinstance(other, list) and len(other) == len(first) for other in trees):
+        return _NO_PATTERN
+    parts = [_pattern(list(column), roles) for column in zip(*trees, strict=True)]
+    return _NO_PATTERN if any(part is _NO_PATTERN for part in parts) else parts
 
 
 def _listed(things: Any) -> Tree:

@@ -13,6 +13,12 @@ from verifier.report.symbols import AND, ATOM, IMPLIES, OR, POWER, PRODUCT, RELA
 
 RELATIONS = {"==": ("=", "="), "!=": (r"\neq", "≠"), ">=": (r"\geq", "≥"), "<=": (r"\leq", "≤")}
 RELATIONS |= {">": (">", ">"), "<": ("<", "<")}
+BINDERS = {
+    "sum": (r"\sum\nolimits_{#} #", "Σ_{#} #", SUM),
+    "max": (r"\max\nolimits_{#} #", "max_{#} #", SUM),
+    "min": (r"\min\nolimits_{#} #", "min_{#} #", SUM),
+    "all": (r"\forall #\colon\penalty0\ #", "∀#: #", IMPLIES),
+}
 MARKS = {"single_bit": "\u0304", "multi_bit": "\u0302", "action_bits": "\u030c"}
 MAX_LENGTH, MAX_SCRIPT = 300, 8
 """The most characters in a formula, and in what is put in a subscript or applied to a history."""
@@ -136,7 +142,7 @@ class Notation:
                 self._depth -= 1
                 self.used.add(args[0] if op == "apply" else op)
                 shown = self._arithmetic(tree) or self._logic(tree) or self._quantity(tree) or self._made(tree)
-                shown = shown or self._applied(tree)
+                shown = shown or self._bound(tree) or self._applied(tree)
                 self._depth += 1
                 return shown
         return symbols.word(str(tree))
@@ -183,6 +189,8 @@ class Notation:
             case [op, left, right] if op in RELATIONS or op == "same_optimal":
                 tex, text = RELATIONS.get(op, ("=", "="))
                 return fill(f"# {tex} #", f"# {text} #", self._walk(left), self._walk(right), binding=RELATION)
+            case ["same", left, right] | ["apply", "same", left, right]:
+                return self._walk(["==", left, right])
             case ["and" | "or" as op]:
                 return symbols.word("true" if op == "and" else "false")
             case ["and" | "or", only]:
@@ -214,6 +222,37 @@ class Notation:
                 tex = r"\exists\,c > 0\ \forall h\colon\penalty0\ #(#) \geq c\,#(h)"
                 return fill(tex, "∃c > 0 ∀h: #(#) ≥ c·#(h)", *parts, binding=IMPLIES)
         return None
+
+    def _bound(self, tree: Tree) -> Maths | None:
+        """Binders and conditionals. Nested binders of one kind share a sign."""
+        match tree:
+            case ["over", kind, *_]:
+                ranges = []
+                while tree[:2] == ["over", kind]:
+                    *_, name, domain, tree = tree
+                    ranges.append(self._range(symbols.name(name), domain))
+                tex, text, binding = BINDERS[kind]
+                body = self._walk(tree)
+                body = body if kind == "all" or tree[0] == "over" else body.tighter_than(SUM)
+                return fill(tex, text, join(",", ",", ranges), body, binding=binding)
+            case ["if", condition, ["number", "1"], ["number", "0"]]:
+                return fill(r"\mathbf{1}[#]", "1[#]", self._walk(condition))
+            case ["if", condition, then, otherwise]:
+                tex = r"(#\penalty900\textnormal{ if }#,\penalty900\textnormal{ else }#)"
+                return fill(tex, "(# if #, else #)", *map(self._walk, [then, condition, otherwise]))
+        return None
+
+    def _range(self, variable: Maths, domain: Tree) -> Maths:
+        match domain:
+            case None:
+                return variable
+            case ["tuple", *elements]:
+                return fill(r"# \in \{#\}", "# ∈ {#}", variable, commas(self._each(elements)))
+            case ["apply", "times", end]:
+                return fill("# < #", "# < #", variable, self._walk(end))
+            case ["apply", "histories", end]:
+                return fill(r"\lvert #\rvert < #", "|#| < #", variable, self._walk(end))
+        return fill(r"# \in #", "# ∈ #", variable, self._walk(domain))
 
     def _recoded(self, code: Tree) -> Maths:
         history = symbols.name("h")

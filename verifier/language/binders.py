@@ -1,0 +1,171 @@
+"""Sums, maxima and "for all" over a set, and if-then-else, as terms.
+
+The function that gives the body is called at once, so the node is closed data. Over a listed set it is called on each
+element, and the node abbreviates the unrolled sum, maximum or conjunction. Over an `Abstract` set it is called once, on
+a stand-in for any element.
+"""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, Literal, NoReturn, Protocol, Self, cast
+
+from verifier.core.letters import in_order
+from verifier.core.recipe import Recipe
+from verifier.decide import logic
+from verifier.errors import IllFormed
+from verifier.language.terms import Formula, Meanings, Node, Term, all_of, defined, formula, term
+from verifier.scalars import tape
+from verifier.scalars.symbolic import Enclosure, Scalar, bind_row
+
+Kind = Literal["sum", "max", "min", "all"]
+_UNROLLED = {"sum": "+", "max": "max", "min": "min", "all": "and"}
+
+
+class Abstract(Protocol):
+    """A set of any size. It cannot be listed."""
+
+    def stand_in(self, name: str) -> object:
+        """A fresh variable called `name`, which stands for any element."""
+
+
+class Listed(tuple[object, ...]):
+    """A finite set that prints as its recipe, and not as its elements. One with no arguments goes without saying."""
+
+    recipe: Recipe
+
+    def __new__(cls, elements: Iterable[object] = (), recipe: Recipe = Recipe("set")) -> Self:  # noqa: B008
+        made = super().__new__(cls, elements)
+        made.recipe = recipe
+        return made
+
+
+@dataclass(frozen=True, eq=False)
+class Binding:
+    """The sum, maximum, minimum or conjunction of `bodies`, as the variable `name` goes over `domain`.
+
+    `bodies[i]` is the body at `elements[i]`. An abstract domain has one element, its stand-in.
+    """
+
+    kind: Kind
+    name: str
+    domain: object
+    elements: tuple[object, ...]
+    bodies: tuple[Node, ...]
+
+
+def is_abstract(domain: object) -> bool:
+    """Whether `domain` is an `Abstract` set."""
+    return hasattr(type(domain), "stand_in")
+
+
+def binding_of(node: Node) -> Binding | None:
+    """What `node` binds, if it is a binder. Over a listed set its op is "defined", and otherwise "bind"."""
+    first = node.args[0] if node.op == "bind" else node.args[1][0] if node.op == "defined" and node.args[1] else None
+    return first if isinstance(first, Binding) else None
+
+
+def bind(kind: Kind, name: str, domain: object, body: Callable[[Any], object]) -> Node:
+    """The binder of one variable: a formula for the kind "all", and otherwise a term."""
+    made, coerce = (Formula, formula) if kind == "all" else (Term, term)
+    if is_abstract(domain):
+        variable = cast(Abstract, domain).stand_in(name)
+        return made("bind", Binding(kind, name, domain, (variable,), (coerce(body(variable)),)), meaning=_unlisted)
+    if isinstance(domain, str) or not isinstance(domain, Iterable):
+        raise IllFormed(f"{name} must go over a set such as w.actions, and not over a {type(domain).__name__}")
+    elements = tuple(in_order(domain))
+    if not elements and kind in ("max", "min"):
+        raise IllFormed(f"a maximum or minimum over {name} needs at least one element")
+    bodies = tuple(coerce(body(element)) for element in elements)
+    binding = Binding(kind, name, domain if isinstance(domain, Listed) else elements, elements, bodies)
+    return cast(Node, defined(kind, (binding,), made(_UNROLLED[kind], *bodies)))
+
+
+def _unlisted(binding: Binding) -> NoReturn:
+    tape.concretise(f"the values of {binding.name} were listed")
+
+
+def variable_names(body: object, count: int) -> list[str]:
+    """The names of the `count` parameters of `body`, which a formula prints as its variables."""
+    if not callable(body):
+        raise IllFormed("the last argument is a function of the variable, as in sum_over(w.actions, lambda a: ...)")
+    signature = inspect.signature(body)
+    try:
+        given = signature.bind(*range(count)).arguments
+    except TypeError:
+        raise IllFormed(f"the function must take {count} argument{'s' * (count != 1)}, one for each set") from None
+    names = [name for name, at in given.items() if isinstance(at, int)]
+    return names + [f"x{at or ''}" for at in range(len(names), count)]
+
+
+def _nested(kind: Kind, given: tuple[Any, ...]) -> Node:
+    if len(given) < 2:
+        raise IllFormed("give a set and a function of its elements, as in sum_over(w.actions, lambda a: ...)")
+    *sets, body = given
+    names = variable_names(body, len(sets))
+    domains = [tuple(s) if hasattr(type(s), "__next__") else s for s in sets]
+
+    def inner(*chosen: object) -> Node:
+        if (at := len(chosen)) == len(domains):
+            return cast(Node, body(*chosen))
+        return bind(kind, names[at], domains[at], lambda element: inner(*chosen, element))
+
+    return inner()
+
+
+def sum_over(*sets_and_body: Any) -> Term:
+    """Σ over one set or several, as in `sum_over(w.observations, w.rewards, lambda o, r: ...)`."""
+    return cast(Term, _nested("sum", sets_and_body))
+
+
+def max_over(*sets_and_body: Any) -> Term:
+    """The maximum over one set or several, as in `max_over(w.actions, lambda a: ...)`."""
+    return cast(Term, _nested("max", sets_and_body))
+
+
+def min_over(*sets_and_body: Any) -> Term:
+    """The minimum over one set or several, as in `min_over(w.actions, lambda a: ...)`."""
+    return cast(Term, _nested("min", sets_and_body))
+
+
+def for_all(*sets_and_body: Any) -> Formula:
+    """The formula that holds at every element of one set or several, as in `for_all(w.actions, lambda a: ...)`."""
+    return cast(Formula, _nested("all", sets_and_body))
+
+
+def same(x: object, y: object) -> Formula:
+    """The formula that two letters are equal. Unlike `==`, it can be said of letters from an alphabet of any size."""
+    if isinstance(x, Node) or isinstance(y, Node):
+        return term(x) == term(y)  # type: ignore[no-any-return, unused-ignore]
+    if isinstance(x, tape.Sealed) or isinstance(y, tape.Sealed):
+        return Formula("same", x, y, meaning=lambda *_: tape.concretise("two letters were compared"))
+    return cast(Formula, defined("same", (x, y), all_of([]) if x == y else ~all_of([])))
+
+
+class Indicator(Enclosure):
+    """1 where `fact` holds, and 0 elsewhere. What is true at both values is true without knowing `fact`."""
+
+    __slots__ = ("fact",)
+    fact: logic.Fact
+
+
+class _Conditional(Term):
+    __slots__ = ()
+
+    def evaluate(self, special: Meanings | None = None) -> Scalar:
+        condition, then, otherwise = self.args
+        if isinstance(fact := condition.evaluate(special), bool):
+            return (then if fact else otherwise).evaluate(special)
+        yes, no = Indicator("if", ">="), Indicator("else", ">=")
+        yes.fact, no.fact = fact, logic.negate(fact)
+        bind_row((yes, no), vertex=True)
+        return yes * then.evaluate(special) + no * otherwise.evaluate(special)
+
+
+def if_else(condition: Formula | bool, then: object, otherwise: object) -> Term:
+    """The term `then` where `condition` holds, and `otherwise` elsewhere. Only the one that applies need be defined."""
+    if isinstance(condition, bool):
+        return term(then if condition else otherwise)
+    return _Conditional("if", formula(condition), term(then), term(otherwise))
