@@ -7,6 +7,7 @@ from typing import Any
 from verifier.core.captures import Capture, captures
 from verifier.errors import IllFormed
 from verifier.language.claim import Claim
+from verifier.language.domains import Domain
 from verifier.language.terms import Formula, formula
 from verifier.scalars import tape
 
@@ -26,6 +27,7 @@ class Record:
     """
 
     draws: dict[str, str] = field(default_factory=dict)
+    domains: dict[str, Domain] = field(default_factory=dict)
     values: dict[str, Any] = field(default_factory=dict)
     sizes: dict[str, None] = field(default_factory=dict)
     shortened: list[str] = field(default_factory=list)

@@ -19,6 +19,7 @@ from verifier.errors import IllFormed
 from verifier.language.body import Excluded, Record
 from verifier.language.cases import Case
 from verifier.language.claim import Claim, Scope
+from verifier.language.domains import Distributions, Environments, Histories, Horizons, Options, Policies, Reals
 from verifier.language.drawn import DrawnEnvironment, DrawnMachine, drawn_policy, reward_alphabet
 from verifier.language.named import Count, RewardMap
 from verifier.language.quantities import chance
@@ -68,6 +69,8 @@ class World(Settled):
         kind: Any = DrawnMachine if finite_state else DrawnEnvironment
         self._record.general = True
         nu = self._draw(name, words, (letters, options), lambda: kind(self._store, name, letters, *options))
+        states = options[2] if finite_state else None
+        self._record.domains[name] = Environments(letters, semimeasure, deterministic, reads_rewards, states)
         if within is not None:
             self._assume_within(nu, letters, *within)
         return nu
@@ -96,6 +99,7 @@ class World(Settled):
         words = _words(deterministic and "deterministic", stationary and "stationary") + "policy"
         words += "" if reads_rewards else " that ignores rewards"
         pi = self._draw(name, words, (letters, options), lambda: drawn_policy(self._store, name, letters, *options))
+        self._record.domains[name] = Policies(letters, *options)
         pi.drawn_from = range(self._scope.size("actions")) if actions is None else None
         return pi
 
@@ -104,6 +108,7 @@ class World(Settled):
         store, shape = self._store, Shape((">=",))
         make = Discount.by_age if ages else Discount.sequence
         words = "discount that depends on age" if ages else "discount sequence"
+        self._record.domains[name] = Reals(ZERO, ">=")
         return self._draw(name, words, ages, lambda: make(lambda *at: store.numbers(name, at, shape)[0], name=name))
 
     def real(
@@ -123,18 +128,17 @@ class World(Settled):
         (low, low_sign), (high, high_sign) = _bound(at_least, above), _bound(at_most, below)
         if low is not None and high is not None and low >= high:
             raise IllFormed(f"the bounds of {name} leave it no room; its least value must be below its greatest")
-        store, signs = self._store, tuple(sign for sign in (low_sign, high_sign) if sign)
-        shape = Shape(signs or ("",), row=len(signs) == 2)
+        domain = self._record.domains[name] = Reals(low, low_sign, high, high_sign)
+        store, shape = self._store, domain.shape
 
         def value(*context: Any) -> Scalar:
             if isinstance(self._case, _Largest):  # outside a claim the symbol is read, so it must be the number itself
                 return store.numbers(name, context, Shape(("",)))[0]
-            x = store.numbers(name, context, shape)[0]
-            return low + (high - low) * x if shape.row else low + x if low_sign else high - x if high_sign else x
+            return domain.value(store.numbers(name, context, shape))
 
         opening = f"{'[' if low_sign == '>=' else '('}{low if low_sign else '−∞'}"
         closing = f"{high if high_sign else '∞'}{']' if high_sign == '>=' else ')'}"
-        apply = self._draw(name, f"{noun} in {opening}, {closing}", (low, high, signs), lambda: _applied(name, value))
+        apply = self._draw(name, f"{noun} in {opening}, {closing}", (low, high, shape), lambda: _applied(name, value))
         if noun == "real":
             self._record.values[name] = apply()
         return apply
@@ -161,11 +165,13 @@ class World(Settled):
             return lambda *context: {x: entry(x, *context) for x in listed}
 
         self._record.general = True
+        self._record.domains[name] = Distributions(listed, semimeasure, positive)
         return self._draw(name, f"{KERNEL}{words} on {len(listed)} outcomes", (listed, shape), make)
 
     def horizon(self, name: str = "m", *, at_least: int = 1, checked_to: int | None = None) -> int:
         """Any horizon. `checked_to` stops the bounded check of this case short of the scope's horizon."""
         self._describe(name, "horizon" + (f" from {at_least}" if at_least != 1 else ""), at_least)
+        self._record.domains[name] = Horizons(at_least)
         self._record.values[name] = m = Count(self._size("horizon", at_least, name, checked_to), Recipe(name))
         return m
 
@@ -182,6 +188,7 @@ class World(Settled):
         """Any history, possible or not; with `before=m`, any that leaves at least one reward of a life of m."""
         letters = self._alphabets(actions, observations, rewards)
         self._describe(name, "history" + ("" if before is None else " that ends before the horizon"), (letters, before))
+        self._record.domains[name] = Histories(letters, before)
         length = self._size("history", 0, name, checked_to)
         if before is not None and length >= before:
             raise Excluded
@@ -217,16 +224,18 @@ class World(Settled):
         """
         letters, calls = self._alphabet(kind, None), self._calls.setdefault(name, count())
         self._describe(name, f"sequence of {kind}", kind)
+        self._record.domains[name] = Options(letters)
         return lambda: self._any((name, next(calls)), letters)
 
     def reward_map(self, name: str = "code") -> RewardMap:
         """Any map from rewards to the bits 0 and 1. It applies to a reward, and to each reward of a history."""
         self._describe(name, "map from rewards to bits", "map")
+        self._record.domains[name] = Options((ZERO, ONE))
         self._record.values[name] = code = RewardMap(name, lambda reward: self._bit(name, reward))
         return code
 
     def _bit(self, name: str, reward: Scalar) -> Scalar:
-        return (ZERO, ONE)[self._case.pick((name, "bit", reward), 2)]
+        return (ZERO, ONE)[self._case.pick((name, reward), 2)]
 
     @property
     def actions(self) -> tuple[Any, ...]:
@@ -313,6 +322,7 @@ class World(Settled):
         return self._pick(name, letters)
 
     def _pick(self, name: str, options: Any) -> Any:
+        self._record.domains[name] = Options(options)
         picked = self._record.values[name] = self._any(name, options)
         return Count(picked, Recipe(name)) if type(picked) is int else picked
 
