@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
-from verifier.decide import logic
+from verifier.decide import clock, logic
 from verifier.decide.encodings import Exact, Relaxed
 from verifier.decide.logic import Fact, Open
 from verifier.decide.signs import Signs
@@ -13,8 +13,6 @@ from verifier.scalars.symbolic import Rational, Scalar, variables
 
 WORK = 3_000_000
 """z3's resource limit for one query."""
-MILLISECONDS = 4_000
-"""A backstop: in some of its polynomial arithmetic z3 counts no work, and would go on for hours."""
 ORDERINGS = (3, 2, 0)
 """z3's ways to order the variables. One that takes 10 ms can take for ever under another, so each gets a short try."""
 MAX_NONLINEAR_VARIABLES = 64
@@ -33,9 +31,21 @@ class Solver:
         return z3.Context()
 
     def _ask(self, solver: Any, lines: Iterable[str], work: int) -> str:
-        solver.set("rlimit", work, "timeout", MILLISECONDS)
+        solver.set("rlimit", work)
         solver.from_string("\n".join(lines))
-        return str(solver.check())
+        with clock.capped("z3", solver.interrupt):  # in some of its polynomial arithmetic z3 counts no work
+            return str(solver.check())
+
+    def _default(self, quantified: bool) -> Any:
+        """z3's own strategies for real arithmetic change course by the wall clock, so their steps are named here."""
+        import z3
+
+        context = self._context
+        nlsat = z3.Tactic("qfnra-nlsat", context)
+        if quantified:
+            general = z3.OrElse("nlqsat", "smt", ctx=context)
+            nlsat = z3.Then("qe-light", "simplify", z3.Cond(z3.Probe("is-qfnra", context), nlsat, general), ctx=context)
+        return z3.Then("simplify", "propagate-values", nlsat, ctx=context).solver()
 
     def solve(self, fact: Fact) -> Model | bool | None:
         """A model of `fact`, with irrational values rounded; False if there is none; None if z3 gave up."""
@@ -53,7 +63,7 @@ class Solver:
         context = self._context
         for ordering in (None,) if _has_quantifier(fact) else (*ORDERINGS, None):
             if ordering is None:
-                solver = z3.SolverFor("NRA" if _has_quantifier(fact) else "QF_NRA", ctx=context)
+                solver = self._default(_has_quantifier(fact))
             else:
                 nlsat = z3.With(z3.Tactic("qfnra-nlsat", context), variable_ordering_strategy=ordering)
                 cases = z3.OrElse("split-clause", "skip", ctx=context)

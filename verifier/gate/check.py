@@ -12,7 +12,9 @@ from typing import Any
 
 from verifier import replay
 from verifier.core.code import PACKAGE
+from verifier.decide.clock import caps_reached
 from verifier.errors import InputError, TooLarge
+from verifier.gate.clipping import clip, clipped
 from verifier.language.claim import Claim, Scope
 from verifier.prove import induction
 from verifier.prove.bounded import Bounded
@@ -38,15 +40,28 @@ def check(claim: Claim, sizes: Mapping[str, int] | None = None) -> Result:
     return results[claim]
 
 
+@contextmanager
+def _interpreter_settings() -> Iterator[None]:
+    """Integers of any length, and few runs of the cycle collector, which would otherwise take a third of the time."""
+    digits, thresholds = sys.get_int_max_str_digits(), gc.get_threshold()
+    sys.set_int_max_str_digits(0)
+    gc.set_threshold(1_000_000, *thresholds[1:])
+    try:
+        yield
+    finally:
+        sys.set_int_max_str_digits(digits)
+        gc.set_threshold(*thresholds)
+
+
+@_interpreter_settings()
 def check_alone(claim: Claim, sizes: Mapping[str, int] | None = None) -> tuple[Result, list[Claim]]:
     """The result of `claim`, which stands only after `settle_citations`; and the claims that it cites."""
-    sys.set_int_max_str_digits(0)
     introduce_to_sympy()
     scope = claim.scope.widened(sizes or {})
-    finding, cited = _examine(claim, {}, scope, claim.id)
+    finding, cited = _examine_with_caps(claim, {}, scope, claim.id)
     result = Result.of(claim, finding)
     for label, options in claim.fails_if.items():
-        miss, _ = _examine(claim, options, scope, f"{claim.id}, if {label}")
+        miss, _ = _examine_with_caps(claim, options, scope, f"{claim.id}, if {label}")
         result.near_misses.append(NearMiss(**vars(miss), label=label))
     if claim.plot is not None:
         try:
@@ -57,21 +72,20 @@ def check_alone(claim: Claim, sizes: Mapping[str, int] | None = None) -> tuple[R
             raise
         except Exception as error:
             result.verdict, result.strength, result.reason = "error", None, f"its plot failed: {explain(error)}"
-    return result, cited
+    return clip(result), cited
 
 
-@contextmanager
-def _rare_collections() -> Iterator[None]:
-    """The cycle collector would otherwise spend a third of the time scanning expressions that are still in use."""
-    usual = gc.get_threshold()
-    gc.set_threshold(1_000_000, *usual[1:])
-    try:
-        yield
-    finally:
-        gc.set_threshold(*usual)
+def _examine_with_caps(
+    claim: Claim, options: Mapping[str, Any], scope: Scope, name: str
+) -> tuple[Finding, list[Claim]]:
+    """`_examine`, where a finding that more time might have bettered names the caps that were reached."""
+    with caps_reached() as caps:
+        finding, cited = _examine(claim, options, scope, name)
+    if finding.verdict != "refuted" and finding.strength != "universal":
+        finding.reason = "; ".join(filter(None, [finding.reason, *caps]))
+    return finding, cited
 
 
-@_rare_collections()
 def _examine(claim: Claim, options: Mapping[str, Any], scope: Scope, name: str) -> tuple[Finding, list[Claim]]:
     bounded = Bounded(claim.body, options, scope, hunting=bool(options) or claim.expect == "refuted")
     try:
@@ -134,7 +148,7 @@ def explain(error: BaseException) -> str:
         frame for frame in traceback.extract_tb(error.__traceback__) if PACKAGE not in Path(frame.filename).parents
     ]
     place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
-    return (str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}") + place
+    return clipped((str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}") + place)
 
 
 def settle_citations(results: Iterable[Result]) -> None:
@@ -153,6 +167,7 @@ def settle_citations(results: Iterable[Result]) -> None:
                     )
                 if cited.strength != "universal":
                     result.scope["text"] += f"; within the scope of {cited.id} ({cited.scope['text']})"
+            result.scope["text"] = clipped(result.scope["text"])
             settled.add(result.id)
     for result in by_id.values():
         if result.verdict == "proved" and result.id not in settled:

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from verifier.errors import InputError
 from verifier.gate.catalogue import Entry, Module
-from verifier.gate.loading import PRIVATE, Loader
+from verifier.gate.clipping import clip, clipped
+from verifier.gate.loading import PRIVATE, loading
 from verifier.prove.result import Finding, Result
 
 
@@ -23,9 +24,9 @@ class Listing:
 def list_claims(module: Module, root: Path) -> Listing:
     """Import `module`. Whatever goes wrong is an error in the listing."""
     try:
-        loader = Loader(root)
-        claims = loader.claims(module)
-        listing = Listing({loader.entry(claim): Result.of(claim, Finding()) for claim in claims})
+        with loading(root) as loader:
+            claims = loader.claims(module)
+        listing = Listing({loader.entry(claim): clip(Result.of(claim, Finding())) for claim in claims})
     except MemoryError:
         raise
     except BaseException as error:
@@ -42,11 +43,11 @@ def check_claim(entry: Entry, root: Path, sizes: Mapping[str, int]) -> tuple[Res
     from verifier.gate.check import check_alone
 
     try:
-        loader = Loader(root)
-        claims = [claim for claim in loader.claims(entry.module) if claim.id == entry.id]
-        if len(claims) != 1:
-            raise InputError(f"{entry.module.path.name} made {len(claims)} claims with this id when imported again")
-        result, cited = check_alone(claims[0], sizes)
+        with loading(root) as loader:
+            claims = [claim for claim in loader.claims(entry.module) if claim.id == entry.id]
+            if len(claims) != 1:
+                raise InputError(f"{entry.module.path.name} made {len(claims)} claims with this id when imported again")
+            result, cited = check_alone(claims[0], sizes)
         for finding in result, *result.near_misses:
             finding.reason = _steady(finding.reason)
         return result, [loader.entry(claim) for claim in cited]
@@ -70,7 +71,7 @@ def _cause(error: BaseException) -> str:
     from verifier.gate.check import explain
 
     if isinstance(error, SyntaxError) and error.filename:
-        return f"{type(error).__name__}: {error.msg} ({Path(error.filename).name}, line {error.lineno})"
+        return clipped(f"{type(error).__name__}: {error.msg} ({Path(error.filename).name}, line {error.lineno})")
     return _steady(explain(error))
 
 

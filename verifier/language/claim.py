@@ -5,7 +5,8 @@ from __future__ import annotations
 import dataclasses
 import inspect
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Literal, get_args, overload
 
@@ -109,6 +110,8 @@ class Claim:
             raise InputError(f"a fault is one of: {', '.join(get_args(Fault))}")
         if not isinstance(self.scope, Scope) or not isinstance(self.source, Source | None):
             raise InputError("a claim's scope is a Scope(...), and its source a Paper(...).item(...)")
+        for observer in _observers:
+            observer(self)
 
     @property
     def id(self) -> str:
@@ -116,6 +119,19 @@ class Claim:
         module = sys.modules.get(self.body.__module__)
         prefix = getattr(module, "__claims__", self.body.__module__.removeprefix("theorems."))
         return f"{prefix}.{self.body.__name__}"
+
+
+_observers: list[Callable[[Claim], None]] = []
+
+
+@contextmanager
+def observing(observer: Callable[[Claim], None]) -> Iterator[None]:
+    """Tell `observer` of each claim that is made inside the block."""
+    _observers.append(observer)
+    try:
+        yield
+    finally:
+        _observers.remove(observer)
 
 
 @overload
