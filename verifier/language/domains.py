@@ -87,4 +87,15 @@ class Histories:
     before: int | None
 
 
-Domain: TypeAlias = Reals | Distributions | Environments | Policies | Options | Horizons | Histories
+@dataclass(frozen=True, eq=False)
+class MDP:
+    """A finite MDP. Its parts are the draws of these names: two functions of a state and an action, and a real."""
+
+    states: Letters
+    actions: Letters
+    transitions: str
+    rewards: str
+    discount: str
+
+
+Domain: TypeAlias = Reals | Distributions | Environments | Policies | Options | Horizons | Histories | MDP
