@@ -87,7 +87,7 @@ class Ring:
             )
         if self._normalised and isinstance(node, Variable) and node.row and node.row[-1] is node:
             return node.row[:-1]
-        return node.args
+        return () if node.op == "variable" else node.args
 
     def signature(self) -> Hashable:
         """Equal for two rings only if their roots are the same expressions, up to a renaming that keeps signs and rows.

@@ -41,6 +41,10 @@ class Symbolic(tape.Sealed):
     def __init__(self, op: str, args: tuple[Scalar, ...]) -> None:
         self.op, self.args, self.serial = op, args, next(_serials)
 
+    def redone(self, args: list[Scalar]) -> Any:
+        """For an operation that a subclass adds: its result on other arguments."""
+        raise NotImplementedError
+
     def __add__(self, other: Any) -> Scalar:
         return Symbolic("+", (self, other)) if isinstance(other, Symbolic) else total((self, exact(other)))
 
@@ -249,7 +253,13 @@ def substitute(
     roots: Sequence[Scalar], value_of: Callable[[Variable], Scalar], images: Mapping[int, Scalar] | None = None
 ) -> list[Scalar]:
     """`roots`, with `value_of(v)` in place of each variable v, and `images` in place of the nodes of those serials."""
-    return fold(roots, lambda x, args: value_of(x) if isinstance(x, Variable) else _REDO[x.op](args), images)
+
+    def redo(node: Symbolic, args: list[Scalar]) -> Scalar:
+        if node.op in _REDO:
+            return _REDO[node.op](args)
+        return value_of(node) if isinstance(node, Variable) and not args else node.redone(args)
+
+    return fold(roots, redo, images)
 
 
 _REDO: dict[str, Callable[[list[Scalar]], Scalar]] = {

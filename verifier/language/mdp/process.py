@@ -1,0 +1,231 @@
+"""An MDP, with its Bellman operators and its values."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, cast
+
+from verifier.core.belief import gather
+from verifier.core.letters import label
+from verifier.core.policy import Policy
+from verifier.core.recipe import Recipe
+from verifier.errors import IllFormed
+from verifier.language.binders import binding_of, sum_over
+from verifier.language.mdp.vectors import Place, Space, StationaryPolicy, Table, Vector, as_vector, largest
+from verifier.language.terms import Node, Term, defined, term
+from verifier.scalars.fixed_points import Row, bellman
+from verifier.scalars.symbolic import ZERO, Scalar, is_nil, maximum, require, total
+from verifier.solvers.bellman import solve_bellman
+
+
+@dataclass(frozen=True, eq=False)
+class Transitions:
+    """`row(state, action)` weighs the next states. If they are `drawn` it sums to 1; otherwise a run may also end."""
+
+    recipe: Recipe
+    space: Space
+    row: Callable[[Any, Any], Mapping[object, Scalar]]
+    drawn: bool
+
+
+class Process:
+    """A finite MDP with the discount `gamma`, in [0, 1), and the expected rewards `r`."""
+
+    def __init__(self, transitions: Transitions, r: Vector, gamma: Term, recipe: Recipe) -> None:
+        self.transitions, self.r, self.gamma, self.recipe = transitions, r, gamma, recipe
+        self.space = transitions.space
+        self.states, self.actions = self.space.sets(per_action=True)
+
+    def paying(self, r: object) -> Process:
+        """This MDP with any other real rewards, given for each state or for each state and action."""
+        paid = self._own(r, "paying")
+        return Process(self.transitions, paid if paid.per_action else 0 * self.r + paid, self.gamma, self._is("paying", r))
+
+    def P(self, v: object, pi: object = None) -> Vector:
+        """The mean of `v` at the next state, for each state and action; with `pi`, its mean under that policy."""
+        if pi is not None:
+            return self.policy(pi).mean(self.P(v)).named("mdp.P", self.transitions, v, pi)
+        later, space, row = self._own(v, "P, backup or T"), self.space, self.transitions.row
+        if later.per_action:
+            raise IllFormed("P, backup and T take a function of states alone; reduce q with q.max() or pi.mean(q)")
+
+        def meaning() -> Table:
+            return {at: total(p * later.table[to,] for to, p in row(*at).items()) for at in space.places(True)}
+
+        recipe = Recipe("mdp.P", (self.transitions, v))
+        return Vector("next", (self.transitions, later), space, True, recipe, meaning)
+
+    def backup(self, v: object) -> Vector:
+        """r + γPv, for each state and action."""
+        return (self.r + self.gamma * self.P(v)).named("mdp.backup", self, v)
+
+    def T(self, v: object, pi: object = None) -> Vector:
+        """Bellman's operator: the maximum of `backup(v)` over actions; with `pi`, its mean under that policy."""
+        if pi is None:
+            return self.backup(v).max().named("mdp.T", self, v)
+        return self.policy(pi).mean(self.backup(v)).named("mdp.T", self, v, pi)
+
+    def total(self, pi: object, f: object) -> Vector:
+        """Σ γᵗ E f(sₜ) from each state, under `pi`. `f` may read the action too."""
+        policy, summed = self.policy(pi), self._own(f, "total")
+        gains = policy.mean(summed) if summed.per_action else summed
+
+        def rows(s: object) -> list[tuple[Scalar, Mapping[object, Scalar]]]:
+            taken = [(a, policy.table[s, a]) for a in self.actions if not is_nil(policy.table[s, a])]
+            moves = ((to, p * chance) for a, p in taken for to, chance in self.transitions.row(s, a).items())
+            return [(gains.table[s,], gather(moves))]
+
+        recipe = Recipe("mdp.total", (self.transitions, pi, f))
+        return Vector("total", (self, policy, gains), self.space, False, recipe, lambda: self._solved(rows))
+
+    def V(self, pi: object) -> Vector:
+        """The value of `pi` in each state, with no horizon."""
+        value = self.total(pi, self.r)
+        value.recipe = self._is("V", pi)
+        return value
+
+    def Q(self, pi: object) -> Vector:
+        """The value of each action in each state, when `pi` is followed afterwards."""
+        return self.backup(self.V(pi)).named("mdp.Q", self, pi)
+
+    @cached_property
+    def Vstar(self) -> Vector:
+        """The optimal value of each state, with no horizon."""
+
+        def rows(s: object) -> list[tuple[Scalar, Mapping[object, Scalar]]]:
+            return [(self.r.table[s, a], self.transitions.row(s, a)) for a in self.actions]
+
+        return Vector("optimal", (self, self.r), self.space, False, self._is("V"), lambda: self._solved(rows))
+
+    @cached_property
+    def Qstar(self) -> Vector:
+        """The optimal value of each action in each state."""
+        return self.backup(self.Vstar).named("mdp.Q", self)
+
+    def _solved(self, rows: Callable[[object], list[tuple[Scalar, Mapping[object, Scalar]]]]) -> Table:
+        index = {state: i for i, state in enumerate(self.states)}
+        options: list[list[Row[Scalar]]] = [
+            [(reward, {index[to]: p for to, p in row.items() if not is_nil(p)}) for reward, row in rows(state)]
+            for state in self.states
+        ]
+        values = bellman(options, self.gamma.evaluate(), solve_bellman)
+        return {(state,): values[i] for state, i in index.items()}
+
+    def _is(self, name: str, *given: object) -> Recipe:
+        return Recipe(f"mdp.{name}", (self, *given))
+
+    def vector(self, values: object, *, per_action: bool = False, name: str = "f") -> Vector:
+        """The function of states with these `values`: a mapping, a Python function, or one number for all."""
+        read: Callable[..., object] = _reader(values, name)
+        body = (lambda s, a: read(s, a)) if per_action else (lambda s: read(s))
+        listing = sum_over(*self.space.sets(per_action), body)
+        constant = not (callable(values) or isinstance(values, Mapping))
+        recipe = Recipe("+", (term(values),)) if constant else Recipe(name)
+
+        def meaning() -> Table:
+            return {place: entry.evaluate() for place, entry in entries(listing, 1 + per_action)}
+
+        return Vector("given", (listing,), self.space, per_action, recipe, meaning)
+
+    def policy(self, choices: object, *, name: str = "pi") -> StationaryPolicy:
+        """A stationary policy, from a mapping or a function that gives each state an action or a distribution.
+
+        A function of states and actions will do too, such as `(1 - t) * rho + t * pi`, if it is a distribution.
+        """
+        if isinstance(choices, Policy):
+            raise IllFormed(
+                f"{choices.recipe.name} reads histories; an MDP takes w.policy(name, on=M) or M.policy(table)"
+            )
+        weights = self._own(choices, "a policy") if isinstance(choices, Vector) else self._listed(choices, name)
+        if isinstance(weights, StationaryPolicy):
+            return weights
+        if not weights.per_action:
+            raise IllFormed("expected a policy, and got a function of states alone; T and P take v first, then pi")
+
+        def meaning() -> Table:
+            for s in self.states:
+                row, where = [weights.table[s, a] for a in self.actions], f"a policy in the state {label(s)}"
+                for p in row:
+                    require(">=", p, lambda x, where=where: f"{where} has the negative probability {x}")  # type: ignore[misc]
+                require("==", 1 - total(row), lambda x, where=where: f"{where} sums to {1 - x}, not to 1")  # type: ignore[misc]
+            return weights.table
+
+        return StationaryPolicy("distribution", (weights,), self.space, True, weights.recipe, meaning)
+
+    def _listed(self, choices: object, name: str) -> Vector:
+        if not (callable(choices) or isinstance(choices, Mapping)) or isinstance(choices, Node):
+            raise IllFormed(f"expected a policy, and got a {type(choices).__name__}")
+        read = _reader(choices, name)
+        rows = {s: row if isinstance(row := read(s), Mapping) else {row: 1} for s in self.states}
+        for stray in (a for row in rows.values() for a in row if a not in self.actions):
+            raise IllFormed(f"{self.space.name} has no action {label(stray)}")
+        return self.vector(lambda s, a: rows[s].get(a, 0), per_action=True, name=name)
+
+    def _own(self, given: object, what: str) -> Vector:
+        """`given` as a function of this MDP's states. A number is the constant function."""
+        if isinstance(given, Vector):
+            self.space.require_same(given.space)
+            return given
+        if isinstance(given, Process | Policy) or callable(given) or given is None:
+            return as_vector(given, what)
+        return self.vector(given)
+
+
+def _reader(values: object, name: str) -> Callable[..., object]:
+    def look_up(*place: object) -> object:
+        assert isinstance(values, Mapping)
+        if place[1:] and place in values:
+            return values[place]
+        found: Any = values
+        for letter in place:
+            if not isinstance(found, Mapping) or letter not in found:
+                raise IllFormed(f"{name} has no entry for {', '.join(map(label, place))}")
+            found = found[letter]
+        return found
+
+    return look_up if isinstance(values, Mapping) else values if callable(values) else lambda *_: values
+
+
+def entries(listing: Node, variables: int) -> list[tuple[Place, Node]]:
+    """Each place with its term, from a sum over that many variables."""
+    if not variables:
+        return [((), listing)]
+    binding = binding_of(listing)
+    assert binding is not None
+    pairs = zip(binding.elements, binding.bodies, strict=True)
+    return [((x, *rest), entry) for x, body in pairs for rest, entry in entries(body, variables - 1)]
+
+
+def as_process(given: object, what: str) -> Process:
+    """`given`, which `what` needs to be an MDP."""
+    if not isinstance(given, Process):
+        raise IllFormed(f"{what} takes an MDP, from w.mdp(name) or MDP(model, gamma), and got a {type(given).__name__}")
+    return given
+
+
+def tv(first: Process | Vector, second: Process | Vector) -> Term:
+    """The greatest total variation between two MDPs' rows of next states, or two policies' rows of actions.
+
+    The end of a run counts as one more next state.
+    """
+    if isinstance(first, Process) and isinstance(second, Process):
+        space, sides = first.space, (first.transitions, second.transitions)
+        space.require_same(second.space)
+
+        def distance(place: Place) -> Scalar:
+            mine, theirs = (side.row(*place) for side in sides)
+            gaps = [mine.get(to, ZERO) - theirs.get(to, ZERO) for to in {**mine, **theirs}]
+            gaps += [] if all(side.drawn for side in sides) else [total(gaps)]
+            return total(maximum((gap, -gap)) for gap in gaps) / 2
+
+        def meaning() -> Table:
+            return {place: distance(place) for place in space.places(True)}
+
+        rows = Vector("distance", sides, space, True, Recipe("mdp.distance", sides), meaning)
+    elif isinstance(first, Vector) and isinstance(second, Vector) and first.per_action and second.per_action:
+        rows = abs(first - second).sum() / 2
+    else:
+        raise IllFormed("tv takes two MDPs, or two policies on one MDP")
+    return cast(Term, defined("mdp.tv", (first, second), largest(rows)))

@@ -1,0 +1,158 @@
+"""Numbers that are given by equations: the solution of Bellman's equation, and a policy that is greedy.
+
+Each is an `Unknown`, a variable whose one argument is its `System`; the system's arguments are the scalars that it
+depends on. So a walk from the leaves up meets the inputs, then the system, then its unknowns. A prover takes an unknown
+for a free variable and assumes `System.facts`. A search solves the system instead, and never draws the unknown.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import Any, TypeVar
+
+from verifier.errors import InputError
+from verifier.scalars import tape
+from verifier.scalars.symbolic import ONE, ZERO, Scalar, Symbolic, Variable, bind_row, cone, is_number, maximum, total
+
+X = TypeVar("X")
+Row = tuple[X, dict[int, X]]
+"""An expected reward, and the weight of each next state."""
+Successors = tuple[tuple[tuple[int, ...], ...], ...]
+"""For each state and each of its rows, the states that can follow."""
+Relation = tuple[str, Scalar, Scalar]
+Solver = Callable[[Sequence[Sequence[Row[Scalar]]], Scalar], Sequence[Scalar]]
+
+
+class Unknown(Variable):
+    """The entry `index` of the solution of `system`."""
+
+    __slots__ = ("index",)
+
+    def __init__(self, system: System, index: int, sign: str = "") -> None:
+        super().__init__("value", sign)
+        self.args, self.index = (system,), index
+
+    @property
+    def system(self) -> System:
+        """What determines this number."""
+        return self.args[0]
+
+    def redone(self, args: list[Scalar]) -> Scalar:
+        return args[0][self.index]
+
+
+class System(Symbolic):
+    """Equations that determine `unknowns`, whatever its arguments are, if the side conditions met before it hold."""
+
+    __slots__ = ("unknowns",)
+    unknowns: tuple[Unknown, ...]
+
+    def facts(self) -> list[Relation]:
+        """What a prover may assume."""
+        raise NotImplementedError
+
+    def redone(self, args: list[Scalar]) -> Sequence[Scalar]:
+        """The solution for other arguments: numbers for numbers, and else unknowns."""
+        same = all(new is old for new, old in zip(args, self.args, strict=True))
+        return self.unknowns if same else self._solved(args)
+
+    def _solved(self, inputs: list[Scalar]) -> Sequence[Scalar]:
+        raise NotImplementedError
+
+
+class Bellman(System):
+    """x[i] is the greatest r + rate·Σ p[j]·x[j] over the rows (r, p) of state i.
+
+    No weight is negative, a row's weights sum to at most 1, and 0 ≤ rate < 1.
+    """
+
+    __slots__ = ("_solver", "successors")
+
+    def __init__(self, inputs: tuple[Scalar, ...], successors: Successors, solver: Solver) -> None:
+        super().__init__("bellman", inputs)
+        self.successors, self._solver = successors, solver
+        self.unknowns = tuple(Unknown(self, i) for i in range(len(successors)))
+
+    def arranged(self, inputs: Iterable[X]) -> tuple[list[list[Row[X]]], X]:
+        """The rows of each state and the rate, with `inputs` in place of the arguments."""
+        rest = iter(inputs)
+        rate = next(rest)
+        return [[(next(rest), {j: next(rest) for j in row}) for row in rows] for rows in self.successors], rate
+
+    def backups(self, values: Sequence[Scalar]) -> list[list[Scalar]]:
+        """For each state, r + rate·Σ p[j]·values[j] for each of its rows."""
+        options, rate = self.arranged(self.args)
+        return [[r + rate * total(w * values[j] for j, w in p.items()) for r, p in rows] for rows in options]
+
+    def facts(self) -> list[Relation]:
+        return [("==", x, maximum(qs)) for x, qs in zip(self.unknowns, self.backups(self.unknowns), strict=True)]
+
+    def _solved(self, inputs: list[Scalar]) -> Sequence[Scalar]:
+        return bellman(*self.arranged(inputs), self._solver)
+
+
+class Greedy(System):
+    """A distribution on the greatest of some values. The arguments are the values, then as many preferences.
+
+    The preferences are a drawn distribution that nothing else reads. They break ties: each greatest value gets a share
+    in proportion to its preference, and the first gets all if those are 0. So every tie-break is some preference.
+    """
+
+    __slots__ = ()
+
+    def __init__(self, values: Sequence[Scalar], preferences: Sequence[Scalar]) -> None:
+        super().__init__("greedy", (*values, *preferences))
+        self.unknowns = tuple(Unknown(self, i, ">=") for i in range(len(values)))
+        bind_row(self.unknowns)
+
+    def facts(self) -> list[Relation]:
+        values = self.args[: len(self.unknowns)]
+        mean = total(p * value for p, value in zip(self.unknowns, values, strict=True))
+        return [(">=", mean, value) for value in values]
+
+    def _solved(self, inputs: list[Scalar]) -> Sequence[Scalar]:
+        return greedy(inputs[: len(self.unknowns)], inputs[len(self.unknowns) :])
+
+
+def bellman(options: Sequence[Sequence[Row[Scalar]]], rate: Scalar, solver: Solver) -> Sequence[Scalar]:
+    """The solution of `Bellman`. With a claim's symbols it is unknowns, the same for the same equations."""
+    inputs = (rate, *(x for rows in options for r, p in rows for x in (r, *p.values())))
+    if (recorded := tape.current.get()) is None or all(map(is_number, inputs)):
+        return solver(options, rate)
+    successors = tuple(tuple(tuple(p) for _, p in rows) for rows in options)
+    if (key := (Bellman, successors, _structure(inputs))) not in recorded.made:
+        recorded.made[key] = Bellman(inputs, successors, solver)
+    return recorded.made[key].unknowns
+
+
+def greedy(values: Sequence[Scalar], preferences: Sequence[Scalar]) -> Sequence[Scalar]:
+    """The solution of `Greedy`."""
+    if len(values) == 1:
+        return (ONE,)
+    if all(map(is_number, values)):
+        best = [i for i, value in enumerate(values) if value == max(values)]
+        if len(best) == 1 or all(map(is_number, preferences)):
+            shares = {i: preferences[i] for i in best if len(best) > 1 and preferences[i]} or {best[0]: ONE}
+            return [shares.get(i, ZERO) / sum(shares.values()) for i in range(len(values))]
+    if tape.current.get() is None:
+        raise InputError("which actions are greedy depends on the symbols; give them values")
+    return Greedy(values, preferences).unknowns
+
+
+def systems(roots: Iterable[Scalar]) -> list[System]:
+    """The systems that `roots` depend on, each after those that it depends on itself."""
+    return [node for node in cone(roots) if isinstance(node, System)]
+
+
+def _structure(roots: Sequence[Scalar]) -> Hashable:
+    """Equal for two lists of scalars only if they are the same operations on the same variables."""
+    places: dict[int, int] = {}
+    distinct: dict[Any, int] = {}
+
+    def place(x: Scalar) -> Hashable:
+        return (x,) if is_number(x) else places[x.serial]
+
+    for node in cone(roots, lambda x: () if isinstance(x, Variable) else x.args):
+        form = node.serial if isinstance(node, Variable) else (node.op, *map(place, node.args))
+        places[node.serial] = distinct.setdefault(form, len(distinct))
+    return tuple(distinct), tuple(map(place, roots))
