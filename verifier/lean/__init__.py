@@ -1,0 +1,1 @@
+"""Statements, certificates and witnesses as a Lean 4 project, and what Lean's kernel makes of them."""

@@ -1,0 +1,108 @@
+"""Names, numbers and comments as Lean source. Whatever a user wrote stays text: it never becomes a command."""
+
+import re
+import textwrap
+from collections.abc import Hashable, Iterable
+from fractions import Fraction
+from functools import cache
+from importlib.resources import files
+from typing import NamedTuple, Self
+
+WIDTH = 116
+MODULES = ("Definitions", "Sums", "Bellman")
+GREEK = dict(
+    zip(
+        "alpha beta gamma delta epsilon eps eta theta kappa mu nu xi pi rho sigma tau phi chi psi omega Phi".split(),  # noqa: SIM905
+        "αβγδεεηθκμνξπρστφχψωΦ",
+        strict=True,
+    )
+)
+KEYWORDS = frozenset(
+    """abbrev at attribute axiom bif break by calc catch class coinductive continue def deriving do dsimproc else end
+    example exists export extends finally for forall from fun generalizing have haveI hiding idbg if import in include
+    inductive inferInstanceAs infix infixl infixr initialize instance let letI local logNamedError logNamedErrorAt
+    logNamedWarning logNamedWarningAt macro match matches meta mut mutual namespace nofun nomatch noncomputable nonrec
+    notation omit opaque open partial postfix prefix private Prop protected public renaming repeat reprove return
+    scoped seal section show simproc sorry Sort StateRefT structure suffices syntax then theorem throwError
+    throwErrorAt throwNamedError throwNamedErrorAt try Type universe unless unsafe unseal until using variable where
+    while with elab""".split()  # noqa: SIM905
+)
+"""Lean's keywords, less those with an underscore before a letter, which no name here has."""
+BUILT_IN = frozenset(
+    """K Rat Nat Int Bool List Option Unit Row True False And Or Not Eq Iff Classical some none true false rfl id
+    absurd trivial claim refutation""".split()  # noqa: SIM905
+)
+
+
+class NotExported(Exception):
+    """A statement, proof or witness has no counterpart in the Lean library. The message is the reason."""
+
+
+class Source(NamedTuple):
+    """The declarations of one file, and the names of the theorems among them that say what the claim says."""
+
+    declarations: list[str]
+    theorems: list[str]
+    imports: tuple[str, ...] = ("Definitions",)
+
+
+@cache
+def library() -> dict[str, str]:
+    """The text of each module of the library, by its path in a project. Each imports only those before it."""
+    folder = files("verifier.lean") / "library" / "Exactrl"
+    return {f"Exactrl/{name}.lean": (folder / f"{name}.lean").read_text(encoding="utf-8") for name in MODULES}
+
+
+def comment(text: str, doc: bool = True) -> str:
+    """`text` as a block comment that nothing in it can close or nest."""
+    plain = "".join(c if c.isprintable() else " " for c in text)
+    plain = re.sub(r"(?<=/)(?=-)|(?<=-)(?=/)", " ", plain)
+    return f"{'/--' if doc else '/-'} {textwrap.fill(' '.join(plain.split()), WIDTH)} -/"
+
+
+def plain_name(text: str) -> str:
+    """`text` with only ASCII letters, digits and underscores, and a letter first."""
+    name = re.sub(r"[^A-Za-z0-9]+", "_", text).strip("_")[:80]
+    return name if name[:1].isalpha() else f"x{name}"
+
+
+class Names:
+    """A distinct identifier for each key, close to the name that its author gave it and none of `reserved`."""
+
+    def __init__(self, reserved: Iterable[str] = ()) -> None:
+        self._names: dict[Hashable, str] = {}
+        self._taken = set(reserved)
+
+    @classmethod
+    def beside_library(cls, *others: str) -> Self:
+        """Names that hide nothing that the library defines, or that the exported text takes from Lean's own."""
+        defined = re.findall(r"\b(?:def|theorem|class|structure) ([A-Za-z_]+)", "".join(library().values()))
+        return cls([*defined, *BUILT_IN, *others])
+
+    def __call__(self, key: Hashable, wanted: str | None = None) -> str:
+        if key not in self._names:
+            self._names[key] = self.fresh(str(key) if wanted is None else wanted)
+        return self._names[key]
+
+    def fresh(self, wanted: str) -> str:
+        """An identifier that has not been given out."""
+        spelt = {letter: word for word, letter in GREEK.items()}
+        words = plain_name("".join(spelt.get(c, c) for c in wanted.replace("*", "star"))).split("_")
+        rest = (f"_{word}" if word[0].isdigit() else GREEK.get(word, word[0].upper() + word[1:]) for word in words[1:])
+        stem = GREEK.get(words[0], words[0]) + "".join(rest) + "'" * min(wanted.count("'") + wanted.count("′"), 2)
+        name, number = stem, 1
+        while name in self._taken or name in KEYWORDS:
+            number += 1
+            name = f"{stem}_{number}"
+        self._taken.add(name)
+        return name
+
+
+def numeral(value: Fraction) -> str:
+    """A rational that can stand as a function's argument."""
+    return str(value) if value.denominator == 1 and value >= 0 else f"({str(value).replace('/', ' / ')})"
+
+
+def listing(items: Iterable[str]) -> str:
+    """A list."""
+    return f"[{', '.join(items)}]"
