@@ -2,10 +2,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: verify test lint bench
+.PHONY: verify lean test lint bench
 
 verify: .venv/has-core
 	$(BIN)/python -m verifier.cli verify --out build $(ARGS)
+
+lean: .venv/has-core
+	$(BIN)/python -m verifier.cli verify --lean --out build $(ARGS)
 
 test: .venv/has-test
 	$(BIN)/python -m pytest -n auto $(ARGS)

@@ -51,7 +51,7 @@ class Gate:
         if scheduler is not None and jobs is not None:
             raise InputError("--jobs is for this machine; with --scheduler, the cluster's threads set the number")
         self._selection, self._sizes = catalogue.select(targets or []), parse_sizes(scope)
-        self._caps = workers.Caps.of(seconds, megabytes)
+        self._caps, self._jobs = workers.Caps.of(seconds, megabytes), jobs
         self._executor = workers.local(jobs) if scheduler is None else workers.cluster(scheduler)
 
     @contextmanager
@@ -59,7 +59,7 @@ class Gate:
         with self._executor as executor, progress() as report:
             yield Runner(self._selection, executor, self._caps, self._sizes, report)
 
-    def verify(self, out: Path, pdf: bool, as_json: bool) -> int:
+    def verify(self, out: Path, pdf: bool, as_json: bool, lean: bool = False) -> int:
         """Check the claims, print the verdicts and write the files."""
         output = Output(out)
         output.claim(["results.json", "junit.xml", "report.tex", *["report.pdf"] * pdf])
@@ -69,11 +69,13 @@ class Gate:
             import_module("verifier.report.document")  # all three load while the workers' server does
             entries, errors = runner.find()
             results = runner.check(entries, errors + _missing(runner))
+        project, no_lean = _ask_lean(results, self._jobs) if lean else ({}, "")
         if as_json:
             print(results_json(results), end="", flush=True)
         else:
             _show(terminal.verdict_table(results))
-        failure = _write(results, output, pdf) if entries or errors else ""  # a mistyped target spoils no earlier run
+        # A mistyped target spoils no earlier run.
+        failure = "; ".join(filter(None, [_write(results, output, pdf, project), no_lean])) if entries or errors else ""
         if summary_file := os.environ.get("GITHUB_STEP_SUMMARY"):
             with open(summary_file, "a", encoding="utf-8") as file:
                 print(markdown.summary(results), file=file)
@@ -125,12 +127,20 @@ def _no_claim(target: str) -> Result:
     return Result(id=target or "theorems", reason=f"no claim found {where}")
 
 
-def _write(results: list[Result], output: Output, pdf: bool) -> str:
+def _ask_lean(results: list[Result], jobs: int | None) -> tuple[dict[str, str], str]:
+    """Mark the results with Lean's answers. Gives the project's files, and what to do if Lean is missing."""
+    from verifier.lean.project import NOT_INSTALLED, Project
+
+    project = Project(results)
+    return {f"lean/{path}": text for path, text in project.files.items()}, "" if project.check(jobs) else NOT_INSTALLED
+
+
+def _write(results: list[Result], output: Output, pdf: bool, project: dict[str, str]) -> str:
     """Write every file of a run. Gives the cause if TeX failed."""
     from verifier.report.document import write_report
 
     texts = {**evidence_files(results), "junit.xml": junit_xml(results), "results.json": results_json(results)}
-    report = output.publish(lambda folder: write_report(results, folder), texts, pdf)
+    report = output.publish(lambda folder: write_report(results, folder), texts | project, pdf)
     for line in f"Wrote {output.folder / 'results.json'} and {report.path}.", *report.notes:
         say(line)
     return report.failure

@@ -28,6 +28,7 @@ def verify(
     jobs: Jobs = None,
     scope: Sizes = None,
     no_pdf: Annotated[bool, Option("--no-pdf", help="Do not run pdflatex.")] = False,
+    lean: Annotated[bool, Option("--lean", help="Also write the proofs in Lean 4, and have Lean check them.")] = False,
     as_json: Json = False,
     max_seconds: Seconds = None,
     max_memory: Memory = None,
@@ -36,7 +37,7 @@ def verify(
     """Check claims, and write the results and a report."""
     from verifier.cli.claim_jobs import Gate
 
-    return Gate(targets, scope, jobs, max_seconds, max_memory, scheduler).verify(out, not no_pdf, as_json)
+    return Gate(targets, scope, jobs, max_seconds, max_memory, scheduler).verify(out, not no_pdf, as_json, lean)
 
 
 def list_claims(targets: Targets = None, as_json: Json = False, max_seconds: Seconds = None) -> int:

@@ -24,7 +24,8 @@ class Finding:
     of the largest case, whose finite choices are `shown_for`. `other_cases` has those two keys for what only other
     cases assert. `draws` maps names to descriptions, and `assumptions` lists {"name", "formula"}. `witness` is a
     document that replay has accepted, and `certificate` one that the kernel has accepted. `proof` gives the steps of
-    the proof as sentences, and `lean` what Lean made of it, if it was asked.
+    the proof as sentences, and `lean` what Lean made of it, if it was asked; `lean_reason` says why it was
+    rejected or not exported.
     """
 
     verdict: Verdict = "error"
@@ -43,6 +44,7 @@ class Finding:
     certificate: dict[str, Any] | None = None
     proof: list[str] | None = None
     lean: LeanVerdict | None = None
+    lean_reason: str = ""
 
 
 @dataclass
@@ -72,8 +74,9 @@ class Result(Finding):
 
     @property
     def as_expected(self) -> bool:
-        """Whether the gate passes: the verdict is the expected one, and every near miss is refuted."""
-        return self.verdict == self.expected and all(miss.verdict == "refuted" for miss in self.near_misses)
+        """Whether the gate passes: the verdict is the expected one, near misses are refuted, Lean does not object."""
+        misses_fail = all(miss.verdict == "refuted" for miss in self.near_misses)
+        return self.verdict == self.expected and misses_fail and self.lean != "rejected"
 
     def witness_path(self, finding: Finding) -> str | None:
         """Where the witness of this result, or of one of its near misses, is written, relative to `results.json`."""

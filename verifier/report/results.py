@@ -29,6 +29,7 @@ def surprise(result: Result) -> str:
     for miss in result.near_misses:
         if miss.verdict != "refuted":
             found.append((f'the near miss "{miss.label}" is {miss.verdict}, but expected refuted', miss.reason))
+    found += [("Lean rejected the exported proof", result.lean_reason)] * (result.lean == "rejected")
     return "; ".join(f"{what}: {reason}" if reason else what for what, reason in found)
 
 

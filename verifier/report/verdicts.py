@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import get_args
 
-from verifier.prove.result import Result, Verdict
+from verifier.prove.result import LeanVerdict, Result, Verdict
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:
@@ -33,6 +33,8 @@ def surprises(result: Result) -> list[str]:
         if miss.verdict != "refuted":
             why = f": {miss.reason}" if miss.reason and miss.verdict != "proved" else ""
             reasons.append(f"the near miss “{miss.label}” must be refuted, but its verdict is {miss.verdict}{why}")
+    if result.lean == "rejected":
+        reasons.append(f"Lean rejected the exported proof, which does not change the verdict: {result.lean_reason}")
     return reasons
 
 
@@ -46,4 +48,10 @@ def tally(results: Sequence[Result]) -> str:
     )
     unexpected = sum(not result.as_expected for result in results)
     gate = counted(unexpected, "surprise") if unexpected else "All as expected" if results[1:] else "As expected"
-    return f"{counted(len(results), 'claim')}: {verdicts}. {gate}."
+    return f"{counted(len(results), 'claim')}: {verdicts}. {_lean_tally(results)}{gate}."
+
+
+def _lean_tally(results: Sequence[Result]) -> str:
+    counts = Counter(result.lean for result in results)
+    found = ", ".join(f"{counts[outcome]} {outcome}" for outcome in get_args(LeanVerdict) if counts[outcome])
+    return f"In Lean: {found}. " if found else ""

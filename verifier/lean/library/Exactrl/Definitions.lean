@@ -99,6 +99,8 @@ def Vstar (γ : List (K × K)) (h : List (A × O × Option K)) (a : Option A := 
 def Row.allows [DecidableEq X] (row : Row K X) (next : X → Bool) : Bool := row.mass ≤ 1 ∧ row.all fun (_, x) =>
   let p := Row.mass (row.filter (·.2 = x)); p = 0 ∨ 0 < p ∧ next x
 def isEnvironment [DecidableEq S] (m : Nat) : Bool := μ.start.allows fun (_, s) => within m s where
-  within | 0, _ => true | m + 1, s => μ.actions.all fun a => (μ.step s a).allows fun x => within m x.next
+  within : Nat → S → Bool
+  | 0, _ => true
+  | m + 1, s => μ.actions.all fun a => (μ.step s a).allows fun x => within m x.next
 
 end Exactrl
