@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import subprocess
 import sys
 import textwrap
@@ -65,6 +66,14 @@ class Project:
                 return
             time.sleep(0.05)
         pytest.fail("the condition never came true")
+
+
+@pytest.fixture(autouse=True)
+def interruptible():
+    """A shell starts a background job with SIGINT ignored, which children inherit. A handler they do not."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
 
 
 @pytest.fixture

@@ -44,7 +44,7 @@ class ClaimFile(pytest.File):
         self.config.add_cleanup((stack := ExitStack()).close)
         executor = stack.enter_context(workers.local())
         caps = workers.Caps.of(option.exactrl_max_seconds, option.exactrl_max_memory)
-        runner = Runner(catalogue.select([str(self.path)]), executor, caps, sizes)
+        runner = Runner(catalogue.select([str(self.path)]), executor, caps, sizes, more_to_come=True)
         entries, errors = runner.find()
         for entry in entries:
             if self.config.stash.setdefault(_HOMES, {}).setdefault(entry.id, entry.module.path) == entry.module.path:

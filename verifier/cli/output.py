@@ -6,11 +6,13 @@ import os
 import signal
 import sys
 import tempfile
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 from verifier import files
+from verifier.cli.lock import locked
 from verifier.errors import InputError
 from verifier.report.text import printable
 
@@ -45,11 +47,20 @@ def require_writable(path: Path) -> None:
 
 
 class Output:
-    """A folder of results, which may hold other files too. Each command keeps its own `record` there."""
+    """A folder of results, which may hold other files too. Each command keeps its own `record` there.
+
+    Runs take turns in it, and each reads the record in its turn, so the folder ends with the files of one run.
+    """
 
     def __init__(self, folder: Path, record: str = "exactrl-files.json") -> None:
         self.folder, self._record_path = folder, folder / record
-        self._written = self._record()
+        self._written: dict[str, str] = {}
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        with locked(self.folder / ".exactrl.lock"):
+            self._written = self._record()
+            yield
 
     def _record(self) -> dict[str, str]:
         if not (path := self._record_path).is_file():
@@ -61,8 +72,14 @@ class Output:
         inside = self.folder.resolve()
         return {name: digest for name, digest in written.items() if inside in (inside / name).resolve().parents}
 
-    def claim(self, names: Iterable[str]) -> None:
+    def claim(self, names: Sequence[str]) -> None:
         """Refuse unless each of the files `names` can be written without losing someone else's work."""
+        require_writable(self.folder / names[0])
+        if self.folder.is_dir():
+            with self._turn():
+                self._require_ours(names)
+
+    def _require_ours(self, names: Iterable[str]) -> None:
         for name in names:
             require_writable(path := self.folder / name)
             if not path.exists() or (path.suffix == ".pdf" and f"{name[:-4]}.tex" in self._written):
@@ -88,7 +105,9 @@ class Output:
             except TexFailed as error:
                 made, failure = None, str(error).replace(folder, str(self.folder))
             found = {p.relative_to(draft).as_posix(): p.read_bytes() for p in sorted(draft.rglob("*")) if p.is_file()}
-        self._replace(found | {name: text.encode() for name, text in texts.items()})
+        self.folder.mkdir(parents=True, exist_ok=True)
+        with self._turn():
+            self._replace(found | {name: text.encode() for name, text in texts.items()})
         report, notes = self.folder / (made or tex).name, []
         if pdf and not made and not failure:
             notes.append(NO_TEX.format(report))
@@ -97,11 +116,10 @@ class Output:
         return Report(report, notes, failure)
 
     def _replace(self, contents: Mapping[str, bytes]) -> None:
-        """Write `contents`, and remove what is left of earlier runs. Ctrl-C is held off, so that runs are not mixed."""
-        self.claim(contents)
+        """Write `contents`, and remove what is left of earlier runs. A request to stop waits until that is done."""
+        self._require_ours(contents)
         digests = {name: _digest(content) for name, content in sorted(contents.items())}
-        handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
-        try:
+        with _uninterrupted():
             self._save(self._written | dict.fromkeys(digests, UNFINISHED))
             for name, content in contents.items():
                 files.replace(self.folder / name, content)
@@ -109,11 +127,23 @@ class Output:
                 if (path := self.folder / name).is_file() and self._unedited(name):
                     path.unlink()
             self._save(digests)
-        finally:
-            signal.signal(signal.SIGINT, handler)
 
     def _save(self, digests: dict[str, str]) -> None:
         files.replace(self._record_path, json.dumps({"format": 1, "files": digests}, indent=1) + "\n")
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    received: list[int] = []
+    stops = signal.SIGINT, signal.SIGTERM
+    handlers = {stop: signal.signal(stop, lambda number, _: received.append(number)) for stop in stops}
+    try:
+        yield
+    finally:
+        for stop, handler in handlers.items():
+            signal.signal(stop, handler)
+    for number in received:
+        signal.raise_signal(number)
 
 
 def _digest(content: bytes) -> str:

@@ -43,12 +43,13 @@ def _parts(path: Path, root: Path) -> tuple[str, ...]:
 
 @dataclass(frozen=True)
 class Entry:
-    """A claim that a worker can load, and the first paragraph of its statement."""
+    """A claim that a worker can load, and the first paragraph of its statement. `effort` orders the jobs."""
 
     module: Module
     id: str
     expected: str = field(default="proved", compare=False)
     statement: str = field(default="", compare=False)
+    effort: int = field(default=0, compare=False)
 
 
 @dataclass

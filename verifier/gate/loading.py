@@ -24,6 +24,8 @@ from verifier.language.claim import Claim, observing
 PRIVATE = "_claims"
 MAX_ID_BYTES = 230
 """File systems allow 255 bytes in a name, and a witness's has the id and a suffix."""
+PROOF_EFFORT = 3
+"""A proof goes through every case, and so takes about as long as this many refutations."""
 
 Globals = Mapping[str, object]
 
@@ -88,7 +90,8 @@ class Loader:
         if not claim.id.isprintable() or {"/", "\\"} & set(claim.id) or len(claim.id.encode()) > MAX_ID_BYTES:
             raise InputError(f"the id {claim.id!r} cannot be the name of a file")
         statement = inspect.cleandoc(claim.body.__doc__ or "").partition("\n\n")[0]
-        return Entry(self._made[claim], claim.id, claim.expect, clipped(" ".join(statement.split())))
+        effort = PROOF_EFFORT * (claim.expect == "proved") + len(claim.fails_if)
+        return Entry(self._made[claim], claim.id, claim.expect, clipped(" ".join(statement.split())), effort)
 
     def note(self, claim: Claim) -> None:
         """Record which module is making `claim`."""

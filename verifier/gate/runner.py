@@ -8,27 +8,30 @@ from typing import Any
 
 from verifier.gate import jobs
 from verifier.gate.catalogue import Entry, Module, Selection, starts
+from verifier.gate.preloading import preloads
 from verifier.gate.workers import Caps, CutShort, capped, prepare
 from verifier.prove.result import Result
-
-MANY_MODULES = 5
 
 
 @dataclass
 class Runner:
-    """Runs the jobs for `selection` on `executor`. `sizes` widens scopes, and `report` hears (what, done, total)."""
+    """Runs the jobs for `selection` on `executor`. `sizes` widens scopes, and `report` hears (what, done, total).
+
+    With `more_to_come`, other runners will use the same workers.
+    """
 
     selection: Selection
     executor: Executor
     caps: Caps = field(default_factory=Caps)
     sizes: Mapping[str, int] = field(default_factory=dict)
     report: Callable[[str, int, int | None], None] = lambda *_: None
+    more_to_come: bool = False
     _listings: dict[Module, jobs.Listing] = field(default_factory=dict)
     _checked: dict[Entry, tuple[Result, list[Entry]]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self._many = len(self.selection.modules) >= MANY_MODULES
-        self.executor.submit(prepare, self._many).result()
+        self._preloads = preloads(self.selection.modules, self.more_to_come)
+        self.executor.submit(prepare, self._preloads).result()
 
     def find(self) -> tuple[list[Entry], list[Result]]:
         """The claims that were asked for, by module and then as written; and the errors in finding them."""
@@ -81,14 +84,15 @@ class Runner:
 
     def _check(self, entries: list[Entry]) -> None:
         self._list(entry.module for entry in entries)
-        for entry, answer in self._each("Checking claims", jobs.check_claim, entries, self.sizes):
+        longest_first = sorted(entries, key=lambda entry: -entry.effort)
+        for entry, answer in self._each("Checking claims", jobs.check_claim, longest_first, self.sizes):
             if isinstance(answer, CutShort):
                 declared = self._listings[entry.module].claims.get(entry) or Result(id=entry.id)
                 answer = replace(declared, verdict="undecided", reason=answer.reason), []
             self._checked[entry] = answer
 
     def _each(self, what: str, job: Callable[..., Any], items: list[Any], *more: Any) -> Iterator[tuple[Any, Any]]:
-        setting = self.caps, self._many, os.getcwd()
+        setting = self.caps, self._preloads, os.getcwd()
         futures = {self.executor.submit(capped, *setting, job, x, self.selection.root, *more): x for x in items}
         for done, future in enumerate(as_completed(futures), 1):
             yield futures[future], future.result()

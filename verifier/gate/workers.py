@@ -5,12 +5,14 @@ starts from the same state whatever ran before it, here or on a Dask cluster.
 """
 
 import contextlib
+import gc
 import multiprocessing
 import os
 import signal
 import sys
+import tempfile
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
@@ -19,18 +21,10 @@ import pebble
 
 from verifier.errors import InputError
 
-PRELOADED = (
-    __name__,
-    "verifier.gate.jobs",
-    "verifier.gate.check",
-    "verifier.language.properties",
-    "pkgutil",
-    "resource",
-)
-LIBRARIES = ("z3",)
-"""What only some claims import. Loading it ahead pays when there are many."""
 _SERVER_SETTINGS = {"PYTHONSAFEPATH": "1", "PYTHONHASHSEED": "0", "OPENBLAS_NUM_THREADS": "1"}
 """No imports from the working folder, one order for a claim's sets of strings, and one core for each process."""
+
+MAX_TEMPDIR = 64
 
 _starting = threading.Lock()
 _running: set[Future[Any]] = set()
@@ -60,10 +54,13 @@ class CutShort:
 CRASHED = CutShort("its process crashed, or was killed for lack of memory")
 
 
-def capped(caps: Caps, many: bool, folder: str, job: Callable[..., Any], *arguments: Any) -> Any:
-    """What `job` gives in a process of its own, working in `folder`; or `CutShort`. With `many`, more will follow."""
+def capped(caps: Caps, preloads: Sequence[str], folder: str, job: Callable[..., Any], *arguments: Any) -> Any:
+    """What `job` gives in a process of its own, working in `folder`; or `CutShort`.
+
+    The first call on a machine starts the server, which imports `preloads`.
+    """
     with _starting:
-        in_process = pebble.concurrent.process(timeout=caps.seconds, daemon=False, context=_server(many))(_work)
+        in_process = pebble.concurrent.process(timeout=caps.seconds, daemon=False, context=_server(preloads))(_work)
         _running.add(future := in_process(caps, folder, job, arguments))
     try:
         return future.result()
@@ -77,13 +74,13 @@ def capped(caps: Caps, many: bool, folder: str, job: Callable[..., Any], *argume
         _running.discard(future)
 
 
-def prepare(many: bool) -> None:
+def prepare(preloads: Sequence[str]) -> None:
     """Start the server now, so that it loads while the caller does something else."""
     with _starting:
-        _server(many)
+        _server(preloads)
 
 
-def _server(many: bool) -> Any:
+def _server(preloads: Sequence[str]) -> Any:
     global _context
     multiprocessing.current_process().daemon = False  # a Dask worker is a daemon, and those may have no children
     if _context is None and sys.platform == "win32":
@@ -93,13 +90,14 @@ def _server(many: bool) -> Any:
 
         # Each process runs the program's script again, so what that imports is loaded ahead too.
         script = [thing.__module__ for thing in vars(sys.modules["__main__"]).values() if type(thing) is type(capped)]
-        forkserver.set_forkserver_preload([*PRELOADED, *script, *LIBRARIES * many])
+        forkserver.set_forkserver_preload([__name__, *preloads, *script])
         before = dict(os.environ)
         os.environ.update(_SERVER_SETTINGS, PYTHONPATH=os.pathsep.join(sys.path))
         try:
             resource_tracker.ensure_running()  # first, since it clears the mask
             signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])  # inherited: Ctrl-C must not break into an import
-            forkserver.ensure_running()
+            with _short_temporary_paths():
+                forkserver.ensure_running()
         finally:
             for name in os.environ.keys() - before.keys():
                 del os.environ[name]
@@ -108,7 +106,20 @@ def _server(many: bool) -> Any:
     return _context
 
 
+@contextlib.contextmanager
+def _short_temporary_paths() -> Iterator[None]:
+    """The server's socket is made in the temporary folder, and a socket's path holds only about 100 bytes."""
+    usual = tempfile.gettempdir()
+    short = (folder for folder in (usual, "/tmp", "/var/tmp", "/dev/shm") if len(os.fsencode(folder)) <= MAX_TEMPDIR)
+    tempfile.tempdir = next((folder for folder in short if os.access(folder, os.W_OK | os.X_OK)), None) or usual
+    try:
+        yield
+    finally:
+        tempfile.tempdir = usual
+
+
 def _work(caps: Caps, folder: str, job: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+    gc.freeze()  # a collection that visited the server's objects would copy their pages
     signal.signal(signal.SIGTERM, signal.SIG_DFL)  # a handler in Python would wait for a long call into C
     threading.Thread(target=_end_with_parent, daemon=True).start()
     os.dup2(2, 1)

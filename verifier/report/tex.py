@@ -20,6 +20,8 @@ MAX_RUNS = 5
 MAX_SECONDS = 300
 LONG_WORD = 40
 """A line may break inside a longer word, such as a path or an exact number."""
+_READ = (".aux", ".toc", ".lof", ".lot")
+_PAGE = re.compile(rb"^(\\newlabel\{[^{}]*\}\{\{[^{}]*\})\{[0-9]+\}")
 
 
 class TexFailed(InputError):
@@ -138,34 +140,41 @@ def compile_pdf(tex_path: Path) -> Path | None:
     """Make the PDF beside `tex_path` and return its path, or None if pdflatex is not installed.
 
     The document must be a single file. If TeX fails, `TexFailed` gives the cause, and an earlier PDF stays as it was.
+    The first run only gathers the cross-references, so a document may leave out its bulk where `\\exactrloutline` is
+    defined. One full run then suffices, unless the document prints page numbers.
     """
     if (pdflatex := shutil.which("pdflatex")) is None:
         return None
-    command = [pdflatex, "-no-shell-escape", "-interaction=nonstopmode", "-halt-on-error", "document.tex"]
+    command = [pdflatex, "-no-shell-escape", "-interaction=nonstopmode", "-halt-on-error", "-jobname=document"]
+    outline = ["-draftmode", r"\def\exactrloutline{}\input{document.tex}"]
+    paged = b"\\pageref" in tex_path.read_bytes()
     settings = {"SOURCE_DATE_EPOCH": "0", **os.environ, "max_print_line": "1000"}  # no clock in the PDF
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         shutil.copyfile(tex_path, scratch / "document.tex")
-        for _ in range(MAX_RUNS):
-            before = _contents(scratch)
+        for arguments in outline, *[["document.tex"]] * MAX_RUNS:
+            before = _references(scratch, paged)
             try:
                 run = subprocess.run(
-                    command, cwd=scratch, env=settings, input=b"", capture_output=True, timeout=MAX_SECONDS
+                    command + arguments, cwd=scratch, env=settings, input=b"", capture_output=True, timeout=MAX_SECONDS
                 )
             except subprocess.TimeoutExpired:
                 raise TexFailed(f"pdflatex did not finish {tex_path} in {MAX_SECONDS} s") from None
             log = (run.stdout + run.stderr).decode(errors="replace")
-            if run.returncode or not (scratch / "document.pdf").exists():
+            if run.returncode or not (arguments is outline or (scratch / "document.pdf").exists()):
                 raise TexFailed(f"pdflatex failed on {tex_path}: {_cause(log)}")
-            if _contents(scratch) == before and not re.search(r"Rerun (to get|LaTeX)", log):
+            asks_again = re.search(r"Rerun (to get (?!cross-references)|LaTeX)", log)
+            if arguments is not outline and _references(scratch, paged) == before and not asks_again:
                 break
         files.replace(pdf := tex_path.with_suffix(".pdf"), (scratch / "document.pdf").read_bytes())
     return pdf
 
 
-def _contents(scratch: Path) -> list[bytes]:
-    """The tables of contents, whose changes LaTeX does not announce."""
-    return [path.read_bytes() for path in sorted(scratch.iterdir()) if path.suffix in (".toc", ".lof", ".lot")]
+def _references(scratch: Path, paged: bool) -> list[bytes]:
+    """The tables of contents and the labels that the next run will read; the labels' pages only if `paged`."""
+    written = {path.suffix: path.read_bytes() for path in sorted(scratch.glob("document.*")) if path.suffix in _READ}
+    labels = re.findall(rb"^\\newlabel.*", written.pop(".aux", b""), re.MULTILINE)
+    return [*written.values(), *(label if paged else _PAGE.sub(rb"\1", label) for label in labels)]
 
 
 def _cause(log: str) -> str:
