@@ -18,9 +18,10 @@ from verifier.decide import logic
 from verifier.errors import IllFormed
 from verifier.language.terms import Formula, Meanings, Node, Term, all_of, defined, formula, term
 from verifier.scalars import tape
-from verifier.scalars.symbolic import Enclosure, Scalar, bind_row
+from verifier.scalars.piecewise import select
+from verifier.scalars.symbolic import RELATIONS, Scalar
 
-Kind = Literal["sum", "max", "min", "all"]
+Kind = Literal["sum", "max", "min", "all", "mean"]
 _UNROLLED = {"sum": "+", "max": "max", "min": "min", "all": "and"}
 
 
@@ -46,7 +47,8 @@ class Listed(tuple[object, ...]):
 class Binding:
     """The sum, maximum, minimum or conjunction of `bodies`, as the variable `name` goes over `domain`.
 
-    `bodies[i]` is the body at `elements[i]`. An abstract domain has one element, its stand-in.
+    `bodies[i]` is the body at `elements[i]`. An abstract domain has one element, its stand-in. For the kind
+    "mean" the domain is a distribution, and each element is a tuple with one part for each word of `name`.
     """
 
     kind: Kind
@@ -72,7 +74,7 @@ def bind(kind: Kind, name: str, domain: object, body: Callable[[Any], object]) -
     made, coerce = (Formula, formula) if kind == "all" else (Term, term)
     if is_abstract(domain):
         variable = cast(Abstract, domain).stand_in(name)
-        return made("bind", Binding(kind, name, domain, (variable,), (coerce(body(variable)),)), meaning=_unlisted)
+        return made("bind", Binding(kind, name, domain, (variable,), (coerce(body(variable)),)), meaning=unlisted)
     if isinstance(domain, str) or not isinstance(domain, Iterable):
         raise IllFormed(f"{name} must go over a set such as w.actions, and not over a {type(domain).__name__}")
     elements = tuple(in_order(domain))
@@ -83,7 +85,8 @@ def bind(kind: Kind, name: str, domain: object, body: Callable[[Any], object]) -
     return cast(Node, defined(kind, (binding,), made(_UNROLLED[kind], *bodies)))
 
 
-def _unlisted(binding: Binding) -> NoReturn:
+def unlisted(binding: Binding) -> NoReturn:
+    """The meaning of a binder over an abstract set: it has no one value."""
     tape.concretise(f"the values of {binding.name} were listed")
 
 
@@ -135,6 +138,13 @@ def for_all(*sets_and_body: Any) -> Formula:
     return cast(Formula, _nested("all", sets_and_body))
 
 
+def times(*ends: Any) -> Any:
+    """The whole numbers of `range(stop)` or `range(start, stop)`, as a set. Its ends may be drawn horizons."""
+    if not 1 <= len(ends) <= 2 or not all(isinstance(end, int | tape.Sealed) for end in ends):
+        raise IllFormed("times takes a stop, or a start and a stop, which are whole numbers")
+    return Listed(range(*ends), Recipe("times", ends))
+
+
 def same(x: object, y: object) -> Formula:
     """The formula that two letters are equal. Unlike `==`, it can be said of letters from an alphabet of any size."""
     if isinstance(x, Node) or isinstance(y, Node):
@@ -144,28 +154,31 @@ def same(x: object, y: object) -> Formula:
     return cast(Formula, defined("same", (x, y), all_of([]) if x == y else ~all_of([])))
 
 
-class Indicator(Enclosure):
-    """1 where `fact` holds, and 0 elsewhere. What is true at both values is true without knowing `fact`."""
+class Conditional(Term):
+    """The operation "if", on a formula and two terms. Where the formula is decided, only one term is evaluated."""
 
-    __slots__ = ("fact",)
-    fact: logic.Fact
-
-
-class _Conditional(Term):
     __slots__ = ()
 
     def evaluate(self, special: Meanings | None = None) -> Scalar:
         condition, then, otherwise = self.args
         if isinstance(fact := condition.evaluate(special), bool):
             return (then if fact else otherwise).evaluate(special)
-        yes, no = Indicator("if", ">="), Indicator("else", ">=")
-        yes.fact, no.fact = fact, logic.negate(fact)
-        bind_row((yes, no), vertex=True)
-        return yes * then.evaluate(special) + no * otherwise.evaluate(special)
+        return _selected(fact, then.evaluate(special), otherwise.evaluate(special))
+
+
+def _selected(fact: logic.Open, then: Scalar, otherwise: Scalar) -> Scalar:
+    if fact.op in RELATIONS:
+        return select(fact.op, fact.args[0] - fact.args[1], then, otherwise)
+    if fact.op not in ("and", "or"):
+        raise IllFormed("the condition of if_else cannot hold exists_prior")
+    for part in fact.args:
+        chosen = _selected(part, then, otherwise)
+        then, otherwise = (chosen, otherwise) if fact.op == "and" else (then, chosen)
+    return chosen
 
 
 def if_else(condition: Formula | bool, then: object, otherwise: object) -> Term:
     """The term `then` where `condition` holds, and `otherwise` elsewhere. Only the one that applies need be defined."""
     if isinstance(condition, bool):
         return term(then if condition else otherwise)
-    return _Conditional("if", formula(condition), term(then), term(otherwise))
+    return Conditional("if", formula(condition), term(then), term(otherwise))

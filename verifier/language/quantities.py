@@ -6,7 +6,7 @@ or None for no end. `h` is a history: a list of (action, observation, reward) st
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from verifier.constructions.mixture import Mixture
@@ -15,22 +15,24 @@ from verifier.core import belief
 from verifier.core import value as values
 from verifier.core.discount import as_discount
 from verifier.core.environment import Environment
-from verifier.core.history import ANY, as_history, make_step
+from verifier.core.history import ANY, BLANK, History, as_history, make_step
 from verifier.core.letters import label
-from verifier.core.policy import Policy
+from verifier.core.policy import Choices, Policy
 from verifier.errors import IllFormed
 from verifier.language.terms import Formula, Meanings, Term, all_of, defined, term
-from verifier.scalars.symbolic import ZERO, is_nil
+from verifier.scalars.symbolic import ONE, ZERO, Scalar, is_nil, total
 from verifier.scalars.tape import Sealed
 
 
-def _environment(mu: Any) -> Environment:
+def as_environment(mu: Any) -> Environment:
+    """`mu`, checked to be an environment."""
     if not isinstance(mu, Environment):
         raise IllFormed(f"expected an environment, and got a {type(mu).__name__}")
     return mu
 
 
-def _policy(pi: Any) -> Policy:
+def as_policy(pi: Any) -> Policy:
+    """`pi`, checked to be a policy."""
     if not isinstance(pi, Policy):
         raise IllFormed(f"expected a policy, and got a {type(pi).__name__}; for the optimal value use Vstar or Qstar")
     return pi
@@ -51,7 +53,7 @@ def require_all_actions(mu: Environment, pi: Policy | None) -> None:
 
 
 def _value(mu: Environment, pi: Policy | None, gamma: Any, m: Any, h: Any, action: Any) -> Term:
-    require_all_actions(_environment(mu), pi)
+    require_all_actions(as_environment(mu), pi)
     if pi is None and mu.signed and mu.after is None:
         raise IllFormed("a signed kernel with hidden states has no beliefs, and so no optimal value")
     return Term("V", mu, pi, as_discount(gamma), as_horizon(m), as_history(h), action, meaning=values.value)
@@ -59,12 +61,12 @@ def _value(mu: Environment, pi: Policy | None, gamma: Any, m: Any, h: Any, actio
 
 def V(mu: Environment, pi: Policy, gamma: Any, m: Any, h: Any = ()) -> Term:
     """The value of `pi` in `mu` after `h`."""
-    return _value(mu, _policy(pi), gamma, m, h, ANY)
+    return _value(mu, as_policy(pi), gamma, m, h, ANY)
 
 
 def Q(mu: Environment, pi: Policy, gamma: Any, m: Any, h: Any, a: Any) -> Term:
     """The value of taking `a` after `h`, and then following `pi`."""
-    return _value(mu, _policy(pi), gamma, m, h, a)
+    return _value(mu, as_policy(pi), gamma, m, h, a)
 
 
 def Vstar(mu: Environment, gamma: Any, m: Any, h: Any = ()) -> Term:
@@ -77,14 +79,51 @@ def Qstar(mu: Environment, gamma: Any, m: Any, h: Any, a: Any) -> Term:
     return _value(mu, None, gamma, m, h, a)
 
 
-def P(mu: Environment, h: Any) -> Term:
-    """The probability of the percepts of `h`, given its actions."""
-    return Term("P", _environment(mu), as_history(h), meaning=belief.probability)
+def P(mu: Environment | Policy, h: Any) -> Term:
+    """The probability of the percepts of `h`, given its actions; for a policy, of its actions, given its percepts."""
+    if isinstance(mu, Policy):
+        return Term("acts", mu, as_history(h), meaning=_actions_probability)
+    return Term("P", as_environment(mu), as_history(h), meaning=belief.probability)
 
 
-def chance(mu: Environment, h: Any, a: Any, o: Any = ANY, r: Any = ANY) -> Term:
-    """μ(o r | h a). An observation or reward that is left out, or given as `...`, is summed over."""
-    return Term("chance", _environment(mu), as_history(h), make_step(a, o, r), meaning=belief.chance)
+def chance(mu: Environment | Policy, h: Any, a: Any, o: Any = ANY, r: Any = ANY) -> Term:
+    """μ(o r | h a), or for a policy π(a | h). An observation or reward left out, or given as `...`, is summed over."""
+    if isinstance(mu, Policy):
+        if o is not ANY or r is not ANY:
+            raise IllFormed("a policy gives a chance to an action alone, as in chance(pi, h, a)")
+        return Term("act", mu, as_history(h), a, meaning=_action_chance)
+    return Term("chance", as_environment(mu), as_history(h), make_step(a, o, r), meaning=belief.chance)
+
+
+def _memories(pi: Policy, h: History) -> Iterator[Any]:
+    """The memory of `pi` before each step of `h`, and then after all of it. An opening left out is a blank one."""
+    if any(letter is ANY for step in h for letter in step):
+        raise IllFormed("a history that a policy reads must have every percept")
+    yield (memory := pi.start(BLANK if h.opening is ANY else h.opening))
+    for step in h:
+        yield (memory := pi.update(memory, *step))
+
+
+def choices_after(pi: Policy, h: History) -> Choices:
+    """The actions that `pi` may take after `h`, with their probabilities."""
+    *_, memory = _memories(pi, h)
+    return pi.act(memory)
+
+
+def _share(choices: Choices, action: Any) -> Scalar:
+    return total(p for a, p in choices if a == action)
+
+
+def _action_chance(pi: Policy, h: History, action: Any) -> Scalar:
+    return _share(choices_after(pi, h), action)
+
+
+def _actions_probability(pi: Policy, h: History) -> Scalar:
+    product = ONE
+    for step, memory in zip(h, _memories(pi, h), strict=False):
+        if is_nil(product := product * _share(pi.act(memory), step.action)):
+            break
+    return product
 
 
 def posterior(xi: Mixture, nu: Environment, h: Any) -> Term:
@@ -115,7 +154,7 @@ class OptimalActions:
 
     def __init__(self, mu: Environment, gamma: Any, m: Any, h: Any) -> None:
         self.query: tuple[Environment, Any, Any, Any] = (
-            _environment(mu),
+            as_environment(mu),
             as_discount(gamma),
             as_horizon(m),
             as_history(h),

@@ -120,7 +120,7 @@ def bellman(options: Sequence[Sequence[Row[Scalar]]], rate: Scalar, solver: Solv
     if (recorded := tape.current.get()) is None or all(map(is_number, inputs)):
         return solver(options, rate)
     successors = tuple(tuple(tuple(p) for _, p in rows) for rows in options)
-    if (key := (Bellman, successors, _structure(inputs))) not in recorded.made:
+    if (key := (Bellman, successors, structure(inputs))) not in recorded.made:
         recorded.made[key] = Bellman(inputs, successors, solver)
     return recorded.made[key].unknowns
 
@@ -144,7 +144,7 @@ def systems(roots: Iterable[Scalar]) -> list[System]:
     return [node for node in cone(roots) if isinstance(node, System)]
 
 
-def _structure(roots: Sequence[Scalar]) -> Hashable:
+def structure(roots: Sequence[Scalar]) -> Hashable:
     """Equal for two lists of scalars only if they are the same operations on the same variables."""
     places: dict[int, int] = {}
     distinct: dict[Any, int] = {}
