@@ -27,6 +27,6 @@ bench: .venv/has-bench
 	"$(PYTHON)" -m venv .venv
 	@touch $@
 
-.venv/has-%: pyproject.toml .venv/ready
+.venv/has-%: pyproject.toml verifier/pytest_plugin.py .venv/ready
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".$(if $(filter core,$*),,[$*])"
 	@touch $@ .venv/has-core

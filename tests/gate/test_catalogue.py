@@ -105,3 +105,20 @@ def test_list_checks_nothing_and_takes_paths_outside_the_working_folder(project)
     shipped, mine = json.loads(run.out)["claims"]
     assert (run.returncode, shipped["id"]) == (0, "binarisation.theorem_04.as_printed")
     assert mine == {"id": "elsewhere.draft.slow", "expected": "refuted", "statement": "Never ends."}
+
+
+def test_neighbours_are_found_from_every_kind_of_import_and_python_is_left_as_it_is(project):
+    project.write("p/helper.py", "N = 1\n", header="")
+    project.write("p/middle.py", "import helper\n", header="")
+    body = """
+        import builtins
+        from . import middle
+        builtins.installed_later = 1
+
+        @claim
+        def late(w):
+            import helper
+            yield term(int(helper is middle.helper and type(builtins.__import__) is type(len))) == installed_later
+    """
+    project.write("p/c.py", body)
+    assert project.verdicts("p") == (0, {"p.c.late": "proved"})

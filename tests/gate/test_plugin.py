@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 
 def outcomes(project, *arguments):
     run = project.run("-v", *arguments, module="pytest")
@@ -37,8 +39,17 @@ def test_other_projects_load_nothing_but_the_hooks(project):
         import sys
 
         def test_light():
-            loaded = {name for name in sys.modules if name.startswith("verif" + "ier.")}
-            assert [name.split(".")[1] for name in loaded] == ["pytest_plugin"]
+            assert "exactrl_pytest" in sys.modules and "verifier" not in sys.modules
     """
     project.write("test_light.py", test, header="")
     assert outcomes(project)[1] == {"test_light.py::test_light": "PASSED"}
+
+
+@pytest.mark.parametrize("own", ["verifier.py", "verifier/__init__.py", "src/verifier.py"])
+def test_a_project_with_its_own_verifier_gets_its_own(project, own):
+    project.write(own, "def claim(function):\n    return function\n", header="")
+    project.write("pytest.ini", "[pytest]\npythonpath = . src\n", header="")
+    uses = "from verifier import claim\n\n@claim\ndef issuer(): return 'me'\n"
+    project.write("tokens.py", uses, header="")
+    project.write("tests/test_own.py", uses, "def test_own():\n    assert issuer() == 'me'\n", header="")
+    assert outcomes(project)[1] == {"tests/test_own.py::test_own": "PASSED"}

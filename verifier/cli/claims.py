@@ -62,10 +62,12 @@ def explain(
 
 
 def replay(
-    witnesses: Annotated[list[Path], Argument(metavar="WITNESS...", help="Files that `verify` wrote.")],
+    witnesses: Annotated[
+        list[Path], Argument(metavar="FILE...", help="Witnesses and certificates that `verify` wrote.")
+    ],
     as_json: Json = False,
 ) -> int:
-    """Check witnesses again, with the independent checker."""
+    """Check witnesses and certificates again, with the independent checkers."""
     from verifier.cli.witnesses import replay_files
 
     return replay_files(witnesses, as_json)

@@ -4,13 +4,13 @@ import json
 from pathlib import Path
 from typing import Any
 
-from verifier import replay
+from verifier import kernel, replay
 from verifier.errors import InputError
 from verifier.report.text import printable
 
 
 def replay_files(paths: list[Path], as_json: bool) -> int:
-    """Say of each witness whether it holds, and give the exit code."""
+    """Say of each witness or certificate whether it holds, and give the exit code."""
     documents = [_read(path) for path in paths]
     reasons = [(str(path), _rejection(document)) for path, document in zip(paths, documents, strict=True)]
     if as_json:
@@ -22,21 +22,22 @@ def replay_files(paths: list[Path], as_json: bool) -> int:
     return int(any(reason for _, reason in reasons))
 
 
-def _read(path: Path) -> Any:
+def _read(path: Path) -> dict[str, Any]:
     try:
         document = json.loads(path.read_bytes())
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not JSON: {error}") from None
-    if not isinstance(document, dict) or not {"formula", "environments"} & document.keys():
-        raise InputError(f"{path} is not a witness; those are in the folder witnesses, beside results.json")
+    if not isinstance(document, dict) or not {"formula", "environments", "proof"} & document.keys():
+        raise InputError(f"{path} is not a witness or a certificate; those are in the folders beside results.json")
     return document
 
 
-def _rejection(witness: Any) -> str:
+def _rejection(document: dict[str, Any]) -> str:
+    checker = kernel if "proof" in document else replay
     try:
-        replay.check(witness)
-    except replay.Rejected as error:
+        checker.check(document)
+    except checker.Rejected as error:
         return str(error)
     return ""
