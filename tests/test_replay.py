@@ -91,7 +91,8 @@ def test_a_missing_machine_or_missing_rows(document):
     for kind, rows in ("environments", "steps"), ("policies", "act"):
         for name, given in document[kind].items():
             rejected({**document, kind: {key: other for key, other in document[kind].items() if key != name}})
-            rejected({**document, kind: {**document[kind], name: {**given, rows: {}}}})
+            if json.dumps(name) in json.dumps([document["formula"], document["assumptions"]]):
+                rejected({**document, kind: {**document[kind], name: {**given, rows: {}}}})
 
 
 def test_every_probability_made_0(document):
@@ -115,7 +116,7 @@ NUMBERS = {
     "a vector in an assumption": (PRODUCT, lambda d: entries(d["assumptions"][1][1][1]["vector"])),
     "the discount": (LONG_SHOT, lambda d: [(part(d, "errors_bounded")[1], "rate")]),
     "the factor of a cycle": (CYCLE, lambda d: [(part(d, "dominates"), 3)]),
-    "a coefficient": (KT, lambda d: [(d["formula"][1][side], i) for side in ("top", "bottom") for i in (0, 1)]),
+    "a weight in the urn": (KT, lambda d: [(table(d, d["formula"][1], "upper")["urn"], r) for r in "01"]),
     "a row of the estimator": (
         KT,
         lambda d: [(rows["0"][0], 2) for rows in table(d, d["formula"][1], "upper")["steps"].values()],
@@ -166,8 +167,7 @@ CHANGES = {
     "a case twice": (SUBSETS, lambda d: d["formula"][3].__setitem__(5, copy.deepcopy(d["formula"][3][4]))),
     "a case that holds": (SUBSETS, lambda d: d["formula"][3][5].__setitem__(1, ["and"])),
     "a map left out": ("binarisation.proposition_09.pomdp_value", lambda d: d["formula"][3].pop()),
-    "a steeper bound": (KT, lambda d: d["formula"][1].update(slope="4")),
-    "a lower power": (KT, lambda d: d["formula"][1].update(power=1)),
+    "an estimator with no urn": (KT, lambda d: table(d, d["formula"][1], "upper").pop("urn")),
     "a shorter horizon": ("binarisation.definition_06.as_printed", lambda d: d["formula"].__setitem__(2, 0)),
 }
 

@@ -1,5 +1,6 @@
 """Each rule of replay, on witnesses written by hand: one that it must accept, and forgeries that it must not."""
 
+import json
 import operator
 from decimal import Context
 from fractions import Fraction
@@ -36,7 +37,7 @@ def test_the_format_the_assumptions_and_the_formula():
     accept(FALSE, [TRUE, TRUE])
     reject("an assumption is false", FALSE, [TRUE, FALSE])
     reject("the formula holds", TRUE)
-    for other in 0, 2:
+    for other in 0, 3:
         with pytest.raises(replay.Rejected, match="format"):
             replay.check({**witness(), "format": other})
 
@@ -148,10 +149,6 @@ def test_intervals(term, low, high):
 @pytest.mark.parametrize("op", ["all", "forall", "xor"])
 def test_an_unknown_formula(op):
     reject(f"the operation {op} is unknown", [op, FALSE])
-
-
-def test_products_of_polynomials():
-    assert replay.times([1, 2], [3, 0, 1]) == [3, 6, 1, 2]
 
 
 def test_tables_must_be_environments():
@@ -368,38 +365,46 @@ def test_multipliers_need_linear_comparisons(term):
     reject("not linear", prior([["<", "1", term]], "1"))
 
 
-def counting(*chances):
-    """An environment that pays 1 with each of `chances` in turn."""
-    return machine({str(n): {"a": [("o", "1", p, str(n + 1))]} for n, p in enumerate(chances)}, [("0", "1", "_")])
+def counting(*chances, **urn):
+    """An estimator that pays 1 with each of `chances` in turn, as long as it has paid nothing else."""
+    rows = {
+        str(n): {"a": [("o", "1", p, str(n + 1)), ("o", "0", str(1 - Fraction(p)), f"{n} and a 0")]}
+        for n, p in enumerate(chances)
+    }
+    return {**machine(rows, [("0", "1", "_")]), "urn": {"1": "1/2", "0": "1/2"}, **urn}
 
 
 KT = counting("1/2", "3/4", "5/6", "7/8")
+REPEATING = ["dominates_repeating", {"upper": "xi", "lower": "mu", "step": HEADS}]
 
 
-def repeating(**change):
-    query = {"upper": "xi", "lower": "mu", "step": HEADS, "top": ["1", "2"], "bottom": ["2", "2"]}
-    return ["dominates_repeating", {**query, "power": 2, "slope": "3", **change}]
+def test_an_urn_falls_behind_a_sure_step_and_no_other():
+    accept(REPEATING, xi=KT, mu=ONE)
+    accept(REPEATING, xi=counting("2/3", urn={"1": "2", "0": "1"}), mu=ONE)
+    reject("formula holds", REPEATING, xi=KT, mu=bandit(a={"1": "99/100"}))
+    sure = {**machine({"s": {"a": [("o", "1", "1", "t")]}}), "urn": {"1": "1"}}
+    reject("formula holds", REPEATING, xi=sure, mu=ONE)
+    reject("the step moves", REPEATING, xi=KT, mu=KT)
+    reject("the step moves", REPEATING, xi=KT, mu={**ONE, "signed": True})
 
 
-def test_a_one_step_inequality_against_dominance():
-    accept(repeating(), xi=KT, mu=ONE)
-    accept(repeating(power=64, slope="1/2"), xi=KT, mu=ONE)
-    accept(repeating(top=["1/2", "0"], bottom=["1"], power=1, slope="1"), xi=COIN, mu=ONE)
-    accept(repeating(top=["1/2", "0", "0"], bottom=["1"], power=1, slope="1/2"), xi=COIN, mu=ONE)
-    accept(repeating(top=["1/2"], bottom=["1", "0"], power=1, slope="1/2"), xi=COIN, mu=ONE)
-    for change in {"slope": "4"}, {"power": 1, "slope": "1"}:
-        reject("inequality fails", repeating(**change), xi=KT, mu=ONE)
-    reject("inequality fails", repeating(slope="1"), xi=KT, mu=bandit(a={"1": "99/100"}))
-    for change in {"slope": "0"}, {"slope": "-1"}, {"power": 0}, {"power": 65}:
-        reject("does not tend to 0", repeating(**change), xi=KT, mu=ONE)
-    for change in {"top": ["1", "-2"]}, {"top": ["0"], "bottom": ["0", "1"]}, {"bottom": ["2", "-2"]}:
-        reject("negative or undefined", repeating(**change), xi=KT, mu=ONE)
+def test_a_table_must_be_its_urn():
     for last in "1", "1/2":
-        reject("disagree with the table", repeating(), xi=counting("1/2", "3/4", "5/6", last), mu=ONE)
-    never = bandit(a={"0": "1"})
-    reject("may be impossible", repeating(top=["0"]), xi=never, mu=never)
-    reject("between environments", repeating(), xi={**KT, "signed": True}, mu=ONE)
-    reject("between environments", repeating(), xi=KT, mu={**ONE, "signed": True})
+        reject("not the urn's", REPEATING, xi=counting("1/2", "3/4", "5/6", last), mu=ONE)
+    reject("not the urn's", REPEATING, xi=counting("1/2", urn={"1": "1", "0": "2"}), mu=ONE)
+    reject("needs weights", REPEATING, xi=counting("1", urn={"1": "1", "0": "0"}), mu=ONE)
+    stays = json.loads(json.dumps(KT))
+    stays["steps"]["3"]["a"][0][3] = "3"
+    reject("two contents", REPEATING, xi=stays, mu=ONE)
+    stray = {**KT, "steps": {**KT["steps"], "later": {"a": [["o", "1", "1", "later", "1"]]}}}
+    reject("not the urn's", REPEATING, xi=stray, mu=ONE)
+
+
+def test_polynomials_stated_for_a_table_are_not_taken_on_trust():
+    stated = {**REPEATING[1], "top": ["1", "2"], "bottom": ["2", "2"], "power": 2, "slope": "3"}
+    table = {key: part for key, part in KT.items() if key != "urn"}
+    with pytest.raises(replay.Unchecked, match="past the rows of its table"):
+        accept(["dominates_repeating", stated], xi=table, mu=ONE)
 
 
 def run(pi_values, best=(("s", "1"),), **more):

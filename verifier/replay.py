@@ -1,15 +1,18 @@
 """The witness checker. It shares no code with the rest of exactrl, and uses the standard library alone.
 
-A witness is JSON: machines as finite tables, `assumptions` that must be true, and a `formula` that must be false.
-Numbers are strings such as "-1/3". States, memories, actions and observations are strings too. In a step of a history,
-null matches anything, and "_" is a reward that is not shown. The keys "claim", "drawn", "shown", "sides" and "label"
-are for readers, and are not checked.
+A witness is JSON: the `draws`, machines as finite tables, `assumptions` that must be true, and a `formula` that must be
+false. Numbers are strings such as "-1/3". States, memories, letters and arguments are strings too. In a step of a
+history, null matches anything, and "_" is a reward that is not shown. The keys "claim", "drawn", "shown", "sides",
+"reasons" and "label" are for readers, and are not checked. Format 1 has no `draws` and no `systems`.
 
     environment  {"signed", "actions", "start": [[state, weight, observation]],
                   "steps": {state: {action: [[observation, reward, probability, next state, reward shown]]}},
-                  "after": null or [[state, action, observation, reward shown, next state]]}
+                  "after": null or [[state, action, observation, reward shown, next state]],
+                  "urn": left out, or {reward: weight} for an estimator (see `Environment.check_urn`)}
     policy       {"start": {observation: memory}, "act": {memory: {action: probability}},
                   "update": [[memory, action, observation, reward shown, next memory]]}
+    draw         {"kind", its domain, and its value}; `Draws` has a method for each kind
+    system       {"rate": term, "options": for each state [[reward term, [[next state, probability term]]]], "values"}
 
 Terms and formulas are lists that start with their operation; see `Checker`. A table need hold only the rows that the
 formula reaches, and a row that is missing rejects the witness. Run it alone with `python replay.py FILE ...`.
@@ -17,28 +20,33 @@ formula reaches, and a row that is missing rejects the witness. Run it alone wit
 
 import json
 import math
+import operator
 import re
 import sys
 from collections.abc import Callable, Iterable
 from fractions import Fraction
-from functools import cache
-from itertools import pairwise, product, zip_longest
+from functools import cache, lru_cache
+from itertools import pairwise, product
 from pathlib import Path
 from typing import Any
 
-FORMAT = 1
-MAX_EXPONENT, MAX_POWER = 10_000, 64
+FORMAT = 2
+MAX_EXPONENT = 10_000
 Json = Any
 Weights = dict[str, Fraction]
 Interval = tuple[Fraction, Fraction]
 Step = tuple[str, str | None, str | None]
 Pair = tuple[str, str]
-QUERIES = ("P", "chance", "V", "errors", "expected_errors", "mean_time", "chance_by")
+QUERIES = ("draw", "solution", "P", "chance", "V", "errors", "expected_errors", "mean_time", "chance_by")
 """The terms [operation, query, value]. The method of `Checker` with that name computes the value afresh."""
 
 
 class Rejected(Exception):
     """The witness does not show what it says."""
+
+
+class Unchecked(Rejected):
+    """The witness may be right, but does not hold enough to tell."""
 
 
 def need(condition: object, otherwise: str) -> None:
@@ -47,14 +55,20 @@ def need(condition: object, otherwise: str) -> None:
 
 
 def number(text: Json) -> Fraction:
-    need(isinstance(text, str) and re.fullmatch(r"-?[0-9]+(/[0-9]+)?", text), "a number is not written as p/q")
+    need(isinstance(text, str), "a number is not written as p/q")
+    return _parsed(text)
+
+
+@lru_cache(4096)
+def _parsed(text: str) -> Fraction:
+    need(re.fullmatch(r"-?[0-9]+(/[0-9]+)?", text), "a number is not written as p/q")
     return Fraction(text)
 
 
 def add_up(pairs: Iterable[tuple[Any, Fraction]]) -> dict[Any, Fraction]:
     sums: dict[Any, Fraction] = {}
     for key, weight in pairs:
-        sums[key] = sums.get(key, 0) + weight
+        sums[key] = sums[key] + weight if key in sums else weight
     return {key: weight for key, weight in sums.items() if weight}
 
 
@@ -78,6 +92,28 @@ class Environment:
         for (state, action), row in self.steps.items() if self.after else ():
             agrees = all(self.after.get((state, action, o, shown), to) == to for o, _, _, to, shown in row)
             need(agrees, "`after` disagrees with a branch")
+        self.urn = {reward: number(weight) for reward, weight in table["urn"].items()} if "urn" in table else None
+        if self.urn is not None:
+            self.check_urn(self.urn)
+
+    def check_urn(self, urn: Weights) -> None:
+        """An urn has rows without end: it pays each reward in proportion to its weight, and then adds 1 to that weight.
+
+        The rows that the table lists must be the urn's.
+        """
+        need(min(urn.values()) > 0 and [w for _, w, _ in self.start] == [1], "an urn needs weights, and one start")
+        need(len({branch[0] for row in self.steps.values() for branch in row}) <= 1, "an urn has one observation")
+        weights, waiting = {self.start[0][0]: urn}, [self.start[0][0]]
+        for state in waiting:
+            now = weights[state]
+            for row in (self.steps[state, a] for a in self.actions if (state, a) in self.steps):
+                expected = {(number(r), r): w / sum(now.values()) for r, w in now.items()}
+                need(add_up(((r, shown), p) for _, r, p, _, shown in row) == expected, "a row is not the urn's")
+                for _, _, _, to, shown in row:
+                    waiting += [to] * (to not in weights)
+                    later = {**now, shown: now[shown] + 1}
+                    need(weights.setdefault(to, later) == later, "a state stands for two contents of the urn")
+        need(all(state in weights for state, _ in self.steps), "a row is not the urn's")
 
     def openings(self, opening: str | None) -> dict[str, Weights]:
         """The start weights, for each first observation."""
@@ -270,13 +306,106 @@ class Chain:
         return path[-1]
 
 
-def times(*factors: list[Fraction]) -> list[Fraction]:
-    """The product of polynomials, each a list of coefficients from the constant up."""
-    result = [Fraction(1)]
-    for factor in factors:
-        sums = add_up((i + j, a * b) for i, a in enumerate(result) for j, b in enumerate(factor))
-        result = [sums.get(k, Fraction(0)) for k in range(len(result) + len(factor) - 1)]
-    return result
+def is_function(pairs: Iterable[tuple[Any, Any]]) -> bool:
+    """Whether no key comes with two values."""
+    seen: dict[Any, Any] = {}
+    return all(seen.setdefault(key, value) == value for key, value in pairs)
+
+
+class Draws:
+    """Holds each drawn object against its domain. The method with the name of a kind says whether it lies there.
+
+    A function lists "rows" of [arguments, value], and a plain value has one row, with no arguments. A machine is the
+    "table" of that name. Rows that the claim never asked for are left out: any value of the domain would do for them.
+    """
+
+    KINDS = ("real", "distribution", "option", "horizon", "history", "environment", "policy", "mdp")
+
+    def __init__(self, draws: Json, environments: dict[str, Environment], policies: dict[str, Policy]) -> None:
+        self.draws, self.environments, self.policies = draws, environments, policies
+        self.rows = {name: {tuple(at): x for at, x in draw.get("rows", ())} for name, draw in draws.items()}
+        for name, draw in draws.items():
+            need(draw["kind"] in self.KINDS, f"the kind of {name} is unknown")
+            need(len(self.rows[name]) == len(draw.get("rows", ())), f"{name} has two rows for the same arguments")
+            need(getattr(self, draw["kind"])(draw), f"{name} is not in its domain")
+
+    def entry(self, name: str, at: Iterable[str], outcome: str | None = None) -> Fraction:
+        """The value of a function at some arguments, or the probability that a distribution there gives an outcome."""
+        value = self.rows[name][tuple(at)]
+        return number(value if outcome is None else value[self.draws[name]["outcomes"].index(outcome)])
+
+    def real(self, draw: Json) -> bool:
+        bounds = {"at_least": operator.ge, "above": operator.gt, "at_most": operator.le, "below": operator.lt}
+        values = [number(x) for _, x in draw["rows"]]
+        return all(within(x, number(draw[key])) for key, within in bounds.items() if key in draw for x in values)
+
+    def distribution(self, draw: Json) -> bool:
+        """Each value lists the probabilities of the "outcomes"."""
+        rows, outcomes = [[number(p) for p in row] for _, row in draw["rows"]], draw["outcomes"]
+        return all(
+            len(row) == len(outcomes) == len(set(outcomes))
+            and is_row(row)
+            and (draw["semimeasure"] or sum(row) == 1)
+            and (not draw["positive"] or min(row) > 0)
+            for row in rows
+        )
+
+    def option(self, draw: Json) -> bool:
+        return all(x in draw["options"] for _, x in draw["rows"])
+
+    def horizon(self, draw: Json) -> bool:
+        return type(draw["value"]) is int and draw["value"] >= draw["at_least"]
+
+    def history(self, draw: Json) -> bool:
+        short = draw["before"] is None or len(draw["steps"]) < draw["before"]
+        return short and all(
+            a in draw["actions"] and o in draw["observations"] and r in draw["rewards"] for a, o, r in draw["steps"]
+        )
+
+    def environment(self, draw: Json) -> bool:
+        """With no number of hidden "states", the state must be a function of what the environment reads."""
+        mu = self.environments[draw["table"]]
+        branches = [(s, a, *branch) for (s, a), row in mu.steps.items() for branch in row]
+        first, rows = [w for _, w, _ in mu.start], [[b[2] for b in row] for row in mu.steps.values()]
+        moves = [*((mu.after or {}).items()), *(((s, a, o, shown), to) for s, a, o, _, _, to, shown in branches)]
+        if draw["states"] is None:
+            read = 4 if draw["reads_rewards"] else 3
+            states_fit = len(mu.start) == 1 and is_function((key[:read], to) for key, to in moves)
+        else:
+            states = {*(s for s, _, _ in mu.start), *(s for s, _ in mu.steps), *(to for _, to in moves)}
+            states_fit = len(states) <= draw["states"]
+        rewards = set(map(number, draw["rewards"]))
+        return (
+            states_fit
+            and not mu.signed
+            and mu.actions == draw["actions"]
+            and all(seen == "_" for _, _, seen in mu.start)
+            and all(o in draw["observations"] and number(shown) == r in rewards for _, _, o, r, _, _, shown in branches)
+            and all(sum(row) == 1 for row in [first, *(() if draw["semimeasure"] else rows)])
+            and (not draw["deterministic"] or all(p in (0, 1) for row in [first, *rows] for p in row))
+        )
+
+    def policy(self, draw: Json) -> bool:
+        """The next memory must be a function of what the policy reads."""
+        pi = self.policies[draw["table"]]
+        if draw["stationary"]:
+            reads_no_more = is_function([*pi.start.items(), *((key[2], to) for key, to in pi.update.items())])
+        else:
+            reads_no_more = draw["reads_rewards"] or is_function((key[:3], to) for key, to in pi.update.items())
+        return reads_no_more and all(
+            row.keys() <= set(draw["actions"]) and (len(row) == 1 or not draw["deterministic"])
+            for row in pi.act.values()
+        )
+
+    def mdp(self, draw: Json) -> bool:
+        """Its "transitions", "rewards" and "discount" are the draws of those names, with every row."""
+        pairs, kernel = list(product(draw["states"], draw["actions"])), self.draws[draw["transitions"]]
+        return (
+            bool(pairs)
+            and (kernel["kind"], kernel["outcomes"], kernel["semimeasure"]) == ("distribution", draw["states"], False)
+            and all(at in self.rows[draw["transitions"]] and 0 <= self.entry(draw["rewards"], at) <= 1 for at in pairs)
+            and 0 <= self.entry(draw["discount"], ()) < 1
+        )
 
 
 @cache
@@ -304,11 +433,37 @@ class Checker:
     def __init__(self, witness: Json) -> None:
         self.environments = {name: Environment(table) for name, table in witness["environments"].items()}
         self.policies = {name: Policy(table) for name, table in witness["policies"].items()}
+        self.draws = Draws(witness["draws"] if witness["format"] > 1 else {}, self.environments, self.policies)
         self.vertex: int | None = None
+        self.known: dict[int, tuple[Json, Interval]] = {}
+        self.solutions: list[list[Fraction]] = []
+        for system in witness.get("systems", ()):
+            self.solutions.append(self.solved(system))
+
+    def solved(self, system: Json) -> list[Fraction]:
+        """The "values" x, where x[i] is the greatest r + rate·Σ p[j]·x[j] among the options of state i.
+
+        That is a contraction, so it has no other solution. Its terms may read the systems before it.
+        """
+        rate, values = self.exact(system["rate"]), [number(x) for x in system["values"]]
+        need(0 <= rate < 1, "a value with no horizon needs a rate below 1")
+        for value, options in zip(values, system["options"], strict=True):
+            rows = [(self.exact(r), [(self.exact(p), values[j]) for j, p in chances]) for r, chances in options]
+            need(all(is_row([p for p, _ in row]) for _, row in rows), "a row is not a semimeasure")
+            best = max(r + rate * sum(p * later for p, later in row) for r, row in rows)
+            need(value == best, "a solution fails Bellman's equation")
+        return values
 
     def term(self, term: Json) -> Interval:
         if isinstance(term, str):
-            return hull([number(term)])
+            return (value := number(term)), value
+        if self.vertex is not None:
+            return self.afresh(term)
+        if id(term) not in self.known:  # in a witness that was never written out, equal terms are one list
+            self.known[id(term)] = term, self.afresh(term)
+        return self.known[id(term)][1]
+
+    def afresh(self, term: Json) -> Interval:
         op, *args = term
         if op in QUERIES:
             value = Fraction(getattr(self, op)(args[0]))
@@ -317,9 +472,21 @@ class Checker:
         if op == "unknown":
             need(self.vertex is not None, "an unknown outside exists_prior")
             return hull([Fraction(args[0] == self.vertex)])
+        if op == "if":  # the term that does not apply may be null
+            return self.term(args[1] if self.holds(args[0]) else args[2])
         return self.arithmetic(op, [self.term(arg) for arg in args])
 
+    def exact(self, term: Json) -> Fraction:
+        low, high = self.term(term)
+        need(low == high, "a logarithm stands where a rational number must")
+        return low
+
     def arithmetic(self, op: str, xs: list[Interval]) -> Interval:
+        if op in ("+", "*") and all(low is high for low, high in xs):
+            value = (
+                sum((x for x, _ in xs), Fraction(0)) if op == "+" else math.prod((x for x, _ in xs), start=Fraction(1))
+            )
+            return value, value
         lows, highs = [low for low, _ in xs], [high for _, high in xs]
         if op == "+":
             return sum(lows, Fraction(0)), sum(highs, Fraction(0))
@@ -347,6 +514,12 @@ class Checker:
         need(a == b or a > 0, "a power of an interval that may not be positive")
         return hull([a ** int(c), b ** int(c)])
 
+    def draw(self, query: Json) -> Fraction:
+        return self.draws.entry(query["name"], query["at"], query.get("outcome"))
+
+    def solution(self, query: Json) -> Fraction:
+        return self.solutions[query["system"]][query["state"]]
+
     def P(self, query: Json) -> Fraction:
         weights = self.environments[query["environment"]].joint(query["opening"], query["history"])
         return sum(weights.values(), Fraction(0))
@@ -361,6 +534,7 @@ class Checker:
         mu, first = self.environments[query["environment"]], query["action"]
         pi = None if query["policy"] is None else self.policies[query["policy"]]
         vector = Vector(mu, pi, query["rate"], query["vector"]) if "vector" in query else None
+        self.check_discount(query)
         total = Fraction(0)
         for opening, belief in mu.believe(query["opening"], query["history"]).items():
             memory = pi and pi.memory(opening, query["history"])
@@ -373,6 +547,16 @@ class Checker:
             for s, w in belief.items():
                 total += w * (vector.values[s, memory] if first is None else vector.q(s, memory, first))
         return total
+
+    def check_discount(self, query: Json) -> None:
+        """A discount that comes from the draws is also given as terms: its rate "gamma", or its "sequence"."""
+        if "gamma" in query:
+            gamma = self.exact(query["gamma"])
+            given = [["1", query["rate"]]] if "vector" in query else query["weights"]
+            need(all((number(c), number(k)) == (1, gamma) for c, k in given), "the discount is not the one drawn")
+        if "sequence" in query:
+            drawn = [(self.exact(term), 1) for term in query["sequence"]]
+            need([(number(c), number(k)) for c, k in query["weights"]] == drawn, "the discount is not the one drawn")
 
     def chain(self, query: Json, until: Iterable[str] = ()) -> Chain:
         return Chain(self.environments[query["environment"]], self.policies[query["policy"]], list(until))
@@ -403,8 +587,12 @@ class Checker:
         op, *args = formula
         if op in ("==", "!=", ">=", ">", "<=", "<"):
             low, high = self.gap(formula)
-            need(low == high or low > 0 or high < 0, "the enclosures of logarithms are too wide to compare")
+            if low != high and low <= 0 <= high:
+                raise Unchecked("the enclosures of logarithms are too wide to compare")
             return low == 0 if op == "==" else low != 0 if op == "!=" else low >= 0 if "=" in op else low > 0
+        if op == "implies" and args[1] is None:  # a conclusion need not be defined where its premise fails
+            need(not self.holds(args[0]), "a premise holds, and its conclusion is left out")
+            return True
         if op in ("and", "or", "not", "implies"):
             truths = [self.holds(arg) for arg in args]
             if op == "implies":
@@ -412,6 +600,8 @@ class Checker:
             return all(truths) if op == "and" else any(truths) if op == "or" else not truths[0]
         if op == "is_environment":
             return self.environments[args[0]].well_formed(args[1])
+        if op == "dominates_repeating":
+            return self.dominates_repeating(args[0])
         if op == "cases":
             domain, codomain, cases = args
             maps = [list(images) for images in product(range(len(codomain)), repeat=len(domain))]
@@ -420,7 +610,6 @@ class Checker:
         # What is left can only be shown false, by a certificate.
         certificates = {
             "dominates": self.no_constant,
-            "dominates_repeating": self.vanishing_ratio,
             "errors_bounded": lambda query: self.chain(query).recurring_error(query),
             "errors_end": self.errors_for_ever,
             "exists_prior": self.no_prior,
@@ -451,27 +640,22 @@ class Checker:
         least = least_growth(mu_now, mu_later)
         need(most < least and most / least == number(factor), "the ratio does not shrink round the loop as stated")
 
-    def vanishing_ratio(self, query: Json) -> None:
-        """After n repeats of "step", ξ gives it top(n)/bottom(n), and μ at least `least`. So by induction on n,
-        (ξ/μ)^power is at most a constant over slope·n + 1, if the one-step inequality holds coefficient by coefficient.
+    def dominates_repeating(self, query: Json) -> bool:
+        """Whether an urn ξ gives n repeats of "step" at least a constant times what μ does, where μ never moves.
 
-        The two polynomials are ξ's table for all n. They must agree with as many of its rows as determine them.
+        After n repeats ξ gives the step (w + n)/(W + n), which tends to 1 and so passes any rate of μ below 1. If μ is
+        sure of the step and w < W, the shortfalls (W − w)/(W + n) have an infinite sum, so their product tends to 0.
         """
         xi, mu, step = self.environments[query["upper"]], self.environments[query["lower"]], query["step"]
-        top, bottom = ([number(c) for c in query[part]] for part in ("top", "bottom"))
-        slope, power = number(query["slope"]), query["power"]
-        need(not xi.signed and not mu.signed, "dominance is between environments")
-        need(min(top + bottom) >= 0 and bottom[0] > 0, "the step's probability may be negative or undefined")
-        need(slope > 0 and 0 < power <= MAX_POWER, "the bound does not tend to 0, or its power is too high")
-        for n in range(len(top) + len(bottom)):
-            before, after = (sum(xi.joint(None, [step] * k).values()) for k in (n, n + 1))
-            above, below = (sum(c * n**i for i, c in enumerate(part)) for part in (top, bottom))
-            need(after * below == before * above, "the polynomials disagree with the table")
-        least = least_growth(mu.joint(None, []), mu.joint(None, [step]))
-        need(least > 0, "the step may be impossible")
-        greater = times(*[[least * c for c in bottom]] * power, [Fraction(1), slope])
-        smaller = times(*[top] * power, [1 + slope, slope])
-        need(all(a >= b for a, b in zip_longest(greater, smaller, fillvalue=0)), "the one-step inequality fails")
+        if xi.urn is None:
+            raise Unchecked(
+                f"it cannot be checked what {query['upper']} predicts past the rows of its table, which the witness"
+                " only states; run the claim again for a witness that can be checked"
+            )
+        before, after = mu.joint(None, []), mu.joint(None, [step])
+        need(not mu.signed and list(before.values()) == [1] and after.keys() <= before.keys(), "the step moves μ")
+        need(sum(xi.joint(None, [step]).values()) > 0, "the estimator never gives the step")
+        return sum(after.values()) < 1 or xi.urn[step[2]] == sum(xi.urn.values())
 
     def errors_for_ever(self, query: Json) -> None:
         """From a possible error no run ends, and every run can come back; so it comes back for ever, almost surely."""
@@ -503,25 +687,35 @@ def degree(term: Json) -> float:
     """The degree of a term in the unknowns; infinite if it is no polynomial in them."""
     if isinstance(term, str) or term[0] in (*QUERIES, "unknown"):
         return term[0] == "unknown"
+    if term[0] == "if":
+        return math.inf
     degrees = [degree(arg) for arg in term[1:]]
     if term[0] in ("+", "-", "*"):
         return sum(degrees) if term[0] == "*" else max(degrees, default=0)
     return math.inf if any(degrees[1:] if term[0] == "/" else degrees) else degrees[0]
 
 
-def check(witness: Json) -> None:
-    """Raise `Rejected` unless every assumption is true and the formula is false."""
+def truth(witness: Json) -> bool:
+    """Whether the formula holds. Raises `Rejected` unless every draw is in its domain and every assumption is true."""
     try:
-        need(witness["format"] == FORMAT, f"the format is not {FORMAT}")
+        need(witness["format"] in range(1, FORMAT + 1), f"the format is not a number from 1 to {FORMAT}")
         checker = Checker(witness)
         need(all(map(checker.holds, witness["assumptions"])), "an assumption is false")
-        need(not checker.holds(witness["formula"]), "the formula holds")
+        return checker.holds(witness["formula"])
     except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError, RecursionError) as error:
         raise Rejected(f"an entry is missing or malformed ({type(error).__name__}: {error})") from error
+
+
+def check(witness: Json) -> None:
+    """Raise `Rejected` unless the witness is a counterexample."""
+    need(not truth(witness), "the formula holds")
 
 
 if __name__ == "__main__":
     sys.set_int_max_str_digits(0)
     for path in sys.argv[1:]:
-        check(json.loads(Path(path).read_bytes()))
+        try:
+            check(json.loads(Path(path).read_bytes()))
+        except Rejected as reason:
+            sys.exit(f"{path}: does not hold: {reason}")
         print(f"{path}: holds")

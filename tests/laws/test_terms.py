@@ -122,8 +122,8 @@ def test_the_figures_of_the_refutations(refuted, sides):
 
 
 def test_the_certificates_against_dominance():
-    _, query = check(example_01.dominance).witness["formula"]
-    assert (query["top"], query["bottom"], query["power"], query["slope"]) == (["1/2", "1"], ["1", "1"], 2, "3")
+    witness = check(example_01.dominance).witness
+    assert witness["environments"][witness["formula"][1]["upper"]]["urn"] == {"0": "1/2", "1": "1/2"}
     assert check(theorem_02.switching).witness["formula"][-1] == "4/9"
 
 

@@ -60,7 +60,7 @@ def test_the_summary_puts_surprises_first():
         ("theorem_10.finite_class", "by at most 1/2"),
         ("lemma_13.finite_class", "constraint multiplier"),
         ("proposition_09.pomdp_value", "Every choice of code fails (8 cases)."),
-        ("example_01.dominance", "at most a constant over 1 + 3·n"),
+        ("example_01.dominance", "the probability (n + 1/2)/(n + 1)"),
         ("theorem_03.as_printed", "So no number bounds the errors."),
     ],
 )
@@ -68,4 +68,4 @@ def test_an_explanation_shows_why_the_formula_fails(refutations, name, said):
     result = refutations[name]
     text = printed(explanation(result))
     assert said in " ".join(text.split())
-    assert f"exactrl replay witnesses/{result.id}.json" in text
+    assert "exactrl replay" not in text, "nothing has written the witness"

@@ -106,8 +106,7 @@ def _refuted(bounded: Bounded, run: Run, name: str) -> Finding:
     assert run.failed is not None
     bounded.coverage.add(run.record, [], proved=False)
     finding = bounded.coverage.finding((run.record, [run.failed]))
-    assumptions = [assumption for _, assumption in run.record.assumptions]
-    finding.witness = witness(name, run.failed, assumptions, finding.shown_for)
+    finding.witness = witness(name, run.said, run.failed, finding.shown_for)
     finding.verdict, finding.side_conditions, finding.other_cases = "refuted", [], []
     finding.method = f"{'search' if run.record.draws else 'exact evaluation'}, then replay of the witness"
     return finding

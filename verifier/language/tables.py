@@ -10,6 +10,7 @@ from verifier.core.letters import UNNAMED, label
 from verifier.core.policy import Choices, Policy
 from verifier.errors import InputError
 from verifier.language.display import text, tree
+from verifier.language.terms import Formula
 from verifier.solvers.systems import all_numbers
 
 MAX_NAME = 48
@@ -17,6 +18,20 @@ MAX_NAME = 48
 
 class NoCertificate(InputError):
     """The formula fails, but not in a way that replay can check."""
+
+
+class Certified(Formula):
+    """A leaf that writes its own part of a witness, so that the witness writer need not know of it."""
+
+    __slots__ = ()
+
+    def written(self, tables: "Tables") -> list[Any]:
+        """The formula, as replay reads it."""
+        raise NotImplementedError
+
+    def reason(self) -> tuple[Formula, str]:
+        """For a reader: a comparison that fails with it, and a sentence on why it fails."""
+        raise NotImplementedError
 
 
 class Names:
@@ -47,6 +62,11 @@ def _state_label(state: Any) -> str:
     return label(state)
 
 
+def _argument_label(given: Any) -> str:
+    is_history = isinstance(given, History) or (isinstance(given, tuple) and given and isinstance(given[0], Step))
+    return _state_label(given) if is_history else label(given)
+
+
 def shown(reward: Any) -> str | None:
     """A shown reward, for a witness: "_" if it is hidden, and None for any."""
     return None if reward is ANY else "_" if reward is BLANK else str(reward)
@@ -72,6 +92,7 @@ class EnvironmentTable(Derived):
             "steps": {},
             "after": None if source.after is None else [],
         }
+        self._afters: set[tuple[str | None, ...]] = set()
         if source.after is not None:
             self.after = self._after
 
@@ -87,7 +108,8 @@ class EnvironmentTable(Derived):
         assert self._source.after is not None
         following, name = self._source.after(state, action, observation, reward), self.name_state
         entry = [name(state), self._letter(action), self._letter(observation), shown(reward), name(following)]
-        if entry not in self.table["after"]:
+        if (key := tuple(entry)) not in self._afters:
+            self._afters.add(key)
             self.table["after"].append(entry)
         return following
 
@@ -125,7 +147,7 @@ class Tables:
     """The machines of one witness."""
 
     def __init__(self) -> None:
-        self.letter = Names("x")
+        self.letter = Names("x", _argument_label)
         self._name = Names("M", lambda machine: text(tree(machine)))
         self._firsts: dict[int, Any] = {}
         self.environments: dict[Environment, EnvironmentTable] = {}

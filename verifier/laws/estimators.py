@@ -1,6 +1,6 @@
 """The Krichevsky–Trofimov and Laplace estimators, as stochastic laws whose context is their counts (Example 1)."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from verifier.core.weights import exact_list
@@ -26,10 +26,10 @@ def counted(counts: tuple[int, ...], letters: Sequence[Any], seen: Any) -> tuple
 
 
 class Estimator(StochasticLaw):
-    """A law that counts. If it keeps one set of counts, `having_seen(letter, n)` is that law after n more letters."""
+    """A law that counts. If it keeps one set of counts, `urn` has each letter's count plus the prior, at the start."""
 
     space: Space
-    having_seen: Callable[[Any, Any], "Estimator"] | None = None
+    urn: dict[Any, Scalar] | None = None
 
 
 def estimator(
@@ -69,17 +69,12 @@ def estimator(
         chances = estimate([old + new for old, new in zip(before, since, strict=True)], added)
         return {feature: dict(zip(letters, chances, strict=True))}
 
-    def having_seen(letter: Any, n: Any) -> Estimator:
-        more = counted(none, letters, space.letter(feature, letter))
-        later = [old + exact(n) * new for old, new in zip(before, more, strict=True)]
-        return estimator(space, feature, added, counts=later, name=name)
-
     reads = None if context.reads is None else dict.fromkeys([*context.reads, feature])
     memory = Context((context.start, frozenset()), update, reads=reads, finite=False, name=f"counts of {feature}")
     law = Estimator(predict, memory, name=f"{name} for {feature}")
     law.space = space
     if context is NOTHING and not per_action:
-        law.having_seen = having_seen
+        law.urn = {letter: count + added for letter, count in zip(letters, before, strict=True)}
     return law
 
 

@@ -10,10 +10,11 @@ from verifier.decide.decider import Decider
 from verifier.errors import TooLarge
 from verifier.language.body import Record
 from verifier.language.cases import Case
-from verifier.language.stores import Numbers, Point, Shape, plain_values
+from verifier.language.stores import Numbers, Point, Shape, Store, plain_values
 from verifier.language.terms import Formula
 from verifier.scalars import tape
 from verifier.scalars.symbolic import Rational, Scalar
+from verifier.tracing.statement import Statement
 from verifier.tracing.tracer import Tracer
 
 MAX_SAMPLES = 3_000
@@ -24,11 +25,24 @@ MAX_SHRINKS = 400
 class Run:
     """The body at a point where its assumptions hold: the formula that `failed`, or the `error` that it raised."""
 
-    case: Case
-    store: Numbers
-    record: Record
+    said: Statement
     failed: Formula | None = None
     error: Exception | None = None
+
+    @property
+    def case(self) -> Case:
+        """The finite choices that the run made."""
+        return self.said.case
+
+    @property
+    def store(self) -> Store:
+        """Where its numbers came from."""
+        return self.said.store
+
+    @property
+    def record(self) -> Record:
+        """What it drew and assumed."""
+        return self.said.record
 
     @property
     def point(self) -> Point:
@@ -49,7 +63,7 @@ class Search:
         """The run at `point`, filled in at random or plainly. None if an assumption fails there."""
         store = Numbers(point, chance)
         said = self._tracer.trace(Case(picks, chance), store)
-        run = Run(said.case, store, said.record)
+        run = Run(said)
         if said.excluded or not self._decider.truth(said.assumed):
             return None
         self.assumptions_met |= bool(said.formulas)

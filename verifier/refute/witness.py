@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from itertools import product
+from itertools import islice, product
 from typing import Any
 
 from verifier import replay
@@ -20,44 +20,54 @@ from verifier.decide.decider import Decider
 from verifier.language.display import tree
 from verifier.language.properties import Cases, decide_dominance, decide_independence, is_environment
 from verifier.language.quantities import P, chance
+from verifier.language.tables import Certified, Tables
 from verifier.language.tables import NoCertificate as NoCertificate
-from verifier.language.tables import Tables
-from verifier.language.terms import RELATIONS, Formula, Node, Term, all_of
-from verifier.laws import repeats
+from verifier.language.terms import RELATIONS, Formula, Node, Term, all_of, defined
 from verifier.laws import terms as agents
+from verifier.refute.draws import Draws
 from verifier.refute.runs import Runs
 from verifier.scalars import tape
 from verifier.scalars.symbolic import ONE, ZERO, Scalar, Variable, is_number, substitute, total
+from verifier.tracing.statement import Statement
 
 MAX_SIDES = 16
 NOT_LINEAR = "that there is no prior can be shown only for a conjunction of linear comparisons"
 
 
-def witness(claim: str, failed: Formula, assumptions: list[Formula], drawn: dict[str, str]) -> dict[str, Any]:
-    """The document for a formula that fails where `assumptions` hold. It is returned only if replay accepts it."""
-    writer = Writer()
-    with tape.recording():
+def witness(claim: str, said: Statement, failed: Formula, drawn: dict[str, str]) -> dict[str, Any]:
+    """The document for a formula that fails in the concrete run `said`. It is returned only if replay accepts it."""
+    with tape.recording(said.store.tape):
+        writer = Writer(said)
         failed = writer.narrow(failed)
-        document = {
-            "format": replay.FORMAT,
-            "claim": claim,
-            "drawn": drawn,
-            "shown": tree(failed),
-            "sides": list(writer.sides(failed))[:MAX_SIDES],
-            "formula": writer.ground(failed),
-            "assumptions": list(map(writer.ground, assumptions)),
-            **writer.tables.document(),
-        }
+        sides = list(islice(writer.sides(failed), MAX_SIDES))
+        readers = {"claim": claim, "drawn": drawn, "shown": tree(failed), "sides": sides, "reasons": writer.reasons}
+        document = {"format": replay.FORMAT, **readers, **writer.document(writer.ground(failed))}
     replay.check(document)
     return document
 
 
 class Writer(Runs):
-    """Grounds terms and formulas. The method `_op` writes the leaf called `op`."""
+    """Grounds the terms and formulas of one concrete run. The method `_op` writes the leaf called `op`."""
 
-    def __init__(self) -> None:
+    def __init__(self, said: Statement) -> None:
         super().__init__(Tables())
-        self._decider = Decider()
+        self._said, self._decider = said, Decider()
+        self._draws = Draws(self.tables, said.case, said.store, said.record)
+        self._grounded: dict[int, tuple[Node, Any]] = {}
+        self._places: dict[int, int] = {}
+        self._systems: list[dict[str, Any]] = []
+        self.reasons: list[str] = []
+
+    def document(self, formula: Any) -> dict[str, Any]:
+        """What replay reads: the ground `formula`, with the run's assumptions, its draws and the tables so far."""
+        assumptions = [self.ground(assumption) for _, assumption in self._said.record.assumptions]
+        parts = {
+            "formula": formula,
+            "assumptions": assumptions,
+            "systems": self._systems,
+            "draws": self._draws.document(),
+        }
+        return {"format": replay.FORMAT, **parts, **self.tables.document()}
 
     def _fails(self, formula: Node) -> bool:
         return self._decider.truth(formula.evaluate()) is False
@@ -77,8 +87,10 @@ class Writer(Runs):
             yield from self.sides(_alike(*failed.args))
         elif failed.op in ("errors_bounded", "errors_end"):
             yield from self.sides(agents.no_recurring_error(failed))
-        elif failed.op == "dominates_repeating":
-            yield from self.sides(repeats.first_step(*failed.args))
+        elif isinstance(failed, Certified):
+            comparison, reason = failed.reason()
+            self.reasons.append(reason)
+            yield from self.sides(comparison)
         elif failed.op == "same_optimal":
             pairs = ([side.includes(a) for side in failed.args] for a in failed.args[0].query[0].actions)
             for comparison in next(pair for pair in pairs if self._fails(pair[0]) != self._fails(pair[1])):
@@ -90,17 +102,47 @@ class Writer(Runs):
 
     def ground(self, node: Node) -> Any:
         """`node` as nested lists. Each query on a machine carries the value that the engine found for it."""
+        if id(node) not in self._grounded:
+            self._grounded[id(node)] = node, self._ground(node)
+        return self._grounded[id(node)][1]
+
+    def _ground(self, node: Node) -> Any:
+        if isinstance(node, Certified):
+            return node.written(self.tables)
         if isinstance(node, Cases):
             maps = product(range(len(node.codomain)), repeat=len(node.domain))
             listed = [[list(images), self._case(case)] for images, case in zip(maps, node.args, strict=True)]
             return ["cases", list(map(label, node.domain)), list(map(label, node.codomain)), listed]
         if node.op == "defined":
-            return self.ground(node.args[2])
+            return self._draws.leaf(node) or self.ground(node.args[2])
+        if node.op == "implies" and self._fails(node.args[0]):
+            return ["implies", self.ground(node.args[0]), None]
+        if node.op == "solution":
+            return self._solution(node)
+        if node.op == "if":
+            condition, then, otherwise = node.args
+            branches = [None, self.ground(otherwise)] if self._fails(condition) else [self.ground(then), None]
+            return ["if", self.ground(condition), *branches]
         if node.op in RELATIONS:
             return [node.op, *(self._side(node, i) for i in (0, 1))]
         if node.meaning is None:
             return [node.op, *map(self.ground, node.args)]
         return getattr(self, f"_{node.op.lower()}")(*node.args)
+
+    def _solution(self, leaf: Node) -> Any:
+        """An entry of the solution of a Bellman equation. The equation is written once, as terms, with its solution."""
+        (system, state), solved = leaf.args, leaf.meaning
+        assert solved is not None
+        if id(system) not in self._places:
+            options = [
+                [[self.ground(r), [[j, self.ground(p)] for j, p in chances.items()]] for r, chances in rows]
+                for rows in system.options
+            ]
+            values = [self._number(solved(system, j)) for j in range(len(options))]
+            self._systems.append({"rate": self.ground(system.rate), "options": options, "values": values})
+            self._places[id(system)] = len(self._systems) - 1
+        place = self._places[id(system)]
+        return ["solution", {"system": place, "state": state}, self._systems[place]["values"][state]]
 
     def _side(self, comparison: Node, i: int) -> Any:
         """The worst of all tie-breaks is shown by one of them, if a worse one could not change the comparison."""
@@ -114,11 +156,6 @@ class Writer(Runs):
 
     def _worst_errors(self, *_: Any) -> Any:
         raise NoCertificate("replay can check that some tie-break makes too many errors, but not that none does")
-
-    def _dominates_repeating(self, *given: Any) -> Any:
-        if (query := repeats.certificate(self.tables, *given)) is None:
-            raise NoCertificate("no one-step inequality shows that the ratio tends to 0")
-        return ["dominates_repeating", query]
 
     def _case(self, case: Formula) -> Any:
         return self.ground(self.narrow(case) if self._fails(case) else case)
@@ -159,7 +196,17 @@ class Writer(Runs):
             query |= {"rate": self._number(discount.rate), "vector": self.vector(source, pi, discount)}
         else:
             query["weights"] = [list(map(str, discount.terms(t, len(history)))) for t in range(len(history), horizon)]
-        return ["V", query, found]
+        return ["V", query | self._drawn_discount(discount, horizon, len(history)), found]
+
+    def _drawn_discount(self, discount: Discount, horizon: int | None, age: int) -> dict[str, Any]:
+        """The terms that a discount's numbers come from, if the draws decide them."""
+        name, given = discount.recipe
+        if name == "geometric" and given and isinstance(given[0], Term):
+            return {"gamma": self.ground(given[0])}
+        if horizon is None or not self._draws.is_drawn(name, discount):
+            return {}
+        times = [(t, age) if discount.ages else (t,) for t in range(age, horizon)]
+        return {"sequence": [self.ground(defined(name, at, discount.terms(at[0], age)[0])) for at in times]}
 
     def vector(self, source: Environment, pi: Policy | None, discount: Discount) -> list[list[str | None]]:
         """[state, memory, value] for each situation whose value with no horizon has been asked of the tables."""

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from verifier.language.display import Tree
 from verifier.prove.result import Finding, NearMiss, Result
 from verifier.report import evidence
+from verifier.report.drawn import drawn
 from verifier.report.machines import Table, machines
 from verifier.report.notation import Notation
 from verifier.report.symbols import Line, Maths, commas, word
@@ -128,13 +129,13 @@ def _checked(result: Result, notation: Notation) -> Iterator[Entry]:
         yield Entry("Formula" if case is vars(result) else "And also", formulas)
 
 
-def _refutation(result: Result, notation: Notation, folder: str) -> Iterator[Entry]:
+def _refutation(result: Result, notation: Notation, written: bool) -> Iterator[Entry]:
     if (witness := result.witness) is None:
         return
     yield Entry("Fails at", [_series(_chosen(result.shown_for, notation), ", ")] if result.shown_for else [])
     yield Entry("Failure", [*evidence.failure(witness, notation), *_where(notation)])
-    yield Entry("Witness", [*machines(witness, notation), *_where(notation)])
-    yield Entry("Replay", [Command(shlex.join(["exactrl", "replay", f"{folder}{result.witness_path(result)}"]))])
+    yield Entry("Witness", [*drawn(witness, notation), *machines(witness, notation), *_where(notation)])
+    yield Entry("Replay", [Command(shlex.join(["exactrl", "replay", str(result.witness_path(result))]))] * written)
 
 
 def _coverage(result: Result) -> Iterator[Entry]:
@@ -150,12 +151,12 @@ def _coverage(result: Result) -> Iterator[Entry]:
     yield Entry("Not checked", [[result.unchecked]] if result.unchecked else [])
 
 
-def account(result: Result, notation: Notation, folder: str = "") -> list[Entry]:
-    """The entries that have something in them. `folder` is put before the path of the witness."""
+def account(result: Result, notation: Notation, written: bool = True) -> list[Entry]:
+    """The entries that have something in them. A file is named only if the run's files are `written`."""
     entries = [
         Entry("Surprise", [[sentence(reason)] for reason in surprises(result)]),
         *_checked(result, notation),
-        *_refutation(result, notation, folder),
+        *_refutation(result, notation, written),
         *_coverage(result),
     ]
     return [entry for entry in entries if entry.blocks]

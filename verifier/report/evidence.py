@@ -13,7 +13,7 @@ from verifier.report.verdicts import counted
 from verifier.scalars.symbolic import Rational
 
 MAX_SIDES = 4
-CERTIFIED = "is_environment", "dominates", "dominates_repeating", "errors_bounded", "errors_end"
+CERTIFIED = "is_environment", "dominates", "errors_bounded", "errors_end"
 
 
 def steps(history: Sequence[Sequence[str | None]]) -> Tree:
@@ -91,13 +91,12 @@ def brief(witness: Witness, notation: Notation) -> Line:
 
 def _certificates(witness: Witness, notation: Notation) -> Iterator[Line]:
     """What shows the failure of a formula that is no comparison."""
+    yield from ([reason] for reason in witness.get("reasons", ()))
     for op, *args in parts(witness["formula"], *CERTIFIED):
         if op == "is_environment":
             yield from bad_row(witness["environments"][args[0]], notation)
         elif op == "dominates":
             yield _shrinking_cycle(witness, notation, *args)
-        elif op == "dominates_repeating":
-            yield _vanishing_ratio(witness, notation, args[0])
         else:
             first, cycle = len(args[0]["path"]), counted(len(args[0]["cycle"]), "step")
             end = "From there every run comes back to it, with probability 1, so the errors never end."
@@ -122,27 +121,15 @@ def _shrinking_cycle(witness: Witness, notation: Notation, upper: Any, lower: An
     ]
 
 
-def _vanishing_ratio(witness: Witness, notation: Notation, query: dict[str, Any]) -> Line:
-    def polynomial(coefficients: Sequence[str]) -> Tree:
-        powers = [["number", "1"], ["name", "n"], *(["^", ["name", "n"], ["number", str(k)]] for k in range(2, 65))]
-        return ["+", *(["*", ["number", c], x] for c, x in zip(coefficients, powers, strict=False) if c != "0")]
-
-    ratio = _ratio(witness, notation, query["upper"], query["lower"])
-    return [
-        *(
-            "After n repeats, the step has the probability ",
-            notation(["/", *map(polynomial, (query["top"], query["bottom"]))]),
-        ),
-        *(". By induction on n, ", fill("(#)^{#}", "(#)^#", ratio, figure(str(query["power"])))),
-        *(" is at most a constant over ", notation(polynomial(["1", query["slope"]])), ", so the ratio tends to 0."),
-    ]
-
-
 def _ground(term: Any, unknown: str) -> Tree:
     """A ground term or formula as a display tree, with each query's value in its place."""
     if isinstance(term, str):
         return ["number", term]
     op, *args = term
+    if op == "if":
+        return _ground(args[1] or args[2], unknown)
+    if op == "implies" and args[1] is None:
+        return ["not", _ground(args[0], unknown)]
     if op == "unknown":
         return ["name", f"{unknown}_{args[0]}"]
     if op in replay.QUERIES:

@@ -240,11 +240,11 @@ def _fitted(grower: _Grower, history: History) -> Fork | None:
 def _requests(witness: Witness) -> Iterator[tuple[str, dict[str, Any], list[History]]]:
     """What to draw: each value once, and for each environment one tree of all the histories that are asked about."""
     paths: dict[tuple[str, str | None], list[History]] = {}
-    asked = list(
-        parts(witness["formula"], "V", "P", "chance", "dominates", "dominates_repeating", "is_environment", *RUNS)
-    )
+    asked = list(parts(witness["formula"], "V", "P", "chance", "dominates", "is_environment", *RUNS))
     whole = [{**query, "action": None} for op, query, *_ in asked if op == "V" and query["action"] is None]
     done = []
+    for name in () if asked else list(witness["environments"])[:1]:
+        yield "rows", {"environment": name, "end": MAX_DEPTH, "opening": None, "history": []}, []
     for op, *args in asked:
         if op == "V":
             query = general if (general := {**args[0], "action": None}) in whole else args[0]
@@ -255,8 +255,6 @@ def _requests(witness: Witness) -> Iterator[tuple[str, dict[str, Any], list[Hist
             for policy in args[0]["policy"], None:
                 query = {"environment": args[0]["environment"], "policy": policy, "rate": args[0]["rate"]}
                 yield "V", {**query, "opening": None, "history": [], "action": None}, []
-        elif op == "dominates_repeating":
-            paths[args[0]["upper"], None] = [_history({"history": [args[0]["step"]] * MAX_DEPTH, "opening": None})]
         elif op == "is_environment":
             yield "rows", {"environment": args[0], "end": args[1], "opening": None, "history": []}, []
         else:

@@ -108,13 +108,16 @@ def _policy(table: dict[str, Any], title: Line) -> Table:
 
 
 def machines(witness: Witness, notation: Notation) -> list[Line | Table]:
-    """The tables of the environments and policies. A policy that has no choice is left out."""
+    """The tables of the drawn machines, and of the first few others. A policy that has no choice is left out."""
     environments = witness["environments"]
-    policies = witness["policies"] if any(table["actions"][1:] for table in environments.values()) else {}
+    choiceless = environments and not any(table["actions"][1:] for table in environments.values())
+    policies = {} if choiceless else witness["policies"]
+    drawn = [draw["table"] for draw in witness.get("draws", {}).values() if "table" in draw]
     shown: list[Line | Table] = [
         write(tables[key], called(witness, kind, key, notation))
         for kind, tables, write in (("environments", environments, _environment), ("policies", policies, _policy))
-        for key in list(tables)[:MAX_MACHINES]
+        for place, key in enumerate(sorted(tables, key=lambda key: key not in drawn))
+        if place < MAX_MACHINES or key in drawn
     ]
     if left_out := len(environments) + len(policies) - len(shown):
         shown.append([f"The witness has {counted(left_out, 'more machine')}."])

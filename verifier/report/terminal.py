@@ -78,15 +78,14 @@ def _table(table: Table) -> RenderableType:
 
 
 def _block(block: Block) -> RenderableType:
-    if isinstance(block, Command):
-        return _Whole(("  " + block.text, "none"))
+    assert not isinstance(block, Command)
     if isinstance(block, Table):
         return _indented(_table(block))
     return _indented(_text([block.maths], "cyan") if isinstance(block, Formula) else _text(block))
 
 
-def explanation(result: Result, folder: str = "") -> RenderableType:
-    """One claim's statement, verdict, formula, scope and witness. `folder` is put before the path of the witness."""
+def explanation(result: Result) -> RenderableType:
+    """One claim's statement, verdict, formula, scope and witness."""
     shown: list[RenderableType] = [_Whole((result.id, "bold"))]
     if source := result.source:
         shown.append(_text([f"{source['item']} of “{source['paper']}”"]))
@@ -94,7 +93,7 @@ def explanation(result: Result, folder: str = "") -> RenderableType:
         shown += [Text(), _text([paragraph], "italic")]
     verdict = result.verdict + f" ({qualifier(result)})" * bool(qualifier(result))
     shown += [Text(), Text.assemble(("Verdict: ", "bold"), (verdict, STYLES[result.verdict]))]
-    for label, blocks in account(result, Notation(result), folder):
+    for label, blocks in account(result, Notation(result), written=False):
         shown += [Text(), Text(label, ALARM if label == "Surprise" else "bold"), *map(_block, blocks)]
     for label, ids in ("Repairs", result.repairs), ("Cites", result.cites):
         if ids:
