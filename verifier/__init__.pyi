@@ -52,6 +52,13 @@ from .language.claim import Paper as Paper
 from .language.claim import Plot as Plot
 from .language.claim import Scope as Scope
 from .language.claim import claim as claim
+from .language.mdp.named import MDP as MDP
+from .language.mdp.process import tv as tv
+from .language.mdp.vectors import Vector as Vector
+from .language.mdp.vectors import largest as largest
+from .language.mdp.vectors import norm as norm
+from .language.mdp.vectors import smallest as smallest
+from .language.mdp.vectors import span as span
 from .language.properties import dominates as dominates
 from .language.properties import exists as exists
 from .language.properties import exists_map as exists_map

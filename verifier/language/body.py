@@ -8,6 +8,7 @@ from verifier.core.captures import Capture, captures
 from verifier.errors import IllFormed
 from verifier.language.claim import Claim
 from verifier.language.domains import Domain
+from verifier.language.steps import Step
 from verifier.language.terms import Formula, formula
 from verifier.scalars import tape
 
@@ -34,6 +35,7 @@ class Record:
     families: dict[str, list[Any]] = field(default_factory=dict)
     pinned: list[tuple[str, Any]] = field(default_factory=list)
     assumptions: list[tuple[str, Formula]] = field(default_factory=list)
+    steps: list[Step] = field(default_factory=list)
     cited: list[Claim] = field(default_factory=list)
     places: dict[int, tuple[int, ...]] = field(default_factory=dict)
     general: bool = False

@@ -17,7 +17,7 @@ from verifier.core.recipe import Recipe
 from verifier.language.binders import Binding, Listed, binding_of, is_abstract
 from verifier.language.properties import Cases
 from verifier.language.quantities import OptimalActions
-from verifier.language.terms import ARITHMETIC, Node
+from verifier.language.terms import ARITHMETIC, RELATIONS, Node
 from verifier.scalars.symbolic import Symbolic, Variable, is_number
 
 Tree = Any
@@ -64,7 +64,7 @@ def _recipe(recipe: Recipe) -> Tree:
     name, args = recipe
     if not args:
         return ["name", name]
-    return [name, *_several(args)] if name in ARITHMETIC else ["apply", name, *_several(args)]
+    return [name, *_several(args)] if name in ARITHMETIC or name in RELATIONS else ["apply", name, *_several(args)]
 
 
 def _bound(binding: Binding) -> Tree:

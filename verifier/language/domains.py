@@ -43,6 +43,11 @@ class Distributions:
     semimeasure: bool = False
     positive: bool = False
 
+    @property
+    def shape(self) -> Shape:
+        """What a store is asked for: each outcome's probability, and then any missing mass."""
+        return Shape((">" if self.positive else ">=",) * len(self.outcomes) + (">=",) * self.semimeasure, row=True)
+
 
 @dataclass(frozen=True, eq=False)
 class Environments:

@@ -72,8 +72,15 @@ class Node:
         )
 
 
+def _is_vector(x: object) -> bool:
+    """Whether `x` is a function of states, which takes over any arithmetic that it is part of."""
+    return hasattr(type(x), "pointwise")
+
+
 def _arithmetic(op: str, reflected: bool = False) -> Callable[[Term, Any], Term]:
     def apply(self: Term, other: Any) -> Term:
+        if _is_vector(other):
+            return NotImplemented
         left, right = (term(other), self) if reflected else (self, term(other))
         return (
             Term(op, *left.args, right)
@@ -85,7 +92,7 @@ def _arithmetic(op: str, reflected: bool = False) -> Callable[[Term, Any], Term]
 
 
 def _relation(op: str) -> Any:
-    return lambda self, other: Formula(op, self, term(other))
+    return lambda self, other: NotImplemented if _is_vector(other) else Formula(op, self, term(other))
 
 
 class Term(Node):
@@ -181,24 +188,27 @@ def any_of(formulas: Iterable[Formula]) -> Formula:
     return Formula("or", *map(formula, formulas))
 
 
-def _options(given: tuple[Any, ...]) -> list[Term]:
+def _extreme(op: str, given: tuple[Any, ...]) -> Any:
+    if len(given) == 1 and _is_vector(given[0]):
+        raise IllFormed("for the extremes of one function of states use largest(v), smallest(v) or q.max()")
     if len(given) == 1 and isinstance(given[0], Mapping):
         raise IllFormed("a maximum or minimum of a mapping could be of either side; give its .values() or its .keys()")
     several = len(given) == 1 and isinstance(given[0], Iterable) and not isinstance(given[0], str)
-    options = [term(x) for x in (given[0] if several else given)]
+    options = list(given[0] if several else given)
     if not options:
         raise IllFormed("a maximum or minimum needs at least one term")
-    return options
+    vector = next(filter(_is_vector, options), None)
+    return Term(op, *map(term, options)) if vector is None else vector.pointwise(op, *options)
 
 
 def maximum(*terms: Any) -> Term:
-    """The greatest of several terms, or of one iterable of them."""
-    return Term("max", *_options(terms))
+    """The greatest of several terms, or of one iterable of them; of functions of states, pointwise."""
+    return _extreme("max", terms)
 
 
 def minimum(*terms: Any) -> Term:
-    """The least of several terms, or of one iterable of them."""
-    return Term("min", *_options(terms))
+    """The least of several terms, or of one iterable of them; of functions of states, pointwise."""
+    return _extreme("min", terms)
 
 
 def log(x: Any) -> Term:

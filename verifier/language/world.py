@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import count, product
 from numbers import Rational
-from typing import Any
+from typing import Any, overload
 
 from verifier.constructions.rules import alike
 from verifier.core.captures import Settled
@@ -16,11 +16,15 @@ from verifier.core.letters import Coded, alphabet, in_order, label
 from verifier.core.policy import Policy
 from verifier.core.recipe import Recipe
 from verifier.errors import IllFormed
+from verifier.language import steps
 from verifier.language.body import Excluded, Record
 from verifier.language.cases import Case
 from verifier.language.claim import Claim, Scope
 from verifier.language.domains import Distributions, Environments, Histories, Horizons, Options, Policies, Reals
 from verifier.language.drawn import DrawnEnvironment, DrawnMachine, drawn_policy, reward_alphabet
+from verifier.language.mdp.draws import Draws
+from verifier.language.mdp.process import Process, as_process
+from verifier.language.mdp.vectors import StationaryPolicy, Vector
 from verifier.language.named import Count, RewardMap
 from verifier.language.quantities import chance
 from verifier.language.stores import Shape, Store, Symbols
@@ -42,6 +46,27 @@ class World(Settled):
         self._scope, self._case, self._store, self._record = scope, case, store, record
         self._specs: dict[str, Hashable] = {}
         self._calls: dict[str, Iterator[int]] = {}
+        self._mdps = Draws(self)
+
+    def mdp(self, name: str, *, like: Process | None = None) -> Process:
+        """Any finite MDP with rewards in [0, 1] and γ in [0, 1); with `like`, on the same states, actions and γ."""
+        return self._mdps.mdp(name, like)
+
+    def vector(
+        self, name: str, *, on: Process, per_action: bool = False, at_least: object = None, at_most: object = None
+    ) -> Vector:
+        """Any real function of the states of `on`, or of its states and actions, within bounds that are numbers."""
+        return self._mdps.vector(name, on, per_action, at_least, at_most)
+
+    def greedy(self, name: str, q: Vector, *, deterministic: bool = False) -> StationaryPolicy:
+        """Any stationary policy that takes only actions with the greatest `q`, however it breaks ties."""
+        return self._mdps.greedy(name, q, deterministic)
+
+    def state(self, name: str = "s", *, on: Process) -> Any:
+        """Any state of the MDP `on`."""
+        states = as_process(on, "on=").states
+        self._describe(name, f"state of {on.space.name}", states)
+        return self._pick(name, states)
 
     def environment(
         self,
@@ -85,6 +110,9 @@ class World(Settled):
         close = all_of(distance(h, a) <= epsilon for h in pasts for a in letters[0])
         self.assume(defined("within", (mu, nu, epsilon, m), close), "one-step total variation")
 
+    @overload
+    def policy(self, name: str, *, on: Process, deterministic: bool = False) -> StationaryPolicy: ...
+    @overload
     def policy(
         self,
         name: str,
@@ -93,8 +121,22 @@ class World(Settled):
         reads_rewards: bool = True,
         stationary: bool = False,
         actions: Letters = None,
-    ) -> Policy:
-        """Any policy. A `stationary` one reads the last observation alone."""
+    ) -> Policy: ...
+    def policy(
+        self,
+        name: str,
+        *,
+        on: Process | None = None,
+        deterministic: bool = False,
+        reads_rewards: bool = True,
+        stationary: bool = False,
+        actions: Letters = None,
+    ) -> Policy | StationaryPolicy:
+        """Any policy. A `stationary` one reads the last observation alone, and one `on` an MDP reads its state."""
+        if on is not None:
+            if actions is not None:
+                raise IllFormed("a policy on an MDP has that MDP's actions; leave out actions=")
+            return self._mdps.policy(name, as_process(on, "on=").space, deterministic)
         letters, options = self._alphabet("actions", actions), (deterministic, reads_rewards, stationary)
         words = _words(deterministic and "deterministic", stationary and "stationary") + "policy"
         words += "" if reads_rewards else " that ignores rewards"
@@ -157,7 +199,7 @@ class World(Settled):
     ) -> Callable[..., dict[Any, Term]]:
         """Any function whose values are distributions over `outcomes`."""
         store, listed = self._store, alphabet(outcomes)
-        shape = Shape((">" if positive else ">=",) * len(listed) + (">=",) * semimeasure, row=True)
+        shape = (domain := Distributions(listed, semimeasure, positive)).shape
         words = _words(positive and "positive") + ("semimeasure" if semimeasure else "distribution")
 
         def make() -> Callable[..., dict[Any, Term]]:
@@ -165,7 +207,7 @@ class World(Settled):
             return lambda *context: {x: entry(x, *context) for x in listed}
 
         self._record.general = True
-        self._record.domains[name] = Distributions(listed, semimeasure, positive)
+        self._record.domains[name] = domain
         return self._draw(name, f"{KERNEL}{words} on {len(listed)} outcomes", (listed, shape), make)
 
     def horizon(self, name: str = "m", *, at_least: int = 1, checked_to: int | None = None) -> int:
@@ -192,8 +234,8 @@ class World(Settled):
         length = self._size("history", 0, name, checked_to)
         if before is not None and length >= before:
             raise Excluded
-        steps = [Step(*step) for step in product(*letters)]
-        picked = [steps[self._case.pick((name, t), len(steps))] for t in range(length)]
+        moves = [Step(*step) for step in product(*letters)]
+        picked = [moves[self._case.pick((name, t), len(moves))] for t in range(length)]
         self._record.values[name] = history = History(picked, recipe=Recipe(name))
         return history
 
@@ -263,6 +305,17 @@ class World(Settled):
     def _admit(self, assumption: Formula) -> None:
         if assumption.evaluate() is False:
             raise Excluded
+
+    def have(self, step: Formula, name: str = "") -> None:
+        """A step of the proof: it is proved first, from the assumptions and the earlier steps, and is then known."""
+        _require_unquantified("a step is stated")
+        says = f"the step {name!r}" if name else "the step"
+        self._record.steps.append(steps.Step(formula(step), says, steps.users_place()))
+
+    def use(self, other: Claim, /, **objects: object) -> None:
+        """Take another claim as steps, with these objects in place of its draws. Its assumptions are to be shown."""
+        _require_unquantified("a claim is used")
+        steps.use(self, other, objects, steps.users_place())
 
     def cite(self, other: Claim) -> None:
         """Rest on another claim: this one is proved only if that one is, and no more strongly.

@@ -1,4 +1,4 @@
-"""Numbers that are given by equations: the solution of Bellman's equation, and a policy that is greedy.
+"""Numbers that are given by equations: above all, the solution of Bellman's equation.
 
 Each is an `Unknown`, a variable whose one argument is its `System`; the system's arguments are the scalars that it
 depends on. So a walk from the leaves up meets the inputs, then the system, then its unknowns. A prover takes an unknown
@@ -10,9 +10,8 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, TypeVar
 
-from verifier.errors import InputError
 from verifier.scalars import tape
-from verifier.scalars.symbolic import ONE, ZERO, Scalar, Symbolic, Variable, bind_row, cone, is_number, maximum, total
+from verifier.scalars.symbolic import Scalar, Symbolic, Variable, cone, is_number, maximum, total
 
 X = TypeVar("X")
 Row = tuple[X, dict[int, X]]
@@ -54,9 +53,9 @@ class System(Symbolic):
     def redone(self, args: list[Scalar]) -> Sequence[Scalar]:
         """The solution for other arguments: numbers for numbers, and else unknowns."""
         same = all(new is old for new, old in zip(args, self.args, strict=True))
-        return self.unknowns if same else self._solved(args)
+        return self.unknowns if same else self.solved(args)
 
-    def _solved(self, inputs: list[Scalar]) -> Sequence[Scalar]:
+    def solved(self, inputs: list[Scalar]) -> Sequence[Scalar]:
         raise NotImplementedError
 
 
@@ -87,31 +86,8 @@ class Bellman(System):
     def facts(self) -> list[Relation]:
         return [("==", x, maximum(qs)) for x, qs in zip(self.unknowns, self.backups(self.unknowns), strict=True)]
 
-    def _solved(self, inputs: list[Scalar]) -> Sequence[Scalar]:
+    def solved(self, inputs: list[Scalar]) -> Sequence[Scalar]:
         return bellman(*self.arranged(inputs), self._solver)
-
-
-class Greedy(System):
-    """A distribution on the greatest of some values. The arguments are the values, then as many preferences.
-
-    The preferences are a drawn distribution that nothing else reads. They break ties: each greatest value gets a share
-    in proportion to its preference, and the first gets all if those are 0. So every tie-break is some preference.
-    """
-
-    __slots__ = ()
-
-    def __init__(self, values: Sequence[Scalar], preferences: Sequence[Scalar]) -> None:
-        super().__init__("greedy", (*values, *preferences))
-        self.unknowns = tuple(Unknown(self, i, ">=") for i in range(len(values)))
-        bind_row(self.unknowns)
-
-    def facts(self) -> list[Relation]:
-        values = self.args[: len(self.unknowns)]
-        mean = total(p * value for p, value in zip(self.unknowns, values, strict=True))
-        return [(">=", mean, value) for value in values]
-
-    def _solved(self, inputs: list[Scalar]) -> Sequence[Scalar]:
-        return greedy(inputs[: len(self.unknowns)], inputs[len(self.unknowns) :])
 
 
 def bellman(options: Sequence[Sequence[Row[Scalar]]], rate: Scalar, solver: Solver) -> Sequence[Scalar]:
@@ -123,20 +99,6 @@ def bellman(options: Sequence[Sequence[Row[Scalar]]], rate: Scalar, solver: Solv
     if (key := (Bellman, successors, structure(inputs))) not in recorded.made:
         recorded.made[key] = Bellman(inputs, successors, solver)
     return recorded.made[key].unknowns
-
-
-def greedy(values: Sequence[Scalar], preferences: Sequence[Scalar]) -> Sequence[Scalar]:
-    """The solution of `Greedy`."""
-    if len(values) == 1:
-        return (ONE,)
-    if all(map(is_number, values)):
-        best = [i for i, value in enumerate(values) if value == max(values)]
-        if len(best) == 1 or all(map(is_number, preferences)):
-            shares = {i: preferences[i] for i in best if len(best) > 1 and preferences[i]} or {best[0]: ONE}
-            return [shares.get(i, ZERO) / sum(shares.values()) for i in range(len(values))]
-    if tape.current.get() is None:
-        raise InputError("which actions are greedy depends on the symbols; give them values")
-    return Greedy(values, preferences).unknowns
 
 
 def systems(roots: Iterable[Scalar]) -> list[System]:

@@ -15,8 +15,8 @@ from verifier.errors import IllFormed, TooLarge
 from verifier.language.binders import Listed
 from verifier.language.mdp.process import Process, Transitions
 from verifier.language.mdp.vectors import Space, Table, Vector
-from verifier.language.terms import term
-from verifier.scalars.symbolic import Scalar, require, total
+from verifier.language.terms import Term, defined, term
+from verifier.scalars.symbolic import require, total
 
 MAX_STATES = 100_000
 
@@ -47,11 +47,13 @@ class MDP(Process):
         space = Space(name, states, Listed(environment.actions, Recipe("actions")), drawn=False)
 
         @cache
-        def row(state: object, action: object) -> Mapping[object, Scalar]:
-            return gather((branch.state, branch.probability) for branch in environment.step(state, action))
+        def row(state: object, action: object) -> Mapping[object, Term]:
+            chances = gather((branch.state, branch.probability) for branch in environment.step(state, action))
+            return {to: defined(f"{name}.P", (to, state, action), p) for to, p in chances.items()}
 
         def rewards() -> Table:
-            return {at: total(b.probability * b.reward for b in environment.step(*at)) for at in space.places(True)}
+            paid = {at: total(b.probability * b.reward for b in environment.step(*at)) for at in space.places(True)}
+            return {place: defined(f"{name}.r", place, mean) for place, mean in paid.items()}
 
         r = Vector("rewards", (), space, True, Recipe(f"{name}.r"), rewards)
         super().__init__(Transitions(Recipe(name), space, row, drawn=False), r, discount, Recipe(name))

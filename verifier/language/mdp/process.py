@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, cast
 
-from verifier.core.belief import gather
 from verifier.core.letters import label
 from verifier.core.policy import Policy
 from verifier.core.recipe import Recipe
@@ -16,8 +15,11 @@ from verifier.language.binders import binding_of, sum_over
 from verifier.language.mdp.vectors import Place, Space, StationaryPolicy, Table, Vector, as_vector, largest
 from verifier.language.terms import Node, Term, defined, term
 from verifier.scalars.fixed_points import Row, bellman
-from verifier.scalars.symbolic import ZERO, Scalar, is_nil, maximum, require, total
+from verifier.scalars.symbolic import Scalar, is_nil, require, total
 from verifier.solvers.bellman import solve_bellman
+
+Rows = list[tuple[Term, Mapping[object, Term]]]
+"""For each option in a state, its reward and the chance of each next state."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,8 +28,25 @@ class Transitions:
 
     recipe: Recipe
     space: Space
-    row: Callable[[Any, Any], Mapping[object, Scalar]]
+    row: Callable[[Any, Any], Mapping[object, Term]]
     drawn: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Equations:
+    """Bellman's: x[i] is the greatest r + rate·Σ p[j]·x[j] over the rows (r, p) of `options[i]`."""
+
+    rate: Term
+    options: Sequence[Sequence[Row[Term]]]
+
+    @cached_property
+    def solution(self) -> Sequence[Scalar]:
+        """Numbers; or with symbols, unknowns that satisfy the equations."""
+        options = [
+            [(r.evaluate(), {j: x for j, p in row.items() if not is_nil(x := p.evaluate())}) for r, row in rows]
+            for rows in self.options
+        ]
+        return bellman(options, self.rate.evaluate(), solve_bellman)
 
 
 class Process:
@@ -41,7 +60,8 @@ class Process:
     def paying(self, r: object) -> Process:
         """This MDP with any other real rewards, given for each state or for each state and action."""
         paid = self._own(r, "paying")
-        return Process(self.transitions, paid if paid.per_action else 0 * self.r + paid, self.gamma, self._is("paying", r))
+        paid = paid if paid.per_action else 0 * self.r + paid
+        return Process(self.transitions, paid, self.gamma, self._is("paying", r))
 
     def P(self, v: object, pi: object = None) -> Vector:
         """The mean of `v` at the next state, for each state and action; with `pi`, its mean under that policy."""
@@ -52,7 +72,7 @@ class Process:
             raise IllFormed("P, backup and T take a function of states alone; reduce q with q.max() or pi.mean(q)")
 
         def meaning() -> Table:
-            return {at: total(p * later.table[to,] for to, p in row(*at).items()) for at in space.places(True)}
+            return {at: added(p * later.table[to,] for to, p in row(*at).items()) for at in space.places(True)}
 
         recipe = Recipe("mdp.P", (self.transitions, v))
         return Vector("next", (self.transitions, later), space, True, recipe, meaning)
@@ -72,10 +92,12 @@ class Process:
         policy, summed = self.policy(pi), self._own(f, "total")
         gains = policy.mean(summed) if summed.per_action else summed
 
-        def rows(s: object) -> list[tuple[Scalar, Mapping[object, Scalar]]]:
-            taken = [(a, policy.table[s, a]) for a in self.actions if not is_nil(policy.table[s, a])]
-            moves = ((to, p * chance) for a, p in taken for to, chance in self.transitions.row(s, a).items())
-            return [(gains.table[s,], gather(moves))]
+        def rows(s: object) -> Rows:
+            moves: dict[object, list[Term]] = {}
+            for a in self.actions:
+                for to, chance in self.transitions.row(s, a).items():
+                    moves.setdefault(to, []).append(policy.table[s, a] * chance)
+            return [(gains.table[s,], {to: added(ways) for to, ways in moves.items()})]
 
         recipe = Recipe("mdp.total", (self.transitions, pi, f))
         return Vector("total", (self, policy, gains), self.space, False, recipe, lambda: self._solved(rows))
@@ -94,7 +116,7 @@ class Process:
     def Vstar(self) -> Vector:
         """The optimal value of each state, with no horizon."""
 
-        def rows(s: object) -> list[tuple[Scalar, Mapping[object, Scalar]]]:
+        def rows(s: object) -> Rows:
             return [(self.r.table[s, a], self.transitions.row(s, a)) for a in self.actions]
 
         return Vector("optimal", (self, self.r), self.space, False, self._is("V"), lambda: self._solved(rows))
@@ -104,14 +126,11 @@ class Process:
         """The optimal value of each action in each state."""
         return self.backup(self.Vstar).named("mdp.Q", self)
 
-    def _solved(self, rows: Callable[[object], list[tuple[Scalar, Mapping[object, Scalar]]]]) -> Table:
+    def _solved(self, rows: Callable[[object], Rows]) -> Table:
         index = {state: i for i, state in enumerate(self.states)}
-        options: list[list[Row[Scalar]]] = [
-            [(reward, {index[to]: p for to, p in row.items() if not is_nil(p)}) for reward, row in rows(state)]
-            for state in self.states
-        ]
-        values = bellman(options, self.gamma.evaluate(), solve_bellman)
-        return {(state,): values[i] for state, i in index.items()}
+        options = [[(r, {index[to]: p for to, p in row.items()}) for r, row in rows(state)] for state in self.states]
+        system = Equations(self.gamma, options)
+        return {(s,): Term("solution", system, i, meaning=lambda x, i: x.solution[i]) for s, i in index.items()}
 
     def _is(self, name: str, *given: object) -> Recipe:
         return Recipe(f"mdp.{name}", (self, *given))
@@ -125,7 +144,7 @@ class Process:
         recipe = Recipe("+", (term(values),)) if constant else Recipe(name)
 
         def meaning() -> Table:
-            return {place: entry.evaluate() for place, entry in entries(listing, 1 + per_action)}
+            return {place: term(entry) for place, entry in entries(listing, 1 + per_action)}
 
         return Vector("given", (listing,), self.space, per_action, recipe, meaning)
 
@@ -146,7 +165,7 @@ class Process:
 
         def meaning() -> Table:
             for s in self.states:
-                row, where = [weights.table[s, a] for a in self.actions], f"a policy in the state {label(s)}"
+                row, where = [weights.table[s, a].evaluate() for a in self.actions], f"a policy in the state {label(s)}"
                 for p in row:
                     require(">=", p, lambda x, where=where: f"{where} has the negative probability {x}")  # type: ignore[misc]
                 require("==", 1 - total(row), lambda x, where=where: f"{where} sums to {1 - x}, not to 1")  # type: ignore[misc]
@@ -171,6 +190,11 @@ class Process:
         if isinstance(given, Process | Policy) or callable(given) or given is None:
             return as_vector(given, what)
         return self.vector(given)
+
+
+def added(terms: Iterable[Term]) -> Term:
+    """The sum, as one node."""
+    return Term("+", *terms)
 
 
 def _reader(values: object, name: str) -> Callable[..., object]:
@@ -214,11 +238,11 @@ def tv(first: Process | Vector, second: Process | Vector) -> Term:
         space, sides = first.space, (first.transitions, second.transitions)
         space.require_same(second.space)
 
-        def distance(place: Place) -> Scalar:
+        def distance(place: Place) -> Term:
             mine, theirs = (side.row(*place) for side in sides)
-            gaps = [mine.get(to, ZERO) - theirs.get(to, ZERO) for to in {**mine, **theirs}]
-            gaps += [] if all(side.drawn for side in sides) else [total(gaps)]
-            return total(maximum((gap, -gap)) for gap in gaps) / 2
+            gaps = [term(mine.get(to, 0)) - theirs.get(to, 0) for to in {**mine, **theirs}]
+            gaps += [] if all(side.drawn for side in sides) else [added(gaps)]
+            return added(map(abs, gaps)) / 2
 
         def meaning() -> Table:
             return {place: distance(place) for place in space.places(True)}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
@@ -12,13 +12,12 @@ from verifier.core.letters import label
 from verifier.core.recipe import Recipe
 from verifier.errors import IllFormed
 from verifier.language.binders import Kind, bind, is_abstract
-from verifier.language.terms import ARITHMETIC, RELATIONS, Formula, Node, Term, defined, term
-from verifier.scalars.symbolic import Scalar, maximum, total
-from verifier.scalars.tape import Sealed
+from verifier.language.terms import RELATIONS, Formula, Node, Term, defined, term
+from verifier.scalars.tape import concretise
 
 Place: TypeAlias = tuple[object, ...]
 """A state, or a state and an action."""
-Table: TypeAlias = Mapping[Place, Scalar]
+Table: TypeAlias = Mapping[Place, Term]
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +28,11 @@ class Space:
     states: Any
     actions: Any
     drawn: bool
+
+    @property
+    def is_abstract(self) -> bool:
+        """Whether it stands for every size."""
+        return is_abstract(self.states)
 
     def sets(self, per_action: bool) -> tuple[Any, ...]:
         """What a function's arguments go over."""
@@ -63,7 +67,7 @@ def _relation(op: str) -> Any:
 class Vector:
     """The operation `op` on `args`: a real function of the states of `space`, and with `per_action` of its actions too.
 
-    `meaning` works out its table. A comparison is the formula that it holds everywhere, and `v(s)` or `q(s, a)` is a
+    `meaning` unrolls it to a table. A comparison is the formula that it holds everywhere, and `v(s)` or `q(s, a)` is a
     term. The operation "named" has one argument, which it prints as its own `recipe`.
     """
 
@@ -82,7 +86,7 @@ class Vector:
 
     @cached_property
     def table(self) -> Table:
-        """The scalar at each place."""
+        """The term at each place."""
         for vector in self.parts(lambda x: "table" in vars(x))[:-1]:
             vector.table  # noqa: B018 (from the leaves up, so that T applied a thousand times needs no deep stack)
         return self._meaning()
@@ -106,14 +110,10 @@ class Vector:
             space.require_same(other.space)
 
         def meaning() -> Table:
-            places = list(space.places(per_action))
-            columns = [
-                [x.table[place[: 1 + x.per_action]] for place in places]
-                if isinstance(x, Vector)
-                else [x.evaluate()] * len(places)
-                for x in args
-            ]
-            return dict(zip(places, map(ARITHMETIC[op], *columns), strict=True))
+            def at(place: Place) -> Term:
+                return Term(op, *(x.table[place[: 1 + x.per_action]] if isinstance(x, Vector) else x for x in args))
+
+            return {place: at(place) for place in space.places(per_action)}
 
         return Vector(op, args, space, per_action, Recipe(op, args), meaning)
 
@@ -123,19 +123,19 @@ class Vector:
 
     def max(self) -> Vector:
         """The maximum over actions."""
-        return self._over_actions("best", maximum)
+        return self._over_actions("best", "max")
 
     def sum(self) -> Vector:
         """The sum over actions."""
-        return self._over_actions("sum", total)
+        return self._over_actions("sum", "+")
 
-    def _over_actions(self, op: str, combine: Callable[[Iterable[Scalar]], Scalar]) -> Vector:
+    def _over_actions(self, op: str, combine: str) -> Vector:
         if not self.per_action:
             raise IllFormed("this is a function of states alone, so has no actions to go over; see largest(x)")
         space = self.space
 
         def meaning() -> Table:
-            return {(s,): combine(self.table[s, a] for a in space.actions) for s in space.states}
+            return {(s,): Term(combine, *(self.table[s, a] for a in space.actions)) for s in space.states}
 
         return Vector(op, (self,), space, False, Recipe(f"mdp.{op}", (self,)), meaning)
 
@@ -144,8 +144,10 @@ class Vector:
         if len(place) != len(sets):
             raise IllFormed(f"this function takes {'a state and an action' if self.per_action else 'a state alone'}")
         for x, letters, noun in zip(place, sets, ("state", "action"), strict=False):
-            if not is_abstract(letters) and not isinstance(x, Sealed) and (isinstance(x, Node) or x not in letters):
-                raise IllFormed(f"{self.space.name} has no {noun} {'that is a term' if isinstance(x, Node) else label(x)}")
+            if isinstance(x, Node | Vector):
+                raise IllFormed(f"a term is no {noun}; use w.state, w.action, or a variable of sum_over or for_all")
+            if not is_abstract(letters) and x not in letters:
+                raise IllFormed(f"{self.space.name} has no {noun} {label(x)}")
         return cast(Term, value_at(self, place))
 
     def __getitem__(self, place: object) -> Term:
@@ -192,7 +194,10 @@ def value_at(x: Vector | Term, place: Place) -> Term:
     """`x` at `place`, of which it may read the state alone, or nothing."""
     if isinstance(x, Term):
         return x
-    return Term("entry", x, *place[: 1 + x.per_action], meaning=lambda vector, *at: vector.table[at])
+    place = place[: 1 + x.per_action]
+    if x.space.is_abstract:
+        return Term("entry", x, *place, meaning=lambda *_: concretise("a function of any number of states was listed"))
+    return cast(Term, defined("mdp.entry", (x, *place), x.table[place]))
 
 
 def _over(kind: Kind, x: Vector, body: Callable[[Place], Node]) -> Node:
