@@ -553,9 +553,9 @@ class Checker:
         if "gamma" in query:
             gamma = self.exact(query["gamma"])
             given = [["1", query["rate"]]] if "vector" in query else query["weights"]
-            need(all((number(c), number(k)) == (1, gamma) for c, k in given), "the discount is not the one drawn")
+            need(all(number(c) == 1 and number(k) == gamma for c, k in given), "the discount is not the one drawn")
         if "sequence" in query:
-            drawn = [(self.exact(term), 1) for term in query["sequence"]]
+            drawn = [(self.exact(term), Fraction(1)) for term in query["sequence"]]
             need([(number(c), number(k)) for c, k in query["weights"]] == drawn, "the discount is not the one drawn")
 
     def chain(self, query: Json, until: Iterable[str] = ()) -> Chain:

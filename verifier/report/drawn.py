@@ -59,7 +59,7 @@ def _kernel(symbol: Maths, draw: Draw) -> Iterator[Line]:
 def _mdp(symbol: Maths, mdp: Draw, draws: dict[str, Draw]) -> Table:
     transitions, rewards, discount = ({tuple(at): x for at, x in draws[mdp[part]]["rows"]} for part in PARTS)
     rows: list[list[Line]] = [
-        [[letter(at[0])], [letter(at[1])], [figure(rewards[at])], *([figure(p)] for p in transitions[at])]
+        [[cell] for cell in (*map(letter, at), *map(figure, [rewards[at], *transitions[at]]))]
         for at in product(mdp["states"], mdp["actions"])
     ]
     title: Line = [symbol, ", with ", fill(r"\gamma = #", "γ = #", figure(discount[()]))]

@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import chain, count, groupby
 
 from verifier.language.display import Tree
+from verifier.language.world import KERNEL
 from verifier.prove.result import Finding
 from verifier.report import symbols
 from verifier.report.phrases import PHRASES
@@ -155,6 +156,9 @@ class Notation:
             roles = {"e": self.environment, "p": self.policy, "d": self._discount, "x": self._walk}
             _, tex, text, binding = PHRASES[name]
             return fill(tex, text, *(roles[role](args[at]) for role, at in places), binding=binding)
+        if drawn and args[1:] and self._drawn[name].startswith(KERNEL):
+            given = commas(self._each(args[1:]))
+            return fill(r"#(\penalty2000 # \mid #)", "#(# | #)", symbols.name(name), self._walk(args[0]), given)
         return fill(r"#(\penalty2000 #)", "#(#)", symbols.name(name), commas(self._each(args)))
 
     def _arithmetic(self, tree: Tree) -> Maths | None:
