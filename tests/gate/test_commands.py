@@ -8,6 +8,9 @@ from xml.etree import ElementTree
 
 import pytest
 
+from verifier.prove.result import Result
+from verifier.report.results import evidence_files, results_json
+
 FIXTURES = Path(__file__).with_name("fixtures")
 
 
@@ -128,3 +131,19 @@ def test_results_have_every_key_of_the_kept_file(project):
     for before, now in (kept[id], new), (kept[id]["near_misses"][0], new["near_misses"][0]):
         assert {key: type(now[key]) for key in before} == {key: type(value) for key, value in before.items()}
         assert (before["verdict"], before["witness"]) == (now["verdict"], now["witness"])
+
+
+def test_certificates_are_written_and_replayed_and_a_changed_one_does_not_hold(project):
+    def certificate(number):
+        goal = {"formula": [">=", number, "0"]}
+        statement = {"draws": [], "machines": [], "definitions": [], "assumptions": [], "goals": [goal]}
+        proof = [{"rule": "sum", "terms": [], "scale": []}]
+        return {"format": 1, "claim": "c.true", "statements": [statement], "proof": [proof]}
+
+    results = [Result(id="c.true", verdict="proved", certificate=certificate("0"))]
+    (written,) = json.loads(results_json(results))["claims"]
+    assert (written["certificate"], written["proof"], written["lean"]) == ("certificates/c.true.json", None, None)
+    project.write(written["certificate"], header=evidence_files(results)[written["certificate"]])
+    project.write("changed.json", header=json.dumps(certificate("-1")))
+    run = project.run("replay", written["certificate"], "changed.json", "--json")
+    assert (run.returncode, [one["holds"] for one in json.loads(run.out)["witnesses"]]) == (1, [True, False])

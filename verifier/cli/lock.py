@@ -30,7 +30,8 @@ else:
         """Wait for the lock at `path`, a file that is there only while it is held."""
         while True:
             with path.open("ab") as file:
-                fcntl.flock(file, fcntl.LOCK_EX)
+                with suppress(OSError):  # some clusters' file systems have no locks, and one run there needs none
+                    fcntl.flock(file, fcntl.LOCK_EX)
                 if _is_at(path, file.fileno()):  # or else the last holder removed it while this process waited
                     try:
                         yield
