@@ -67,7 +67,7 @@ class Forms:
         if op == "apply":
             return self.function(args[0], scope)(*(self.term(arg, scope) for arg in args[1:]))
         if op == "if":
-            return self._choose(*args, scope, partial(self.term, scope=scope))
+            return self._choose(args, scope, partial(self.term, scope=scope))
         label = args.pop(0) if op in ("app", "make") else None
         need(op not in TESTS, "a formula is used as a number")
         return self._apply(op, label, [self.term(arg, scope) for arg in args])
@@ -123,7 +123,8 @@ class Forms:
     def _clause(self, name: str, xs: list[Polynomial]) -> tuple[Tree, Scope] | None:
         """The first clause that fits, unless an earlier one might."""
         for patterns, body in self.theory.clauses[name]:
-            if (fits := self._fit(patterns, xs, scope := {})) is not False:
+            scope: Scope = {}
+            if (fits := self._fit(patterns, xs, scope)) is not False:
                 return (body, scope) if fits else None
         return None
 
@@ -172,7 +173,8 @@ class Forms:
             return ZERO
         return self._apply("==", None, [subtract(x, y), subtract(y, x)])
 
-    def _choose(self, condition: Tree, yes: Tree, no: Tree, scope: Scope, form: Body) -> Polynomial:
+    def _choose(self, args: Tree, scope: Scope, form: Body) -> Polynomial:
+        condition, yes, no = args
         holds = self.test(condition, scope)
         return add(multiply([weight, form(x)]) for weight, x in ((holds, yes), (subtract(ONE, holds), no)) if weight)
 
@@ -241,7 +243,7 @@ class Forms:
         if op == "sum":
             return self.nested(op, args[0], scope, partial(inner, args[1]))
         if op == "if":
-            return self._choose(*args, scope, partial(inner, scope=scope))
+            return self._choose(args, scope, partial(inner, scope=scope))
         if op == "mean":
             given = names(args[0])
             return self.mean(
@@ -282,7 +284,7 @@ class Forms:
         return domains is not None and len(domains) == len(atom.args) and all(map(self.member, atom.args, domains))
 
     def is_bounded(self, fixed: Tree, moving: Tree, term: Tree) -> bool:
-        """Whether, for any values of the variables `fixed`, `term` is plainly bounded as the variables `moving` vary."""
+        """Whether `term` is plainly bounded as the variables `moving` vary, for any values of those `fixed`."""
         variables = [(name, self.atoms.fresh(domain)) for name, domain in fixed + moving]
 
         def bounded(p: Polynomial, endless: set[Atom]) -> bool:

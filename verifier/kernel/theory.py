@@ -162,7 +162,7 @@ class Theory:
             need(not policy, "only the optimal value is defined on beliefs")
             mean = ("mean", anything("first", "x"), ("app", belief, s), _step(environment, var("x"), a, paid))
             onward = ("*", later, (*future, ("make", "then", s, a, o, shown)))
-            q = ("+", mean, ("mean", anything("o'", "shown"), ("app", environment["percepts"]), onward))
+            q: Tree = ("+", mean, ("mean", anything("o'", "shown"), ("app", environment["percepts"]), onward))
         else:
             need(policy or environment["after"], "a maximum is taken over a state that the agent does not know")
             memory = [("app", policy["after"], z, a, o, shown)] if policy else []
