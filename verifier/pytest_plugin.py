@@ -62,7 +62,7 @@ def _is_ours(folders: list[Path]) -> bool:
     if spec is None or spec.origin is None:
         return False
     return all(
-        file.name == "__init__.py" and file.with_name("pytest_plugin.py").is_file()
+        file.name == "__init__.py" and (file.parent / "cli" / "collection.py").is_file()
         for file in (Path(spec.origin), *nearer)
         if file.is_file()
     )

@@ -137,7 +137,7 @@ def test_certificates_are_written_and_replayed_and_a_changed_one_does_not_hold(p
     def certificate(number):
         goal = {"formula": [">=", number, "0"]}
         statement = {"draws": [], "machines": [], "definitions": [], "assumptions": [], "goals": [goal]}
-        proof = [{"rule": "sum", "terms": [], "scale": []}]
+        proof = [{"rule": "both", "proofs": [[{"rule": "sum", "terms": [], "scale": []}]]}]
         return {"format": 1, "claim": "c.true", "statements": [statement], "proof": [proof]}
 
     results = [Result(id="c.true", verdict="proved", certificate=certificate("0"))]

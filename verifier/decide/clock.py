@@ -18,7 +18,8 @@ _reached: ContextVar[dict[str, None]] = ContextVar("reached")
 @contextmanager
 def caps_reached() -> Iterator[dict[str, None]]:
     """Collect, as keys, a sentence for each library that was stopped inside the block."""
-    token = _reached.set(sentences := {})
+    sentences: dict[str, None] = {}
+    token = _reached.set(sentences)
     try:
         yield sentences
     finally:
