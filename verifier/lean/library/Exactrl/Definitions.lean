@@ -97,7 +97,7 @@ def Vstar (γ : List (K × K)) (h : List (A × O × Option K)) (a : Option A := 
 
 /-- Every row that can be reached within `m` steps is a semimeasure. -/
 def Row.allows [DecidableEq X] (row : Row K X) (next : X → Bool) : Bool := row.mass ≤ 1 ∧ row.all fun (_, x) =>
-  let p := Row.mass (row.filter (·.2 = x)); p = 0 ∨ 0 < p ∧ next x
+  let p := Row.mass (row.filter (·.2 = x)); decide (p = 0 ∨ 0 < p ∧ next x)
 def isEnvironment [DecidableEq S] (m : Nat) : Bool := μ.start.allows fun (_, s) => within m s where
   within : Nat → S → Bool
   | 0, _ => true
