@@ -79,7 +79,6 @@ def test_what_is_not_an_expression(text):
         ('"discount"', '"discont"', 5, "unknown key"),
         ('"discount": 0.9,', '"discount": 0.9', 6, "not valid JSON"),
         ('"format": 1', '"format": 2', 2, "only format 1"),
-        ('["bet", "rest"]', '["bet", "rest", "cheat"]', 9, "no row for the action 'cheat'"),
         ('"1/10"', "[" * 100_000, 1, "too deep"),
     ],
     ids=lambda x: str(x)[:20],

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable
+from itertools import count
 from typing import Any, NamedTuple
 
 from verifier.core.belief import gather, openings
 from verifier.core.environment import Environment
+from verifier.core.reach import closure
 from verifier.core.unfolding import limits
-from verifier.errors import InputError, TooLarge
+from verifier.errors import InputError
 from verifier.scalars.symbolic import Scalar
 from verifier.solvers.spans import Vector, primitive
 from verifier.solvers.systems import all_numbers, common_denominator
@@ -25,18 +27,14 @@ Block = dict[Any, Vector]
 
 def reachable(environment: Environment, max_states: int = MAX_STATES) -> list[Any]:
     """The states that some history can lead to, nearest first."""
-    states = list(dict.fromkeys(start.state for start in environment.start))
-    seen = set(states)
-    for done, state in enumerate(states):
-        limits.get().progress("listing the states", done, None)
-        for action in environment.actions:
-            for branch in environment.step(state, action):
-                if branch.state not in seen:
-                    seen.add(branch.state)
-                    states.append(branch.state)
-        if len(states) > max_states:
-            raise TooLarge(f"{environment.recipe.name} has more than {max_states} states; a finite model is needed")
-    return states
+    done, progress = count(), limits.get().progress
+
+    def following(state: Any) -> list[Any]:
+        progress("listing the states", next(done), None)
+        return [branch.state for action in environment.allowed(state) for branch in environment.step(state, action)]
+
+    starts, what = (start.state for start in environment.start), f"states in {environment.recipe.name}"
+    return closure(starts, following, what, "a finite model is needed", max_states)
 
 
 class Kernel(NamedTuple):
@@ -54,7 +52,7 @@ class Kernel(NamedTuple):
         index = {state: i for i, state in enumerate(reachable(environment, max_states))}
         rows: list[dict[Move, Block]] = [{} for _ in index]
         for action in environment.actions:
-            steps = [environment.step(state, action) for state in index]
+            steps = [environment.step(state, action) if action in environment.allowed(state) else () for state in index]
             whole = _scaling(branch.probability for branches in steps for branch in branches)
             for row, branches in zip(rows, steps, strict=True):
                 for observation, _, probability, successor, shown in branches:
@@ -81,7 +79,7 @@ class Kernel(NamedTuple):
 
     def lumped(self, spend: Spend) -> Kernel:
         """The same probabilities of histories, with states that act alike for ever (bisimilar ones) made one."""
-        part, count = [0] * len(self.rows), 1
+        part, parts_before = [0] * len(self.rows), 1
         size = sum(2 + len(vector) for row in self.rows for block in row.values() for vector in block.values())
 
         def merged(vector: Vector) -> Vector:
@@ -97,10 +95,10 @@ class Kernel(NamedTuple):
             finer = [parts.setdefault(key, len(parts)) for key in keys]
             if len(parts) == len(self.rows):
                 return self
-            if len(parts) == count:
+            if len(parts) == parts_before:
                 starts = {seen: merged(weights) for seen, weights in self.starts.items()}
                 return Kernel(starts, list(dict(zip(part, rows, strict=True)).values()))
-            part, count = finer, len(parts)
+            part, parts_before = finer, len(parts)
 
     def confusable(self, spend: Spend) -> list[set[int]]:
         """For each state, those that the same actions and observations can lead to."""

@@ -12,10 +12,11 @@ from verifier.core.discount import Discount
 from verifier.core.environment import Environment
 from verifier.core.history import History
 from verifier.core.policy import Policy
+from verifier.core.stationary import finite_closure
 from verifier.core.unfolding import Unfolding, budget
 from verifier.core.value import choice_values, optimal_actions, value
 from verifier.errors import TooLarge
-from verifier.scalars.symbolic import ONE, Scalar, Variable, is_number, maximum
+from verifier.scalars.symbolic import Scalar, Variable, is_number, maximum
 from verifier.solvers.systems import Row, all_numbers, entries
 
 Actions = dict[Any, tuple[Any, ...]]
@@ -76,17 +77,19 @@ def _ranges(environment: Environment, rate: Variable, horizon: int | None, max_w
     roots, _ = unfolding.roots(History())
     first = list({root: None for _, root, _ in roots})
     if horizon is None:
-        value(environment, None, Discount.geometric(ONE / 2), None)  # refuses where the graph has no end
-        options = compile_rows(unfolding, unfolding.closure(first))
+        options = compile_rows(unfolding, finite_closure(unfolding, first))
     else:
         options = _rows_in_time(unfolding, first, horizon, spend)
     place = {root: i for i, root in enumerate(first)}
     starts = gather((place[root], weight) for _, root, weight in roots)
     if not roots or not all_numbers([*entries(chain.from_iterable(options)), *starts.values()]):
         return []
-    actions = environment.actions
+
+    def actions(root: int, best: list[list[int]]) -> tuple[Any, ...]:
+        return tuple(action for k, (action, _) in enumerate(unfolding.chances(root)) if k in best[place[root]])
+
     return [
-        Range(low, high, worth, {seen: tuple(actions[k] for k in best[place[root]]) for seen, root, _ in roots})
+        Range(low, high, worth, {seen: actions(root, best) for seen, root, _ in roots})
         for low, high, worth, best in envelope(options, starts, rate, spend)
     ]
 

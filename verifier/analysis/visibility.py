@@ -31,7 +31,8 @@ class Rescaling(NamedTuple):
 
 
 def _rows(environment: Environment, states: Iterable[Any]) -> list[tuple[Branch, ...]]:
-    return [environment.step(state, action) for state in states for action in environment.actions]
+    """Where there is no action, the run ends as it does after an empty row."""
+    return [row for state in states for row in [environment.step(state, a) for a in environment.allowed(state)] or [()]]
 
 
 def reward_range(environment: Environment) -> Rescaling:

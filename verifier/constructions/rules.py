@@ -112,6 +112,11 @@ class Transformed(Derived):
         if transparent and source.after is not None:
             self.after = self._after
 
+    def allowed(self, state: Any) -> tuple[Any, ...]:
+        if self._ask or self.actions is not self._source.actions:
+            return self.actions
+        return self._source.allowed(state[0] if self._remembers else state)
+
     def _join(self, inner: Any, memory: Any) -> Any:
         if not self._remembers and memory is not None:
             raise IllFormed("a rule that keeps a memory must be given its first value, with memory=")

@@ -30,12 +30,12 @@ def rows_at(unfolding: Unfolding, situation: int, place: Mapping[int, int] | Non
         rows = [(unfolding.reward(situation, action), {}) for action, _ in unfolding.chances(situation)]
     else:
         for choice, _ in unfolding.choices(situation):
-            reward, edges = unfolding.graph.outcome(choice)
+            reward, edges = unfolding.outcome(choice)
             rows.append((reward, weights := {}))
             for child, edge in edges.items():
                 weights[place[child]] = edge["weight"]
     if unfolding.policy is None:
-        return rows
+        return rows or [(ZERO, {})]
     chances = [chance for _, chance in unfolding.chances(situation)]
     moves = ((j, p * w) for p, (_, row) in zip(chances, rows, strict=True) for j, w in row.items())
     return [(total(p * reward for p, (reward, _) in zip(chances, rows, strict=True)), belief.gather(moves))]

@@ -42,7 +42,7 @@ def history_dag(environment: Environment, policy: Policy | None, horizon: int, h
     dag = nx.DiGraph(roots={})
     for time, layer in enumerate(layers, first):
         for situation in layer:
-            weights, memory = dict(unfolding.belief(situation)), unfolding.graph.nodes[situation]["memory"]
+            weights, memory = dict(unfolding.belief(situation)), unfolding.memory(situation)
             dag.add_node((time, situation), kind="situation", time=time, belief=weights, memory=memory)
             if time < horizon:
                 _add_choices(dag, unfolding, time, situation)
@@ -60,7 +60,7 @@ def history_dag(environment: Environment, policy: Policy | None, horizon: int, h
 def _add_choices(dag: Any, unfolding: Unfolding, time: int, situation: int) -> None:
     for choice, chance in unfolding.choices(situation):
         node, action = (time, *choice), choice[1]
-        reward, edges = unfolding.graph.outcome(choice)
+        reward, edges = unfolding.outcome(choice)
         dag.add_node(node, kind="choice", time=time, action=action, reward=reward)
         dag.add_edge((time, situation), node, action=action, **({"probability": chance} if unfolding.policy else {}))
         for child, edge in edges.items():

@@ -44,7 +44,7 @@ _open_tape, _probability = tape.current.get, attrgetter("probability")
 _ratio = lru_cache(4096)(Rational)
 
 
-def _scalar(given: Any) -> Scalar:
+def as_scalar(given: Any) -> Scalar:
     """`exact`, with a short cut for the few small fractions that a large table repeats."""
     return _ratio(*given.as_integer_ratio()) if type(given) is Fraction else exact(given)
 
@@ -91,6 +91,10 @@ class Environment(Made):
         note_listing(entry.weight for entry in self._start)
         return self._start
 
+    def allowed(self, state: Any) -> tuple[Any, ...]:
+        """The actions that an optimum ranges over in `state`. Only an MDP's table may leave some out, or all."""
+        return self.actions
+
     def step(self, state: Any, action: Any) -> tuple[Branch, ...]:
         """The checked branches of `action` in `state`, without those whose probability is the number 0."""
         if (row := self._rows.get((state, action))) is None:
@@ -124,8 +128,8 @@ class Environment(Made):
         row, chances, plain = [], [], True
         try:
             for observation, reward, probability, successor, *shown in self._step(state, action):
-                paid, chance = _scalar(reward), _scalar(probability)
-                seen = paid if not shown else BLANK if shown[0] is BLANK else _scalar(shown[0])
+                paid, chance = as_scalar(reward), as_scalar(probability)
+                seen = paid if not shown else BLANK if shown[0] is BLANK else as_scalar(shown[0])
                 chances.append(chance)
                 if type(chance) is not Rational or chance <= ZERO:
                     plain = False

@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from verifier.core.environment import After, Environment
-from verifier.core.history import BLANK, Step
+from verifier.core.history import Step
 from verifier.core.letters import label
+from verifier.core.tabular import Tabular
 from verifier.core.weights import exact_row
 from verifier.errors import IllFormed
 from verifier.scalars.symbolic import exact
@@ -67,18 +68,11 @@ def mdp(
 ) -> Environment:
     """`transitions[state][action]` lists (probability, next state, reward). The agent sees each state, the first too.
 
-    `start` is a state, or maps states to weights. Symbolic rewards need `shows_rewards=False`.
+    A state allows the actions that it lists; if it lists none, the run ends there. `start` is a state, or maps states
+    to weights. Symbolic rewards need `shows_rewards=False`.
     """
     table = {state: {a: [*map(tuple, row)] for a, row in rows.items()} for state, rows in transitions.items()}
-
-    def step(state: Any, action: Any) -> Iterable[Sequence[Any]]:
-        for chance, to, reward in _row(table, state, action):
-            yield (to, reward, chance, to) if shows_rewards else (to, reward, chance, to, BLANK)
-
-    starts = start if isinstance(start, Mapping) else {start: 1}
-    environment = Environment(_actions(table), [(s, w, s) for s, w in starts.items()], step, name=name)
-    environment.after = lambda _state, _action, observation, _shown: observation
-    return environment
+    return Tabular(_actions(table), start if isinstance(start, Mapping) else {start: 1}, table, name, shows_rewards)
 
 
 def pomdp(

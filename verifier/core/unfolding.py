@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import gc
 import math
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, NamedTuple
@@ -23,7 +23,7 @@ MAX_WEIGHTS = 5_000_000
 MAX_SITUATIONS = 500_000
 MAX_HORIZON = 1_000_000
 Choice = tuple[int, Any]
-Edges = dict[Any, dict[str, Any]]
+Edges = Mapping[int, dict[str, Any]]
 
 
 class Limits(NamedTuple):
@@ -72,35 +72,12 @@ def uncollected() -> Iterator[None]:
             gc.enable()
 
 
-class _Graph(nx.DiGraph):  # type: ignore[misc]
-    """A DiGraph that takes and gives all the edges of a node at once, at a third of the usual cost."""
-
-    def put(self, node: Any, attributes: dict[str, Any]) -> None:
-        """Add a new node."""
-        self._node[node], self._succ[node], self._pred[node] = attributes, {}, {}
-
-    def link(self, node: Any, edges: Edges) -> None:
-        """Give `node` its edges, to nodes that are there."""
-        self._succ[node], before = edges, self._pred
-        for child, edge in edges.items():
-            before[child][node] = edge
-        self.__networkx_cache__.clear()
-
-    def attributes(self, node: Any) -> dict[str, Any]:
-        """What `nodes[node]` gives."""
-        return self._node[node]
-
-    def outcome(self, choice: Choice) -> tuple[Scalar, Edges]:
-        """The expected reward of `choice`, and its edges."""
-        return self._node[choice]["reward"], self._succ[choice]
-
-
 class Unfolding:
     """Histories with the same normalised state weights and the same policy memory share a node of `graph`.
 
     A *situation* is an integer node, with a `belief` and a `memory`. It has an edge, with the action's `chance` under
     the policy, to a *choice* (situation, action), which has the expected `reward`. A choice has an edge to each
-    situation that can follow, with a `weight` and the `percepts` that lead there.
+    situation that can follow, with a `weight` and the `percepts` that lead there, each with its share of that.
 
     Time is left out, so a finite-state model has a finite graph, and the history DAG is this graph's `layers`. If
     `split`, each hidden state is a situation of its own. That leaves a fixed policy's value as it is, since the value
@@ -109,13 +86,13 @@ class Unfolding:
 
     def __init__(self, environment: Environment, policy: Policy | None = None, split: bool = False) -> None:
         self.environment, self.policy, self.split = environment, policy, split
-        self.graph: Any = _Graph()
+        self.graph: Any = nx.DiGraph()
         self.values: dict[Hashable, Any] = {}
         """What has been backed up over this graph, for later queries to reuse."""
         self._situations: dict[Hashable, int] = {}
         self._choices: dict[int, list[tuple[Choice, Scalar]]] = {}
         self._chances: dict[int, Sequence[tuple[Any, Scalar]]] = {}
-        self._children: dict[int, Edges] = {}
+        self._children: dict[int, dict[int, None]] = {}
         self._means: dict[tuple[Any, Any], Scalar] = {}
         self._held = 0
 
@@ -160,20 +137,30 @@ class Unfolding:
             )
         self._held += len(weights)
         self._situations[key] = situation
-        self.graph.put(situation, {"belief": weights, "memory": memory})
+        self.graph.add_node(situation, belief=weights, memory=memory)
         return situation
 
     def belief(self, situation: int) -> Weights:
         """The weights of the states at `situation`."""
-        return self.graph.attributes(situation)["belief"]
+        return self.graph.nodes[situation]["belief"]
+
+    def memory(self, situation: int) -> Any:
+        """The policy's memory at `situation`."""
+        return self.graph.nodes[situation]["memory"]
+
+    def outcome(self, choice: Choice) -> tuple[Scalar, Edges]:
+        """The expected reward of `choice`, and its edges."""
+        return self.graph.nodes[choice]["reward"], self.graph.succ[choice]
 
     def chances(self, situation: int) -> Sequence[tuple[Any, Scalar]]:
-        """The (action, chance) pairs open at `situation`: the policy's, or with no policy every action."""
-        if self.policy is None:
-            return [(action, ONE) for action in self.environment.actions]
-        if situation not in self._chances:
-            self._chances[situation] = self.policy.act(self.graph.attributes(situation)["memory"])
-        return self._chances[situation]
+        """The (action, chance) pairs open at `situation`: the policy's, or with no policy all that are allowed."""
+        if (chances := self._chances.get(situation)) is not None:
+            return chances
+        weights, environment = self.belief(situation), self.environment
+        allowed = environment.allowed(next(iter(weights))) if len(weights) == 1 else environment.actions
+        if self.policy is None or not allowed:
+            return [(action, ONE) for action in allowed]
+        return self._chances.setdefault(situation, self.policy.act(self.memory(situation)))
 
     def mean_reward(self, state: Any, action: Any) -> Scalar:
         """The expected reward of `action` in `state`."""
@@ -190,10 +177,10 @@ class Unfolding:
         return total([weight * self.mean_reward(state, action) for state, weight in weights.items()])
 
     def choices(self, situation: int) -> list[tuple[Choice, Scalar]]:
-        """The (choice, chance) pairs open at `situation`: the policy's, or with no policy every action."""
+        """The (choice, chance) pairs open at `situation`, one for each of its `chances`."""
         if (choices := self._choices.get(situation)) is None:
             choices = [(self.choice(situation, action), chance) for action, chance in self.chances(situation)]
-            self.graph.link(situation, {choice: {"chance": chance} for choice, chance in choices})
+            self.graph.add_edges_from([(situation, choice, {"chance": chance}) for choice, chance in choices])
             self._choices[situation] = choices
         return choices
 
@@ -202,7 +189,7 @@ class Unfolding:
         choice, graph, policy = (situation, action), self.graph, self.policy
         if choice in graph:
             return choice
-        here = graph.attributes(situation)
+        here = graph.nodes[situation]
         following: dict[tuple[Any, Any], Weights] = {}
         paid = []
         for state, weight in here["belief"].items():
@@ -214,33 +201,33 @@ class Unfolding:
                     following[percept] = {successor: joint}
                 else:
                     weights[successor] = weights[successor] + joint if successor in weights else joint
-        edges: Edges = {}
+        edges: dict[int, dict[str, Any]] = {}
         for percept, weights in following.items():
             memory = policy and policy.update(here["memory"], action, *percept)
             for child, scale in self._place(weights, memory):
                 if child in edges:
                     edges[child]["weight"] += scale
-                    edges[child]["percepts"].append(percept)
+                    edges[child]["percepts"][percept] = scale
                 else:
-                    edges[child] = {"weight": scale, "percepts": [percept]}
-        graph.put(choice, {"reward": total(paid) if paid else ZERO})
-        graph.link(choice, edges)
+                    edges[child] = {"weight": scale, "percepts": {percept: scale}}
+        graph.add_node(choice, reward=total(paid) if paid else ZERO)
+        graph.add_edges_from([(choice, child, edge) for child, edge in edges.items()])
         return choice
 
-    def _after(self, situation: int) -> Edges:
+    def children(self, situation: int) -> dict[int, None]:
+        """The situations that can follow `situation`."""
         if (children := self._children.get(situation)) is None:
-            children = {}
-            for choice, _ in self.choices(situation):
-                children |= self.graph.outcome(choice)[1]
+            successors = self.graph.successors
+            children = {child: None for choice, _ in self.choices(situation) for child in successors(choice)}
             self._children[situation] = children
         return children
 
     def next_layer(self, layer: Sequence[int], depth: int, last: int) -> list[int]:
         """What can follow the `layer` at `depth`, on the way to depth `last`. It refuses early what would not fit."""
-        most, found = limits.get(), Edges()
+        most, found = limits.get(), dict[int, None]()
         held, made = self._held, len(self._situations)
         for done, situation in enumerate(layer, 1):
-            found.update(self._after(situation))
+            found.update(self.children(situation))
             if not done % 16:
                 most.progress(f"unfolding step {depth + 1}", done, len(layer))
                 self._foresee(held, made, len(layer) / done, depth, last)
@@ -267,16 +254,3 @@ class Unfolding:
             levels.append([child for child in self.next_layer(levels[-1], len(levels) - 1, last) if child not in seen])
             seen.update(levels[-1])
         return levels
-
-    def closure(self, roots: Iterable[int], visit: Callable[[int], None] = lambda _: None) -> list[int]:
-        """All situations that `roots` can lead to, roots first. `visit` sees each before it is expanded."""
-        found = list(dict.fromkeys(roots))
-        seen = set(found)
-        for done, situation in enumerate(found, 1):
-            visit(situation)
-            fresh = [child for child in self._after(situation) if child not in seen]
-            seen.update(fresh)
-            found += fresh
-            if not done % 1024:
-                limits.get().progress("unfolding", done, None)
-        return found

@@ -82,10 +82,11 @@ def optimal_actions(
     worth = dict(zip(choices, choice_values(unfolding, choices, discount, horizon, len(history)), strict=True))
     if not all(map(is_number, worth.values())):
         raise InputError("which actions are optimal depends on the symbols; give them values")
-    best = {root: max(worth[root, action] for action in environment.actions) for _, root, _ in roots}
-    return {
-        opening: tuple(a for a in environment.actions if worth[root, a] == best[root]) for opening, root, _ in roots
-    }
+    found = {}
+    for opening, root, _ in roots:
+        best = max((worth[choice] for choice, _ in unfolding.choices(root)), default=None)
+        found[opening] = tuple(choice[1] for choice, _ in unfolding.choices(root) if worth[choice] == best)
+    return found
 
 
 def choice_values(
@@ -178,13 +179,15 @@ def _back_up_layer(
             options = [(p, unfolding.reward(situation, a) * terms[0]) for a, p in unfolding.chances(situation)]
         else:
             options = [(p, _backup(unfolding, choice, terms, later)) for choice, p in unfolding.choices(situation)]
-        mean_or_best = total([p * q for p, q in options]) if unfolding.policy else maximum([q for _, q in options])
+        mean_or_best = (
+            total([p * q for p, q in options]) if unfolding.policy else maximum([q for _, q in options] or [ZERO])
+        )
         known[time, situation] = cut_point(mean_or_best)
 
 
 def _backup(
     unfolding: Unfolding, choice: Choice, terms: tuple[Scalar, Scalar], later: Callable[[int], Scalar]
 ) -> Scalar:
-    reward, edges = unfolding.graph.outcome(choice)
+    reward, edges = unfolding.outcome(choice)
     # gmpy2 is slow to decline an operand, so what is more often symbolic comes first.
     return reward * terms[0] + total([edge["weight"] * later(child) for child, edge in edges.items()]) * terms[1]

@@ -44,4 +44,6 @@ def _completed(model: Model) -> Model:
     start = {start.state: start.weight for start in source.start}
     start[end] = ONE - total(start.values())
     observations = model.observations and (*model.observations, end)
-    return replace(model, states=(*model.states, end), observations=observations, start=start, row=row, terminal=end)
+    offered = {state: allowed or model.actions[:1] for state, allowed in model.offered.items()}
+    states = (*model.states, end)
+    return replace(model, states=states, observations=observations, start=start, row=row, terminal=end, offered=offered)

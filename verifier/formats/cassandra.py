@@ -9,7 +9,7 @@ from typing import Any
 
 from verifier.formats.model import Entry, Model, Name
 from verifier.formats.source import MAX_SIZE, ROW, quoted, too_large
-from verifier.formats.tables import TOLERANCE, Index, Probabilities, Rewards, Row
+from verifier.formats.tables import Index, Probabilities, Repairs, Rewards, Row
 from verifier.formats.tokens import END, Tokens, is_numeric
 from verifier.scalars.symbolic import ONE, Scalar, total
 
@@ -51,7 +51,7 @@ class _Reader:
         self.start: Row | None = None
         self.tables: dict[str, Probabilities] = {}
         self.rewards = Rewards(self.spend)
-        self.repaired: list[tuple[str, Scalar]] = []
+        self.repaired = Repairs()
 
     def spend(self, cells: int, what: str = "the tables") -> None:
         self.size += cells
@@ -169,8 +169,12 @@ class _Reader:
             words = ["*"]
         elif not mode and all(map(is_numeric, words)) and len(set(filter(_WHOLE.fullmatch, words))) < len(words):
             raise self.tokens.error(f"'start:' needs {len(states)} probabilities, and has {len(words)}", line)
-        elif not mode and sorted(words) == ["0", "1"] and not isinstance(self.names["states"], range):
-            raise self.tokens.error(f"'start:' needs {len(states)} probabilities, or the names of states", line)
+        elif not mode and all(map(_WHOLE.fullmatch, words)) and len(words) > 1 and sum(map(_whole, words)) == 1:
+            raise self.tokens.error(
+                f"'start: {' '.join(words)}' is ambiguous: it may list states, or be a vector that is too short; give"
+                f" {len(states)} probabilities, or the names or indices of states after 'start include:'",
+                line,
+            )
         named = {self.index("states", word, line) for word in words}
         if not (chosen := [s for s in states if (s in named or None in named) != (mode == "exclude")]):
             raise self.tokens.error("'start exclude:' leaves no state", line)
@@ -251,11 +255,10 @@ class _Reader:
         """Divide `row` by its sum if that misses 1 by rounding, and refuse it if it misses by more."""
         if (mass := total(row.values())) == 1:
             return
-        if abs(mass - 1) > TOLERANCE:
+        if not self.repaired.allow(title, mass):
             fault = f"sums to {mass}, not to 1" if line else "is never given, so it sums to 0"
             raise self.tokens.error(f"the row '{title}' {fault}", line)
         row.update({column: p / mass for column, p in row.items()})
-        self.repaired.append((title, mass))
 
     def model(self) -> Model:
         for keyword, line in self.doubtful.items():
@@ -282,15 +285,5 @@ class _Reader:
                 for o, q in sorted(emissions[a, to].items()) if observations else ((to, ONE),):
                     yield (observations or states)[o], sign * rewards(a, s, to, o), p * q, states[to]
 
-        repairs = _summary(self.repaired)
+        repairs = self.repaired.summary()
         return Model(PurePath(self.tokens.file).stem, states, actions, observations, start, row, self.discount, repairs)
-
-
-def _summary(repaired: list[tuple[str, Scalar]]) -> tuple[str, ...]:
-    if not repaired:
-        return ()
-    title, mass = max(repaired, key=lambda item: abs(item[1] - 1))
-    if len(repaired) == 1:
-        return (f"the row '{title}' summed to {mass}, and was divided by that",)
-    furthest = f"the furthest, '{title}', summed to {mass}"
-    return (f"{len(repaired)} rows missed 1 by rounding, and were divided by their sums; {furthest}",)

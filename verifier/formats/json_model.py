@@ -1,7 +1,7 @@
 """exactrl's own model format: exact JSON, which may hold symbols."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import PurePath
 from typing import Any
 
@@ -31,13 +31,24 @@ def read_json_model(text: str, file: str, max_size: int = MAX_SIZE) -> Model:
     partial = optional("semimeasure", _flag, False)
     table = {as_name(key): node for key, node in fields["transitions"].members()}
     rows: dict[tuple[Name, Name], list[Entry]] = {}
+    offered: dict[Name, Sequence[Name]] = {}
     size = 0
     for done, (state, node) in enumerate(table.items()):
         limits.get().progress("reading states", done, len(table))
         given = {row.name(actions, "an action of this model", key): row for key, row in node.members()}
-        for action in actions:
-            if action not in given:
-                raise node.error(f"the state {quoted(state)} has no row for the action {quoted(action)}")
+        allowed = tuple(action for action in actions if action in given)
+        if len(allowed) < len(actions):
+            if observations and allowed:
+                missing = next(action for action in actions if action not in given)
+                raise node.error(
+                    f"the state {quoted(state)} has no row for the action {quoted(missing)}; a POMDP's agent does not"
+                    " see the state, so each state has every action, or none"
+                )
+            if observations:
+                rows |= {(state, action): [] for action in actions}
+            else:
+                offered[state] = allowed
+        for action in allowed:
             branches = given[action].items()
             if (size := size + ROW + len(branches)) > max_size:
                 raise too_large(file, "the transitions", max_size)
@@ -54,6 +65,7 @@ def read_json_model(text: str, file: str, max_size: int = MAX_SIZE) -> Model:
         written_discount=optional("discount", _discount),
         repairs=optional("repairs", lambda node: tuple(map(Node.text, node.items())), ()),
         terminal=optional("terminal", lambda node: node.name(table, "a state of this model")),
+        offered=offered,
         sees=optional("sees", lambda node: node.name(SIGHTS, "nothing, bit or reward"), "nothing"),
         rescaling=optional("rescaling", _rescaling),
         symbols=tuple(symbols),
@@ -131,6 +143,6 @@ def write_json_model(model: Model) -> str:
     rows = []
     for done, state in enumerate(model.states):
         limits.get().progress("writing states", done, len(model.states))
-        rows.append((state, block(((action, row(state, action)) for action in model.actions), "    ")))
+        rows.append((state, block(((action, row(state, action)) for action in model.allowed(state)), "    ")))
     pairs = [(key, json.dumps(value)) for key, value in head.items() if value is not None]
     return block([*pairs, ("transitions", block(rows, "  "))], "") + "\n"

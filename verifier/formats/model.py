@@ -11,6 +11,7 @@ from typing import Any
 from verifier.analysis.visibility import Rescaling
 from verifier.core.environment import Environment
 from verifier.core.history import BLANK
+from verifier.core.tabular import Rows, Tabular
 from verifier.errors import InputError
 from verifier.scalars.symbolic import Scalar, exact, is_number, substitute, variables
 
@@ -39,6 +40,7 @@ class Model:
     `repairs` says, a sentence each, where the numbers are not those of the source. `sees` is what `exactrl value` shows
     the agent unless told otherwise. `rescaling` is set in a binarised model, and leads back to the original's rewards.
     `terminal` is the state after the end of an episode, if any, for which a policy file needs no entry.
+    `offered` has the actions of each state of an MDP that does not allow them all; where there are none, the run ends.
     """
 
     name: str
@@ -50,6 +52,7 @@ class Model:
     written_discount: Scalar = field(default=None, repr=False)
     repairs: tuple[str, ...] = ()
     terminal: Name | None = None
+    offered: Mapping[Name, Sequence[Name]] = field(default_factory=dict, repr=False)
     sees: str = "nothing"
     rescaling: Rescaling | None = None
     symbols: tuple[str, ...] = ()
@@ -92,14 +95,31 @@ class Model:
     @cached_property
     def environment(self) -> Environment:
         """The model as an ordinary environment, whose agent sees its rewards."""
+        start = {state: self._fill(weight) for state, weight in self.start.items()}
+        if self.observations is None:
+            return Tabular(self.actions, start, _Rows(self), self.name, self.shows_rewards)
         hidden = () if self.shows_rewards else (BLANK,)
 
         def step(state: Name, action: Name) -> Iterable[Sequence[Any]]:
             return [(o, self._fill(r), self._fill(p), to, *hidden) for o, r, p, to in self.row(state, action)]
 
-        observed = self.observations is None
-        start = [(state, self._fill(weight), state if observed else BLANK) for state, weight in self.start.items()]
-        environment = Environment(self.actions, start, step, name=self.name)
-        if observed:
-            environment.after = lambda _state, _action, observation, _shown: observation
-        return environment
+        return Environment(self.actions, start, step, name=self.name)
+
+    def allowed(self, state: Name) -> Sequence[Name]:
+        """The actions that can be taken in `state`."""
+        return self.offered.get(state, self.actions)
+
+
+class _Rows(dict[Name, Rows]):
+    """The table of an MDP, filled in a state at a time."""
+
+    def __init__(self, model: Model) -> None:
+        self._model, self._states = model, set(model.states)
+
+    def __missing__(self, state: Name) -> Rows:
+        model = self._model
+        if state not in self._states:
+            raise KeyError(state)
+        fill = model._fill
+        rows = {a: [(fill(p), to, fill(r)) for _, r, p, to in model.row(state, a)] for a in model.allowed(state)}
+        return self.setdefault(state, rows)

@@ -15,6 +15,29 @@ Index = int | None
 """None is the wildcard."""
 
 
+class Repairs:
+    """The rows whose sums missed 1 by rounding."""
+
+    def __init__(self) -> None:
+        self._rows: list[tuple[str, Scalar]] = []
+
+    def allow(self, title: str, mass: Scalar) -> bool:
+        """Whether a row may be divided by its sum `mass`. If so, that is noted."""
+        if near := bool(abs(mass - 1) <= TOLERANCE):
+            self._rows.append((title, mass))
+        return near
+
+    def summary(self) -> tuple[str, ...]:
+        """A sentence, if there was such a row."""
+        if not self._rows:
+            return ()
+        title, mass = max(self._rows, key=lambda item: abs(item[1] - 1))
+        if len(self._rows) == 1:
+            return (f"the row '{title}' summed to {mass}, and was divided by that",)
+        furthest = f"the furthest, '{title}', summed to {mass}"
+        return (f"{len(self._rows)} rows missed 1 by rounding, and were divided by their sums; {furthest}",)
+
+
 def span(index: Index, size: int) -> Sequence[int]:
     """The indices that `index` stands for."""
     return range(size) if index is None else (index,)

@@ -11,7 +11,8 @@ from verifier.scalars.conversion import parse_number
 from verifier.scalars.symbolic import Scalar
 
 END = ""
-_TOKEN = re.compile(r"#[^\r\n]*|\r\n?|[\n:*]|[^\s:*#]+")
+_TOKEN = re.compile(r"#[^\r\n]*|\r\n?|[\n:*]|[-+]?[0-9.](?:[eE][-+]|[^\s:*#+-])*|[^\s:*#]+")
+"""A sign starts a new number, unless it is an exponent's, so `1-5` is two numbers."""
 _NUMERIC = frozenset("0123456789+-.")
 
 
@@ -22,15 +23,20 @@ def is_numeric(token: str) -> bool:
 
 def _scan(text: str) -> Iterator[tuple[str, int]]:
     line = last = 1
-    report = limits.get().progress
+    sign, report = "", limits.get().progress
     for match in _TOKEN.finditer(text):
         token = match[0]
         if token[0] in "\r\n":
             line += 1
             if not line % 1024:
                 report("reading line", line, None)
+        elif token in ("-", "+") and not sign:  # it belongs to the next token
+            sign, last = token, line
         elif token[0] != "#":
-            yield token, (last := line)
+            yield sign + token, (last := line)
+            sign = ""
+    if sign:
+        yield sign, last
     while True:
         yield END, last
 

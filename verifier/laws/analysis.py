@@ -13,12 +13,12 @@ from verifier.core.environment import Environment
 from verifier.core.history import ANY, History, as_history
 from verifier.core.letters import label
 from verifier.core.policy import Policy
+from verifier.core.reach import within_limit
 from verifier.errors import InputError
 from verifier.laws.agent import Agent
 from verifier.laws.chain import Chain, Edge, Option, expected_visits
 from verifier.laws.gaps import Gaps
 from verifier.laws.optimism import rate_of
-from verifier.laws.reach import within_limit
 from verifier.laws.worst import Route, Worst
 from verifier.scalars.symbolic import ONE, Scalar, exact, is_number, total
 

@@ -12,9 +12,9 @@ from verifier.core.belief import gather
 from verifier.core.environment import Environment
 from verifier.core.history import Step
 from verifier.core.policy import Policy
+from verifier.core.reach import closure, within_limit
 from verifier.core.weights import note_listing, require_possible
 from verifier.errors import InputError
-from verifier.laws.reach import closure, within_limit
 from verifier.scalars.symbolic import ONE, ZERO, Scalar, exact, is_number, require, total
 from verifier.solvers.bellman import solve_linear
 

@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any
 
+from verifier.core.reach import closure
 from verifier.errors import InputError
 from verifier.laws.classes import Generated
 from verifier.laws.law import Block
 from verifier.laws.lawset import Place
-from verifier.laws.reach import closure
 from verifier.laws.subsets import bits
 from verifier.scalars.symbolic import ZERO, Scalar, exact, is_number, total
 

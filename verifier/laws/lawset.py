@@ -12,11 +12,11 @@ from verifier.core.captures import Settled
 from verifier.core.environment import Environment
 from verifier.core.history import ANY
 from verifier.core.letters import in_order, label
+from verifier.core.reach import closure, within_limit
 from verifier.core.weights import require_possible
 from verifier.errors import IllFormed, InputError
 from verifier.laws.context import CLOCK, NOTHING, Context
 from verifier.laws.law import AnyLaw, Block, Law
-from verifier.laws.reach import closure, within_limit
 from verifier.laws.space import Percept, Space
 from verifier.laws.subsets import EVERY, Cell, Subsets, bits, union
 

@@ -12,12 +12,12 @@ from typing import Any, NamedTuple
 
 from verifier.core.belief import gather
 from verifier.core.captures import Settled
+from verifier.core.reach import closure, within_limit
 from verifier.errors import InputError
 from verifier.laws.agent import Decision
 from verifier.laws.classes import Generated
 from verifier.laws.lawset import LawSet, Place, Situation
 from verifier.laws.product import completions, percepts
-from verifier.laws.reach import closure, within_limit
 from verifier.laws.subsets import EVERY, union
 from verifier.scalars.symbolic import Scalar, is_number, total
 from verifier.solvers.bellman import solve_bellman

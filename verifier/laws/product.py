@@ -3,10 +3,10 @@
 from collections.abc import Container, Iterable
 from typing import Any
 
+from verifier.core.reach import within_limit
 from verifier.errors import IllFormed
 from verifier.laws.law import SILENCE, Block
 from verifier.laws.lawset import LawSet, Place
-from verifier.laws.reach import within_limit
 from verifier.laws.space import Percept
 from verifier.laws.subsets import EVERY, bits
 from verifier.scalars.symbolic import Scalar, divide, total

@@ -10,7 +10,7 @@ from math import prod
 from operator import or_
 from typing import Any, NamedTuple
 
-from verifier.laws.reach import within_limit
+from verifier.core.reach import within_limit
 
 EVERY = -1
 

@@ -15,6 +15,7 @@ from verifier.core.discount import as_discount
 from verifier.core.environment import Environment
 from verifier.core.history import ANY, History, as_history
 from verifier.core.policy import Policy
+from verifier.core.reach import closure
 from verifier.core.recipe import receive
 from verifier.errors import IllFormed
 from verifier.language.quantities import V, Vstar, require_all_actions
@@ -22,7 +23,6 @@ from verifier.language.terms import Formula, Term, defined, term
 from verifier.laws.agent import Agent
 from verifier.laws.analysis import Analysis, TieBreaks
 from verifier.laws.chain import FINITE, Chain, digraph, recurrent
-from verifier.laws.reach import closure
 from verifier.scalars import tape
 from verifier.scalars.symbolic import Scalar, exact, is_number
 

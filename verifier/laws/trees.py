@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 
 from verifier.constructions.mixture import Mixture
 from verifier.core.letters import in_order
+from verifier.core.reach import within_limit
 from verifier.errors import IllFormed
 from verifier.laws.classes import environment
 from verifier.laws.context import Context
 from verifier.laws.estimators import HALF, counted, estimate
 from verifier.laws.law import StochasticLaw
-from verifier.laws.reach import within_limit
 from verifier.laws.space import Percept, Space
 from verifier.scalars.symbolic import ONE, Scalar
 

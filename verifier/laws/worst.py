@@ -13,9 +13,9 @@ from typing import Any, NamedTuple
 
 import networkx as nx
 
+from verifier.core.reach import within_limit
 from verifier.laws.chain import Edge, digraph
 from verifier.laws.gaps import Gaps
-from verifier.laws.reach import within_limit
 from verifier.scalars.symbolic import ONE, ZERO, Scalar
 from verifier.solvers.bellman import solve_bellman
 

@@ -5,10 +5,10 @@ from typing import Any
 
 from verifier.core.environment import Environment
 from verifier.core.policy import Policy
+from verifier.core.stationary import state_values
 from verifier.language.tables import NoCertificate, Tables
 from verifier.laws.analysis import Analysis
 from verifier.laws.chain import Chain, expected_visits
-from verifier.laws.gaps import optimal_values
 from verifier.laws.terms import Event, analysed, lasso
 from verifier.scalars.symbolic import ZERO, Scalar
 
@@ -29,7 +29,7 @@ class Runs:
             **self._machines(mu, pi),
             "rate": str(rate),
             "epsilon": str(epsilon),
-            "optimal": [[truth.name_state(state), None, str(v)] for state, v in optimal_values(truth, rate).items()],
+            "optimal": [[truth.name_state(state), None, str(v)] for state, v in state_values(truth, rate).items()],
             "vector": _vector(run.chain, {i: node.value for i, node in enumerate(run.nodes)}),
         }
 

@@ -9,7 +9,9 @@ MAX_NODES = 100_000
 N = TypeVar("N", bound=Hashable)
 
 
-def closure(roots: Iterable[N], following: Callable[[N], Iterable[N]], what: str, remedy: str) -> list[N]:
+def closure(
+    roots: Iterable[N], following: Callable[[N], Iterable[N]], what: str, remedy: str, most: int = MAX_NODES
+) -> list[N]:
     """All that `roots` lead to, nearest first. `following` is called once for each, in that order."""
     found = list(dict.fromkeys(roots))
     seen = set(found)
@@ -18,7 +20,7 @@ def closure(roots: Iterable[N], following: Callable[[N], Iterable[N]], what: str
             if child not in seen:
                 seen.add(child)
                 found.append(child)
-        within_limit(len(found), what, remedy)
+        within_limit(len(found), what, remedy, most)
     return found
 
 

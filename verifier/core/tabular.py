@@ -1,0 +1,122 @@
+"""An MDP that is given by its table, and the table of any finite environment whose agent knows the state."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from verifier.core.environment import Environment, as_scalar
+from verifier.core.history import BLANK
+from verifier.core.letters import label
+from verifier.core.reach import MAX_NODES, within_limit
+from verifier.errors import IllFormed, InputError
+from verifier.scalars.symbolic import ONE, ZERO, Rational, Scalar
+from verifier.solvers.systems import Row
+
+Rows = Mapping[Any, Sequence[Sequence[Any]]]
+"""For each action that a state allows, its (probability, next state, reward) triples."""
+Outcome = tuple[Scalar, Hashable, Scalar]
+
+
+class Tabular(Environment):
+    """`table[state]` has the rows of the actions that the state allows. In a state with none, the run ends."""
+
+    def __init__(
+        self,
+        actions: Iterable[Any],
+        start: Mapping[Any, Any],
+        table: Mapping[Any, Rows],
+        name: str,
+        shows_rewards: bool,
+    ) -> None:
+        self._table, self._hidden = table, () if shows_rewards else (BLANK,)
+        super().__init__(actions, [(state, weight, state) for state, weight in start.items()], self._listed, name=name)
+        self.after = _observed
+
+    def rows(self, state: Any) -> Rows:
+        """The rows of `state`, as they were given."""
+        try:
+            return self._table[state]
+        except KeyError:
+            raise IllFormed(f"the table has no state {label(state)}; give it {{}} if the run ends there") from None
+
+    def allowed(self, state: Any) -> tuple[Any, ...]:
+        rows = self.rows(state)
+        return self.actions if len(rows) == len(self.actions) else tuple(a for a in self.actions if a in rows)
+
+    def _listed(self, state: Any, action: Any) -> list[tuple[Any, ...]]:
+        if (rows := self.rows(state)) and action not in rows:
+            raise IllFormed(f"the table has no such row; this state allows only {', '.join(map(label, rows))}")
+        return [(to, reward, chance, to, *self._hidden) for chance, to, reward in rows.get(action, ())]
+
+
+def _observed(_state: Any, _action: Any, observation: Any, _shown: Any) -> Any:
+    return observation
+
+
+class Table(NamedTuple):
+    """States by their `place`: `options[i]` has a row for each of `actions[i]`, or one empty row if there are none."""
+
+    place: dict[Any, int]
+    actions: list[tuple[Any, ...]]
+    options: list[list[Row]]
+
+
+def table_of(environment: Environment, roots: Iterable[Any] | None = None, most: int = MAX_NODES) -> Table:
+    """The states that `roots` lead to, nearest first; by default, from the start. Percepts must tell the state."""
+    if roots is None:
+        roots = _told(environment, [(start.observation, start.state) for start in environment.start])
+    states = list(dict.fromkeys(roots))
+    index, actions, options = {state: i for i, state in enumerate(states)}, [], []
+    tabular = isinstance(environment, Tabular)
+    for state in states:
+        actions.append(allowed := environment.allowed(state))
+        outcomes = _plain_outcomes(environment.rows(state), allowed) if tabular else None  # type: ignore[attr-defined]
+        rows: list[Row] = []
+        for row in outcomes or [_checked_outcomes(environment, state, action) for action in allowed]:
+            mean, weights = ZERO, dict[int, Scalar]()
+            for chance, to, reward in row:
+                if (j := index.get(to)) is None:
+                    j = index[to] = len(states)
+                    states.append(to)
+                weights[j] = weights[j] + chance if j in weights else chance
+                if type(reward) is not Rational or reward:
+                    mean = chance * reward if mean is ZERO else chance * reward + mean
+            rows.append((mean, weights))
+        options.append(rows or [(ZERO, {})])
+        within_limit(len(states), "states", "a finite model is needed", most)
+    return Table(index, actions, options)
+
+
+def _plain_outcomes(rows: Rows, actions: Sequence[Any]) -> list[list[Outcome]] | None:
+    """The rows of one state, if they hold rationals alone and are in order. Any other is left to `step`."""
+    made = []
+    for action in actions:
+        mass, row = ZERO, []
+        for chance, to, reward in rows[action]:
+            try:
+                chance, reward = as_scalar(chance), as_scalar(reward)
+            except IllFormed:
+                return None
+            if type(chance) is not Rational or type(reward) is not Rational or chance <= ZERO:
+                return None
+            mass += chance
+            row.append((chance, to, reward))
+        if mass > ONE:
+            return None
+        made.append(row)
+    return made
+
+
+def _checked_outcomes(environment: Environment, state: Any, action: Any) -> list[Outcome]:
+    row = environment.step(state, action)
+    if environment.after is None:
+        _told(environment, [((branch.observation, branch.shown), branch.state) for branch in row])
+    return [(branch.probability, branch.state, branch.reward) for branch in row]
+
+
+def _told(environment: Environment, seen: list[tuple[Any, Any]]) -> list[Any]:
+    """The states of (percept, state) pairs, in which no percept may go with two states."""
+    if len(set(seen)) > len(dict(seen)):
+        raise InputError(f"{environment.recipe.name} hides its state, so its optimal value cannot be computed exactly")
+    return [state for _, state in seen]
