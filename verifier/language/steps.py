@@ -103,7 +103,7 @@ class _Instance:
         def drawn(*args: object, **options: object) -> object:
             call = inspect.signature(draw).bind(*args, **options)
             call.apply_defaults()
-            if (name := call.arguments.get("name")) is not None:
+            if name := str(call.arguments.get("name", "")):
                 self.drawn[name] = None
             if name not in self._objects:
                 return draw(*args, **options)

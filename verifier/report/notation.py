@@ -9,6 +9,7 @@ from verifier.language.display import Tree
 from verifier.language.world import KERNEL
 from verifier.prove.result import Finding
 from verifier.report import symbols
+from verifier.report.operators import Operators
 from verifier.report.phrases import PHRASES
 from verifier.report.symbols import AND, ATOM, IMPLIES, OR, POWER, PRODUCT, RELATION, SUM, Maths, commas, fill, join
 
@@ -65,6 +66,7 @@ class Notation:
         self._operands, self._depth = EFFORTS[0]
         self._priors: set[str] = set()
         self._only = _only_step(finding)
+        self._operators = Operators(mentioned, finding.draws, self._walk, self._short)
         self.used: set[str] = set()
 
     def __call__(self, tree: Tree) -> Maths:
@@ -83,7 +85,7 @@ class Notation:
 
     def name(self, name: str) -> Maths:
         """The symbol of a draw."""
-        return self._coded(name, ANYTHING) if name in self._maps else symbols.name(name)
+        return self._coded(name, ANYTHING) if name in self._maps else self._operators.part(name) or symbols.name(name)
 
     def environment(self, tree: Tree) -> Maths:
         """A short symbol for an environment."""
@@ -143,7 +145,7 @@ class Notation:
                 self._depth -= 1
                 self.used.add(args[0] if op == "apply" else op)
                 shown = self._arithmetic(tree) or self._logic(tree) or self._quantity(tree) or self._made(tree)
-                shown = shown or self._bound(tree) or self._applied(tree)
+                shown = shown or self._bound(tree) or self._operators(tree) or self._applied(tree)
                 self._depth += 1
                 return shown
         return symbols.word(str(tree))
@@ -156,10 +158,11 @@ class Notation:
             roles = {"e": self.environment, "p": self.policy, "d": self._discount, "x": self._walk}
             _, tex, text, binding = PHRASES[name]
             return fill(tex, text, *(roles[role](args[at]) for role, at in places), binding=binding)
-        if drawn and args[1:] and self._drawn[name].startswith(KERNEL):
+        symbol = self._operators.part(name) or symbols.name(name)
+        if args[1:] and (self._drawn[name].startswith(KERNEL) if drawn else name.endswith(".P")):
             given = commas(self._each(args[1:]))
-            return fill(r"#(\penalty2000 # \mid #)", "#(# | #)", symbols.name(name), self._walk(args[0]), given)
-        return fill(r"#(\penalty2000 #)", "#(#)", symbols.name(name), commas(self._each(args)))
+            return fill(r"#(\penalty2000 # \mid #)", "#(# | #)", symbol, self._walk(args[0]), given)
+        return fill(r"#(\penalty2000 #)", "#(#)", symbol, commas(self._each(args)))
 
     def _arithmetic(self, tree: Tree) -> Maths | None:
         match tree:

@@ -148,7 +148,7 @@ class Vector:
                 raise IllFormed(f"a term is no {noun}; use w.state, w.action, or a variable of sum_over or for_all")
             if not is_abstract(letters) and x not in letters:
                 raise IllFormed(f"{self.space.name} has no {noun} {label(x)}")
-        return cast(Term, value_at(self, place))
+        return value_at(self, place)
 
     def __getitem__(self, place: object) -> Term:
         return self(*place) if self.per_action and isinstance(place, tuple) else self(place)
