@@ -37,7 +37,7 @@ Weights = dict[str, Fraction]
 Interval = tuple[Fraction, Fraction]
 Step = tuple[str, str | None, str | None]
 Pair = tuple[str, str]
-QUERIES = ("draw", "solution", "P", "chance", "V", "errors", "expected_errors", "mean_time", "chance_by")
+QUERIES = ("draw", "solution", "P", "chance", "act", "V", "errors", "expected_errors", "mean_time", "chance_by")
 """The terms [operation, query, value]. The method of `Checker` with that name computes the value afresh."""
 
 
@@ -528,6 +528,10 @@ class Checker:
         mu = self.environments[query["environment"]]
         parts = mu.believe(query["opening"], query["history"]).values()
         return sum((w for part in parts for w in mu.advance(part, query["step"]).values()), Fraction(0))
+
+    def act(self, query: Json) -> Fraction:
+        pi = self.policies[query["policy"]]
+        return pi.act[pi.memory(query["opening"], query["history"])].get(query["action"], Fraction(0))
 
     def V(self, query: Json) -> Fraction:
         """V or Q, of a policy or with none the optimal one; to a horizon ("weights"), or without ("rate", "vector")."""

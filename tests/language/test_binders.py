@@ -20,7 +20,7 @@ def test_a_binder_over_listed_letters_is_its_unrolling():
 
 def test_it_prints_one_body_only_where_that_gives_every_case():
     f = generic().function("f")
-    assert printed(sum_over((0, 1), (2, 3), lambda a, o: f(a, o, 0))) == "Σ_{a ∈ {0, 1},o ∈ {2, 3}} f(a, o, 0)"
+    assert printed(sum_over((0, 1), (2, 3), lambda a, o: f(a, o, 0))) == "Σ_{a ∈ {0, 1}, o ∈ {2, 3}} f(a, o, 0)"
     assert printed(sum_over((0, 1), lambda a: f(1 - a))) == "f(1) + f(0)"
     assert printed(for_all((0, 1), lambda a: if_else(same(a, 1), 1, 0) >= 0)) == "∀a ∈ {0, 1}: 1[a = 1] ≥ 0"
 

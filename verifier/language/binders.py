@@ -8,7 +8,8 @@ a stand-in for any element.
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any, Literal, NoReturn, Protocol, Self, cast
 
@@ -19,9 +20,9 @@ from verifier.errors import IllFormed
 from verifier.language.terms import Formula, Meanings, Node, Term, all_of, defined, formula, term
 from verifier.scalars import tape
 from verifier.scalars.piecewise import select
-from verifier.scalars.symbolic import RELATIONS, Scalar
+from verifier.scalars.symbolic import RELATIONS, Scalar, exact
 
-Kind = Literal["sum", "max", "min", "all", "mean"]
+Kind = Literal["sum", "max", "min", "all", "mean", "total", "derivative"]
 _UNROLLED = {"sum": "+", "max": "max", "min": "min", "all": "and"}
 
 
@@ -32,10 +33,34 @@ class Abstract(Protocol):
         """A fresh variable called `name`, which stands for any element."""
 
 
+class Universe(Protocol):
+    """Hands out the abstract sets and the stand-ins of a trace for all sizes."""
+
+    def times(self, start: object, stop: object) -> Abstract:
+        """The whole numbers from `start`, short of `stop`."""
+
+    def histories(self, alphabets: Sequence[Any], before: object) -> Abstract:
+        """The histories that are shorter than `before`, or with None all of them."""
+
+    def reachable(self, mu: Any, pi: Any, before: object) -> Abstract:
+        """Those of them that have a positive probability."""
+
+    def outcome(self, distribution: Any, names: Sequence[str]) -> tuple[object, ...]:
+        """Fresh variables for the parts of any outcome of `distribution`."""
+
+
+universe: ContextVar[Universe | None] = ContextVar("universe", default=None)
+"""It is set during a trace for all sizes."""
+
+
 class Listed(tuple[object, ...]):
-    """A finite set that prints as its recipe, and not as its elements. One with no arguments goes without saying."""
+    """A finite set that prints as its recipe, and not as its elements. One with no arguments goes without saying.
+
+    If it has `premises`, each element belongs to it only where that formula holds.
+    """
 
     recipe: Recipe
+    premises: Sequence[Formula] | None = None
 
     def __new__(cls, elements: Iterable[object] = (), recipe: Recipe = Recipe("set")) -> Self:  # noqa: B008
         made = super().__new__(cls, elements)
@@ -48,14 +73,17 @@ class Binding:
     """The sum, maximum, minimum or conjunction of `bodies`, as the variable `name` goes over `domain`.
 
     `bodies[i]` is the body at `elements[i]`. An abstract domain has one element, its stand-in. For the kind
-    "mean" the domain is a distribution, and each element is a tuple with one part for each word of `name`.
+    "mean" the domain is a distribution, and each element is a tuple with one part for each word of `name`. For
+    "total" it is a `runs.Total`, and for "derivative" the point.
     """
 
     kind: Kind
     name: str
     domain: object
     elements: tuple[object, ...]
-    bodies: tuple[Node, ...]
+    bodies: tuple[Any, ...]
+    title: str = "f"
+    """What the body is called, where it cannot be printed as one formula."""
 
 
 def is_abstract(domain: object) -> bool:
@@ -82,7 +110,17 @@ def bind(kind: Kind, name: str, domain: object, body: Callable[[Any], object]) -
         raise IllFormed(f"a maximum or minimum over {name} needs at least one element")
     bodies = tuple(coerce(body(element)) for element in elements)
     binding = Binding(kind, name, domain if isinstance(domain, Listed) else elements, elements, bodies)
+    if isinstance(domain, Listed) and domain.premises is not None:
+        if kind not in ("sum", "all"):
+            raise IllFormed(f"which values {name} takes depends on the draws, so it can go only in a sum or a for_all")
+        guard: Any = Formula.implies if kind == "all" else lambda premise, x: if_else(premise, x, 0)
+        bodies = tuple(map(guard, domain.premises, bodies))
     return cast(Node, defined(kind, (binding,), made(_UNROLLED[kind], *bodies)))
+
+
+def computed(what: str, value: object) -> Term:
+    """A `value` that has no unrolling, so that replay cannot check it. `what` says what it is."""
+    return Term("computed", what, exact(value), meaning=lambda _, x: x)
 
 
 def unlisted(binding: Binding) -> NoReturn:
@@ -101,6 +139,12 @@ def variable_names(body: object, count: int) -> list[str]:
         raise IllFormed(f"the function must take {count} argument{'s' * (count != 1)}, one for each set") from None
     names = [name for name, at in given.items() if isinstance(at, int)]
     return names + [f"x{at or ''}" for at in range(len(names), count)]
+
+
+def title_of(body: object) -> str:
+    """The name of the function `body`, or f if it has none."""
+    name = getattr(body, "__name__", "")
+    return name if name.isidentifier() else "f"
 
 
 def _nested(kind: Kind, given: tuple[Any, ...]) -> Node:
@@ -142,6 +186,8 @@ def times(*ends: Any) -> Any:
     """The whole numbers of `range(stop)` or `range(start, stop)`, as a set. Its ends may be drawn horizons."""
     if not 1 <= len(ends) <= 2 or not all(isinstance(end, int | tape.Sealed) for end in ends):
         raise IllFormed("times takes a stop, or a start and a stop, which are whole numbers")
+    if (sizes := universe.get()) is not None and not all(isinstance(end, int) for end in ends):
+        return sizes.times(*(0, *ends)[-2:])
     return Listed(range(*ends), Recipe("times", ends))
 
 
@@ -163,7 +209,12 @@ class Conditional(Term):
         condition, then, otherwise = self.args
         if isinstance(fact := condition.evaluate(special), bool):
             return (then if fact else otherwise).evaluate(special)
-        return _selected(fact, then.evaluate(special), otherwise.evaluate(special))
+        return _selected(fact, self.under(fact, then, special), self.under(logic.negate(fact), otherwise, special))
+
+    @staticmethod
+    def under(premise: logic.Fact, branch: Node, special: Meanings | None) -> Scalar:
+        """The value of `branch`, which need be defined only where `premise` holds."""
+        return branch.evaluate(special)
 
 
 def _selected(fact: logic.Open, then: Scalar, otherwise: Scalar) -> Scalar:

@@ -8,6 +8,7 @@ from verifier.core.captures import Capture, captures
 from verifier.errors import IllFormed
 from verifier.language.claim import Claim
 from verifier.language.domains import Domain
+from verifier.language.endless import Forget
 from verifier.language.steps import Step
 from verifier.language.terms import Formula, formula
 from verifier.scalars import tape
@@ -46,6 +47,16 @@ def formulas(
     body: Callable[..., Any], world: Any, options: Mapping[str, Any], watched: Iterable[Capture] = ()
 ) -> list[Formula]:
     """Run `body`, and collect the formulas that it yields or the one that it returns. It must not change `watched`."""
+    try:
+        return _formulas(body, world, options, watched)
+    except Forget:
+        world._forget()
+        return _formulas(body, world, options, watched)
+
+
+def _formulas(
+    body: Callable[..., Any], world: Any, options: Mapping[str, Any], watched: Iterable[Capture]
+) -> list[Formula]:
     book = tape.current.get() or tape.Tape()
     book.captured[:] = watched
     given = body(world, **options)

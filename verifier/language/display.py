@@ -3,7 +3,7 @@
 ["number", "1/2"]   ["text", label]   ["name", name]   ["apply", name, *arguments]   ["tuple", *items]
 ["history", *steps], each a ["tuple", action, observation, reward]
 ["exists", name, domain, codomain, *cases]   ["exists_prior", name, size, formula]
-["over", "sum" or "max" or "min" or "all", variable, set or None, body]
+["over", the kind of a binder, its variables in one text, its domain or None, body]
 ["optimal", environment, discount, horizon, history]
 [op, *operands], for arithmetic, relations and connectives; and for the leaves of `quantities` and `properties`,
 with their arguments in order. An argument that is left out (no policy, no horizon, any action) is None.
@@ -14,7 +14,8 @@ from typing import Any
 from verifier.core.history import ANY, History
 from verifier.core.letters import label
 from verifier.core.recipe import Recipe
-from verifier.language.binders import Binding, Listed, binding_of, is_abstract
+from verifier.language.binders import Binding, Listed, binding_of
+from verifier.language.distributions import Distribution
 from verifier.language.properties import Cases
 from verifier.language.quantities import OptimalActions
 from verifier.language.terms import ARITHMETIC, RELATIONS, Node
@@ -43,6 +44,8 @@ def tree(thing: Any) -> Tree:
         if thing.op == "defined":
             return _recipe(Recipe(*thing.args[:2]))
         return [thing.op, *_several(thing.args)]
+    if isinstance(thing, Binding):
+        return _bound(thing)
     if isinstance(thing, OptimalActions):
         return ["optimal", *_several(thing.query)]
     if isinstance(thing, Variable):
@@ -62,25 +65,37 @@ def tree(thing: Any) -> Tree:
 
 def _recipe(recipe: Recipe) -> Tree:
     name, args = recipe
+    if name == "over":
+        return tree(args[0])
     if not args:
         return ["name", name]
     return [name, *_several(args)] if name in ARITHMETIC or name in RELATIONS else ["apply", name, *_several(args)]
 
 
 def _bound(binding: Binding) -> Tree:
-    """A binder with one body for all its elements; None if the bodies have no one pattern."""
-    domain, variable = binding.domain, ["name", binding.name]
-    over = tree(domain) if is_abstract(domain) or isinstance(domain, Listed) else _listed(domain)
-    bodies = list(map(tree, binding.bodies))
-    if is_abstract(domain):
-        body = bodies[0]
-    else:
-        roles = [(variable, list(map(tree, binding.elements)))]
-        if all(isinstance(element, History) for element in binding.elements):
-            roles.append((["abs", variable], [tree(len(h)) for h in binding.elements]))  # type: ignore[arg-type]
-        if len(bodies) < 2 or (body := _pattern(bodies, roles)) is _NO_PATTERN:
+    """A binder with one body for all its elements; None if that is better written out."""
+    domain, names = binding.domain, binding.name.split()
+    unrolls = binding.kind in ("sum", "max", "min", "all") and (isinstance(domain, Listed) or type(domain) is tuple)
+    over, bodies = _listed(domain) if type(domain) is tuple else tree(domain), list(map(tree, binding.bodies))
+    outcomes: Any = binding.elements if isinstance(domain, Distribution) else [(x,) for x in binding.elements]
+    roles: list[tuple[Tree, list[Tree]]] = []
+    for name, values in zip(names, zip(*outcomes, strict=True), strict=False):
+        roles.append((["name", name], list(map(tree, values))))
+        if all(isinstance(x, History) for x in values):
+            roles.append((["abs", ["name", name]], [tree(len(h)) for h in values]))
+    named = bool(bodies) and all(values == [symbol] for symbol, values in roles)
+    body = _pattern(bodies, roles) if named or bodies[1:] else _NO_PATTERN
+    if body is _NO_PATTERN:
+        if unrolls and getattr(domain, "premises", None) is None:
             return None
-    return ["over", binding.kind, binding.name, None if over[0] == "name" else over, body]
+        body = ["apply", binding.title, *(["name", name] for name in names)]
+    return [
+        "over",
+        binding.kind,
+        binding.name,
+        None if binding.kind != "derivative" and over[0] == "name" else over,
+        body,
+    ]
 
 
 _NO_PATTERN = object()

@@ -10,6 +10,7 @@ from verifier.core.environment import After, Branch, make_branch
 from verifier.core.history import BLANK
 from verifier.core.policy import Choices, Policy
 from verifier.core.recipe import Recipe
+from verifier.language.endless import LAST, WHOLE
 from verifier.language.stores import Store
 from verifier.scalars.symbolic import ONE, ZERO, Rational, Scalar
 
@@ -21,17 +22,25 @@ def reward_alphabet(size: int) -> tuple[Scalar, ...]:
 
 
 class DrawnEnvironment(Derived):
-    """Any function of the history, or of the history without its rewards."""
+    """Any function of the history, or of the history without its rewards; if `forgetful`, of the last observation."""
 
     def __init__(
-        self, store: Store, name: str, alphabets: Sequence[Any], semimeasure: bool, vertex: bool, reads_rewards: bool
+        self,
+        store: Store,
+        name: str,
+        alphabets: Sequence[Any],
+        semimeasure: bool,
+        vertex: bool,
+        reads_rewards: bool,
+        forgetful: bool = False,
     ) -> None:
         super().__init__(alphabets[0], [(store.origin(name), 1)], signed=False)
         self.recipe = Recipe(name)
         self._row: Callable[..., Any] = lambda state, action: store.row(
             name, (state, action), alphabets[1:], semimeasure, vertex
         )
-        self._after = self.after = _remembering(store, name, reads_rewards)
+        self._after = self.after = _last if forgetful else _remembering(store, name, reads_rewards)
+        self.reads = LAST if forgetful else WHOLE
 
     def _branches(self, state: Any, action: Any) -> tuple[Branch, ...]:
         row, after = self._row(state, action), self._after
@@ -56,8 +65,13 @@ class DrawnMachine(Derived):
         return tuple([make_branch((o, r, p, to, r)) for (o, r, to), p in self._row(state, action)])
 
 
-def drawn_policy(store: Store, name: str, actions: Any, vertex: bool, reads_rewards: bool, stationary: bool) -> Policy:
-    """Any function of the history; of the history without its rewards; or of the last observation."""
+def drawn_policy(
+    store: Store, name: str, actions: Any, vertex: bool, reads_rewards: bool, stationary: bool, opening: Any = BLANK
+) -> Policy:
+    """Any function of the history; of the history without its rewards; or of the last observation.
+
+    Where the environment shows nothing before the first step, the policy acts as if it had been shown `opening`.
+    """
 
     def act(memory: Any) -> Choices:
         return Choices([(a, p) for (a,), p in store.row(name, (memory,), [actions], False, vertex)])
@@ -67,7 +81,13 @@ def drawn_policy(store: Store, name: str, actions: Any, vertex: bool, reads_rewa
         return origin if observation is BLANK else store.remember(name, origin, (observation,))
 
     update = (lambda _memory, _a, o, _r: see(o)) if stationary else _remembering(store, name, reads_rewards)
-    return Policy(act, update, see, name=name)
+    pi = Policy(act, update, lambda first: see(opening if first is BLANK else first), name=name)
+    pi.reads = LAST if stationary else WHOLE  # type: ignore[attr-defined]
+    return pi
+
+
+def _last(_past: object, _action: object, observation: object, _reward: object) -> tuple[object]:
+    return (observation,)
 
 
 def _remembering(store: Store, name: str, reads_rewards: bool) -> After:

@@ -19,6 +19,7 @@ from verifier.core.history import ANY, BLANK, History, as_history, make_step
 from verifier.core.letters import label
 from verifier.core.policy import Choices, Policy
 from verifier.errors import IllFormed
+from verifier.language.endless import bounded, read_by, require_finite_memory
 from verifier.language.terms import Formula, Meanings, Term, all_of, defined, term
 from verifier.scalars.symbolic import ONE, ZERO, Scalar, is_nil, total
 from verifier.scalars.tape import Sealed
@@ -54,9 +55,12 @@ def require_all_actions(mu: Environment, pi: Policy | None) -> None:
 
 def _value(mu: Environment, pi: Policy | None, gamma: Any, m: Any, h: Any, action: Any) -> Term:
     require_all_actions(as_environment(mu), pi)
+    if m is None:
+        require_finite_memory(mu, pi)
+        h = read_by(h, mu, pi)
     if pi is None and mu.signed and mu.after is None:
         raise IllFormed("a signed kernel with hidden states has no beliefs, and so no optimal value")
-    return Term("V", mu, pi, as_discount(gamma), as_horizon(m), as_history(h), action, meaning=values.value)
+    return Term("V", mu, pi, as_discount(gamma), as_horizon(m), bounded(h), action, meaning=values.value)
 
 
 def V(mu: Environment, pi: Policy, gamma: Any, m: Any, h: Any = ()) -> Term:
@@ -82,8 +86,8 @@ def Qstar(mu: Environment, gamma: Any, m: Any, h: Any, a: Any) -> Term:
 def P(mu: Environment | Policy, h: Any) -> Term:
     """The probability of the percepts of `h`, given its actions; for a policy, of its actions, given its percepts."""
     if isinstance(mu, Policy):
-        return Term("acts", mu, as_history(h), meaning=_actions_probability)
-    return Term("P", as_environment(mu), as_history(h), meaning=belief.probability)
+        return Term("acts", mu, bounded(h), meaning=_actions_probability)
+    return Term("P", as_environment(mu), bounded(h), meaning=belief.probability)
 
 
 def chance(mu: Environment | Policy, h: Any, a: Any, o: Any = ANY, r: Any = ANY) -> Term:
@@ -91,8 +95,8 @@ def chance(mu: Environment | Policy, h: Any, a: Any, o: Any = ANY, r: Any = ANY)
     if isinstance(mu, Policy):
         if o is not ANY or r is not ANY:
             raise IllFormed("a policy gives a chance to an action alone, as in chance(pi, h, a)")
-        return Term("act", mu, as_history(h), a, meaning=_action_chance)
-    return Term("chance", as_environment(mu), as_history(h), make_step(a, o, r), meaning=belief.chance)
+        return Term("act", mu, read_by(h, mu), a, meaning=_action_chance)
+    return Term("chance", as_environment(mu), read_by(h, mu), make_step(a, o, r), meaning=belief.chance)
 
 
 def _memories(pi: Policy, h: History) -> Iterator[Any]:
@@ -104,10 +108,10 @@ def _memories(pi: Policy, h: History) -> Iterator[Any]:
         yield (memory := pi.update(memory, *step))
 
 
-def choices_after(pi: Policy, h: History) -> Choices:
-    """The actions that `pi` may take after `h`, with their probabilities."""
+def memory_after(pi: Policy, h: History) -> Any:
+    """What `pi` remembers of `h`."""
     *_, memory = _memories(pi, h)
-    return pi.act(memory)
+    return memory
 
 
 def _share(choices: Choices, action: Any) -> Scalar:
@@ -115,7 +119,7 @@ def _share(choices: Choices, action: Any) -> Scalar:
 
 
 def _action_chance(pi: Policy, h: History, action: Any) -> Scalar:
-    return _share(choices_after(pi, h), action)
+    return _share(pi.act(memory_after(pi, h)), action)
 
 
 def _actions_probability(pi: Policy, h: History) -> Scalar:

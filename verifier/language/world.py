@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from functools import partial
 from itertools import count, product
 from numbers import Rational
 from typing import Any, overload
@@ -11,12 +12,13 @@ from verifier.constructions.rules import alike
 from verifier.core.captures import Settled
 from verifier.core.discount import Discount
 from verifier.core.environment import Environment
-from verifier.core.history import History, Step
+from verifier.core.history import BLANK, History, Step
 from verifier.core.letters import Coded, alphabet, in_order, label
 from verifier.core.policy import Policy
 from verifier.core.recipe import Recipe
 from verifier.errors import IllFormed
-from verifier.language import steps
+from verifier.language import endless, pasts, steps
+from verifier.language.binders import Listed, universe
 from verifier.language.body import Excluded, Record
 from verifier.language.cases import Case
 from verifier.language.claim import Claim, Scope
@@ -27,7 +29,7 @@ from verifier.language.mdp.process import Process, as_process
 from verifier.language.mdp.vectors import StationaryPolicy, Vector
 from verifier.language.named import Count, RewardMap
 from verifier.language.quantities import chance
-from verifier.language.stores import Shape, Store, Symbols
+from verifier.language.stores import Numbers, Shape, Store, Symbols
 from verifier.language.terms import Formula, Term, all_of, defined, formula, term
 from verifier.scalars import tape
 from verifier.scalars.symbolic import ONE, ZERO, Scalar, exact, is_number
@@ -47,6 +49,18 @@ class World(Settled):
         self._specs: dict[str, Hashable] = {}
         self._calls: dict[str, Iterator[int]] = {}
         self._mdps = Draws(self)
+        self._forgetful = False
+
+    def _forget(self) -> None:
+        """Start again, with draws that read only the last observation of a history."""
+        if self._forgetful:
+            raise IllFormed("a question with no horizon is put to a machine that was drawn outside this claim")
+        vars(self._record).update(vars(Record(shortened=[endless.SCOPE])))
+        self._specs.clear()
+        if isinstance(self._store, Numbers):  # a witness lists all that its store holds
+            self._store.objects.clear()
+            self._store.drawn.clear()
+        self._calls, self._mdps, self._forgetful = {}, Draws(self), True
 
     def mdp(self, name: str, *, like: Process | None = None) -> Process:
         """Any finite MDP with rewards in [0, 1] and γ in [0, 1); with `like`, on the same states, actions and γ."""
@@ -58,8 +72,21 @@ class World(Settled):
         """Any real function of the states of `on`, or of its states and actions, within bounds that are numbers."""
         return self._mdps.vector(name, on, per_action, at_least, at_most)
 
-    def greedy(self, name: str, q: Vector, *, deterministic: bool = False) -> StationaryPolicy:
-        """Any stationary policy that takes only actions with the greatest `q`, however it breaks ties."""
+    @overload
+    def greedy(self, name: str, q: Vector, *, deterministic: bool = False) -> StationaryPolicy: ...  # type: ignore[overload-overlap]
+    @overload
+    def greedy(
+        self, name: str, q: Callable[[Any, Any], object], *, before: Any = None, deterministic: bool = False
+    ) -> Policy: ...
+    def greedy(self, name: str, q: Any, *, before: Any = None, deterministic: bool = False) -> Any:
+        """Any policy that takes only actions with the greatest `q`, however it breaks ties.
+
+        `q` is a function of an MDP's states and actions; or `q(h, a)`, of the histories shorter than `before`.
+        """
+        if not isinstance(q, Vector):
+            return pasts.greedy(self, name, q, before, deterministic)
+        if before is not None:
+            raise IllFormed("a policy on an MDP has no horizon; leave out before=")
         return self._mdps.greedy(name, q, deterministic)
 
     def state(self, name: str = "s", *, on: Process) -> Any:
@@ -91,7 +118,7 @@ class World(Settled):
         options = semimeasure, deterministic, self._size("states", 1) if finite_state else reads_rewards
         words = _words(deterministic and "deterministic", finite_state and "finite-state")
         words += ("semimeasure" if semimeasure else "measure") + ("" if reads_rewards else " that ignores past rewards")
-        kind: Any = DrawnMachine if finite_state else DrawnEnvironment
+        kind: Any = DrawnMachine if finite_state else partial(DrawnEnvironment, forgetful=self._forgetful)
         self._record.general = True
         nu = self._draw(name, words, (letters, options), lambda: kind(self._store, name, letters, *options))
         states = options[2] if finite_state else None
@@ -120,6 +147,7 @@ class World(Settled):
         deterministic: bool = False,
         reads_rewards: bool = True,
         stationary: bool = False,
+        opening: object = BLANK,
         actions: Letters = None,
     ) -> Policy: ...
     def policy(
@@ -130,9 +158,16 @@ class World(Settled):
         deterministic: bool = False,
         reads_rewards: bool = True,
         stationary: bool = False,
+        opening: object = BLANK,
         actions: Letters = None,
     ) -> Policy | StationaryPolicy:
-        """Any policy. A `stationary` one reads the last observation alone, and one `on` an MDP reads its state."""
+        """Any policy. A `stationary` one reads the last observation alone, and one `on` an MDP reads its state.
+
+        A stationary policy has a row of its own for the first step, where the environment has shown nothing yet. With
+        an `opening` it has none, and acts there as it does on that observation.
+        """
+        if opening is not BLANK and (on is not None or not stationary):
+            raise IllFormed("opening= is for a policy with stationary=True")
         if on is not None:
             if actions is not None:
                 raise IllFormed("a policy on an MDP has that MDP's actions; leave out actions=")
@@ -140,7 +175,11 @@ class World(Settled):
         letters, options = self._alphabet("actions", actions), (deterministic, reads_rewards, stationary)
         words = _words(deterministic and "deterministic", stationary and "stationary") + "policy"
         words += "" if reads_rewards else " that ignores rewards"
-        pi = self._draw(name, words, (letters, options), lambda: drawn_policy(self._store, name, letters, *options))
+        words += "" if opening is BLANK else " with no row of its own for the first step"
+        how = deterministic, reads_rewards, stationary or self._forgetful, opening
+        pi = self._draw(
+            name, words, (letters, options, opening), lambda: drawn_policy(self._store, name, letters, *how)
+        )
         self._record.domains[name] = Policies(letters, *options)
         pi.drawn_from = range(self._scope.size("actions")) if actions is None else None
         return pi
@@ -180,7 +219,9 @@ class World(Settled):
 
         opening = f"{'[' if low_sign == '>=' else '('}{low if low_sign else '−∞'}"
         closing = f"{high if high_sign else '∞'}{']' if high_sign == '>=' else ')'}"
-        apply = self._draw(name, f"{noun} in {opening}, {closing}", (low, high, shape), lambda: _applied(name, value))
+        apply = self._draw(
+            name, f"{noun} in {opening}, {closing}", (low, high, shape), lambda: _applied(name, value, self._forgetful)
+        )
         if noun == "real":
             self._record.values[name] = apply()
         return apply
@@ -203,7 +244,9 @@ class World(Settled):
         words = _words(positive and "positive") + ("semimeasure" if semimeasure else "distribution")
 
         def make() -> Callable[..., dict[Any, Term]]:
-            entry = _applied(name, lambda x, *context: store.numbers(name, context, shape)[listed.index(x)])
+            entry = _applied(
+                name, lambda x, *context: store.numbers(name, context, shape)[listed.index(x)], self._forgetful, 1
+            )
             return lambda *context: {x: entry(x, *context) for x in listed}
 
         self._record.general = True
@@ -238,6 +281,27 @@ class World(Settled):
         picked = [moves[self._case.pick((name, t), len(moves))] for t in range(length)]
         self._record.values[name] = history = History(picked, recipe=Recipe(name))
         return history
+
+    def histories(
+        self, *, before: Any = None, actions: Letters = None, observations: Letters = None, rewards: Letters = None
+    ) -> Any:
+        """The set of all histories, possible or not, or of those shorter than `before`. It is for a binder."""
+        if before is None and not self._forgetful and universe.get() is None:
+            raise endless.Forget if tape.current.get() else IllFormed("outside a claim, histories need before=")
+        return pasts.histories(self._alphabets(actions, observations, rewards), before)
+
+    def map(self, name: str, options: Iterable[Any]) -> Callable[..., Any]:
+        """Any function with values among `options`: of states, histories or whatever it is given. It can aggregate."""
+        listed = alphabet(options)
+        self._describe(name, f"map to {len(listed)} values", listed)
+        self._record.domains[name], self._record.general = Options(listed), True
+        case, forgetful = self._case, self._forgetful
+
+        def image(*given: object) -> Any:
+            picked = listed[case.pick((name, *_read(given, forgetful)), len(listed))]
+            return Count(picked, Recipe(name, given)) if type(picked) is int else picked
+
+        return image
 
     def choice(self, name: str, options: Iterable[Any]) -> Any:
         """Each of finitely many `options`, in turn."""
@@ -282,17 +346,17 @@ class World(Settled):
     @property
     def actions(self) -> tuple[Any, ...]:
         """The actions of this case."""
-        return self._listed("actions")
+        return self._named("actions")
 
     @property
     def observations(self) -> tuple[Any, ...]:
         """The observations of this case."""
-        return self._listed("observations")
+        return self._named("observations")
 
     @property
     def rewards(self) -> tuple[Any, ...]:
         """The rewards of this case."""
-        return self._listed("rewards")
+        return self._named("rewards")
 
     def assume(self, assumption: Formula, name: str = "") -> None:
         """Claim nothing where `assumption` fails. Assume it before using what it makes well defined."""
@@ -337,7 +401,7 @@ class World(Settled):
 
     def _draw(self, name: str, words: str, spec: Any, make: Callable[[], Any]) -> Any:
         self._describe(name, words, spec)
-        if (key := (name, self._specs[name])) not in self._store.objects:
+        if (key := (name, self._specs[name], self._forgetful)) not in self._store.objects:
             self._store.objects[key] = make()
         return self._store.objects[key]
 
@@ -356,6 +420,10 @@ class World(Settled):
         if kind not in ("actions", "observations", "rewards"):
             raise IllFormed('the alphabets are "actions", "observations" and "rewards"')
         return reward_alphabet(self._size(kind, 2)) if kind == "rewards" else tuple(range(self._size(kind, 1)))
+
+    def _named(self, kind: str) -> tuple[Any, ...]:
+        letters = self._listed(kind)
+        return Listed(letters, Recipe(kind)) if isinstance(letters, tuple) else letters
 
     def _alphabet(self, kind: str, given: Letters) -> Any:
         if given is None:
@@ -407,14 +475,23 @@ def _bound(closed: Any, strict: Any) -> tuple[Scalar, str]:
     return (_number(strict), ">") if strict is not None else (None, "") if closed is None else (_number(closed), ">=")
 
 
-def _applied(name: str, value: Callable[..., Scalar]) -> Callable[..., Term]:
-    """The function that gives `value` as a term called `name`. With no arguments it is always the same term."""
+def _read(context: tuple[object, ...], forgetful: bool) -> tuple[object, ...]:
+    return tuple(map(endless.ending, context)) if forgetful else context
+
+
+def _applied(
+    name: str, value: Callable[..., Scalar], forgetful: bool = False, outcomes: int = 0
+) -> Callable[..., Term]:
+    """The function that gives `value` as a term called `name`. With no arguments it is always the same term.
+
+    If `forgetful`, it reads only the last observation of each history, after its first `outcomes` arguments.
+    """
     constant: list[Term] = []
 
     def apply(*given: Any) -> Term:
         context = tuple(exact(x) if isinstance(x, Rational) and not isinstance(x, int) else x for x in given)
         if context or not constant:
-            made = defined(name, context, term(value(*context)))
+            made = defined(name, context, term(value(*context[:outcomes], *_read(context[outcomes:], forgetful))))
             if context:
                 return made
             constant.append(made)

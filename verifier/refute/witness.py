@@ -10,7 +10,7 @@ from verifier import replay
 from verifier.core import belief
 from verifier.core.discount import Discount
 from verifier.core.environment import Environment
-from verifier.core.history import History, Step, coded
+from verifier.core.history import ANY, BLANK, History, Step, coded
 from verifier.core.letters import label
 from verifier.core.policy import Policy
 from verifier.core.unfolding import Unfolding
@@ -177,6 +177,22 @@ class Writer(Runs):
     def _p(self, environment: Environment, history: History) -> Any:
         found = belief.probability(self.tables.environment(environment), history)
         return ["P", self._query(environment, history), self._number(found)]
+
+    def _act(self, pi: Policy, history: History, action: Any) -> Any:
+        found, letter = chance(self.tables.policy(pi), history, action).evaluate(), self.tables.letter
+        opening = letter(BLANK if history.opening is ANY else history.opening)
+        query = {"policy": self.tables.name(pi), **self.tables.history(history), "opening": opening}
+        return ["act", {**query, "action": letter(action)}, self._number(found)]
+
+    def _acts(self, pi: Policy, history: History) -> Any:
+        factors: list[Any] = []
+        for t, step in enumerate(history):
+            if not factors or factors[-1][2] != "0":  # a policy need not answer where it never goes
+                factors.append(self._act(pi, History(tuple(history)[:t], history.opening), step.action))
+        return ["*", *factors]
+
+    def _computed(self, what: str, _value: Scalar) -> Any:
+        raise NoCertificate(f"replay cannot check {what}")
 
     def _chance(self, environment: Environment, history: History, step: Step) -> Any:
         found = belief.chance(self.tables.environment(environment), history, step)

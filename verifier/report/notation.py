@@ -233,15 +233,30 @@ class Notation:
     def _bound(self, tree: Tree) -> Maths | None:
         """Binders and conditionals. Nested binders of one kind share a sign."""
         match tree:
+            case ["over", "mean", names, domain, body]:
+                parts = [self._range(names, domain, drawn=True), self._walk(body)]
+                return fill(r"\mathbb{E}_{#}[#]", "E_{#}[#]", *parts)
+            case ["apply", "variance", ["over", "mean", names, domain, body]]:
+                parts = [self._range(names, domain, drawn=True), self._walk(body)]
+                return fill(r"\operatorname{Var}_{#}[#]", "Var_{#}[#]", *parts)
+            case ["over", "total", name, ["apply", "total", mu, pi, gamma, m, history], body]:
+                summand = fill(r"# \mapsto #", "# ↦ #", symbols.name(name), self._walk(body))
+                return self._indexed("S", mu, pi, gamma, m, [history], summand)
+            case ["over", "derivative", name, point, body]:
+                parts = [symbols.name(name), self._walk(body).tighter_than(POWER)]
+                if point == ["name", name]:
+                    return fill(r"\partial_{#}#", "∂_# #", *parts, binding=PRODUCT)
+                parts += [symbols.name(name), self._walk(point)]
+                return fill(r"[\partial_{#}#]_{# = #}", "[∂_# #]_{# = #}", *parts)
             case ["over", kind, *_]:
                 ranges = []
                 while tree[:2] == ["over", kind]:
-                    *_, name, domain, tree = tree
-                    ranges.append(self._range(symbols.name(name), domain))
+                    *_, names, domain, tree = tree
+                    ranges.append(self._range(names, domain))
                 tex, text, binding = BINDERS[kind]
                 body = self._walk(tree)
                 body = body if kind == "all" or tree[0] == "over" else body.tighter_than(SUM)
-                return fill(tex, text, join(",", ",", ranges), body, binding=binding)
+                return fill(tex, text, commas(ranges), body, binding=binding)
             case ["if", condition, ["number", "1"], ["number", "0"]]:
                 return fill(r"\mathbf{1}[#]", "1[#]", self._walk(condition))
             case ["if", condition, then, otherwise]:
@@ -249,7 +264,8 @@ class Notation:
                 return fill(tex, "(# if #, else #)", *map(self._walk, [then, condition, otherwise]))
         return None
 
-    def _range(self, variable: Maths, domain: Tree) -> Maths:
+    def _range(self, names: str, domain: Tree, drawn: bool = False) -> Maths:
+        variable = join(r"\,", " ", map(symbols.name, names.split()))
         match domain:
             case None:
                 return variable
@@ -257,9 +273,17 @@ class Notation:
                 return fill(r"# \in \{#\}", "# ∈ {#}", variable, commas(self._each(elements)))
             case ["apply", "times", end]:
                 return fill("# < #", "# < #", variable, self._walk(end))
+            case ["apply", "times", start, end]:
+                return fill(r"# \leq # < #", "# ≤ # < #", self._walk(start), variable, self._walk(end))
             case ["apply", "histories", end]:
                 return fill(r"\lvert #\rvert < #", "|#| < #", variable, self._walk(end))
-        return fill(r"# \in #", "# ∈ #", variable, self._walk(domain))
+            case ["apply", "reachable", mu, pi, end]:
+                short = self._range(names, end and ["apply", "histories", end])
+                parts = [short, self.environment(mu), self.policy(pi), variable]
+                return fill(r"#,\ #^{#}(#) > 0", "#, #^#(#) > 0", *parts)
+            case ["apply", "next_action" | "next_percept" | "next_step" | "runs", *_]:
+                drawn = True
+        return fill(*((r"# \sim #", "# ∼ #") if drawn else (r"# \in #", "# ∈ #")), variable, self._walk(domain))
 
     def _recoded(self, code: Tree) -> Maths:
         history = symbols.name("h")
@@ -279,6 +303,9 @@ class Notation:
                 return fill(r"#(# \mid #)", "#(# | #)", *parts, commas(map(self._walk, [history, action])))
             case ["V", mu, pi, gamma, m, history, action]:
                 return self._indexed("V" if action is None else "Q", mu, pi, gamma, m, [history, action])
+            case ["remaining", gamma, m, history] | ["apply", "remaining", gamma, m, history]:
+                life = Maths(r"\infty ", "∞") if m is None else self._raised(m, "mn")
+                return fill(r"\Gamma^{#}_{#}(#)", "Γ^{#}_{#}(#)", life, self._discount(gamma), self._walk(history))
             case ["optimal", mu, gamma, m, history]:
                 return self._indexed("A", mu, None, gamma, m, [history])
             case ["apply", "optimal_are", mu, gamma, m, history, ["tuple", *actions]]:
@@ -286,11 +313,15 @@ class Notation:
                 return fill(r"# = \{#\}", "# = {#}", *parts, binding=RELATION)
         return None
 
-    def _indexed(self, letter: str, mu: Tree, pi: Tree, gamma: Tree, m: Tree, args: list[Tree]) -> Maths:
+    def _indexed(
+        self, letter: str, mu: Tree, pi: Tree, gamma: Tree, m: Tree, args: list[Tree], of: Maths | None = None
+    ) -> Maths:
         life = Maths(r"\infty ", "∞") if m is None else self._raised(m, "mn")
         upper = join(",", ",", [STAR if pi is None else self.policy(pi), life])
         lower = join(",", ",", [self.environment(mu), self._discount(gamma)])
         inside = commas(self._walk(arg) for arg in args if arg is not None)
+        if of is not None:
+            return fill(letter + "^{#}_{#}[#](#)", letter + "^{#}_{#}[#](#)", upper, lower, of, inside)
         return fill(letter + "^{#}_{#}(#)", letter + "^{#}_{#}(#)", upper, lower, inside)
 
     def _made(self, tree: Tree) -> Maths | None:

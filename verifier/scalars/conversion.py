@@ -111,6 +111,8 @@ def to_sympy(x: Scalar) -> Any:
         raise TooLarge(_NESTED)
     if any(isinstance(node, symbolic.Enclosure) for node in ring.atoms):
         raise IllFormed("a logarithm is not a rational expression; compare it in a formula instead")
+    if any(node.op == "variable" and node.args for node in ring.atoms):
+        raise IllFormed("this depends on a logarithm or a condition of symbols, so is no rational expression")
     whole = ring.quotient(x)
     atoms: dict[int, Any] = {}
     lengths: dict[int, int] = {}

@@ -123,11 +123,11 @@ class Draws:
         for s in space.states:
             values = [ZERO if q is None else q.table[s, a].evaluate() for a in space.actions]
             if all(map(is_number, values)):
-                row = _restricted(store.numbers(name, (s,), shape), values, deterministic)
+                row = restricted(store.numbers(name, (s,), shape), values, deterministic)
                 store.drawn[name, (s,), shape] = (name, (s,)), shape, row
 
 
-def _restricted(row: Sequence[Scalar], values: Sequence[Scalar], deterministic: bool) -> tuple[Scalar, ...]:
+def restricted(row: Sequence[Scalar], values: Sequence[Scalar], deterministic: bool) -> tuple[Scalar, ...]:
     """`row`, given that the action has the greatest of `values`."""
     best = [i for i, value in enumerate(values) if value == max(values)]
     shares = {i: row[i] for i in best if row[i]}

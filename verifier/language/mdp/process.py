@@ -12,6 +12,7 @@ from verifier.core.policy import Policy
 from verifier.core.recipe import Recipe
 from verifier.errors import IllFormed
 from verifier.language.binders import binding_of, sum_over
+from verifier.language.distributions import Given, total_variation
 from verifier.language.mdp.vectors import Place, Space, StationaryPolicy, Table, Vector, as_vector, largest
 from verifier.language.terms import Node, Term, defined, term
 from verifier.scalars.fixed_points import Row, bellman
@@ -47,6 +48,10 @@ class Equations:
             for rows in self.options
         ]
         return bellman(options, self.rate.evaluate(), solve_bellman)
+
+    def entry(self, i: int) -> Term:
+        """x[i], as a term."""
+        return Term("solution", self, i, meaning=lambda system, at: system.solution[at])
 
 
 class Process:
@@ -130,7 +135,7 @@ class Process:
         index = {state: i for i, state in enumerate(self.states)}
         options = [[(r, {index[to]: p for to, p in row.items()}) for r, row in rows(state)] for state in self.states]
         system = Equations(self.gamma, options)
-        return {(s,): Term("solution", system, i, meaning=lambda x, i: x.solution[i]) for s, i in index.items()}
+        return {(s,): system.entry(i) for s, i in index.items()}
 
     def _is(self, name: str, *given: object) -> Recipe:
         return Recipe(f"mdp.{name}", (self, *given))
@@ -229,11 +234,13 @@ def as_process(given: object, what: str) -> Process:
     return given
 
 
-def tv(first: Process | Vector, second: Process | Vector) -> Term:
+def tv(first: Process | Vector | Given, second: Process | Vector | Given) -> Term:
     """The greatest total variation between two MDPs' rows of next states, or two policies' rows of actions.
 
-    The end of a run counts as one more next state.
+    The end of a run counts as one more next state. Of two distributions, it is their total variation.
     """
+    if not isinstance(first, Process | Vector):
+        return total_variation(first, second)
     if isinstance(first, Process) and isinstance(second, Process):
         space, sides = first.space, (first.transitions, second.transitions)
         space.require_same(second.space)

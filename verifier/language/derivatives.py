@@ -1,0 +1,89 @@
+"""The derivative of a term in a real parameter.
+
+The function is called at once on a fresh symbol, so the parameter may go anywhere that a number may: into a policy, an
+environment or a discount. With symbols the result is differentiated node by node. With numbers it is a quotient of
+polynomials in the parameter, so its derivative is a weighted sum of its values at a few points, which replay can check.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
+from typing import Any, cast
+
+from verifier.core.recipe import Recipe
+from verifier.errors import IllFormed
+from verifier.language.binders import Binding, computed, variable_names
+from verifier.language.mdp.vectors import Vector, value_at
+from verifier.language.terms import Term, defined, term
+from verifier.scalars import tape
+from verifier.scalars.calculus import differences, differentiate
+from verifier.scalars.symbolic import ONE, RELATIONS, Scalar, Variable, is_number, require, substitute
+
+MAX_POINTS = 200
+"""How many values of the parameter are tried for the weighted sum."""
+
+
+def derivative(f: Callable[[Term], Any], at: object) -> Any:
+    """f′(at), where `f` gives a term, or a function of an MDP's states. At the edge of its domain it is one-sided."""
+    (name,), point = variable_names(f, 1), term(at)
+    symbol = Variable(name)
+    parameter = defined(name, (), term(symbol))
+    outer = tape.current.get()
+    with tape.recording(outer) as book:
+        before = len(book.conditions)
+        body = f(parameter)
+        places = list(body.space.places(body.per_action)) if isinstance(body, Vector) else [()]
+        entries = [value_at(body if isinstance(body, Vector) else term(body), place) for place in places]
+        logs = [entry.op == "log" for entry in entries]  # (ln x)′ = x′/x, and x itself may be rational
+        values = [(entry.args[0] if log else entry).evaluate() for entry, log in zip(entries, logs, strict=True)]
+        conditions, book.conditions[before:] = book.conditions[before:], []
+    where = point.evaluate()
+    for condition in conditions:
+        require(condition.relation, _put([condition.quantity], symbol, where)[0], condition.fault)
+    slopes = differentiate(values, symbol, where)
+    called: dict[Scalar, Any] = {}
+
+    def entry_at(x: Scalar, place: tuple[object, ...], log: bool) -> Term:
+        if x not in called:
+            called[x] = f(point if x == where else term(x))
+        entry = value_at(called[x] if isinstance(body, Vector) else term(called[x]), place)
+        return entry.args[0] if log else entry
+
+    def slope(place: tuple[object, ...], value: Scalar, log: bool, found: Scalar) -> Term:
+        points = _points(symbol, where, conditions) if is_number(found) and is_number(where) else None
+        if points is None or (weights := differences(value, symbol, points)) is None:
+            if log:
+                require(">", (inner := _put([value], symbol, where)[0]), lambda x: f"ln {x} has no derivative")
+            return computed("a derivative of this kind", found / inner if log else found)
+        total = Term("+", *(weight * entry_at(x, place, log) for x, weight in weights))
+        return total / entry_at(where, place, log) if log else total
+
+    table = dict(zip(places, map(slope, places, values, logs, slopes), strict=True))
+    binding = Binding("derivative", name, point, (parameter,), (body if isinstance(body, Vector) else entries[0],))
+    if not isinstance(body, Vector):
+        return cast(Term, defined("derivative", (binding,), table[()]))
+    return Vector("derivative", (binding,), body.space, body.per_action, Recipe("over", (binding,)), lambda: table)
+
+
+def _put(scalars: Sequence[Scalar], symbol: Variable, value: Scalar) -> list[Scalar]:
+    return substitute(scalars, lambda variable: value if variable is symbol else variable)
+
+
+def _points(symbol: Variable, at: Scalar, conditions: Sequence[tape.Condition]) -> Iterator[Scalar]:
+    """`at`, and then other numbers near it at which the function is defined."""
+
+    def nearby() -> Iterator[Scalar]:
+        for n in range(1, MAX_POINTS):
+            step = ONE / n if n < MAX_POINTS // 4 else ONE / 2 ** (n - MAX_POINTS // 4 + 6)
+            yield from (at + step, at - step)
+
+    def is_defined(x: Scalar) -> bool:
+        try:
+            found = _put([condition.quantity for condition in conditions], symbol, x)
+        except (IllFormed, ZeroDivisionError):
+            return False
+        return all(is_number(q) and RELATIONS[c.relation](q, 0) for c, q in zip(conditions, found, strict=True))
+
+    yield at
+    yield from filter(is_defined, islice(nearby(), 2 * MAX_POINTS))

@@ -1,0 +1,163 @@
+"""Distributions as the range of a binder: means and variances, and the distances between two distributions.
+
+A mean skips each outcome of probability 0, so what is averaged need be defined only where it can happen. Mass may be
+missing, as when an environment is a semimeasure; whatever is averaged counts as 0 there.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from typing import Any, TypeAlias, cast
+
+from verifier.core.recipe import Recipe
+from verifier.errors import IllFormed
+from verifier.language.binders import Binding, Conditional, title_of, universe, unlisted, variable_names
+from verifier.language.terms import Formula, Meanings, Term, all_of, defined, formula, log, term
+from verifier.scalars import tape
+from verifier.scalars.piecewise import select
+from verifier.scalars.symbolic import ZERO, Scalar, is_nil, is_number
+
+Outcome: TypeAlias = tuple[Any, ...]
+
+
+class Distribution:
+    """Weights on outcomes, each of which has the parts that `parts` names."""
+
+    recipe: Recipe
+    parts: tuple[str, ...]
+
+    def listed(self) -> Sequence[Outcome]:
+        """The outcomes that may have a weight other than 0."""
+        raise NotImplementedError
+
+    def weight(self, *outcome: Any) -> Term:
+        """The probability of an outcome, listed or not."""
+        raise NotImplementedError
+
+    def stand_ins(self, names: Sequence[str]) -> Outcome | None:
+        """Fresh variables for the parts of any outcome, if the outcomes cannot be listed."""
+        return sizes.outcome(self, names) if (sizes := universe.get()) is not None else None
+
+    @cached_property
+    def _weights(self) -> list[tuple[Outcome, Term]]:
+        return [(outcome, self.weight(*outcome)) for outcome in self.listed()]
+
+    def mean(self, f: Callable[..., object]) -> Term:
+        """The expectation of `f`, which takes the parts of an outcome."""
+        return self._mean(variable_names(f, len(self.parts)), f)
+
+    def variance(self, f: Callable[..., object]) -> Term:
+        """The variance of `f`, which takes the parts of an outcome."""
+        names = variable_names(f, len(self.parts))
+        mean, square = self._mean(names, f), self._mean(names, lambda *outcome: term(f(*outcome)) ** 2)
+        return cast(Term, defined("variance", (mean,), square - mean**2))
+
+    def surely(self, f: Callable[..., Formula]) -> Formula:
+        """The formula that `f` holds at each outcome whose probability is not 0."""
+        binding, listed = self._bind("all", variable_names(f, len(self.parts)), f)
+        if not listed:
+            return Formula("bind", binding, meaning=unlisted)
+        cases = zip(self._weights, binding.bodies, strict=True)
+        return cast(
+            Formula, defined("all", (binding,), all_of((p > 0).implies(cast(Formula, x)) for (_, p), x in cases))
+        )
+
+    @property
+    def missing(self) -> Term:
+        """The probability of no outcome at all."""
+        return cast(Term, defined("missing", (self,), 1 - self._mean(self.parts, lambda *_: 1)))
+
+    def _mean(self, names: Sequence[str], f: Callable[..., object]) -> Term:
+        binding, listed = self._bind("mean", names, f)
+        if not listed:
+            return Term("bind", binding, meaning=unlisted)
+        terms = (weighted(p, cast(Term, x)) for (_, p), x in zip(self._weights, binding.bodies, strict=True))
+        return cast(Term, defined("mean", (binding,), Term("+", *terms)))
+
+    def _bind(self, kind: Any, names: Sequence[str], f: Callable[..., object]) -> tuple[Binding, bool]:
+        variables = self.stand_ins(names)
+        outcomes = (variables,) if variables is not None else tuple(outcome for outcome, _ in self._weights)
+        bodies = tuple((term if kind == "mean" else formula)(f(*outcome)) for outcome in outcomes)
+        return Binding(kind, " ".join(names), self, outcomes, bodies, title_of(f)), variables is None
+
+
+class _Weighted(Conditional):
+    __slots__ = ()
+
+    def evaluate(self, special: Meanings | None = None) -> Scalar:
+        weight, x = self.args[1].args
+        if is_nil(p := weight.evaluate(special)):
+            return ZERO
+        if is_number(p) or (book := tape.current.get()) is None:
+            return p * x.evaluate(special)
+        before = len(book.conditions)
+        product = p * self.under(self.args[0].evaluate(special), x, special)
+        # With no divisor and no logarithm, x is defined everywhere, so the product is 0 by itself where p is.
+        partial = any(condition.relation in ("!=", ">") for condition in book.conditions[before:])
+        return select("!=", p, product, ZERO) if partial else product
+
+
+def weighted(weight: Term, x: Term) -> Term:
+    """weight·x, which is 0 where the weight is, even if x is not defined there."""
+    return _Weighted("if", weight != 0, Term("*", weight, x), term(0))
+
+
+class _Table(Distribution):
+    parts = ("x",)
+
+    def __init__(self, weights: Mapping[Any, object]) -> None:
+        self._table = {outcome: term(p) for outcome, p in weights.items()}
+        self.recipe = Recipe("distribution", tuple(self._table.values()))
+
+    def listed(self) -> Sequence[Outcome]:
+        return [(outcome,) for outcome in self._table]
+
+    def weight(self, *outcome: Any) -> Term:
+        return self._table.get(outcome[0], term(0))
+
+    def stand_ins(self, names: Sequence[str]) -> None:
+        return None
+
+
+Given: TypeAlias = Distribution | Mapping[Any, Any]
+
+
+def as_distribution(given: object, what: str) -> Distribution:
+    """`given`, which `what` needs to be a distribution. A mapping from outcomes to probabilities will do."""
+    if isinstance(given, Distribution):
+        return given
+    if not isinstance(given, Mapping):
+        raise IllFormed(
+            f"{what} takes distributions, such as next_percept(mu, h, a), runs(mu, pi, m) or a mapping, and got a"
+            f" {type(given).__name__}"
+        )
+    return _Table(given)
+
+
+def _pair(first: object, second: object, what: str) -> tuple[Distribution, Distribution]:
+    p, q = as_distribution(first, what), as_distribution(second, what)
+    if type(p) is not type(q):
+        raise IllFormed(f"{what} takes two distributions of one kind")
+    return p, q
+
+
+def entropy(p: Given) -> Term:
+    """−Σ p·ln p."""
+    p = as_distribution(p, "entropy")
+    return cast(Term, defined("entropy", (p,), -p._mean(p.parts, lambda *x: log(p.weight(*x)))))
+
+
+def kl(p: Given, q: Given) -> Term:
+    """The Kullback–Leibler divergence Σ p·ln(p/q). It must be finite: q is not 0 where p is not."""
+    p, q = _pair(p, q, "kl")
+    return cast(Term, defined("kl", (p, q), p._mean(p.parts, lambda *x: log(p.weight(*x) / q.weight(*x)))))
+
+
+def total_variation(first: object, second: object) -> Term:
+    """Half the sum of |p − q|, where missing mass counts as one more outcome."""
+    p, q = _pair(first, second, "tv")
+    if p.stand_ins(p.parts) is not None:
+        return Term("tv", p, q, meaning=lambda *_: tape.concretise("the outcomes of a distribution were listed"))
+    gaps = [p.weight(*x) - q.weight(*x) for x in dict.fromkeys([*p.listed(), *q.listed()])]
+    return cast(Term, defined("tv", (p, q), Term("+", *map(abs, gaps), abs(Term("+", *gaps))) / 2))

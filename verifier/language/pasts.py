@@ -1,0 +1,66 @@
+"""Sets of histories, for binders to go over, and the draws that are defined history by history."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from itertools import product
+from typing import TYPE_CHECKING, Any, cast
+
+from verifier.core.history import History
+from verifier.core.policy import Policy
+from verifier.core.recipe import Recipe
+from verifier.errors import IllFormed, TooLarge
+from verifier.language.binders import Listed, bind, for_all, universe
+from verifier.language.domains import Alphabets
+from verifier.language.endless import AnyLength, read_by
+from verifier.language.mdp.draws import restricted
+from verifier.language.quantities import as_horizon, memory_after
+from verifier.language.runs import MAX_RUNS, next_action
+from verifier.language.stores import Numbers, Shape, Store
+from verifier.language.terms import Formula, Term, term
+from verifier.scalars.symbolic import is_number
+
+if TYPE_CHECKING:
+    from verifier.language.world import World
+
+
+def histories(alphabets: Alphabets, before: Any) -> Any:
+    """See `World.histories`."""
+    if (sizes := universe.get()) is not None:
+        return sizes.histories(alphabets, as_horizon(before))
+    actions, observations, rewards = alphabets
+    if as_horizon(before) is None:
+        examples = [(), *([(actions[0], o, rewards[0])] for o in observations)]
+        return Listed((AnyLength(History(steps)) for steps in examples), Recipe("histories"))
+    steps = list(product(*alphabets))
+    if before > MAX_RUNS or sum(len(steps) ** length for length in range(before)) > MAX_RUNS:
+        raise TooLarge(f"the limit for a set of histories is {MAX_RUNS}; narrow the claim's Scope")
+    listed = (History(h) for length in range(before) for h in product(steps, repeat=length))
+    return Listed(listed, Recipe("histories", (before,)))
+
+
+def greedy(w: World, name: str, q: Callable[[Any, Any], object], before: Any, deterministic: bool) -> Policy:
+    """See `World.greedy`."""
+    if not callable(q):
+        raise IllFormed("w.greedy takes a function of a history and an action, or of an MDP's states and actions")
+    pasts, actions = w.histories(before=before), w.actions
+    pi = w.policy(name, deterministic=deterministic)
+
+    def is_best(h: Any) -> Formula:
+        if isinstance(w._store, Numbers):
+            _aim(w._store, name, pi, read_by(h, pi), [term(q(h, a)) for a in actions], deterministic)
+        mean = next_action(pi, h).mean(lambda a: q(h, a))
+        return for_all(actions, lambda b: mean >= q(h, b))
+
+    # Some policy meets it whatever else is drawn, so unlike other assumptions it may come after a `yield`.
+    w._record.assumptions.append((f"{name} is greedy", cast(Formula, bind("all", "h", pasts, is_best))))
+    return pi
+
+
+def _aim(store: Store, name: str, pi: Policy, h: History, worth: Sequence[Term], deterministic: bool) -> None:
+    """Move a sampled row onto the best actions, as a row drawn at random would hardly ever be there."""
+    values, context = [x.evaluate() for x in worth], (memory_after(pi, h),)
+    if all(map(is_number, values)):
+        shape = Shape((">=",) * len(values), row=True, vertex=deterministic)
+        row = restricted(store.numbers(name, context, shape), values, deterministic)
+        store.drawn[name, context, shape] = (name, context), shape, row

@@ -1,0 +1,248 @@
+"""What happens next when a policy meets an environment: one action, one percept, one step, or a whole run."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, cast
+
+from verifier.core import belief
+from verifier.core.discount import Discount, as_discount
+from verifier.core.environment import Environment
+from verifier.core.history import ANY, BLANK, History
+from verifier.core.policy import Policy
+from verifier.core.recipe import Recipe
+from verifier.errors import IllFormed, TooLarge
+from verifier.language.binders import Binding, Listed, title_of, universe, unlisted, variable_names
+from verifier.language.distributions import Distribution, Outcome, weighted
+from verifier.language.endless import AnyLength, bounded, ending, read_by, require_drawn
+from verifier.language.mdp.process import Equations
+from verifier.language.quantities import (
+    P,
+    as_environment,
+    as_horizon,
+    as_policy,
+    chance,
+    memory_after,
+    require_all_actions,
+)
+from verifier.language.terms import Term, defined, term
+from verifier.scalars import tape
+from verifier.scalars.symbolic import require
+
+MAX_RUNS = 100_000
+
+
+class NextAction(Distribution):
+    """π(· | h)."""
+
+    parts = ("a",)
+
+    def __init__(self, pi: Policy, h: Any) -> None:
+        self.pi, self.h = as_policy(pi), read_by(h, pi)
+        self.recipe = Recipe("next_action", (pi, self.h))
+
+    def listed(self) -> Sequence[Outcome]:
+        return list({(action,): None for action, _ in self.pi.act(memory_after(self.pi, self.h))})
+
+    def weight(self, *outcome: Any) -> Term:
+        return chance(self.pi, self.h, *outcome)
+
+
+class NextPercept(Distribution):
+    """μ(· | h a)."""
+
+    parts = ("o", "r")
+
+    def __init__(self, mu: Environment, h: Any, a: Any) -> None:
+        self.mu, self.h, self.a = _unsigned(mu), read_by(h, mu), a
+        self.recipe = Recipe("next_percept", (mu, self.h, a))
+
+    def listed(self) -> Sequence[Outcome]:
+        states = (state for weights in belief.posterior(self.mu, self.h)[0].values() for state in weights)
+        return list({(b.observation, b.shown): None for state in states for b in self.mu.step(state, self.a)})
+
+    def weight(self, *outcome: Any) -> Term:
+        return chance(self.mu, self.h, self.a, *outcome)
+
+
+class NextStep(Distribution):
+    """π(a | h)·μ(o r | h a)."""
+
+    parts = ("a", "o", "r")
+
+    def __init__(self, mu: Environment, pi: Policy, h: Any) -> None:
+        self.mu, self.pi, self.h = _unsigned(mu), as_policy(pi), read_by(h, mu, pi)
+        require_all_actions(mu, pi)
+        self.recipe = Recipe("next_step", (mu, pi, self.h))
+        self._seen, *others = _opened(mu, self.h) or [self.h]
+        if others:
+            raise IllFormed("the next step depends on the first observation; give History(steps, opening=...)")
+
+    def listed(self) -> Sequence[Outcome]:
+        actions = NextAction(self.pi, self._seen).listed()
+        return [(a, *percept) for (a,) in actions for percept in NextPercept(self.mu, self.h, a).listed()]
+
+    def weight(self, *outcome: Any) -> Term:
+        return chance(self.pi, self._seen, outcome[0]) * chance(self.mu, self.h, *outcome)
+
+
+class Runs(Distribution):
+    """The history of length `m`, given its beginning `h`."""
+
+    parts = ("h",)
+
+    def __init__(self, mu: Environment, pi: Policy, m: Any, h: Any) -> None:
+        self.mu, self.pi, self.m, self.h = _unsigned(mu), as_policy(pi), as_horizon(m), bounded(h)
+        require_all_actions(mu, pi)
+        if m is None:
+            raise IllFormed("runs need a horizon; for a discounted sum with none, use total")
+        self.recipe = Recipe("runs", (mu, pi, m, self.h))
+
+    def listed(self) -> Sequence[Outcome]:
+        layer = _opened(self.mu, self.h)
+        for _ in range(len(self.h), self.m):
+            layer = [History((*h, step), h.opening) for h in layer for step in NextStep(self.mu, self.pi, h).listed()]
+            if len(layer) > MAX_RUNS:
+                raise TooLarge(f"the limit for a mean over runs is {MAX_RUNS} runs; shorten the horizon")
+        return [(h,) for h in layer]
+
+    def weight(self, *outcome: Any) -> Term:
+        mu, h, (run,) = self.mu, self.h, outcome
+        if len(run) != max(self.m, len(h)) or tuple(run)[: len(h)] != tuple(h) or h.opening not in (ANY, run.opening):
+            return term(0)
+        later = [(History(tuple(run)[:t], run.opening), run[t]) for t in range(len(h), len(run))]
+        actions = [chance(self.pi, past, step.action) for past, step in later]
+        if not h and h.opening is ANY:
+            return Term("*", *actions, P(mu, run))
+        if mu.after is not None and len(_opened(mu, h)) == 1:  # it answers after an impossible history too
+            return Term("*", *actions, *(chance(mu, past, *step) for past, step in later))
+        return Term("*", *actions, P(mu, run) / P(mu, h))
+
+
+def _unsigned(mu: Environment) -> Environment:
+    if as_environment(mu).signed:
+        raise IllFormed(f"{mu.recipe.name} is a signed kernel, so it gives no distribution; sum over its chances")
+    return mu
+
+
+def _opened(mu: Environment, h: History) -> list[History]:
+    """`h`, with each first observation that it may have had."""
+    if universe.get() is not None:
+        return [h]
+    openings = list(belief.openings(mu, h.opening))
+    return [h] if h.opening is not ANY or openings == [BLANK] else [History(h, seen, h.recipe) for seen in openings]
+
+
+def next_action(pi: Policy, h: Any = ()) -> Distribution:
+    """The distribution of the action a that `pi` takes after `h`."""
+    return NextAction(pi, h)
+
+
+def next_percept(mu: Environment, h: Any, a: Any) -> Distribution:
+    """The distribution of the observation o and the shown reward r, when `a` is taken after `h`."""
+    return NextPercept(mu, h, a)
+
+
+def next_step(mu: Environment, pi: Policy, h: Any = ()) -> Distribution:
+    """The distribution of the step (a, o, r) that follows `h`."""
+    return NextStep(mu, pi, h)
+
+
+def runs(mu: Environment, pi: Policy, m: Any, h: Any = ()) -> Distribution:
+    """The distribution of the history at the horizon `m`, given its beginning `h`. A run that dies is missing."""
+    return Runs(mu, pi, m, h)
+
+
+def _weights(gamma: Any, m: int, age: int) -> list[Term]:
+    """What the rewards from `age` up to `m` weigh in a value at that age."""
+    if not isinstance(gamma, Discount):
+        return [term(gamma) ** k for k in range(m - age)]
+    weights, carried = [], term(1)
+    for t in range(age, m):
+        now, later = gamma.terms(t, age)
+        weights.append(carried * now)
+        carried = term(carried.evaluate() * later)
+    return weights
+
+
+def remaining(gamma: Any, m: Any, h: Any = ()) -> Term:
+    """The discount that remains after `h`: the value of a reward of 1 at each step up to the horizon `m`."""
+    discount, h = as_discount(gamma), read_by(h) if as_horizon(m) is None else bounded(h)
+    if m is None:
+        return cast(Term, defined("remaining", (discount, m, h), 1 / (1 - _endless_rate(gamma))))
+    if universe.get() is not None:
+        return Term("remaining", discount, m, h, meaning=lambda *_: tape.concretise("the steps to come were listed"))
+    return cast(Term, defined("remaining", (discount, m, h), Term("+", *_weights(gamma, m, len(h)))))
+
+
+def _endless_rate(gamma: Any) -> Term:
+    if (rate := as_discount(gamma).rate) is None:
+        raise IllFormed("a sum with no horizon needs a relative geometric discount; give a horizon")
+    require(">", 1 - rate, lambda _: "with a discount of 1 or more the sum may be infinite; give a horizon")
+    return term(rate if isinstance(gamma, Discount) else gamma)
+
+
+class Total(NamedTuple):
+    """The histories that `total` goes over, and what they weigh."""
+
+    mu: Environment
+    pi: Policy
+    discount: Discount
+    m: Any
+    h: History
+
+    @property
+    def recipe(self) -> Recipe:
+        """How it prints."""
+        return Recipe("total", tuple(self))
+
+
+def total(mu: Environment, pi: Policy, gamma: Any, m: Any, f: Callable[[Any], object], h: Any = ()) -> Term:
+    """Σ γᵗ E f(hₜ), over the histories hₜ from `h` on that are shorter than `m`. It is discounted as a value is."""
+    require_all_actions(_unsigned(mu), as_policy(pi))
+    h, (name,) = read_by(h, mu, pi) if as_horizon(m) is None else bounded(h), variable_names(f, 1)
+    domain, rate = Total(mu, pi, as_discount(gamma), m, h), _endless_rate(gamma) if m is None else None
+    if (sizes := universe.get()) is not None:
+        (past,) = sizes.outcome(domain, [name])
+        return Term("bind", Binding("total", name, domain, (past,), (term(f(past)),)), meaning=unlisted)
+    if rate is None:
+        laws = [Runs(mu, pi, t, h) for t in range(len(h), m)]
+        pairs = zip(_weights(gamma, m, len(h)), laws, strict=True)
+        cases = [(past, weight * law.weight(past)) for weight, law in pairs for (past,) in law.listed()]
+    else:
+        cases = _visits(mu, pi, rate, h)
+    bodies = tuple(term(f(past)) for past, _ in cases)
+    unrolled = Term("+", *(weighted(weight, body) for (_, weight), body in zip(cases, bodies, strict=True)))
+    return cast(
+        Term,
+        defined("total", (Binding("total", name, domain, tuple(x for x, _ in cases), bodies, title_of(f)),), unrolled),
+    )
+
+
+def _visits(mu: Environment, pi: Policy, rate: Term, h: History) -> list[tuple[Any, Term]]:
+    """For each way that a history can end, the discounted number of times that those from `h` on do so."""
+    require_drawn(mu, pi)
+    pasts, places, rows = [AnyLength(h)], {ending(h): 0}, []
+    for past in pasts:
+        step, moves = NextStep(mu, pi, past), dict[int, list[Term]]()
+        for outcome in step.listed():
+            if (place := places.setdefault(ending((outcome,)), len(pasts))) == len(pasts):
+                pasts.append(AnyLength(History([outcome])))
+            moves.setdefault(place, []).append(step.weight(*outcome))
+        rows.append({place: Term("+", *ways) for place, ways in moves.items()})
+    counts = (Equations(rate, [[(term(int(i == j)), row)] for i, row in enumerate(rows)]) for j in range(len(rows)))
+    return [(past, system.entry(0)) for past, system in zip(pasts, counts, strict=True)]
+
+
+def reachable(mu: Environment, pi: Policy, before: Any = None) -> Any:
+    """The set of histories that can happen when `pi` acts in `mu`, or of those shorter than `before`."""
+    require_all_actions(_unsigned(mu), as_policy(pi))
+    if (sizes := universe.get()) is not None:
+        return sizes.reachable(mu, pi, as_horizon(before))
+    if as_horizon(before) is None:
+        cases = _visits(mu, pi, term("1/2"), History())
+    else:
+        cases = [(h, law.weight(h)) for t in range(before) for law in [Runs(mu, pi, t, ())] for (h,) in law.listed()]
+    listed = Listed((h for h, _ in cases), Recipe("reachable", (mu, pi, before)))
+    listed.premises = [weight > 0 for _, weight in cases]
+    return listed
