@@ -7,6 +7,7 @@ import sys
 import traceback
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,8 @@ from verifier.language.claim import Claim, Scope
 from verifier.prove import induction
 from verifier.prove.bounded import Bounded
 from verifier.prove.result import STRENGTHS, Finding, NearMiss, Result
-from verifier.refute.search import Run
+from verifier.refute.opinion import Opinion, second_opinion
+from verifier.refute.search import EXPECTING, QUICK, THOROUGH, Run
 from verifier.refute.witness import NoCertificate, witness
 from verifier.scalars.conversion import introduce_to_sympy
 from verifier.scalars.symbolic import exact
@@ -87,10 +89,14 @@ def _examine_with_caps(
 
 
 def _examine(claim: Claim, options: Mapping[str, Any], scope: Scope, name: str) -> tuple[Finding, list[Claim]]:
-    bounded = Bounded(claim.body, options, scope, hunting=bool(options) or claim.expect == "refuted")
+    hunting = bool(options) or claim.expect == "refuted"
+    bounded = Bounded(claim.body, options, scope, hunting)
     try:
-        run = bounded.run()
+        run = bounded.search.counterexample(EXPECTING if hunting else QUICK) or bounded.run()
+        run = run or (bounded.search.counterexample(THOROUGH) if bounded.doubt else None)
         finding = _refuted(bounded, run, name) if run else _not_refuted(claim, options, scope, bounded)
+        if finding.verdict == "proved":
+            finding = _seconded(finding, second_opinion(bounded.tracer), bounded, name)
     except MemoryError:
         raise
     except (Exception, SystemExit) as error:
@@ -110,6 +116,16 @@ def _refuted(bounded: Bounded, run: Run, name: str) -> Finding:
     finding.verdict, finding.side_conditions, finding.other_cases = "refuted", [], []
     finding.method = f"{'search' if run.record.draws else 'exact evaluation'}, then replay of the witness"
     return finding
+
+
+def _seconded(proved: Finding, opinion: Opinion, bounded: Bounded, name: str) -> Finding:
+    """`proved`, if replay has nothing against it."""
+    if opinion.counterexample is not None:
+        return _refuted(bounded, opinion.counterexample, name)
+    if opinion.disagreement:
+        reason = f"a proof was found, but {opinion.disagreement}"
+        return replace(proved, verdict="undecided", strength=None, reason=reason, certificate=None, proof=None)
+    return replace(proved, second_opinion=opinion.summary())
 
 
 def _not_refuted(claim: Claim, options: Mapping[str, Any], scope: Scope, bounded: Bounded) -> Finding:

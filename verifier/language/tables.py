@@ -8,7 +8,7 @@ from verifier.core.environment import Branch, Environment
 from verifier.core.history import ANY, BLANK, History, Step
 from verifier.core.letters import UNNAMED, label
 from verifier.core.policy import Choices, Policy
-from verifier.errors import InputError
+from verifier.errors import InputError, TooLarge
 from verifier.language.display import text, tree
 from verifier.language.terms import Formula
 from verifier.solvers.systems import all_numbers
@@ -80,7 +80,7 @@ def _require_numbers(machine: Environment | Policy, entries: list[Any]) -> None:
 class EnvironmentTable(Derived):
     """`source`, writing what is asked of it into `table`."""
 
-    def __init__(self, source: Environment, letter: Names) -> None:
+    def __init__(self, source: Environment, letter: Names, spend: Callable[[int], None]) -> None:
         super().__init__(source.actions, source.start, source.signed)
         _require_numbers(source, [start.weight for start in source.start])
         self._source, self._letter, self.name_state = source, letter, Names("s", _state_label)
@@ -92,12 +92,14 @@ class EnvironmentTable(Derived):
             "steps": {},
             "after": None if source.after is None else [],
         }
+        self._spend = spend
         self._afters: set[tuple[str | None, ...]] = set()
         if source.after is not None:
             self.after = self._after
 
     def _branches(self, state: Any, action: Any) -> tuple[Branch, ...]:
         row, name = self._source.step(state, action), self.name_state
+        self._spend(1 + len(row))
         _require_numbers(self._source, [x for branch in row for x in (branch.probability, branch.reward)])
         self.table["steps"].setdefault(name(state), {})[self._letter(action)] = [
             [self._letter(b.observation), str(b.reward), str(b.probability), name(b.state), shown(b.shown)] for b in row
@@ -117,7 +119,7 @@ class EnvironmentTable(Derived):
 class PolicyTable(Policy):
     """`source`, writing what is asked of it into `table`."""
 
-    def __init__(self, source: Policy, letter: Names) -> None:
+    def __init__(self, source: Policy, letter: Names, spend: Callable[[int], None]) -> None:
         name = self.name_memory = Names("z", _state_label)
         table: dict[str, Any] = {"label": tree(source), "start": {}, "act": {}, "update": []}
         updates = set()
@@ -128,6 +130,7 @@ class PolicyTable(Policy):
 
         def act(memory: Any) -> Choices:
             choices = source.act(memory)
+            spend(1)
             _require_numbers(source, [chance for _, chance in choices])
             table["act"][name(memory)] = {letter(a): str(chance) for a, chance in choices}
             return choices
@@ -144,14 +147,21 @@ class PolicyTable(Policy):
 
 
 class Tables:
-    """The machines of one witness."""
+    """The machines of one witness. `work` counts what is written of them, up to `most` if that is given."""
 
-    def __init__(self) -> None:
+    def __init__(self, most: int | None = None) -> None:
+        self.work, self._most = 0, most
         self.letter = Names("x", _argument_label)
         self._name = Names("M", lambda machine: text(tree(machine)))
         self._firsts: dict[int, Any] = {}
         self.environments: dict[Environment, EnvironmentTable] = {}
         self.policies: dict[Policy, PolicyTable] = {}
+
+    def spend(self, work: int) -> None:
+        """Count `work`."""
+        self.work += work
+        if self._most is not None and self.work > self._most:
+            raise TooLarge("the tables are too large")
 
     def name(self, machine: Environment | Policy) -> str:
         """What the witness calls `machine`."""
@@ -164,13 +174,13 @@ class Tables:
     def environment(self, source: Environment) -> EnvironmentTable:
         """The stand-in for `source`."""
         if (source := self._first(source)) not in self.environments:
-            self.environments[source] = EnvironmentTable(source, self.letter)
+            self.environments[source] = EnvironmentTable(source, self.letter, self.spend)
         return self.environments[source]
 
     def policy(self, source: Policy) -> PolicyTable:
         """The stand-in for `source`."""
         if source not in self.policies:
-            self.policies[source] = PolicyTable(source, self.letter)
+            self.policies[source] = PolicyTable(source, self.letter, self.spend)
         return self.policies[source]
 
     def optional(self, letter: Any) -> str | None:
@@ -183,6 +193,7 @@ class Tables:
 
     def history(self, history: History) -> dict[str, Any]:
         """A history, for a witness."""
+        self.spend(len(history))
         return {"opening": self.optional(history.opening), "history": list(map(self.step, history))}
 
     def document(self) -> dict[str, Any]:

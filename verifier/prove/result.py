@@ -25,7 +25,8 @@ class Finding:
     cases assert. `draws` maps names to descriptions, and `assumptions` lists {"name", "formula"}. `witness` is a
     document that replay has accepted, and `certificate` one that the kernel has accepted. `proof` gives the steps of
     the proof as sentences, and `lean` what Lean made of it, if it was asked; `lean_reason` says why it was
-    rejected or not exported.
+    rejected or not exported. For a proof, `second_opinion` has the number of exact "points" at which replay agrees,
+    how many "cases" they lie in, and in "not_checked" each reason why replay could not take part.
     """
 
     verdict: Verdict = "error"
@@ -45,6 +46,7 @@ class Finding:
     proof: list[str] | None = None
     lean: LeanVerdict | None = None
     lean_reason: str = ""
+    second_opinion: dict[str, Any] | None = None
 
 
 @dataclass

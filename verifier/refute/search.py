@@ -1,24 +1,41 @@
-"""Counterexamples: the body run on concrete numbers, and a failure shrunk until it can be checked by hand."""
+"""Counterexamples: floats climb on a claim's violation, a concrete run confirms what they find, and that is shrunk.
+
+Work is counted in units of a third of a microsecond or so, and never measured, so a search finds the same thing on every run.
+"""
 
 from __future__ import annotations
 
 import random
 from collections.abc import Hashable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from verifier.decide.decider import Decider
 from verifier.errors import TooLarge
 from verifier.language.body import Record
-from verifier.language.cases import Case
-from verifier.language.stores import Numbers, Point, Shape, Store, plain_values
+from verifier.language.cases import Case, cases
+from verifier.language.domains import Distributions, Environments, Policies, Reals
+from verifier.language.stores import Numbers, Point, Shape, Store, Symbols, plain_values
 from verifier.language.terms import Formula
 from verifier.scalars import tape
 from verifier.scalars.symbolic import Rational, Scalar
 from verifier.tracing.statement import Statement
 from verifier.tracing.tracer import Tracer
 
+if TYPE_CHECKING:
+    from verifier.refute.ascents import Ascent
+
 MAX_SAMPLES = 3_000
 MAX_SHRINKS = 400
+QUICK, EXPECTING, THOROUGH = 25_000, 2_000_000, 6_000_000
+"""The work of a hunt: before any prover; the same where a counterexample is expected; and once the provers fail."""
+FIRST_ROUND, NEW_CASES = 10_000, 6
+"""In each round a case gets twice the work of the round before, and new cases get so many times that between them."""
+IN_ONE_CASE, IN_ALL_CASES = 300_000, 3_000_000
+"""The work of one call of `climb`, and of all."""
+FEW_ENTRIES, MANY_CASES = 24, 32
+SAMPLE, SAMPLES_WITHOUT_FLOATS = 500, 3
 
 
 @dataclass
@@ -28,6 +45,8 @@ class Run:
     said: Statement
     failed: Formula | None = None
     error: Exception | None = None
+    is_plain: bool = False
+    """Whether its numbers have been made as plain as shrinking would make them."""
 
     @property
     def case(self) -> Case:
@@ -58,6 +77,75 @@ class Search:
         self._chance, self._decider = random.Random(0), Decider()
         self.samples = 0
         self.assumptions_met = False
+        self._ascents: dict[frozenset[tuple[Hashable, int]], Ascent] = {}
+        self.work = self._climbed = 0
+
+    def counterexample(self, work: int) -> Run | None:
+        """What a hunt of that much `work` finds, shrunk."""
+        return (run := self.hunt(work)) and self.shrink(run)
+
+    def hunt(self, work: int) -> Run | None:
+        """A failing run, from a look at the smallest cases and then ever longer climbs in those that have a slope.
+
+        A claim that draws no numbers is left alone: evaluating each of its cases decides it.
+        """
+        if not draws_numbers(self._tracer.trace(Case({}), Symbols(), evaluate=False)):
+            return None
+        end, share, unseen = self.work + work, FIRST_ROUND, self._cases(work >= THOROUGH)
+        promising: list[tuple[Case, Ascent]] = []
+        while self.work < end:
+            until, seen = min(end, self.work + NEW_CASES * share), len(promising)
+            while self.work < until and (case := next(unseen, None)):
+                promising.append((case, self._ascent(case)))
+                if run := self._advance(*promising[-1], 1):
+                    return run
+            is_last = len(promising) == seen
+            promising = [pair for pair in promising if pair[1].is_promising]
+            if not promising and (is_last or work < THOROUGH):
+                break
+            for case, ascent in promising:
+                if self.work < end and (run := self._advance(case, ascent, min(share, end - self.work))):
+                    return run
+            share *= 2
+        return None
+
+    def _cases(self, at_random_too: bool) -> Iterator[Case]:
+        """The cases, smallest first. There may be too many to reach the largest, so random ones may come between."""
+        chance = random.Random(1)
+        with suppress(TooLarge):
+            for count, case in enumerate(cases()):
+                yield case
+                if at_random_too and count >= MANY_CASES:
+                    yield Case({}, chance)
+
+    def climb(self, picks: Mapping[Hashable, int]) -> Run | None:
+        """A failing run, from a climb in one case. Each call on a case goes on from the last, while work is left."""
+        if self._climbed >= IN_ALL_CASES:
+            return None
+        before, case = self.work, Case(picks)
+        run = self._advance(case, self._ascent(case), IN_ONE_CASE)
+        self._climbed += self.work - before
+        return run
+
+    def _ascent(self, case: Case) -> Ascent:
+        """The ascent of `case`, which is left with every choice made. Its store is its own, so as to be small."""
+        from verifier.refute.ascents import Ascent  # NumPy is slow to load, and many claims never need it
+
+        said = self._tracer.trace(case, Symbols())
+        if (key := frozenset(case.picks.items())) not in self._ascents:
+            self._ascents[key] = Ascent(said)
+        self.work += self._ascents[key].setup
+        return self._ascents[key]
+
+    def _advance(self, case: Case, ascent: Ascent, work: int) -> Run | None:
+        before = ascent.work
+        for point in ascent.advance(work):
+            if (run := self.run(case.picks, point)) and run.failed is not None:
+                run.is_plain = len(point) <= FEW_ENTRIES
+                return run
+        self.work += ascent.work - before + SAMPLE * SAMPLES_WITHOUT_FLOATS * (not ascent.has_floats)
+        run = None if ascent.has_floats else self.sample(case.picks, SAMPLES_WITHOUT_FLOATS)
+        return run if run and run.failed is not None else None
 
     def run(self, picks: Mapping[Hashable, int], point: Point, chance: random.Random | None = None) -> Run | None:
         """The run at `point`, filled in at random or plainly. None if an assumption fails there."""
@@ -105,7 +193,7 @@ class Search:
 
         for key, _, _ in run.case.opened:
             any(attempt({**run.case.picks, key: index}, run.point) for index in range(run.case.picks[key]))
-        improved = True
+        improved = not run.is_plain
         while improved and budget > 0:
             improved = False
             for place in list(run.store.drawn):
@@ -113,6 +201,12 @@ class Search:
                     key, shape, values = run.store.drawn[place]
                     improved |= any(attempt(run.case.picks, {**run.point, key: v}) for v in _plainer(shape, values))
         return run
+
+
+def draws_numbers(said: Statement) -> bool:
+    """Whether it draws anything but finite choices."""
+    kinds = Reals | Distributions | Environments | Policies
+    return bool(said.store.drawn) or any(isinstance(domain, kinds) for domain in said.record.domains.values())
 
 
 def _clutter(values: tuple[Scalar, ...]) -> tuple[int, int, int]:

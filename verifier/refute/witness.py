@@ -41,7 +41,8 @@ def witness(claim: str, said: Statement, failed: Formula, drawn: dict[str, str])
         failed = writer.narrow(failed)
         sides = list(islice(writer.sides(failed), MAX_SIDES))
         readers = {"claim": claim, "drawn": drawn, "shown": tree(failed), "sides": sides, "reasons": writer.reasons}
-        document = {"format": replay.FORMAT, **readers, **writer.document(writer.ground(failed))}
+        formula, assumed = writer.ground(failed), [writer.ground(part) for _, part in said.record.assumptions]
+        document = {"format": replay.FORMAT, **readers, **writer.document(formula, assumed)}
     replay.check(document)
     return document
 
@@ -49,18 +50,17 @@ def witness(claim: str, said: Statement, failed: Formula, drawn: dict[str, str])
 class Writer(Runs):
     """Grounds the terms and formulas of one concrete run. The method `_op` writes the leaf called `op`."""
 
-    def __init__(self, said: Statement) -> None:
-        super().__init__(Tables())
-        self._said, self._decider = said, Decider()
+    def __init__(self, said: Statement, most_work: int | None = None) -> None:
+        super().__init__(Tables(most_work))
+        self._decider = Decider()
         self._draws = Draws(self.tables, said.case, said.store, said.record)
         self._grounded: dict[int, tuple[Node, Any]] = {}
         self._places: dict[int, int] = {}
         self._systems: list[dict[str, Any]] = []
         self.reasons: list[str] = []
 
-    def document(self, formula: Any) -> dict[str, Any]:
-        """What replay reads: the ground `formula`, with the run's assumptions, its draws and the tables so far."""
-        assumptions = [self.ground(assumption) for _, assumption in self._said.record.assumptions]
+    def document(self, formula: Any, assumptions: list[Any]) -> dict[str, Any]:
+        """What replay reads: a ground formula and assumptions, with the run's draws and the tables so far."""
         parts = {
             "formula": formula,
             "assumptions": assumptions,
@@ -103,6 +103,7 @@ class Writer(Runs):
     def ground(self, node: Node) -> Any:
         """`node` as nested lists. Each query on a machine carries the value that the engine found for it."""
         if id(node) not in self._grounded:
+            self.tables.spend(node.meaning is not None)
             self._grounded[id(node)] = node, self._ground(node)
         return self._grounded[id(node)][1]
 
@@ -211,6 +212,7 @@ class Writer(Runs):
         if horizon is None:
             query |= {"rate": self._number(discount.rate), "vector": self.vector(source, pi, discount)}
         else:
+            self.tables.spend(max(0, horizon - len(history)) ** 2 // 8)  # the numbers grow longer with each step
             query["weights"] = [list(map(str, discount.terms(t, len(history)))) for t in range(len(history), horizon)]
         return ["V", query | self._drawn_discount(discount, horizon, len(history)), found]
 

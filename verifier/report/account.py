@@ -3,7 +3,7 @@
 import re
 import shlex
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from verifier.language.display import Tree
 from verifier.prove.result import Finding, NearMiss, Result
@@ -138,6 +138,16 @@ def _refutation(result: Result, notation: Notation, written: bool) -> Iterator[E
     yield Entry("Replay", [Command(shlex.join(["exactrl", "replay", str(result.witness_path(result))]))] * written)
 
 
+def _second_opinion(opinion: dict[str, Any]) -> str:
+    points, reasons = opinion["points"], "; ".join(opinion["not_checked"])
+    if not points:
+        return f"Replay could not take part: {reasons}."
+    cases = f", in {opinion['cases']} cases" * (opinion["cases"] > 1)
+    return f"Replay agrees at {counted(points, 'exact point')}{cases}." + f" It left some out: {reasons}." * bool(
+        reasons
+    )
+
+
 def _coverage(result: Result) -> Iterator[Entry]:
     if result.verdict != "refuted" and result.verdict != "error" and result.scope.get("text"):
         yield Entry(
@@ -146,6 +156,7 @@ def _coverage(result: Result) -> Iterator[Entry]:
     yield Entry("Method", [[sentence(result.method)]] if result.method else [])
     if result.verdict == "proved" and result.reason:
         yield Entry("Limit", [[sentence(result.reason)]])
+    yield Entry("Second opinion", [[_second_opinion(result.second_opinion)]] if result.second_opinion else [])
     yield Entry("Conditions", [[f"Also shown: {'; '.join(result.side_conditions)}."]] if result.side_conditions else [])
     yield Entry("Variants" if result.verdict == "refuted" else "Near misses", list(map(_near_miss, result.near_misses)))
     yield Entry("Not checked", [[result.unchecked]] if result.unchecked else [])

@@ -1,0 +1,70 @@
+"""The climbs that one case of a claim gives, from its trace with symbols."""
+
+from collections.abc import Iterator
+
+from verifier.decide import logic
+from verifier.decide.logic import Fact, Open
+from verifier.language.stores import Point
+from verifier.refute.climb import Climb
+from verifier.refute.objective import Objective
+from verifier.refute.program import NoFloats
+from verifier.scalars.symbolic import cone
+from verifier.tracing.statement import Statement
+
+TRACE, NODE = 300, 8
+"""The work of tracing a case and compiling it: so much to begin with, and so much for each scalar."""
+MAX_NODES, MAX_APART, MAX_FALSE_ALARMS = 200_000, 4, 6
+
+
+class Ascent:
+    """Looks for points at which the assumptions of `said` hold and a formula fails. `setup` is the work of its trace."""
+
+    def __init__(self, said: Statement) -> None:
+        self._climbs: list[Climb] = []
+        self._offered = 0
+        nodes = len(cone(logic.scalars(said.goal) + logic.scalars(said.assumed)))
+        self.setup = TRACE + NODE * nodes
+        self.has_floats = nodes <= MAX_NODES and not said.concretisations and said.error is None
+        if said.excluded or not self.has_floats:
+            return
+        for targets in _groups([logic.negate(part) for part in logic.conjuncts(said.goal)]):
+            try:
+                self._climbs.append(Climb(Objective(said.store, said.assumed, targets, list(said.record.domains))))
+            except NoFloats:
+                self.has_floats = False
+
+    @property
+    def work(self) -> int:
+        """What the climbs have cost."""
+        return sum(climb.work for climb in self._climbs)
+
+    @property
+    def is_promising(self) -> bool:
+        """Whether there is still a slope to climb."""
+        return self._offered < MAX_FALSE_ALARMS and not all(climb.is_flat for climb in self._climbs)
+
+    def advance(self, work: int) -> Iterator[Point]:
+        """Spend about `work` more, and give the points that look like counterexamples in floats."""
+        for climb in self._climbs:
+            for point in climb.advance(climb.work + max(1, work // len(self._climbs) // (1 + 7 * climb.is_flat))):
+                if self._offered >= MAX_FALSE_ALARMS:
+                    return
+                self._offered += 1
+                yield point
+
+
+def _groups(targets: list[Fact]) -> list[list[Fact]]:
+    """A target that needs an equation to hold is climbed alone, so that the equation can be solved for."""
+    needs = [any(isinstance(x, Open) and x.op == "==" for x in logic.conjuncts(target)) for target in targets]
+    apart = [[target] for target, need in zip(targets, needs, strict=True) if need]
+    together = [targets] if len(apart) < len(targets) or len(apart) > MAX_APART else []
+    return together + apart[:MAX_APART]
+
+
+def meeting(said: Statement, assumed: Fact, work: int, seed: int) -> Iterator[Point]:
+    """Points that look in floats as if they meet `assumed`, a fact about the symbols of `said`."""
+    try:
+        objective = Objective(said.store, assumed, [True], list(said.record.domains))
+    except NoFloats:
+        return
+    yield from Climb(objective, seed).feasible(work)
