@@ -17,7 +17,7 @@ MAX_NODES, MAX_APART, MAX_FALSE_ALARMS = 200_000, 4, 6
 
 
 class Ascent:
-    """Looks for points at which the assumptions of `said` hold and a formula fails. `setup` is the work of its trace."""
+    """Looks for points where the assumptions of `said` hold and a formula fails. `setup` is the work of its trace."""
 
     def __init__(self, said: Statement) -> None:
         self._climbs: list[Climb] = []

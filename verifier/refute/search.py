@@ -1,6 +1,6 @@
 """Counterexamples: floats climb on a claim's violation, a concrete run confirms what they find, and that is shrunk.
 
-Work is counted in units of a third of a microsecond or so, and never measured, so a search finds the same thing on every run.
+Work is counted and never timed, so a search finds the same thing on every run. A million units take about 0.3 s.
 """
 
 from __future__ import annotations

@@ -94,7 +94,7 @@ class Space:
     def mutate(self, batch: Floats, chance: Chance, rounding: float = 0) -> None:
         """Change a few entries of each candidate. A share `rounding` of the changes end on small fractions."""
         moves, candidates = self._moves(), batch.shape[2]
-        counts = 1 + (moves * chance.random(candidates) ** 2).astype(np.intp)
+        counts = 1 + (moves * np.square(chance.random(candidates))).astype(np.intp)
         columns = np.repeat(np.arange(candidates), counts)[None]
         kind, which, twin, size, stays = chance.random((5, *columns.shape))
         entries = np.minimum(np.searchsorted(self._ladder, which), self.count - 1)
