@@ -43,10 +43,14 @@ def multi_bit(source: Environment, d: int, code: Callable[[Any, int], Sequence[i
 
 def read_block(*block: Step) -> list[Step]:
     """The step of the source that a block stands for."""
-    first = block[0]
-    if not all(alike(step.observation, first.observation) for step in block):
+    if not all(alike(step.observation, block[0].observation) for step in block):
         raise IllFormed("ψ is undefined where the observation changes inside a block")
-    return [first._replace(reward=total(step.reward / 2**j for j, step in enumerate(block)))]
+    return _first_of_block(*block)
+
+
+def _first_of_block(*block: Step) -> list[Step]:
+    """The first action and observation of a block, with the reward that its bits spell."""
+    return [block[0]._replace(reward=total(step.reward / 2**j for j, step in enumerate(block)))]
 
 
 def psi(history: Any, d: int) -> History:
@@ -99,4 +103,4 @@ def in_blocks(policy: Policy, idle: Policy, widths: Sequence[int], read: Callabl
 @construction
 def through_psi(policy: Policy, idle: Policy, d: int) -> Policy:
     """At a block's start, `policy` on ψ of the history. Inside a block, `idle` on the whole history."""
-    return in_blocks(policy, idle, (d,), read_block)
+    return in_blocks(policy, idle, (d,), _first_of_block)

@@ -165,7 +165,7 @@ def alike(a: Any, b: Any) -> bool:
         return True
     if isinstance(a, tuple) and isinstance(b, tuple):
         return len(a) == len(b) and all(map(alike, a, b)) and alike(opening_of(a), opening_of(b))
-    return not isinstance(a, Sealed) and not isinstance(b, Sealed) and a == b
+    return a._same(b) if isinstance(a, Sealed) else not isinstance(b, Sealed) and a == b
 
 
 class Belief:

@@ -41,7 +41,7 @@ def from_history(
     actions: Iterable[Any], predict: Callable[[Any, Any], Prediction], *, name: str = "mu", signed: bool = False
 ) -> Environment:
     """The environment `predict(history, action)`. It must answer on impossible histories too."""
-    return automaton(actions, (), predict, lambda past, *step: (*past, Step(*step)), name=name, signed=signed)
+    return automaton(actions, (), predict, lambda past, *step: past + (Step(*step),), name=name, signed=signed)  # noqa: RUF005
 
 
 def iid(arms: Mapping[Any, Mapping[Any, Any]], *, name: str = "mu") -> Environment:

@@ -29,7 +29,7 @@ class Policy(Made):
     def __init__(
         self,
         act: Callable[[Any], Any],
-        update: Callable[[Any, Any, Any, Any], Any] = lambda past, *step: (*past, Step(*step)),
+        update: Callable[[Any, Any, Any, Any], Any] = lambda past, *step: past + (Step(*step),),  # noqa: RUF005
         start: Callable[[Any], Any] = lambda _: (),
         *,
         name: str = "pi",

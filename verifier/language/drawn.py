@@ -53,10 +53,11 @@ class DrawnMachine(Derived):
     def __init__(
         self, store: Store, name: str, alphabets: Sequence[Any], semimeasure: bool, vertex: bool, states: int
     ) -> None:
-        start = store.row(name, (), [range(states)], False, vertex)
+        hidden = range(states) if isinstance(states, int) else states
+        start = store.row(name, (), [hidden], False, vertex)
         super().__init__(alphabets[0], [(state, weight) for (state,), weight in start], signed=False)
         self.recipe = Recipe(name)
-        letters = [*alphabets[1:], range(states)]
+        letters = [*alphabets[1:], hidden]
         self._row: Callable[..., Any] = lambda state, action: store.row(
             name, (state, action), letters, semimeasure, vertex
         )

@@ -139,10 +139,10 @@ def posterior(xi: Mixture, nu: Environment, h: Any) -> Term:
 def weighted_V(mu: Environment, pi: Policy, gamma: Any, m: Any, h: Any) -> Term:
     """P(h)·V(h). Nothing is divided, so `h` need not be assumed possible."""
     h = as_history(h)
-    return _Weighted("*", P(mu, h), V(mu, pi, gamma, m, h))
+    return Weighted("*", P(mu, h), V(mu, pi, gamma, m, h))
 
 
-class _Weighted(Term):
+class Weighted(Term):
     __slots__ = ()
 
     def evaluate(self, special: Meanings | None = None) -> Any:
@@ -164,9 +164,13 @@ class OptimalActions:
             as_history(h),
         )
 
+    def worth(self, a: Any) -> Term:
+        """Q* of `a`."""
+        return Qstar(*self.query, a)
+
     def includes(self, a: Any) -> Formula:
         """The formula that `a` is optimal."""
-        return Qstar(*self.query, a) >= Vstar(*self.query)
+        return self.worth(a) >= Vstar(*self.query)
 
     @property
     def actions(self) -> tuple[Any, ...]:

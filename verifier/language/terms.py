@@ -113,7 +113,8 @@ class Term(Node):
         return Term("abs", self)
 
     def __scalar__(self) -> Scalar:
-        return self.evaluate()
+        recorded = tape.current.get()
+        return recorded.scalar_of(self) if recorded and recorded.scalar_of else self.evaluate()
 
     @property
     def expr(self) -> Any:

@@ -210,12 +210,10 @@ class World(Settled):
         if low is not None and high is not None and low >= high:
             raise IllFormed(f"the bounds of {name} leave it no room; its least value must be below its greatest")
         domain = self._record.domains[name] = Reals(low, low_sign, high, high_sign)
-        store, shape = self._store, domain.shape
+        shape = domain.shape
 
         def value(*context: Any) -> Scalar:
-            if isinstance(self._case, _Largest):  # outside a claim the symbol is read, so it must be the number itself
-                return store.numbers(name, context, Shape(("",)))[0]
-            return domain.value(store.numbers(name, context, shape))
+            return self._real(name, context, domain)
 
         opening = f"{'[' if low_sign == '>=' else '('}{low if low_sign else '−∞'}"
         closing = f"{high if high_sign else '∞'}{']' if high_sign == '>=' else ')'}"
@@ -225,6 +223,11 @@ class World(Settled):
         if noun == "real":
             self._record.values[name] = apply()
         return apply
+
+    def _real(self, name: str, context: tuple[Any, ...], domain: Reals) -> Scalar:
+        if isinstance(self._case, _Largest):  # outside a claim the symbol is read, so it must be the number itself
+            return self._store.numbers(name, context, Shape(("",)))[0]
+        return domain.value(self._store.numbers(name, context, domain.shape))
 
     def distribution(
         self, name: str, outcomes: Iterable[Any], *, semimeasure: bool = False, positive: bool = False

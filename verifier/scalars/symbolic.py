@@ -173,6 +173,8 @@ def maximum(options: Iterable[Scalar]) -> Scalar:
 def power(base: Scalar, exponent: Any) -> Scalar:
     """`base` to a whole `exponent`."""
     whole = exact(exponent)
+    if hasattr(type(whole), "as_exponent"):  # it stands for any whole number
+        return whole.as_exponent(base)
     if not is_number(whole) or whole.denominator != 1:
         raise IllFormed("an exponent must be a whole number")
     if whole < 0:

@@ -39,6 +39,8 @@ class Tape:
     """How many "there exists" are being built."""
     opaque: bool = False
     """Whether states, actions and percepts are opaque, so that nothing can be cached under them."""
+    scalar_of: Callable[[Any], Any] | None = None
+    """In an opaque run, the number that a machine gets for a term."""
 
 
 current: ContextVar[Tape | None] = ContextVar("tape", default=None)
@@ -74,7 +76,7 @@ def concretise(what: str) -> NoReturn:
 
 def _refusal(verb: str) -> Callable[..., NoReturn]:
     def refuse(self: "Sealed", *_: object) -> NoReturn:
-        concretise(f"{self._noun} was {verb}")
+        self._refuse(verb)
 
     return refuse
 
@@ -84,6 +86,13 @@ class Sealed:
 
     __slots__ = ()
     _noun = "a symbol"
+
+    def _refuse(self, verb: str) -> NoReturn:
+        concretise(f"{self._noun} was {verb}")
+
+    def _same(self, other: object) -> bool:
+        """Whether it plainly stands for what `other` does. That is no concretisation."""
+        return self is other
 
     __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = _refusal("compared")
     __hash__ = _refusal("used as a key")

@@ -1,0 +1,262 @@
+"""The world in which every draw is a symbol of the statement, and every size is any size."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Hashable, Iterable
+from collections.abc import Sequence as Listing
+from typing import Any
+
+from verifier.core.history import opening_of
+from verifier.core.recipe import Recipe
+from verifier.language import domains
+from verifier.language.binders import bind, sum_over
+from verifier.language.body import Record
+from verifier.language.cases import Case
+from verifier.language.claim import Scope
+from verifier.language.quantities import chance
+from verifier.language.stores import Shape, Store
+from verifier.language.terms import Formula, Term, defined, term
+from verifier.language.world import Letters, World
+from verifier.scalars import tape
+from verifier.scalars.symbolic import ONE, ZERO, Scalar, Symbolic
+from verifier.tracing.generic import logic
+from verifier.tracing.generic.builder import AbstractSet, Builder
+from verifier.tracing.generic.histories import Alphabet, Histories, domain_of, letters
+from verifier.tracing.generic.logic import OutOfReach, Tree
+from verifier.tracing.generic.stand_ins import (
+    UNIT,
+    Domain,
+    Letter,
+    Opaque,
+    Past,
+    Real,
+    StandIn,
+    Whole,
+    argument_term,
+    is_history,
+    letter_term,
+    real_term,
+    sequence_term,
+)
+
+ALPHABETS = {"actions": ("A", (0,), False), "observations": ("O", (0,), False), "rewards": ("R", (ZERO, ONE), True)}
+"""The name of each, the letters that it always has, and whether they are numbers from 0 to 1."""
+_BOUNDS = {("low", ">="): "at_least", ("low", ">"): "above", ("high", ">="): "at_most", ("high", ">"): "below"}
+
+
+class StandIns(Store):
+    """Each number is a drawn function or row, applied to the terms of its context."""
+
+    def __init__(self, builder: Builder) -> None:
+        super().__init__()
+        self.builder, self.tape = builder, tape.Tape(opaque=True)
+        self.domains: dict[str, domains.Domain] = {}
+        self.summed: set[str] = set()
+        """The variables that stand for any outcome of a row. What mentions one is to be summed over it."""
+        self._rows: dict[Tree, list[tuple[tuple[Any, ...], Scalar]]] = {}
+
+    def key(self, thing: Any) -> Hashable:
+        if isinstance(thing, tuple):
+            return "tuple", self.key(opening_of(thing)), *map(self.key, thing)
+        if isinstance(thing, StandIn | Symbolic):
+            return "term", thing.term if isinstance(thing, StandIn) else real_term(thing)
+        return "plain", thing
+
+    def applied(self, name: str, context: tuple[object, ...], kind: str, **entries: object) -> Tree:
+        """The drawn function or row `name`, in `context`. It is another symbol for arguments of another type."""
+        signature = tuple(map(is_history, context))
+        symbol = self.builder.draw(name, (name, signature), kind, of=("any",) * len(context), **entries)
+        return logic.app(symbol, *map(argument_term, context))
+
+    def real(self, name: str, context: tuple[object, ...], domain: domains.Reals) -> Real:
+        """The value in `context` of a drawn function with these bounds."""
+        ends = ("low", domain.low, domain.low_sign), ("high", domain.high, domain.high_sign)
+        bounds = {_BOUNDS[end, sign]: str(value) for end, value, sign in ends if sign}
+        unit = len(bounds) == 2 and domain.low >= 0 and domain.high <= 1
+        return Real(self.applied(name, context, "function", **bounds), UNIT if unit else None)
+
+    def chances(self, name: str, context: tuple[object, ...], over: Iterable[Alphabet], **options: bool) -> Tree:
+        """The drawn row `name` in `context`. It is still to be given an outcome."""
+        flags = {option: True for option, holds in options.items() if holds}
+        return self.applied(name, context, "row", over=tuple(domain_of(x).term for x in over), **flags)
+
+    def numbers(self, name: str, context: tuple[Any, ...], shape: Shape) -> tuple[Scalar, ...]:
+        if isinstance(domain := self.domains.get(name), domains.Distributions):
+            outcomes = tuple(domain.outcomes)
+            row = self.chances(name, context, [outcomes], semimeasure=domain.semimeasure, positive=domain.positive)
+            return tuple(Real((*row, letter_term(outcome)), UNIT) for outcome in outcomes)
+        if shape != Shape((">=",)):
+            raise OutOfReach(f"there is no symbol for the numbers of {name}")
+        return (self.real(name, context, domains.Reals(ZERO, ">=")),)
+
+    def row(
+        self, name: str, context: tuple[Any, ...], alphabets: Listing[Any], semimeasure: bool, vertex: bool
+    ) -> list[tuple[tuple[Any, ...], Scalar]]:
+        listed = [x if isinstance(x, AbstractSet) else tuple(x) for x in alphabets]
+        stem = name if context or isinstance(self.domains.get(name), domains.Policies) else f"{name}.initial"
+        row = self.chances(stem, context, listed, semimeasure=semimeasure, deterministic=vertex)
+        if row not in self._rows:
+            outcomes = letters(self.builder, listed, (domain_of(x).term[1][0][0].lower() for x in listed))
+            self._rows[row] = [(xs, Real((*row, *map(letter_term, xs)), UNIT)) for xs in outcomes]
+            self.summed.update(x.term[1] for x in outcomes[0] if isinstance(x, StandIn))
+        return self._rows[row]
+
+    def origin(self, name: str) -> Past:
+        return Past(logic.EMPTY)
+
+    def remember(self, name: str, past: Past, items: tuple[Any, ...]) -> Past:
+        return Past(sequence_term(past.term, [items if len(items) > 1 else items[0]]))
+
+
+class Row(Opaque):
+    """A drawn distribution over a set of any size. `term` is still to be given an outcome."""
+
+    _noun = "a distribution over a set of any size"
+
+    def __init__(self, term: Tree, outcomes: AbstractSet, semimeasure: bool, recipe: Recipe) -> None:
+        self.term, self.outcomes, self.semimeasure, self._recipe = term, outcomes, semimeasure, recipe
+        self.domain = outcomes.elements
+
+    def __getitem__(self, outcome: object) -> Term:  # type: ignore[override]
+        _ = outcome in self.outcomes  # it refuses unless the answer is yes
+        probability = term(Real((*self.term, letter_term(outcome)), UNIT))
+        return defined(self._recipe.name, (outcome, *self._recipe.args), probability)
+
+
+class GenericWorld(World):
+    """Horizons, histories and sets are of any size, except the alphabets that are `listed`, as the scope has them."""
+
+    _store: StandIns
+
+    def __init__(self, scope: Scope, case: Case, store: StandIns, record: Record, listed: Collection[str]) -> None:
+        super().__init__(scope, case, store, record)
+        self._builder, self._listed_kinds = store.builder, listed
+        self._fresh = 0
+        store.domains = record.domains
+
+    def horizon(self, name: str = "m", *, at_least: int = 1, checked_to: int | None = None) -> Any:
+        self._describe(name, "horizon" + (f" from {at_least}" if at_least != 1 else ""), at_least)
+        if type(at_least) is not int or at_least < 0:
+            raise OutOfReach(f"the least value of {name} is no fixed whole number")
+        self._record.domains[name], self._record.sizes["horizon"] = domains.Horizons(at_least), None
+        symbol = self._store.applied(name, (), "function", values="nat", at_least=str(at_least))
+        self._record.values[name] = m = Whole({symbol: 1}, 0, Recipe(name))
+        return m
+
+    def history(
+        self,
+        name: str = "h",
+        *,
+        before: Any = None,
+        checked_to: int | None = None,
+        actions: Letters = None,
+        observations: Letters = None,
+        rewards: Letters = None,
+    ) -> Any:
+        alphabets, is_new = self._alphabets(actions, observations, rewards), name not in self._specs
+        self._describe(
+            name, "history" + ("" if before is None else " that ends before the horizon"), (alphabets, before)
+        )
+        self._record.domains[name], self._record.sizes["history"] = domains.Histories(alphabets, before), None
+        histories = Histories(self._builder, alphabets)
+        self._record.values[name] = h = histories.element(
+            self._store.applied(name, (), "function", values=histories.term), name
+        )
+        if before is not None and is_new:
+            if (self._record.asserted or self._builder.mapping) and not self._is_positive(before):
+                raise OutOfReach(f"{name} is drawn after a yield, and there may be no such history")
+            formula = ("<", ("length", h.term), letter_term(before))
+            self._builder.assumptions.append({"formula": formula, "says": f"{name} ends before the horizon"})
+        return h
+
+    def _is_positive(self, count: int | Whole) -> bool:
+        if not isinstance(count, Whole):
+            return count > 0
+        least = [(int(self._builder.draws[x[1]]["at_least"]), k) for x, k in count.multiples.items() if x[0] == "app"]
+        rising = len(least) == len(count.multiples) and all(k > 0 for _, k in least)
+        return rising and sum(x * k for x, k in least) + count.constant > 0
+
+    def kernel(self, name: str, outcomes: Any, *, semimeasure: bool = False, positive: bool = False) -> Any:
+        if not isinstance(outcomes, AbstractSet):
+            return super().kernel(name, outcomes, semimeasure=semimeasure, positive=positive)
+        noun = f"{'positive ' * positive}{'semimeasure' if semimeasure else 'distribution'}"
+        self._describe(name, f"function that gives a {noun} on the {outcomes.kind}", outcomes)
+        self._record.general = True
+
+        def row(*context: object) -> Row:
+            chances = self._store.chances(name, context, [outcomes], semimeasure=semimeasure, positive=positive)
+            return Row(chances, outcomes, semimeasure, Recipe(name, context))
+
+        return row
+
+    def fresh(self, name: str, kind: str) -> Callable[[], Any]:
+        alphabet = self._alphabet(kind, None)
+        self._describe(name, f"sequence of {kind}", kind)
+
+        def letter() -> Letter | Real:
+            """In a map, a function of what precedes the step: that is another history at each step."""
+            builder = self._builder
+            if builder.has_binders or len(builder.mapping) > 1 or builder.running > len(builder.mapping):
+                raise OutOfReach(f"{name} is called for each element of a set, or by a machine")
+            self._fresh += 1
+            pasts, domain = [past for _, past in builder.mapping], domain_of(alphabet)
+            symbol = builder.draw(name, (name, self._fresh), "function", of=("any",) * len(pasts), values=domain.term)
+            return _element(logic.app(symbol, *pasts), domain)
+
+        return letter
+
+    def _real(self, name: str, context: tuple[Any, ...], domain: domains.Reals) -> Scalar:
+        return self._store.real(name, context, domain)
+
+    def _bit(self, name: str, reward: Scalar) -> Scalar:
+        bits = Domain.of((ZERO, ONE))
+        return Real(self._store.applied(name, (reward,), "function", values=bits.term), bits)
+
+    def _assume_within(self, nu: Any, alphabets: Any, mu: Any, epsilon: Any, m: Any) -> None:
+        def close(h: Any, a: object) -> Formula:
+            gaps = sum_over(*alphabets[1:], lambda o, r: abs(chance(mu, h, a, o, r) - chance(nu, h, a, o, r)))
+            elsewhere = chance(mu, h, a) - sum_over(*alphabets[1:], lambda o, r: chance(mu, h, a, o, r))
+            distance = (gaps + elsewhere + abs(chance(mu, h, a) - chance(nu, h, a))) / 2
+            return (term(h.length()) < m).implies(distance <= epsilon)
+
+        everywhere = bind(
+            "all",
+            "h",
+            Histories(self._builder, alphabets),
+            lambda h: bind("all", "a", alphabets[0], lambda a: close(h, a)),
+        )
+        self.assume(defined("within", (mu, nu, epsilon, m), everywhere), "one-step total variation")
+
+    def _admit(self, assumption: Formula) -> None:
+        if self._builder.running:
+            raise OutOfReach("an assumption is made by a machine, or for each step of a history")
+
+    def _size(self, kind: str, least: int, name: str = "", checked_to: int | None = None) -> Any:
+        if kind == "states" and not name and "hidden states" not in self._listed_kinds:
+            return self._builder.set("hidden states", "S")
+        return super()._size(kind, least, name, checked_to)
+
+    def _listed(self, kind: str) -> Any:
+        if kind in self._listed_kinds or kind not in ALPHABETS:
+            return super()._listed(kind)
+        return self._builder.set(kind, *ALPHABETS[kind])
+
+    def _alphabet(self, kind: str, given: Any) -> Any:
+        if isinstance(given, AbstractSet) and (given.elements.unit or kind != "rewards"):
+            return given
+        return super()._alphabet(kind, given)
+
+    def _any(self, key: Hashable, options: Any) -> Any:
+        if not isinstance(options, AbstractSet):
+            if not options:
+                raise OutOfReach(f"{key} is drawn from nothing")
+            return super()._any(key, options)
+        letter = options.element(self._store.applied(str(key), (), "function", values=options.term))
+        letter.recipe = Recipe(str(key))
+        return letter
+
+
+def _element(term: Tree, domain: Domain) -> Letter | Real:
+    if None in domain.members:
+        raise OutOfReach("a fresh letter may be the blank")
+    return Real(term, domain) if domain.unit else Letter(term, domain)
