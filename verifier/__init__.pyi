@@ -53,6 +53,7 @@ from .language.claim import Paper as Paper
 from .language.claim import Plot as Plot
 from .language.claim import Scope as Scope
 from .language.claim import claim as claim
+from .language.completion import completion as completion
 from .language.derivatives import derivative as derivative
 from .language.distributions import entropy as entropy
 from .language.distributions import kl as kl

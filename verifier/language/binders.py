@@ -48,6 +48,9 @@ class Universe(Protocol):
     def outcome(self, distribution: Any, names: Sequence[str]) -> tuple[object, ...]:
         """Fresh variables for the parts of any outcome of `distribution`."""
 
+    def mass(self, chances: Sequence[Scalar]) -> Scalar:
+        """The total of a machine's row, in which one chance may stand for those of many outcomes."""
+
 
 universe: ContextVar[Universe | None] = ContextVar("universe", default=None)
 """It is set during a trace for all sizes."""

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from verifier.decide import logic
+from verifier.decide.conditionals import without_conditionals
 from verifier.decide.decider import Decider
 from verifier.decide.logic import Fact
 from verifier.errors import IllFormed, InputError, TooLarge
@@ -122,8 +123,8 @@ class Bounded:
         )
 
     def _prove(self, said: Statement, store: Symbols) -> bool:
-        assumed, case = said.assumed, said.case
-        doubts = [part for part in logic.conjuncts(said.goal) if not self.decider.certify(part, assumed)]
+        (goal, assumed), case = without_conditionals(said.goal, said.assumed, self.decider), said.case
+        doubts = [part for part in logic.conjuncts(goal) if not self.decider.certify(part, assumed)]
         if doubts and said.record.cited:
             assumed = logic.every([assumed, *(self._lemma(cited, said) for cited in said.record.cited)])
         return all(self._attack(case, store, part, assumed, lambda: "no method settled a formula") for part in doubts)

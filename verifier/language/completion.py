@@ -1,0 +1,45 @@
+"""A semimeasure made a measure, by a state that takes the missing mass."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from verifier.constructions.rules import Derived
+from verifier.core.environment import Branch, Environment
+from verifier.core.history import BLANK
+from verifier.core.recipe import construction
+from verifier.errors import IllFormed
+from verifier.language.binders import universe
+from verifier.language.quantities import as_environment
+from verifier.scalars.symbolic import ONE, Scalar, exact, is_nil, total
+
+ALIVE, DEAD = "alive", ("dead",)
+
+
+class _Completion(Derived):
+    def __init__(self, source: Environment, reward: Scalar) -> None:
+        super().__init__(source.actions, [s._replace(state=(ALIVE, s.state)) for s in source.start], source.signed)
+        self._source, self._reward = source, reward
+        if source.after is not None:
+            self.after = self._after
+
+    def _branches(self, state: Any, action: Any) -> tuple[Branch, ...]:
+        row = () if state[0] != ALIVE else self._source._source_branches(state[1], action)
+        if any(b.observation is BLANK and b.shown is BLANK for b in row):
+            raise IllFormed(f"{self._source.where(state[1], action)}: a step that shows nothing looks like death")
+        chances = [b.probability for b in row]
+        missing = ONE - (total(chances) if (sizes := universe.get()) is None else sizes.mass(chances))
+        death = [] if is_nil(missing) else [Branch(BLANK, self._reward, missing, DEAD, BLANK)]
+        return (*(b._replace(state=(ALIVE, b.state)) for b in row), *death)
+
+    def _after(self, state: Any, action: Any, observation: Any, shown: Any) -> Any:
+        assert self._source.after is not None
+        if state[0] != ALIVE or (observation is BLANK and shown is BLANK):
+            return DEAD
+        return ALIVE, self._source.after(state[1], action, observation, shown)
+
+
+@construction
+def completion(mu: Environment, reward: Any = 0) -> Environment:
+    """`mu`, with the mass that a step misses sent to a state that shows nothing, and pays `reward` for ever."""
+    return _Completion(as_environment(mu), exact(reward))
