@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 
 from .forms import Forms, Scope, is_finite
 from .polynomials import Polynomial, add, as_atom, multiply
@@ -26,7 +25,7 @@ from .syntax import (
 from .theory import Theory, options
 
 FORMAT = 1
-STEPS = ("have", "apply", "fix", "assume", "obtain", "witness", "contradict", "rewrite", "supremum")
+STEPS = ("have", "apply", "fix", "assume", "obtain", "witness", "choose", "contradict", "rewrite", "supremum")
 ENDS = ("known", "both", "either", "cases", "induction", "sum")
 """The rules that end a proof."""
 
@@ -38,7 +37,7 @@ class Branch:
         self.forms, self.facts, self.goal = forms, facts, positive(goal)
 
     def fork(self, goal: Tree) -> Branch:
-        return Branch(self.forms.fork(), copy.copy(self.facts), goal)
+        return Branch(self.forms.fork(), dict(self.facts), goal)
 
     def prove(self, proof: Tree) -> None:
         for place, step in enumerate(proof, 1):
@@ -125,6 +124,10 @@ class Branch:
 
     def _witness(self, step: Tree) -> None:
         self.goal = self._instance("exists", self.goal, step["with"])
+
+    def _choose(self, step: Tree) -> None:
+        need(self.goal[0] == "or", "the goal has no alternatives")
+        self.goal = self.goal[1:][step["place"]]
 
     def _contradict(self, step: Tree) -> None:
         self.learn(step["name"], negate(self.goal))

@@ -1,0 +1,87 @@
+"""Conditions that the facts settle, and the cases of those that they do not."""
+
+from collections.abc import Iterator
+
+from verifier.prove.unbounded.algebra import Atom, Poly, Tree
+from verifier.prove.unbounded.context import Context, Proof, Tactic, term
+from verifier.prove.unbounded.formulas import opposite
+
+SETTLED = {"==": ("if.equal", "if.unequal"), ">=": ("if.at_least", "if.below")}
+
+
+def substitute(context: Context, fact: str) -> None:
+    """If `fact` gives a letter, a history or a whole number in terms of others, read it so from now on."""
+    if (known := context.facts.get(fact)) is None:
+        parts = [name for name in context.facts if name.startswith(f"{fact}.")]
+        for part in parts:
+            substitute(context, part)
+        return None
+    if known.binders or known.premise or known.op != "==":
+        return None
+    for atom in known.pattern.atoms:
+        if atom.op == "app" and (c := known.pattern.get((atom,))):
+            image = atom.poly - known.pattern.scaled(1 / c)
+            fits = image.made if atom.domain == "any" else context.forms.member(image, atom.domain)
+            if fits and atom not in image.deep():
+                solved = ("==", context.table.quote(atom.poly), context.table.quote(image))
+                proof = [{"rule": "sum", "terms": [term(str(1 / c), [fact])]}]
+                return context.rewrite(context.step("have", "solved", solved, formula=solved, proof=proof))
+    return None
+
+
+def settle(context: Context, gap: Poly, aside: Tactic) -> bool:
+    """Give a condition in `gap` its value, if the facts decide one."""
+    for test in _tests(gap):
+        if (key := ("tried", test, len(context.known))) not in context.notes:
+            for fact in SETTLED[test.op]:
+                if name := context.apply(fact, context.table.condition(test)[1:], aside):
+                    context.rewrite(name)
+                    return True
+            context.notes[key] = None
+    return False
+
+
+def _tests(gap: Poly) -> list[Atom]:
+    return [atom for atom in gap.deep() if atom < 0 and not atom.free]
+
+
+def listed(context: Context, gap: Poly) -> str | None:
+    """The fact that lists the values of a constant in `gap`."""
+    for atom in gap.deep():
+        if atom.op == "app" and atom.domain[0] == "list" and not atom.free:
+            fact = f"{atom.label}.options"
+            return context.apply(fact, list(map(context.table.quote, atom.args))) if atom.args else fact
+    return None
+
+
+def _alternatives(context: Context, gap: Poly) -> Iterator[tuple[str, Tree]]:
+    for test in _tests(gap):
+        yield "cases", context.table.condition(test)
+    for name, formula in reversed(context.known.items()):
+        if formula[0] in ("or", "!=") and not name.endswith((".best", ".options")):
+            yield "either", name
+    for name, formula in reversed(context.known.items()):
+        if formula[0] == "implies" and not name.endswith(".equation"):
+            yield "implies", name
+
+
+def split(context: Context, goal: Tree, gap: Poly, tactic: Tactic, fact: str | None = None) -> Proof | None:
+    """Prove `goal` in each case of `fact`, or else of the first condition or fact that has not been split on."""
+    unused = (x for x in _alternatives(context, gap) if ("split", x) not in context.notes)
+    kind, subject = chosen = ("either", fact) if fact else next(unused, ("", ""))
+    if not kind:
+        return None
+    context.notes["split", chosen] = None
+
+    def prove(inner: Context, case: str) -> Proof | None:
+        if kind == "implies" and inner.known[case] != opposite(context.known[subject][1]):
+            inner.apply(subject, (), lambda premise, _: premise.finish("known", fact=case))
+        inner.notes["cases"] = (*inner.notes.get("cases", ()), case)
+        substitute(inner, case)
+        return tactic(inner, goal)
+
+    if kind == "either":
+        op, *parts = context.known[subject]
+        return context.split(kind, parts if op == "or" else [(">", *parts), ("<", *parts)], prove, fact=subject)
+    formula = subject if kind == "cases" else context.known[subject][1]
+    return context.split("cases", [formula, opposite(formula)], prove, formula=formula)

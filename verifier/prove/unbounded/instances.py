@@ -1,0 +1,133 @@
+"""The instances of known facts that bear on a monomial, and why a multiplier is not negative."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator
+from itertools import groupby
+from typing import NamedTuple
+
+from verifier.prove.unbounded.algebra import Atom, Monomial, Poly, Tree, without
+from verifier.prove.unbounded.context import Context, Fact, Proof, Tactic, term
+from verifier.prove.unbounded.formulas import put
+from verifier.prove.unbounded.matching import head
+
+Use = tuple[str, tuple[Poly, ...]]
+"""The name of a fact, and its arguments."""
+
+
+class Sign(NamedTuple):
+    """Something is the sum, `over` some variables, of a product of facts. They are all `strict`, or not."""
+
+    over: Monomial = ()
+    uses: tuple[Use, ...] = ()
+    strict: bool = True
+
+    def times(self, other: Sign) -> Sign:
+        """The same for a product."""
+        return Sign(self.over + other.over, self.uses + other.uses, self.strict and other.strict)
+
+
+class Instances:
+    """Looks facts up in `context`. `aside` proves premises, and signs that no fact gives."""
+
+    def __init__(self, context: Context, aside: Tactic | None) -> None:
+        self.context, self._aside = context, aside
+        self._index: dict[Hashable, list[tuple[Fact, Monomial]]] = {}
+        self._found: dict[Monomial, list[tuple[Fact, tuple[Poly, ...], Poly]]] = {}
+        self._signs: dict[Atom, Sign | None] = {}
+        for fact in context.facts.values():
+            for key, monomial in fact.triggers:
+                self._index.setdefault(key, []).append((fact, monomial))
+
+    def about(self, monomial: Monomial) -> list[tuple[Fact, tuple[Poly, ...], Poly]]:
+        """The (fact, arguments, gap) of each instance that may have a divisor of `monomial` among its monomials."""
+        if monomial not in self._found:
+            keys = dict.fromkeys([*map(head, monomial), *(("member", x.domain) for x in monomial)])
+            candidates = (entry for key in keys for entry in self._index.get(key, ()))
+            uses = dict.fromkeys(
+                (fact, args) for fact, pattern in candidates for args in fact.matches(pattern, monomial)
+            )
+            self.context.problem.spend(1 + len(uses))
+            self._found[monomial] = [(fact, args, fact.instance(args)) for fact, args in uses]
+        return self._found[monomial]
+
+    def use(self, fact: Fact, args: tuple[Poly, ...]) -> Use | None:
+        """How a sum cites an instance. One with a premise becomes a lemma first, if the premise can be shown."""
+        if fact.premise is None:
+            return fact.name, args
+        context, table = self.context, self.context.table
+        variables = sorted(frozenset().union(*(x.free for x in args)))
+        binders, terms = table.binders(variables), list(map(table.quote, args))
+
+        def discharge(inner: Context, goal: Tree) -> Proof | None:
+            images = dict(zip((x for x, _ in binders), inner.fix(goal)[1], strict=True))
+            name = inner.apply(fact.name, [put(x, images) for x in terms], self._aside)
+            return inner.finish("sum", terms=[term("1", [name])]) if name else None
+
+        if (key := ("instance", fact.name, args)) not in context.notes:
+            if self._aside is None:
+                return None
+            context.notes[key] = None
+            context.notes[key] = context.have(context.formula(fact.op, fact.instance(args), variables), discharge)
+        return (name, tuple(x.poly for x in variables)) if (name := context.notes[key]) else None
+
+    def sign(self, monomial: Monomial, thorough: bool = False) -> Sign | None:
+        """Why `monomial` is not negative. If `thorough`, lemmas are tried for the factors that no fact is about."""
+        whole = Sign()
+        for atom, copies in groupby(monomial):
+            count = len(list(copies))
+            sign = self._sign(atom) or (self._proved_sign(atom) if thorough and count % 2 else None)
+            if sign and (count == 1 or not sign.over):
+                whole = whole.times(Sign(sign.over, sign.uses * count, sign.strict))
+            elif count % 2 and not sign:
+                return None
+            else:
+                whole = whole.times(Sign((), (("square", (atom.poly,)),) * (count // 2), False))
+                whole = whole.times(sign) if sign and count % 2 else whole
+        return whole
+
+    def _sign(self, atom: Atom) -> Sign | None:
+        if atom not in self._signs:
+            self._signs[atom] = self._plain_sign(atom)
+        return self._signs[atom]
+
+    def _plain_sign(self, atom: Atom) -> Sign | None:
+        stated = [
+            (f, args) for f, args, gap in self.about((atom,)) if gap.atom == atom and f.op != "==" and not f.premise
+        ]
+        if stated:
+            fact, args = min(stated, key=lambda use: use[0].op != ">")
+            return Sign((), ((fact.name, args),), fact.op == ">")
+        if atom < 0 or atom.domain == "nat":
+            return Sign((), (("square" if atom < 0 else "natural", (atom.poly,)),), False)
+        if atom.op == "sum":
+            x = self.context.table.fresh(atom.bound[0].domain)
+            (inside,) = self.context.table.opened(atom, x)
+            return (sign := self.sign(inside)) and Sign((x,)).times(sign)
+        return None
+
+    def _proved_sign(self, atom: Atom) -> Sign | None:
+        context, variables = self.context, sorted(atom.free)
+        if self._aside is None or atom.op == "var" or (atom.op == "app" and not self.about((atom,))):
+            return None
+        if (key := ("sign", atom)) not in context.notes:
+            context.notes[key] = None
+            context.notes[key] = context.have(context.formula(">=", atom.poly, variables), self._aside, "sign", 0)
+        name = context.notes[key]
+        return Sign((), ((name, tuple(x.poly for x in variables)),), False) if name else None
+
+    def levels(self, monomial: Monomial, path: tuple[tuple[Monomial, Atom], ...] = ()) -> Iterator[Level]:
+        """`monomial`, and the summand of each sum in it, however deep."""
+        yield Level(path, monomial)
+        table = self.context.table
+        for atom in dict.fromkeys(x for x in monomial if x.op == "sum"):
+            x = table.variable(atom.bound[0].domain, [y for _, y in path])
+            (inside,) = table.opened(atom, x)
+            yield from self.levels(inside, (*path, (without(monomial, (atom,)) or (), x)))
+
+
+class Level(NamedTuple):
+    """A summand, under a `path` of sums: for each, the factors beside it and its variable, the outermost first."""
+
+    path: tuple[tuple[Monomial, Atom], ...]
+    monomial: Monomial

@@ -1,0 +1,102 @@
+"""Maxima and suprema. Each is a bound, and one that the goal must bound from above gives way to what attains it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from verifier.prove.unbounded.algebra import Atom, Monomial, Poly, Tree
+from verifier.prove.unbounded.context import Context, Proof, Tactic, term
+from verifier.prove.unbounded.formulas import for_all
+from verifier.prove.unbounded.matching import Matcher, head
+
+COST = 1
+
+
+class Maximum(NamedTuple):
+    """`atom`, for all values of its free `variables`; `name`.bound and the fact `best` say what it is."""
+
+    variables: Monomial
+    atom: Atom
+    name: str
+    best: str
+
+
+def is_finite(domain: Tree) -> bool:
+    """Whether `domain` has finitely many members."""
+    return domain[0] in ("set", "list")
+
+
+def _outermost(context: Context, poly: Poly) -> Iterator[Atom]:
+    for atom in poly.atoms:
+        if atom.op == "max" or (atom.op == "sup" and is_finite(atom.bound[0].domain)):
+            yield atom
+        elif atom.op == "sum":
+            x = context.table.variable(atom.bound[0].domain, atom.free)
+            yield from _outermost(context, context.table.opened(atom, x))
+
+
+def _instance_of(context: Context, atom: Atom) -> tuple[Maximum, list[Poly]] | None:
+    for known in context.notes.get(("maximum", head(atom)), ()):
+        for binding in Matcher(context.forms, known.variables).factors((known.atom,), (atom,), {}):
+            if len(binding) == len(known.variables) and context.forms.substitute(known.atom.poly, binding).atom == atom:
+                return known, [binding[x] for x in known.variables]
+    return None
+
+
+def describe(context: Context, atom: Atom, cost: int = COST) -> tuple[Maximum, list[Poly]]:
+    """The facts about a maximum, which are learnt now unless it is an instance of one that is known."""
+    if found := _instance_of(context, atom):
+        return found
+    variables, name = tuple(sorted(atom.free)), context.problem.name("maximum")
+    over, whole = context.table.binders(variables), context.table.quote(atom.poly)
+    context.steps.append({"rule": "supremum", "name": name, "term": whole, **({"over": over} if over else {})})
+    if atom.op == "max":
+        bound: Tree = ("and", *((">=", whole, x) for x in whole[1:]))
+        best: Tree = ("or", *(("==", whole, x) for x in whole[1:]))
+    else:
+        bound, best = ("forall", whole[1], (">=", whole, whole[2])), ("exists", whole[1], ("==", whole, whole[2]))
+    context.learn(f"{name}.bound", for_all(over, bound), cost)
+    context.learn(f"{name}.best", for_all(over, best), cost)
+    made = Maximum(variables, atom, name, context.notes.get(("obtained", f"{name}.best"), f"{name}.best"))
+    context.notes["maximum", head(atom)] = (*context.notes.get(("maximum", head(atom)), ()), made)
+    return made, [x.poly for x in variables]
+
+
+def describe_all(context: Context, gap: Poly) -> None:
+    """Learn the facts about each maximum in the facts, in `gap`, and inside those."""
+    for extra in [], [gap]:
+        while new := extra + [f.pattern for name, f in context.facts.items() if ("opened", name) not in context.notes]:
+            context.notes |= dict.fromkeys(("opened", name) for name in context.facts)
+            for atom in [atom for poly in new for atom in _outermost(context, poly)]:
+                describe(context, atom)
+            extra = []
+
+
+def in_the_way(gap: Poly) -> Atom | None:
+    """A maximum that counts against the goal, at least where every other atom is 1/2."""
+    for atom in gap.atoms:
+        if atom.op == "max" or (atom.op == "sup" and is_finite(atom.bound[0].domain)):
+            weight = gap.cofactor(atom)
+            if atom not in weight.atoms and sum(c / 2 ** len(monomial) for monomial, c in weight.items()) < 0:
+                return atom
+    return None
+
+
+def attain(context: Context, op: str, gap: Poly, atom: Atom, tactic: Tactic) -> Proof | None:
+    """Prove the goal with each thing that may attain `atom` in its place."""
+    describe_all(context, gap)
+    known, args = describe(context, atom)
+    best, weight = known.best, gap.cofactor(atom)
+    if args:
+        best = context.apply(best, list(map(context.table.quote, args)), cost=COST) or best
+
+    def replaced(inner: Context, equation: str) -> Proof | None:
+        rest = gap - weight * inner.forms.gap(inner.known[equation], {})
+        if not (name := inner.have(inner.formula(op, rest), tactic, "attained")):
+            return None
+        return inner.finish("sum", terms=[term("1", [name]), term(inner.table.quote(weight), [equation])])
+
+    if atom.op == "sup":
+        return replaced(context, best)
+    return context.split("either", context.known[best][1:], replaced, fact=best)

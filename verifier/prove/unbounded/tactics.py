@@ -1,0 +1,126 @@
+"""The order in which things are tried on a goal."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from verifier.prove.unbounded import cases, endless, maxima, quotients
+from verifier.prove.unbounded.algebra import ZERO, Poly, Tree
+from verifier.prove.unbounded.columns import Columns, Effort
+from verifier.prove.unbounded.context import Context, Proof, term
+from verifier.prove.unbounded.formulas import COMPARISONS, FALSE, opposite, plain
+
+GLANCE, SHORT, BRIEF, FULL = Effort(12, 4), Effort(30, 6), Effort(100, 8), Effort(600, 12)
+
+
+@dataclass(frozen=True)
+class Prover:
+    """A tactic. It may go `splits` case splits deep, `asides` side goals deep, and `lemmas` inductions deep."""
+
+    effort: Effort = FULL
+    splits: int = 4
+    asides: int = 2
+    lemmas: int = 2
+
+    @property
+    def aside(self) -> Prover:
+        """The tactic for signs, premises and divisors."""
+        return Prover(GLANCE, 1, self.asides - 1, 0)
+
+    def __call__(self, context: Context, goal: Tree) -> Proof | None:
+        """The proof of `goal`, if one is found."""
+        goal = plain(goal)
+        context.problem.spend(5)
+        if same := next((name for name, formula in context.known.items() if formula == goal), None):
+            return context.finish("known", fact=same)
+        op = goal[0]
+        if op in COMPARISONS or goal == FALSE:
+            return self._compare(context, goal)
+        if op == "forall":
+            return self(context, context.fix(goal)[0])
+        if op == "implies":
+            cases.substitute(context, context.step("assume", "premise", goal[1]))
+            return self(context, goal[2])
+        if op == "and":
+            return self._each(context, goal[1:])
+        for strict in (">", "<") if op == "!=" else ():
+            if name := context.have((strict, *goal[1:]), self):
+                denial = context.step("contradict", "denial", opposite(goal))
+                return context.finish("sum", terms=[term("1", [name]), term("-1" if strict == ">" else "1", [denial])])
+        for place, part in enumerate(goal[1:] if op == "or" else ()):
+            (inner := context.fork()).steps = [*context.steps, {"rule": "choose", "place": place}]
+            if proof := self(inner, part):
+                return proof
+        denial = context.step("contradict", "denial", opposite(goal), 1)
+        context.notes["cases"] = (*context.notes.get("cases", ()), denial)
+        cases.substitute(context, denial)
+        return self(context, FALSE)
+
+    def _each(self, context: Context, parts: Tree) -> Proof | None:
+        proofs = []
+        for part in parts:
+            if not (name := context.have(part, self, "part")):
+                return None
+            proofs.append([{"rule": "known", "fact": name}])
+        return context.finish("both", proofs=proofs)
+
+    def _compare(self, context: Context, goal: Tree) -> Proof | None:
+        op, gap = (">", ZERO) if goal == FALSE else (goal[0].replace("<", ">"), context.forms.gap(goal, {}))
+        if not gap and op != ">":
+            return context.finish("sum", terms=[])
+        if fact := cases.listed(context, gap):
+            return cases.split(context, goal, gap, self, fact)
+        if self.asides:
+            if cases.settle(context, gap, self.aside):
+                return self._compare(context, goal)
+            if atom := quotients.reciprocal_in(gap):
+                possible, proof = quotients.clear_goal(context, op, gap, atom, self.aside, self)
+                if possible:
+                    return proof
+            quotients.clear_facts(context, self.aside)
+        if op != "==" and (atom := maxima.in_the_way(gap)):
+            return maxima.attain(context, op, gap, atom, self)
+        return self._search(context, goal, op, gap)
+
+    def _search(self, context: Context, goal: Tree, op: str, gap: Poly) -> Proof | None:
+        values = endless.values_in(context, gap) if self.lemmas else []
+        if proof := self._add_up(context, op, gap, min(SHORT, self.effort) if values else self.effort):
+            return proof
+        if op == "==":
+            if proof := self._both_ways(context, goal):
+                return proof
+        elif values and (proof := self._endless(context, op, gap)):
+            return proof
+        return cases.split(context, goal, gap, replace(self, splits=self.splits - 1)) if self.splits else None
+
+    def _both_ways(self, context: Context, goal: Tree) -> Proof | None:
+        proofs = []
+        for op in ">=", "<=":
+            proofs.append(replace(self, splits=0)(context.fork(), (op, *goal[1:])))
+            if proofs[-1] is None:
+                return None
+        return context.finish("both", proofs=proofs)
+
+    def _add_up(self, context: Context, op: str, gap: Poly, effort: Effort) -> Proof | None:
+        maxima.describe_all(context, gap)
+        columns = Columns(context, op, gap, self.aside if self.asides else None)
+        for case in context.notes.get("cases", ()) if op != "==" else ():
+            for name, fact in context.facts.items():
+                if name.partition(".")[0] == case and not fact.binders:
+                    columns.seed(fact.pattern)
+        return columns.search(effort)
+
+    def _endless(self, context: Context, op: str, gap: Poly) -> Proof | None:
+        direct = replace(self, lemmas=0, splits=0)
+        if proof := endless.at_worst(context, op, gap, replace(direct, effort=min(BRIEF, self.effort))):
+            return proof
+        if self.lemmas < 2:
+            return None
+        for conjecture in endless.conjectures(context, gap):
+            if ("tried", conjecture) not in context.notes:
+                context.notes["tried", conjecture] = context.have(conjecture, Prover(BRIEF, 0, 1, 1))
+        if proof := endless.at_worst(context, op, gap, direct) or self._add_up(context, op, gap, self.effort):
+            return proof
+        if endless.name_extremes(context, gap):
+            return self._add_up(context, op, gap, self.effort) or endless.at_worst(context, op, gap, direct)
+        return None
