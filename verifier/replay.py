@@ -8,6 +8,7 @@ history, null matches anything, and "_" is a reward that is not shown. The keys 
     environment  {"signed", "actions", "start": [[state, weight, observation]],
                   "steps": {state: {action: [[observation, reward, probability, next state, reward shown]]}},
                   "after": null or [[state, action, observation, reward shown, next state]],
+                  "allowed": left out, or {state: [action]} for the states that lack some; with none, the run ends,
                   "urn": left out, or {reward: weight} for an estimator (see `Environment.check_urn`)}
     policy       {"start": {observation: memory}, "act": {memory: {action: probability}},
                   "update": [[memory, action, observation, reward shown, next memory]]}
@@ -92,6 +93,7 @@ class Environment:
         for (state, action), row in self.steps.items() if self.after else ():
             agrees = all(self.after.get((state, action, o, shown), to) == to for o, _, _, to, shown in row)
             need(agrees, "`after` disagrees with a branch")
+        self.allowed = table.get("allowed", {})
         self.urn = {reward: number(weight) for reward, weight in table["urn"].items()} if "urn" in table else None
         if self.urn is not None:
             self.check_urn(self.urn)
@@ -114,6 +116,11 @@ class Environment:
                     later = {**now, shown: now[shown] + 1}
                     need(weights.setdefault(to, later) == later, "a state stands for two contents of the urn")
         need(all(state in weights for state, _ in self.steps), "a row is not the urn's")
+
+    def choices(self, states: list[str], pi: "Policy | None", memory: Any) -> Iterable[str]:
+        """The actions that `pi` may take in one of `states`, or with no policy those that an optimum ranges over."""
+        allowed = self.allowed.get(states[0], self.actions) if len(states) == 1 else self.actions
+        return pi.act[memory] if pi and allowed else allowed
 
     def openings(self, opening: str | None) -> dict[str, Weights]:
         """The start weights, for each first observation."""
@@ -189,7 +196,7 @@ def finite_value(
     for time in range(len(weights)):
         layers.append({})
         for states, z in nodes:
-            actions = [first] if time == 0 and first is not None else pi.act[z] if pi else mu.actions
+            actions = [first] if time == 0 and first is not None else mu.choices([s for s, _ in states], pi, z)
             moves = layers[-1][states, z] = {}
             for a in actions:
                 branches = [(o, r, w * p, to, shown) for s, w in states for o, r, p, to, shown in mu.steps[s, a]]
@@ -209,7 +216,9 @@ def finite_value(
         for node, moves in layers[time].items():
             q = {a: c * r + k * sum(w * later[child] for child, w in nexts.items()) for a, (r, nexts) in moves.items()}
             forced = time == 0 and first is not None
-            values[node] = sum(pi.act[node[1]][a] * q[a] for a in q) if pi and not forced else max(q.values())  # type: ignore[assignment]
+            values[node] = (
+                sum(pi.act[node[1]][a] * q[a] for a in q) if pi and not forced else max(q.values(), default=0)
+            )  # type: ignore[assignment]
     return values.get(root, Fraction(0))
 
 
@@ -221,10 +230,8 @@ class Vector:
         self.values = {(state, memory): number(value) for state, memory, value in entries}
         need(0 <= self.rate < 1 and not mu.signed, "a value with no horizon needs an environment, and a rate below 1")
         for (state, z), value in self.values.items():
-            if pi:
-                expected = sum(p * self.q(state, z, a) for a, p in pi.act[z].items())
-            else:
-                expected = max(self.q(state, z, a) for a in mu.actions)
+            q = {a: self.q(state, z, a) for a in mu.choices([state], pi, z)}
+            expected = sum(pi.act[z][a] * q[a] for a in q) if pi else max(q.values(), default=0)
             need(value == expected, f"the vector fails Bellman's equation at {state}")
 
     def q(self, state: str, memory: Any, action: str) -> Fraction:
@@ -251,7 +258,7 @@ def first_pairs(mu: Environment, pi: Policy) -> dict[Pair, Fraction]:
 
 def next_pairs(mu: Environment, pi: Policy, pair: Pair) -> dict[Pair, Fraction]:
     state, z = pair
-    moves = [(a, p, branch) for a, p in pi.act[z].items() for branch in mu.steps[state, a]]
+    moves = [(a, pi.act[z][a], branch) for a in mu.choices([state], pi, z) for branch in mu.steps[state, a]]
     return add_up(((to, pi.update[z, a, o, shown]), p * q) for a, p, (o, _, q, to, shown) in moves)
 
 
@@ -377,7 +384,7 @@ class Draws:
         rewards = set(map(number, draw["rewards"]))
         return (
             states_fit
-            and not mu.signed
+            and not (mu.signed or mu.allowed)
             and mu.actions == draw["actions"]
             and all(seen == "_" for _, _, seen in mu.start)
             and all(o in draw["observations"] and number(shown) == r in rewards for _, _, o, r, _, _, shown in branches)

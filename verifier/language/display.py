@@ -1,7 +1,7 @@
 """Terms, formulas and what they mention, as trees of plain lists that a report can print without running anything.
 
 ["number", "1/2"]   ["text", label]   ["name", name]   ["apply", name, *arguments]   ["tuple", *items]
-["history", *steps], each a ["tuple", action, observation, reward]
+["history", *steps], each a ["tuple", action, observation, reward]   ["opening", observation, history]
 ["exists", name, domain, codomain, *cases]   ["exists_prior", name, size, formula]
 ["over", the kind of a binder, its variables in one text, its domain or None, body]
 ["optimal", environment, discount, horizon, history]
@@ -9,11 +9,13 @@
 with their arguments in order. An argument that is left out (no policy, no horizon, any action) is None.
 """
 
+from collections.abc import Iterable
+from itertools import chain, count
 from typing import Any
 
-from verifier.core.history import ANY, History
+from verifier.core.history import ANY, History, opening_of
 from verifier.core.letters import label
-from verifier.core.recipe import Recipe
+from verifier.core.recipe import Made, Recipe
 from verifier.language.binders import Binding, Listed, binding_of
 from verifier.language.distributions import Distribution
 from verifier.language.properties import Cases
@@ -24,6 +26,37 @@ from verifier.scalars.symbolic import Symbolic, Variable, is_number
 Tree = Any
 MAX_OPERANDS = 12
 """A longer list of operands ends in ["more", how many were left out]."""
+
+
+class _Named(list[Any]):
+    """The tree ["name", name] of a machine or a function that is not drawn. `identity` tells it from its namesakes."""
+
+    identity = 0
+
+
+def _named(name: str, thing: object) -> Tree:
+    made = _Named(["name", name])
+    made.identity = id(getattr(thing, "derived", thing))  # the copies of a machine share what is derived from it
+    return made
+
+
+class Spelling:
+    """Rewrites the trees of one run so that no two objects in them have one name. The `drawn` names stay."""
+
+    def __init__(self, drawn: Iterable[str]) -> None:
+        self._taken = set(drawn)
+        self._names: dict[tuple[str, int], str] = {}
+
+    def __call__(self, shown: Tree) -> Tree:
+        if isinstance(shown, dict):
+            return {key: self(part) for key, part in shown.items()}
+        if not isinstance(shown, _Named):
+            return list(map(self, shown)) if isinstance(shown, list) else shown
+        if (key := (name := shown[1], shown.identity)) not in self._names:
+            options = chain((name + "'" * primes for primes in range(3)), (f"{name}_{n}" for n in count(4)))
+            self._names[key] = next(option for option in options if option not in self._taken)
+            self._taken.add(self._names[key])
+        return ["name", self._names[key]]
 
 
 def tree(thing: Any) -> Tree:
@@ -55,11 +88,16 @@ def tree(thing: Any) -> Tree:
     if isinstance(thing, Symbolic):
         return ["text", "?"]
     if isinstance(recipe := getattr(thing, "recipe", None), Recipe):
-        return _recipe(recipe)
+        own_name = isinstance(thing, Made) and not (
+            recipe.args or hasattr(thing, "reads") or hasattr(thing, "terms") or hasattr(thing, "_row")
+        )
+        return _named(recipe.name, thing) if own_name else _recipe(recipe)
     if isinstance(thing, tuple | list):
-        return ["history" if isinstance(thing, History) else "tuple", *_several(thing)]
+        steps = ["history" if isinstance(thing, History) else "tuple", *_several(thing)]
+        return steps if (opening := opening_of(thing)) is ANY else ["opening", tree(opening), steps]
     if callable(thing):
-        return ["name", getattr(thing, "__name__", type(thing).__name__).strip("<>_")]
+        name = getattr(thing, "__name__", type(thing).__name__).strip("<>_")
+        return _named("function" if name == "lambda" else name, thing)
     return ["text", label(thing)]
 
 

@@ -97,6 +97,11 @@ class EnvironmentTable(Derived):
         if source.after is not None:
             self.after = self._after
 
+    def allowed(self, state: Any) -> tuple[Any, ...]:
+        if len(actions := self._source.allowed(state)) < len(self.actions):
+            self.table.setdefault("allowed", {})[self.name_state(state)] = list(map(self._letter, actions))
+        return actions
+
     def _branches(self, state: Any, action: Any) -> tuple[Branch, ...]:
         row, name = self._source.step(state, action), self.name_state
         self._spend(1 + len(row))

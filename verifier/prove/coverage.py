@@ -9,7 +9,7 @@ from verifier.core.letters import UNNAMED, Coded, label
 from verifier.core.recipe import Made
 from verifier.language.body import Record
 from verifier.language.claim import SIZES, Claim, Scope
-from verifier.language.display import tree
+from verifier.language.display import Spelling, tree
 from verifier.language.drawn import reward_alphabet
 from verifier.language.named import RewardMap
 from verifier.language.terms import Formula, Term
@@ -67,11 +67,16 @@ class Coverage:
         """A finding with no verdict yet. It shows the given run, or else the last case."""
         record, asserted = shown or self._last
         assumed = record.assumptions if shown else [(name, made) for (_, name), made in self._assumed.items()]
+        spelling, own = Spelling(record.draws), {id(assumption) for _, assumption in record.assumptions}
+        assumptions = [
+            {"name": name, "formula": (spelling if id(assumption) in own else Spelling(self.draws))(tree(assumption))}
+            for name, assumption in assumed
+        ]
         return Finding(
-            **_printed(record, asserted),
+            **_printed(record, asserted, spelling),
             other_cases=list(islice(self._other_cases(record), MAX_OTHER_CASES)),
             draws={**self.draws, **record.draws},
-            assumptions=[{"name": name, "formula": tree(assumption)} for name, assumption in assumed],
+            assumptions=assumptions,
             side_conditions=list(self.conditions),
             cites=[cited.id for cited in {**self.cited, **dict.fromkeys(record.cited)}],
         )
@@ -81,7 +86,8 @@ class Coverage:
         seen = set(shown.places.values())
         for place, (record, asserted) in self._reaching.items():
             if place not in seen:
-                yield _printed(record, [formula for formula in asserted if record.places.get(id(formula)) not in seen])
+                unseen = [formula for formula in asserted if record.places.get(id(formula)) not in seen]
+                yield _printed(record, unseen, Spelling(record.draws))
                 seen.update(record.places.values())
 
     def scope(self, strength: str) -> dict[str, Any]:
@@ -116,11 +122,11 @@ class Coverage:
         return {"text": "; ".join(parts), **sizes, "cases": self.cases}
 
 
-def _printed(record: Record, asserted: list[Formula]) -> dict[str, Any]:
+def _printed(record: Record, asserted: list[Formula], spelling: Spelling) -> dict[str, Any]:
     """The formulas of one case, and its finite choices. The first from each `yield` leads, as the rest may be cut."""
     firsts = {record.places.get(id(formula)): id(formula) for formula in reversed(asserted)}.values()
     ordered = sorted(asserted, key=lambda formula: id(formula) not in firsts)
-    trees = list({repr(t): t for t in map(tree, ordered)}.values())
+    trees = list({repr(t): t for t in map(spelling, map(tree, ordered))}.values())
     return {
         "formulas": trees[:MAX_FORMULAS] + ([["more", len(trees) - MAX_FORMULAS]] if trees[MAX_FORMULAS:] else []),
         "shown_for": {name: text for name, value in record.values.items() if (text := describe(value)) is not None},

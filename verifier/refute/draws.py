@@ -9,10 +9,10 @@ from verifier.errors import IllFormed
 from verifier.language import domains
 from verifier.language.body import Record
 from verifier.language.cases import Case
-from verifier.language.stores import Shape, Store
+from verifier.language.stores import Store
 from verifier.language.tables import MAX_NAME, Tables
 from verifier.language.terms import Node
-from verifier.scalars.symbolic import Scalar
+from verifier.scalars.symbolic import Scalar, is_number
 
 Json = dict[str, Any]
 Context = tuple[object, ...]
@@ -28,7 +28,7 @@ class Draws:
     def leaf(self, node: Node) -> list[Any] | None:
         """The term that reads the draws, if the "defined" term `node` is the value of a drawn function or real."""
         name, given, number = node.args
-        domain = self._record.domains.get(name) if number.op == "number" else None
+        domain = self._record.domains.get(name) if number.op == "number" and is_number(number.args[0]) else None
         if isinstance(domain, domains.Reals):
             numbers, query = self._numbers(name, given, domain), {"name": name, "at": given}
             value = numbers and domain.value(numbers)
@@ -44,7 +44,7 @@ class Draws:
 
     def _numbers(self, name: str, at: Context, domain: domains.Reals | domains.Distributions) -> Any:
         try:
-            entry = self._store.drawn.get((name, at, _shape(domain)))
+            entry = self._store.drawn.get((name, at, domain.shape))
         except (TypeError, IllFormed):  # no drawn function takes such arguments
             return None
         return entry and entry[2]
@@ -67,7 +67,7 @@ class Draws:
             domain = self._record.domains[name]
             assert isinstance(domain, domains.Reals | domains.Distributions)
             for context in contexts:
-                self._store.numbers(name, context, _shape(domain))
+                self._store.numbers(name, context, domain.shape)
 
     def _names(self, things: Iterable[object]) -> list[str]:
         return list(map(self._tables.letter, things))
@@ -111,13 +111,13 @@ class Draws:
         steps = list(map(self._tables.step, self._record.values[name]))
         return {"kind": "history", **self._alphabets(domain.alphabets), "before": before, "steps": steps}
 
-    def is_drawn(self, name: str, machine: object) -> bool:
-        """Whether `machine` is the draw called `name`."""
-        return self._machine(name) is machine
+    def is_discount(self, name: str) -> bool:
+        """Whether a discount is drawn under `name`."""
+        return self._record.draws.get(name, "").startswith("discount")
 
     def _machine(self, name: str) -> Any:
         objects = self._store.objects.items()
-        return next((made for key, made in objects if isinstance(key, tuple) and key[0] == name), None)
+        return next(made for key, made in objects if isinstance(key, tuple) and key[0] == name)
 
     def _environments(self, name: str, domain: domains.Environments) -> Json:
         table = self._tables.environment(machine := self._machine(name))
@@ -146,12 +146,6 @@ class Draws:
     def _mdp(self, _name: str, domain: domains.MDP) -> Json:
         letters = {"states": self._names(domain.states), "actions": self._names(domain.actions)}
         return {"kind": "mdp", **vars(domain), **letters}
-
-
-def _shape(domain: domains.Reals | domains.Distributions) -> Shape:
-    if isinstance(domain, domains.Reals):
-        return domain.shape
-    return Shape((">" if domain.positive else ">=",) * len(domain.outcomes) + (">=",) * domain.semimeasure, row=True)
 
 
 def _distinct(options: Iterable[object]) -> list[str]:

@@ -204,12 +204,15 @@ class _Points:
             found.points, found.cases = found.points + 1, len(self._cases)
 
     def _written(self, writer: Writer, formula: Formula, said: Statement) -> Any:
-        """None if replay lacks an operation for it. What the provers saw as symbols is then still tried on numbers."""
+        """None if replay lacks an operation for it. It is then still evaluated, if that may show something new."""
         try:
             return writer.ground(formula)
-        except NoCertificate as reason:
+        except TooLarge:
+            raise
+        except InputError as reason:
             self._note(str(reason))
-        if draws_numbers(said) and self._decider.truth(formula.evaluate()) is False:
+            is_new = draws_numbers(said) or not isinstance(reason, NoCertificate)
+        if is_new and self._decider.truth(formula.evaluate()) is False:
             self._opinion.disagreement = "a formula fails in a concrete run"
         return None
 

@@ -17,7 +17,7 @@ from verifier.core.unfolding import Unfolding
 from verifier.core.value import value
 from verifier.decide import logic
 from verifier.decide.decider import Decider
-from verifier.language.display import tree
+from verifier.language.display import Spelling, tree
 from verifier.language.properties import Cases, decide_dominance, decide_independence, is_environment
 from verifier.language.quantities import P, chance
 from verifier.language.tables import Certified, Tables
@@ -37,12 +37,16 @@ NOT_LINEAR = "that there is no prior can be shown only for a conjunction of line
 def witness(claim: str, said: Statement, failed: Formula, drawn: dict[str, str]) -> dict[str, Any]:
     """The document for a formula that fails in the concrete run `said`. It is returned only if replay accepts it."""
     with tape.recording(said.store.tape):
-        writer = Writer(said)
+        writer, spelling = Writer(said), Spelling(said.record.draws)
+        spelling([*(tree(part) for _, part in said.record.assumptions), tree(failed)])  # as the result names things
         failed = writer.narrow(failed)
         sides = list(islice(writer.sides(failed), MAX_SIDES))
-        readers = {"claim": claim, "drawn": drawn, "shown": tree(failed), "sides": sides, "reasons": writer.reasons}
+        readers = spelling({"claim": claim, "drawn": drawn, "shown": tree(failed), "sides": sides})
         formula, assumed = writer.ground(failed), [writer.ground(part) for _, part in said.record.assumptions]
-        document = {"format": replay.FORMAT, **readers, **writer.document(formula, assumed)}
+        document = {"format": replay.FORMAT, **readers, "reasons": writer.reasons}
+        document |= writer.document(formula, assumed)
+    for table in *document["environments"].values(), *document["policies"].values():
+        table["label"] = spelling(table["label"])
     replay.check(document)
     return document
 
@@ -128,7 +132,9 @@ class Writer(Runs):
             return [node.op, *(self._side(node, i) for i in (0, 1))]
         if node.meaning is None:
             return [node.op, *map(self.ground, node.args)]
-        return getattr(self, f"_{node.op.lower()}")(*node.args)
+        if (write := getattr(self, f"_{node.op.lower()}", None)) is None:
+            raise NoCertificate(f"replay has no operation for {node.op}")
+        return write(*node.args)
 
     def _solution(self, leaf: Node) -> Any:
         """An entry of the solution of a Bellman equation. The equation is written once, as terms, with its solution."""
@@ -210,6 +216,8 @@ class Writer(Runs):
             "action": self.tables.optional(a),
         }
         if horizon is None:
+            if discount.rate >= 1:
+                raise NoCertificate("replay cannot check a total reward with neither a horizon nor a discount")
             query |= {"rate": self._number(discount.rate), "vector": self.vector(source, pi, discount)}
         else:
             self.tables.spend(max(0, horizon - len(history)) ** 2 // 8)  # the numbers grow longer with each step
@@ -221,7 +229,7 @@ class Writer(Runs):
         name, given = discount.recipe
         if name == "geometric" and given and isinstance(given[0], Term):
             return {"gamma": self.ground(given[0])}
-        if horizon is None or not self._draws.is_drawn(name, discount):
+        if horizon is None or not self._draws.is_discount(name):
             return {}
         times = [(t, age) if discount.ages else (t,) for t in range(age, horizon)]
         return {"sequence": [self.ground(defined(name, at, discount.terms(at[0], age)[0])) for at in times]}

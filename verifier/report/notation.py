@@ -61,6 +61,7 @@ class Notation:
         mentioned += [case["formulas"] for case in finding.other_cases]
         self._taken = {symbols.name(name).text for name in set(_names(mentioned))}
         self._drawn = finding.draws
+        self._owners = {symbols.name(name).text: name for name in reversed(finding.draws)}
         self._letters: dict[str, Maths] = {}
         self._definitions: list[Maths] = []
         self._operands, self._depth = EFFORTS[0]
@@ -85,7 +86,14 @@ class Notation:
 
     def name(self, name: str) -> Maths:
         """The symbol of a draw."""
-        return self._coded(name, ANYTHING) if name in self._maps else self._operators.part(name) or symbols.name(name)
+        return self._coded(name, ANYTHING) if name in self._maps else self._symbol(name)
+
+    def _symbol(self, name: str) -> Maths:
+        """The symbol for `name`; but the name as it is typed if another has that symbol, as "gamma" has that of "γ"."""
+        if part := self._operators.part(name):
+            return part
+        symbol = symbols.name(name)
+        return symbol if self._owners.setdefault(symbol.text, name) == name else symbols.word(f"“{name}”")
 
     def environment(self, tree: Tree) -> Maths:
         """A short symbol for an environment."""
@@ -131,12 +139,10 @@ class Notation:
         match tree:
             case None:
                 return ANYTHING
-            case ["name", "lambda"] if "lambda" not in self._drawn:
-                return symbols.word("function")
             case ["name", str(name)]:
                 return self.name(name)
             case ["number" | "text", str(text)]:
-                return symbols.name(text) if symbols.is_letter(symbols.GREEK.get(text, text)) else symbols.word(text)
+                return self._symbol(text) if symbols.is_letter(symbols.GREEK.get(text, text)) else symbols.word(text)
             case ["more", int(left_out)]:
                 return Maths(rf"\cdots\textnormal{{ ({left_out} more)}}", f"⋯ ({left_out} more)", cut=True)
             case [str(op), *args]:
@@ -158,7 +164,7 @@ class Notation:
             roles = {"e": self.environment, "p": self.policy, "d": self._discount, "x": self._walk}
             _, tex, text, binding = PHRASES[name]
             return fill(tex, text, *(roles[role](args[at]) for role, at in places), binding=binding)
-        symbol = self._operators.part(name) or symbols.name(name)
+        symbol = self._symbol(name)
         if args[1:] and (self._drawn[name].startswith(KERNEL) if drawn else name.endswith(".P")):
             given = commas(self._each(args[1:]))
             return fill(r"#(\penalty2000 # \mid #)", "#(# | #)", symbol, self._walk(args[0]), given)
@@ -327,6 +333,8 @@ class Notation:
     def _made(self, tree: Tree) -> Maths | None:
         """Histories, and what constructions make."""
         match tree:
+            case ["opening", first, history]:
+                return fill(r"#\colon #", "#: #", self._walk(first), self._walk(history))
             case ["history"]:
                 return EMPTY
             case ["history", *steps] | ["tuple", *steps] if steps and all(_is_step(step) for step in steps):
