@@ -13,6 +13,8 @@ from verifier.language.binders import bind, sum_over
 from verifier.language.body import Record
 from verifier.language.cases import Case
 from verifier.language.claim import Scope
+from verifier.language.mdp.draws import Draws
+from verifier.language.mdp.vectors import Space
 from verifier.language.quantities import chance
 from verifier.language.stores import Shape, Store
 from verifier.language.terms import Formula, Term, defined, term
@@ -123,6 +125,19 @@ class Row(Opaque):
         return defined(self._recipe.name, (outcome, *self._recipe.args), probability)
 
 
+class _AnySize(Draws):
+    """An MDP has any finite sets of states and actions."""
+
+    _world: GenericWorld
+
+    def space(self, name: str) -> Space:
+        builder = self._world._builder
+        states, actions = (builder.set(f"{kind} of {name}", f"{name}.{kind}") for kind in ("states", "actions"))
+        states.recipe, actions.recipe = Recipe("states"), Recipe("actions")
+        self._record.sizes.update(states=None, actions=None)
+        return Space(name, states, actions, drawn=True)
+
+
 class GenericWorld(World):
     """Horizons, histories and sets are of any size, except the alphabets that are `listed`, as the scope has them."""
 
@@ -131,7 +146,7 @@ class GenericWorld(World):
     def __init__(self, scope: Scope, case: Case, store: StandIns, record: Record, listed: Collection[str]) -> None:
         super().__init__(scope, case, store, record)
         self._builder, self._listed_kinds = store.builder, listed
-        self._fresh = 0
+        self._fresh, self._mdps = 0, _AnySize(self)
         store.domains = record.domains
 
     def horizon(self, name: str = "m", *, at_least: int = 1, checked_to: int | None = None) -> Any:
