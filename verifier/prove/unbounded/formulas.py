@@ -67,5 +67,5 @@ def words(tree: Tree) -> Iterator[str]:
         part = waiting.pop()
         if isinstance(part, str):
             yield part
-        elif not isinstance(part, int):
+        elif isinstance(part, dict | list | tuple):
             waiting += part.values() if isinstance(part, dict) else part
