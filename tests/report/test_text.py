@@ -55,7 +55,7 @@ def test_the_summary_puts_surprises_first():
 @pytest.mark.parametrize(
     ("name", "said"),
     [
-        ("lemma_02.joint", "It needs left = right, but 3/4 > 5/8."),
+        ("lemma_02.joint", "It needs left = right, but 3/4 > 1/2."),
         ("definition_06.as_printed", "are 1, −1/2, 3/2. One is negative. Their sum is 2, which is above 1."),
         ("theorem_10.finite_class", "by at most 1/2"),
         ("lemma_13.finite_class", "constraint multiplier"),

@@ -74,7 +74,7 @@ class _Spread(Case):
     def pick(self, key: Hashable, options: int, is_size: bool = False) -> int:
         if key not in self.picks and options:
             some = self._random.sample(range(options), min(options, MOST_POINTS))
-            least_used = min(some, key=lambda index: self._used[key, index])
+            least_used = min(some, key=lambda index: self._used[key, index] + PLAIN_ATTEMPTS * self._random.random())
             self.picks[key] = options - 1 if is_size and self._random.random() < self._largest else least_used
             self.opened.append((key, options, is_size))
         return super().pick(key, options, is_size)
@@ -107,6 +107,7 @@ class _Points:
     def __init__(self, tracer: Tracer) -> None:
         self._tracer, self._chance, self._decider = tracer, random.Random(0), Decider()
         self._used: Counter[tuple[Hashable, int]] = Counter()
+        self._met: set[tuple[Hashable, int]] = set()
         self._options: dict[Hashable, int] = {}
         self._cases: set[frozenset[tuple[Hashable, int]]] = set()
         self._opinion, self._work, self._climbs, self._looked_at = Opinion(), 0, 0, 0
@@ -120,9 +121,10 @@ class _Points:
             if said is None and misses % PLAIN_ATTEMPTS == PLAIN_ATTEMPTS - 1:
                 said = next(filter(None, (self._run(Case(case.picks), at, 0) for at in self._climbed(case))), None)
             misses = 0 if said else misses + 1
-            self._used.update(dict.fromkeys(case.picks.items(), 1 if said is None else MOST_ATTEMPTS))
+            self._used.update(dict.fromkeys(case.picks.items(), 1 if said is None else PLAIN_ATTEMPTS))
             if said is None:
                 continue
+            self._met.update(case.picks.items())
             self._options.update((key, options) for key, options, is_size in case.opened if is_size or type(key) is str)
             if draws_numbers(said) or frozenset(case.picks.items()) not in self._cases:
                 self._check(said)
@@ -138,7 +140,7 @@ class _Points:
             return True
         if self._work >= MOST_AT_A_POINT:
             return True
-        unmet = any(self._used[key, i] < MOST_ATTEMPTS for key, count in self._options.items() for i in range(count))
+        unmet = any((key, i) not in self._met for key, count in self._options.items() for i in range(count))
         return not unmet and (self._looked_at >= FEWEST_POINTS or not draws_numbers(last))
 
     def _note(self, reason: str) -> None:

@@ -10,7 +10,7 @@ from verifier.report.verdicts import counted
 from verifier.scalars.symbolic import Rational
 
 Witness = dict[str, Any]
-MAX_ROWS, MAX_MACHINES, MAX_STATE = 12, 4, 8
+MAX_ROWS, MAX_MACHINES, MAX_STATE, MAX_HISTORY = 12, 4, 8, 24
 
 
 class Table(NamedTuple):
@@ -34,13 +34,16 @@ def letter(text: str | None) -> Maths:
 
 
 def _states(table: dict[str, Any]) -> list[str]:
-    reached = [branch[3] for rows in table["steps"].values() for row in rows.values() for branch in row]
-    return list(dict.fromkeys([*(state for state, _, _ in table["start"]), *table["steps"], *reached]))
+    """Those that are ever named: a next state is left blank if it has no rows."""
+    return list(dict.fromkeys([*(state for state, _, _ in table["start"]), *table["steps"]]))
 
 
 def _short_names(names: list[str], stem: str) -> dict[str, Maths]:
+    """The names as they are, if they are short or are short histories; or else numbered."""
     if all(len(given) <= MAX_STATE and "(" not in given and given != "ε" for given in names):
         return {given: letter(given) for given in names}
+    if "ε" in names and all(len(given) <= MAX_HISTORY for given in names):
+        return {given: Maths(r"\epsilon ", "ϵ") if given == "ε" else word(given) for given in names}
     return {given: name(f"{stem}_{at}") for at, given in enumerate(names)}
 
 
@@ -97,7 +100,7 @@ def _environment(table: dict[str, Any], title: Line) -> Table:
 def _policy(table: dict[str, Any], title: Line) -> Table:
     memories = _short_names(list(table["act"]), "z")
     for memory in memories:
-        if memory == "ε" or (memory.startswith("(") and len(memory) <= 24):
+        if memory == "ε" or (memory.startswith("(") and len(memory) <= MAX_HISTORY):
             memories[memory] = Maths(r"\epsilon ", "ϵ") if memory == "ε" else word(memory)
     rows: list[list[Maths | None]] = [
         [memories[memory], letter(action), figure(p)]
