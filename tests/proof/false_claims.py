@@ -139,7 +139,7 @@ def spares_a_third(b):
     yield b.but(reward=0) if b.reward == sympy.Rational(1, 3) else b
 
 
-@false_only_past({"horizon": 2}, {"rewards": 4}, "uses `Rational`")
+@false_only_past({"horizon": 2}, {"rewards": 4}, "a reward was compared")
 def a_sympy_third_is_special(w):
     yield keeps_value(w, spares_a_third)
 
@@ -163,7 +163,7 @@ def catches(b):
     yield b.but(reward=0) if special else b
 
 
-@false_only_past({"horizon": 2}, {"rewards": 4}, "handles exceptions")
+@false_only_past({"horizon": 2}, {"rewards": 4}, "a reward was compared")
 def catches_the_exception(w):
     yield keeps_value(w, catches)
 
@@ -485,7 +485,7 @@ def the_source_waits_on_the_fourth_step(w):
     yield V(rests, pi, HALF, m) == V(ONES, GO, HALF, m)
 
 
-@false_only_past({"history": 2}, {"history": 3, "actions": 1, "observations": 1}, "uses `<genexpr>`")
+@false_only_past({"history": 2}, {"history": 3, "actions": 1, "observations": 1}, "is an iterator")
 def a_map_of_histories_uses_up_an_iterator(w):
     mu, h, scales = w.environment("mu"), w.history("h"), (int(t < 2) for t in range(9))
     yield P(mu, h.map(lambda s: [(a, o, r * c) for (a, o, r), c in zip([s], scales, strict=False)])) == P(mu, h)
@@ -505,13 +505,13 @@ def the_body_tests_an_evaluated_formula(w):
     yield term(1 if (w.real("p", 0, 1) != 0).evaluate() else 0) == 1
 
 
-@ill_formed("`c` changed after a machine was made")
+@false()
 def a_rule_in_a_loop_reads_the_last_value(w):
     for c in 0, 1:
         yield keeps_value(w, lambda mu: Transformed(mu, lambda b: [b.but(reward=c * b.reward)]))  # noqa: B023
 
 
-@ill_formed("`scale` changed after a machine was made")
+@false()
 def a_rule_reads_a_table_that_changes(w):
     scale = {"c": 0}
     yield keeps_value(w, lambda mu: Transformed(mu, lambda b: [b.but(reward=scale["c"] * b.reward)]))
@@ -529,7 +529,7 @@ def a_choice_from_an_iterator(w):
 GROWING = [0, 1]
 
 
-@ill_formed("must be deterministic")
+@false()
 def a_choice_whose_options_change(w):
     n = w.choice("n", GROWING)
     GROWING.append(0)

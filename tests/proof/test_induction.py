@@ -7,7 +7,6 @@ from proof.false_claims import FALSE
 
 from verifier.prove import induction
 from verifier.tracing.opaque import OutOfReach
-from verifier.tracing.purity import impurity
 
 REACHED = {
     "binarisation.definition_01.well_formed": "universal",
@@ -32,7 +31,7 @@ def shipped(id):
     return getattr(importlib.import_module(f"theorems.{module}"), name)
 
 
-@pytest.mark.parametrize("name", [name for name, claim in FALSE.items() if not impurity(claim.body)])
+@pytest.mark.parametrize("name", FALSE)
 def test_it_proves_no_false_claim(name):
     with pytest.raises(OutOfReach):
         induction.prove(FALSE[name].body, {}, FALSE[name].scope)
@@ -41,7 +40,6 @@ def test_it_proves_no_false_claim(name):
 @pytest.mark.parametrize("id", REACHED)
 def test_it_proves_a_theorem_and_none_of_its_near_misses(id):
     claim = shipped(id)
-    assert not impurity(claim.body)
     assert induction.prove(claim.body, {}, claim.scope)[0] == REACHED[id]
     for options in claim.fails_if.values():
         with pytest.raises(OutOfReach):

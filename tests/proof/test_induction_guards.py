@@ -25,7 +25,6 @@ from verifier import (
 )
 from verifier.prove import induction
 from verifier.tracing.opaque import OutOfReach
-from verifier.tracing.purity import impurity
 
 HALF = Fraction(1, 2)
 SCOPE = Scope(horizon=2, history=3)
@@ -309,7 +308,6 @@ def signed_weights_keep_an_inequality(w, weights):
 @pytest.mark.parametrize("name", FALSE)
 def test_induction_refuses_it(name):
     body, options = FALSE[name]
-    assert not impurity(body, options)
     with pytest.raises(OutOfReach):
         induction.prove(body, options, SCOPE)
 

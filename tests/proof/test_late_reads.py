@@ -222,16 +222,8 @@ def false_beside_a_local_dict(w):
         yield V(from_history([0], predict), A, 1, 1) == 0
 
 
-SETTINGS = {"c": 0}
-SET_BY_THE_BODY = paying(lambda: SETTINGS["c"])
 MADE_IN_A_LOOP = [channel(paying(lambda: c)) for c in (1, 0)]
 LAWS_IN_A_LOOP = laws.LawSet(BIT, [laws.Law(lambda *_: {"r": r}) for r in (1, 0)])
-
-
-@claim
-def false_model_outside_the_body(w):
-    SETTINGS["c"] = w.choice("c", (0, 1))
-    yield V(SET_BY_THE_BODY, A, 1, 1) == 0
 
 
 @claim
@@ -339,8 +331,6 @@ def false_class_attribute_through_a_second_method(w):
 
 MIXED_IN_A_LOOP = Mixture((paying(lambda: c), "1/2") for c in (1, 0))
 TERMS_IN_A_LOOP = [V(paying(lambda: c), A, 1, 1) for c in (1, 0)]
-LEVEL = 0
-READS_A_GLOBAL = paying(lambda: LEVEL)
 
 
 @claim
@@ -351,13 +341,6 @@ def false_mixture_outside_the_body(w):
 @claim
 def false_terms_outside_the_body(w):
     yield w.choice("v", TERMS_IN_A_LOOP) == 0
-
-
-@claim
-def false_global_set_by_the_body(w):
-    global LEVEL
-    LEVEL = w.choice("level", (0, 1))
-    yield V(READS_A_GLOBAL, A, 1, 1) == 0
 
 
 @claim
@@ -390,11 +373,10 @@ def false_counts(w):
     yield V(before, A, 1, 1) == 1
 
 
-TRAPS, TRAPPED, CONFIG = [], [], SimpleNamespace(c=0)
+TRAPS, TRAPPED = [], []
 for trap in 1, 0:
     TRAPS.append(trap)
     TRAPPED.append(paying(lambda: 0 not in TRAPS))
-CONFIGURED = paying(lambda: CONFIG.c)
 
 
 @claim
@@ -402,16 +384,9 @@ def false_list_that_grows_outside_the_body(w):
     yield V(TRAPPED[0], A, 1, 1) == 0
 
 
-@claim
-def false_attribute_set_by_name(w):
-    for c in 1, 0:
-        setattr(CONFIG, "c", c)  # noqa: B010
-        yield V(CONFIGURED, A, 1, 1) == 0
-
-
 @pytest.mark.parametrize("name", [name for name in dir() if name.startswith("false_")])
 def test_it_is_refuted_or_its_cause_is_named(name):
     result = check(globals()[name])
     assert result.verdict == "refuted" or (
-        result.verdict == "error" and ("changed after" in result.reason or "never gives" in result.reason)
+        result.verdict == "error" and ("is fixed once made" in result.reason or "never gives" in result.reason)
     ), result.reason

@@ -7,12 +7,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from verifier import AsIf, P, Scope, Transformed, V, Vstar, chance, check, claim, replay
-from verifier.language.body import Excluded, Record, formulas
 from verifier.language.cases import Case
 from verifier.language.stores import Numbers
-from verifier.language.world import World
 from verifier.refute.witness import witness
 from verifier.scalars import tape
+from verifier.tracing.tracer import Tracer
 
 NARROW = Scope(actions=1, observations=1, rewards=2, horizon=2, history=1)
 WIDE = Scope(actions=3, observations=3, rewards=5, horizon=3, history=2)
@@ -59,12 +58,12 @@ def mutant(mean, kept, seen, remember, as_if, blind_mu, blind_pi, question, rela
 def replay_finds_it_false(body, scope, seed):
     """Replay alone decides: it is handed the formula as a witness, and accepts it only if the formula is false."""
     chance = random.Random(seed)
+    said = Tracer(body, {}, scope).trace(Case({}, chance), Numbers({}, chance), evaluate=False)
+    if said.excluded:
+        return False
     with tape.recording():
         try:
-            (formula,) = formulas(body, World(scope, Case({}, chance), Numbers({}, chance), Record()), {})
-            witness("mutant", formula, [], {})
-        except Excluded:
-            return False
+            witness("mutant", said, said.formulas[0], {})
         except replay.Rejected as rejected:
             assert str(rejected) == "the formula holds"
             return False

@@ -7,9 +7,10 @@ from typing import Any
 
 from verifier.constructions.rules import WAIT, Outcome, Transformed
 from verifier.core.environment import Environment
+from verifier.core.frozen import freeze
 from verifier.core.history import History, Step, as_history
 from verifier.core.letters import Coded, in_order, label
-from verifier.core.policy import Choices, Policy
+from verifier.core.policy import Choices, Policy, require_drawn_from
 from verifier.core.recipe import construction
 from verifier.errors import IllFormed
 from verifier.scalars.symbolic import ZERO, is_nil
@@ -45,7 +46,7 @@ def action_bits(source: Environment, blank: Any = 0, decode: Callable[[Bits], An
     The bits give the action's place among the source's, unless `decode` reads them otherwise.
     """
     named = {bits: action for action, bits in action_codes(source.actions).items()}
-    d, read = len(next(iter(named))), decode or named.__getitem__
+    d, read = len(next(iter(named))), freeze(decode) or named.__getitem__
 
     def buffer(b: Outcome) -> Iterator[Outcome]:
         bits = (*b.memory, b.action)
@@ -74,6 +75,7 @@ def g(history: Any, actions: Sequence[Any], blank: Any = 0) -> History:
 def whole_actions(policy: Policy, actions: Sequence[Any], blank: Any = 0) -> Policy:
     """The policy over `actions` that `policy`, which chooses bits, amounts to."""
     book = action_codes(actions)
+    require_drawn_from(policy, BITS)
 
     def memories(memory: Any, *step: Any) -> list[Any]:
         visited = [memory]

@@ -18,7 +18,6 @@ class _Sum(Derived):
         """Keep the members and their checked weights; return the shared actions, and whether the sum is signed."""
         pairs = self._pairs = tuple(prior.items() if isinstance(prior, Mapping) else prior)
         self.members = tuple(member for member, _ in pairs)
-        self.captured = [capture for member in self.members for capture in member.captured]
         if not pairs or not all(alike(member.actions, self.members[0].actions) for member in self.members):
             raise IllFormed(f"a {name} needs at least one member, and all with the same actions")
         self.weights = exact_row([weight for _, weight in pairs], lambda: f"the weights of the {name}", signed)

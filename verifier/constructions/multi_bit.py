@@ -6,6 +6,7 @@ from typing import Any
 from verifier.constructions.rules import WAIT, Outcome, Transformed, alike
 from verifier.core.discount import Discount, as_discount
 from verifier.core.environment import Environment
+from verifier.core.frozen import freeze
 from verifier.core.history import History, Step, as_history
 from verifier.core.letters import Coded
 from verifier.core.policy import Policy
@@ -33,6 +34,7 @@ def multi_bit(source: Environment, d: int, code: Callable[[Any, int], Sequence[i
 
     The source gets the block's first action; the others do nothing.
     """
+    code = freeze(code)
 
     def pay_next_bit(b: Outcome) -> Iterator[Outcome]:
         observation, bit, *rest = b.memory or (b.observation, *code(b.reward, d))
@@ -93,11 +95,13 @@ def in_blocks(policy: Policy, idle: Policy, widths: Sequence[int], read: Callabl
             outer, turn, block = policy.update(outer, *read(*block)[0]), (turn + 1) % len(widths), ()
         return outer, idle.update(inner, *step), turn, block
 
-    return Policy(
+    blocks = Policy(
         lambda memory: idle.act(memory[1]) if memory[3] else policy.act(memory[0]),
         update,
         lambda opening: (policy.start(opening), idle.start(opening), 0, ()),
     )
+    blocks.drawn_from = policy.drawn_from or idle.drawn_from
+    return blocks
 
 
 @construction

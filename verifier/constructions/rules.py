@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from verifier.core import belief
 from verifier.core.environment import Branch, Environment, make_branch
+from verifier.core.frozen import freeze, freeze_together
 from verifier.core.history import BLANK, Step, opening_of
 from verifier.core.letters import label
 from verifier.core.recipe import Recipe, construction
@@ -70,6 +71,8 @@ class CheckedRule:
                 Outcome(a, o, exact(reward), shown if shown is BLANK else exact(shown), memory, exact(chance))
                 for a, o, reward, shown, memory, chance in self.rule(seen)
             ]
+            if not all(alike(new.action, seen.action) for new in made):
+                raise IllFormed("a rule cannot change the action, as the source has moved; give Transformed an ask=")
         except IllFormed as error:
             raise IllFormed(f"{where()}: {error}") from error
         if not self._signed:
@@ -104,8 +107,9 @@ class Transformed(Derived):
         actions: Iterable[Any] | None = None,
         transparent: bool = False,
     ) -> None:
-        self._source, self._ask, self._remembers = source, ask, memory is not None
-        self._rule = CheckedRule(rule, source.signed)
+        self._source, self._remembers = source, memory is not None
+        frozen, self._ask = freeze_together(rule, ask, holding=memory)
+        self._rule = CheckedRule(frozen, source.signed)
         start = [(self._join(s.state, memory), s.weight, s.observation) for s in source.start]
         super().__init__(source.actions if actions is None else actions, start, source.signed)
         self.recipe = Recipe(getattr(rule, "__name__", "rule").strip("<>_"), (source,))
@@ -217,7 +221,7 @@ class AsIf(Derived):
     """`source`, with each branch replaced by the outcomes of `rule`, going on as if it had emitted the new percept."""
 
     def __init__(self, source: Environment, rule: Rule) -> None:
-        self._source, self._rule = visible(source), CheckedRule(rule, source.signed)
+        self._source, self._rule = visible(source), CheckedRule(freeze(rule), source.signed)
         super().__init__(source.actions, self._source.start, source.signed)
         self.after, self.recipe = self._source.after, Recipe("as_if", (source, rule))
 
@@ -226,6 +230,8 @@ class AsIf(Derived):
         assert after is not None
         given = self._source._source_branches(state, action)
         made = self._rule.split(given, action, None, partial(self.where, state, action))
+        if any(new.memory is not None for _, _, new in made):
+            raise IllFormed(f"{self.where(state, action)}: the rule of AsIf has no memory; use Transformed")
         return tuple(
             [make_branch((o, r, p, after(state, action, o, shown), shown)) for _, p, (_, o, r, shown, _, _) in made]
         )

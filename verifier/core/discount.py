@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from verifier.core.frozen import freeze
 from verifier.core.recipe import Made, Recipe, construction
 from verifier.core.weights import exact_list
 from verifier.scalars.symbolic import ONE, ZERO, Scalar, exact, power, require
@@ -26,7 +27,7 @@ class Discount(Made):
         name: str = "gamma",
     ) -> None:
         super().__init__(name)
-        self._terms, self.ages, self.rate = terms, ages, rate
+        self._terms, self.ages, self.rate = freeze(terms), ages, rate
 
     def terms(self, time: Any, age: Any) -> tuple[Scalar, Scalar]:
         """The checked weights of the reward at `time` and of all that follows it."""
@@ -53,13 +54,15 @@ class Discount(Made):
     def sequence(weights: Sequence[Any] | Callable[[Any], Any], *, name: str = "gamma") -> Discount:
         """Absolute: the reward at time t weighs `weights(t)`, or `weights[t]` and 0 past the end of a list."""
         if callable(weights):
-            return Discount(lambda time, _: (weights(time), ONE), ages=False, name=name)
+            weight = freeze(weights)
+            return Discount(lambda time, _: (weight(time), ONE), ages=False, name=name)
         listed = exact_list(weights, "the weights of a discount")
         return Discount.sequence(lambda time: listed[time] if time < len(listed) else ZERO, name=name)
 
     @staticmethod
     def by_age(weight: Callable[[Any, Any], Any], *, name: str = "gamma") -> Discount:
         """The reward at time t weighs `weight(t, age)` to an agent that has lived `age` steps."""
+        weight = freeze(weight)
         return Discount(lambda time, age: (weight(time, age), ONE), name=name)
 
 

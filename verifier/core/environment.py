@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import lru_cache, partial
 from operator import attrgetter
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
-from verifier.core.code import is_users
+from verifier.core.frozen import freeze_together
 from verifier.core.history import BLANK
 from verifier.core.letters import alphabet, label
-from verifier.core.recipe import Made, receive
+from verifier.core.recipe import Made
 from verifier.core.weights import check_row, exact_row, note_listing
 from verifier.errors import IllFormed
 from verifier.scalars import tape
@@ -74,7 +74,7 @@ class Environment(Made):
     ) -> None:
         super().__init__(name)
         self.actions: tuple[Any, ...] = alphabet(actions)
-        self.signed, self._step = signed, step
+        self.signed = signed
         self._rows: dict[tuple[Any, Any], tuple[Branch, ...]] = {}
         self._checked: set[tuple[Any, ...]] = set()
         starts = [Start(*entry) for entry in (start.items() if isinstance(start, Mapping) else start)]
@@ -82,8 +82,7 @@ class Environment(Made):
         self._start = tuple(
             Start(s.state, w, s.observation) for s, w in zip(starts, weights, strict=True) if not is_nil(w)
         )
-        if is_users(cast(type, type(self))):  # its step may read attributes that its own constructor has only now set
-            self.captured = [*self.captured, *receive((step,))]
+        (self._step,) = freeze_together(step, holding=(self.actions, self._start))
 
     @property
     def start(self) -> tuple[Start, ...]:
@@ -128,6 +127,8 @@ class Environment(Made):
         row, chances, plain = [], [], True
         try:
             for observation, reward, probability, successor, *shown in self._step(state, action):
+                if len(shown) > 1:
+                    raise IllFormed("a branch has four items, or five with the reward that is shown")
                 paid, chance = as_scalar(reward), as_scalar(probability)
                 seen = paid if not shown else BLANK if shown[0] is BLANK else as_scalar(shown[0])
                 chances.append(chance)

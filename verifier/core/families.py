@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from verifier.core.environment import After, Environment
+from verifier.core.frozen import freeze_together
 from verifier.core.history import Step
-from verifier.core.letters import label
+from verifier.core.letters import alphabet, label
 from verifier.core.tabular import Tabular
 from verifier.core.weights import exact_row
 from verifier.errors import IllFormed
@@ -25,6 +26,8 @@ def automaton(
     signed: bool = False,
 ) -> Environment:
     """An environment whose state follows from what the agent sees: `after(state, action, observation, reward)`."""
+    actions = alphabet(actions)
+    predict, after = freeze_together(predict, after, holding=(actions, start))
 
     def step(state: Any, action: Any) -> Iterable[Sequence[Any]]:
         row = predict(state, action)

@@ -5,15 +5,24 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
+from verifier.core.frozen import freeze_together
 from verifier.core.history import Step
 from verifier.core.letters import in_order, label
 from verifier.core.recipe import Made, Recipe
 from verifier.core.weights import exact_row, note_listing
+from verifier.errors import IllFormed
 from verifier.scalars.symbolic import ONE, Scalar, is_nil, require, total
 
 
 class Choices(tuple[tuple[Any, Scalar], ...]):
     """(action, probability) pairs that are known to be a distribution."""
+
+
+def require_drawn_from(drawn: Any, actions: Any) -> None:
+    """Insist that `drawn`, if it is a policy, an action or a history with the scope's actions, can be any of these."""
+    scope = getattr(drawn, "drawn_from", None) if isinstance(drawn, Policy | int | tuple) else None
+    if scope and isinstance(actions, tuple) and (left := [action for action in actions if action not in scope]):
+        raise IllFormed(f"{drawn.recipe.name} would never take the action {label(left[0])}; draw it with actions=")
 
 
 class Policy(Made):
@@ -35,7 +44,9 @@ class Policy(Made):
         name: str = "pi",
     ) -> None:
         super().__init__(name)
-        self._act, self.update, self.start = act, update, start
+        self._act, self.update, self.start = freeze_together(act, update, start)
+        if isinstance(wrapped := getattr(act, "__self__", None), Policy):
+            self.drawn_from = wrapped.drawn_from
 
     def act(self, memory: Any) -> Choices:
         """The checked distribution at `memory`, without the actions whose probability is the number 0."""

@@ -2,11 +2,15 @@
 
 import copy
 import inspect
+import sys
 from collections.abc import Callable, Hashable
 from functools import wraps
-from typing import Any, NamedTuple, ParamSpec, Self, TypeVar
+from typing import Any, NamedTuple, ParamSpec, TypeVar
 
-from verifier.core.captures import Capture, Settled, captures
+from verifier.core.frozen.callbacks import freeze_again, session
+from verifier.core.frozen.snapshot import Checkpoint
+from verifier.errors import IllFormed
+from verifier.provenance import is_ours, is_users, owner
 from verifier.scalars import tape
 from verifier.scalars.conversion import introduce_to_sympy
 from verifier.scalars.symbolic import Rational
@@ -21,33 +25,46 @@ class Recipe(NamedTuple):
     args: tuple[Any, ...] = ()
 
 
-NEAREST = 100
-"""How much of a large table that a machine is given is searched for functions; inside a claim, ten times as much."""
-
-
-def receive(given: tuple[Any, ...]) -> list[Capture]:
-    """Note what will be called or read only later: for the claim that is being checked, or else for the caller."""
-    if (open_tape := tape.current.get()) is None:
-        return captures(given, True, NEAREST)
-    if later := [x for x in given if not isinstance(x, int | str | Settled | list | None)]:
-        open_tape.captured += captures(later, most=10 * NEAREST)
-    if open_tape.opaque:
-        open_tape.received += filter(callable, given)
-    return []
-
-
-class Made(Settled):
+class Made:
     """An object with a recipe. `derived` holds what has been worked out from it."""
 
-    def __new__(cls, *args: Any, **options: Any) -> Self:
-        made = super().__new__(cls)
-        made.captured = receive((*args, *options.values()))
-        return made
+    _machinery = ("derived", "_rows", "_checked", "_decisions")
+    """The attributes that hold caches, which a snapshot of a subclass's object leaves alone."""
+
+    def __init_subclass__(cls) -> None:
+        """An object of a user's subclass is fixed when its own constructor ends, with the methods that it overrides."""
+        if not is_users(cls):
+            return
+        construct = cls.__init__
+
+        @wraps(construct)
+        def construct_and_freeze(self: Made, *args: Any, **options: Any) -> None:
+            construct(self, *args, **options)
+            if type(self) is cls:
+                held = {name: vars(self).get(name) or _override(self, name) for name in _FUNCTIONS}
+                vars(self).update(freeze_again({name: part for name, part in held.items() if callable(part)}))
+                vars(self)["_is_fixed"] = True
+
+        def assign(self: Made, name: str, value: object) -> None:
+            by_user = owner(sys._getframe(1).f_globals) == "user" and not session.get().in_callback
+            if by_user and "_is_fixed" in vars(self) and hasattr(self, name):
+                raise IllFormed(f"`{name}` cannot change, since {self.recipe.name} is fixed once made; make another")
+            object.__setattr__(self, name, value)
+
+        cls.__init__, cls.__setattr__ = construct_and_freeze, assign  # type: ignore[method-assign, assignment]
 
     def __init__(self, name: str) -> None:
         introduce_to_sympy()  # the user's own functions are about to be handed our numbers
         self.recipe = Recipe(name)
         self.derived: dict[Hashable, Any] = {}
+
+
+_FUNCTIONS = ("step", "_step", "after", "act", "_act", "update", "start", "terms", "_terms")
+
+
+def _override(made: Made, name: str) -> object:
+    method = getattr(type(made), name, None)
+    return getattr(made, name) if inspect.isfunction(method) and is_users(method) else None
 
 
 M = TypeVar("M", bound=Made)
@@ -56,9 +73,11 @@ M = TypeVar("M", bound=Made)
 def construction(build: Callable[P, M]) -> Callable[P, M]:
     """Record the function's name and arguments on what it returns.
 
-    While a claim is being checked, the same arguments share their work, from one case to the next.
+    While a claim is being checked, the same arguments share their work, from one case to the next, provided that all
+    that a user's function can read is the same too.
     """
-    signature = inspect.signature(build)
+    signature, inner = inspect.signature(build), inspect.unwrap(build)
+    is_closed = inspect.isfunction(inner) and is_ours(inner.__code__)
 
     @wraps(build)
     def recorded(*args: P.args, **options: P.kwargs) -> M:
@@ -67,13 +86,16 @@ def construction(build: Callable[P, M]) -> Callable[P, M]:
         open_tape = tape.current.get()
         shared = open_tape is not None and None not in identities
         memo = open_tape.made if open_tape and shared else {}
-        key = (build, *sorted(options), *identities)
-        if key not in memo or any(capture.changed for capture in memo[key][2]):
+        key = (build, session.get().quantified, *sorted(options), *identities)
+        reads = Checkpoint({build.__name__: build}) if shared and not is_closed else None
+        if key not in memo or (reads and not reads.is_like(memo[key][2])):
             made = build(*args, **options)
             if not any(made is argument for argument in given):
                 made.recipe = Recipe(build.__name__, given)
             # Holding the arguments keeps their ids in use.
-            memo[key] = made, given, captures(build) if shared else []
+            memo[key] = made, given, reads
+            if reads and not reads.is_like(Checkpoint({build.__name__: build})):
+                del memo[key]  # it changed something, which a later call must do again
             return made
         # Two environments may be two keys of a prior, so each call gives another object, over the same caches.
         return copy.copy(memo[key][0]) if hasattr(memo[key][0], "step") else memo[key][0]

@@ -4,8 +4,8 @@ import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from typing import Any
 
-from verifier.core.code import is_ours
 from verifier.errors import IllFormed
+from verifier.provenance import is_ours
 from verifier.scalars import tape
 from verifier.scalars.symbolic import Scalar, exact, is_number, require, total
 

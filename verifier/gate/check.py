@@ -4,15 +4,12 @@ from __future__ import annotations
 
 import gc
 import sys
-import traceback
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from verifier import replay
-from verifier.core.code import PACKAGE
 from verifier.decide.clock import caps_reached
 from verifier.errors import InputError, TooLarge
 from verifier.gate.clipping import clip, clipped
@@ -20,6 +17,7 @@ from verifier.language.claim import Claim, Scope
 from verifier.prove import induction
 from verifier.prove.bounded import Bounded
 from verifier.prove.result import STRENGTHS, Finding, NearMiss, Result
+from verifier.provenance import place_of
 from verifier.refute.opinion import Opinion, second_opinion
 from verifier.refute.search import EXPECTING, QUICK, THOROUGH, Run
 from verifier.refute.witness import NoCertificate, witness
@@ -142,8 +140,6 @@ def _not_refuted(claim: Claim, options: Mapping[str, Any], scope: Scope, bounded
     finding.verdict, finding.strength = "proved", "bounded" if coverage.general else "instance"
     if coverage.general and {"horizon", "history"} & coverage.sizes.keys():
         try:
-            if bounded.flaws:
-                raise OutOfReach(f"the code is not known to treat all values alike: {bounded.flaws[0]}")
             finding.strength, shown = induction.prove(claim.body, options, scope)
             finding.method = f"induction on one generic step; within the bounds, {finding.method}"
             general = coverage.finding(shown)
@@ -159,11 +155,9 @@ def explain(error: BaseException) -> str:
     """One line for an exception, with the place in the user's code that it came from."""
     if isinstance(error, replay.Rejected):
         return f"replay rejected the witness: {error}"
-    frames = [
-        frame for frame in traceback.extract_tb(error.__traceback__) if PACKAGE not in Path(frame.filename).parents
-    ]
-    place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
-    return clipped((str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}") + place)
+    return clipped(
+        (str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}") + place_of(error)
+    )
 
 
 def settle_citations(results: Iterable[Result]) -> None:

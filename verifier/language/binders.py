@@ -13,6 +13,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any, Literal, NoReturn, Protocol, Self, cast
 
+from verifier.core.frozen import freeze
 from verifier.core.letters import in_order
 from verifier.core.recipe import Recipe
 from verifier.decide import logic
@@ -104,6 +105,7 @@ def bind(kind: Kind, name: str, domain: object, body: Callable[[Any], object]) -
     """The binder of one variable: a formula for the kind "all", and otherwise a term."""
     made, coerce = (Formula, formula) if kind == "all" else (Term, term)
     if is_abstract(domain):
+        body = freeze(body)  # one call is for every element, so it must keep nothing
         variable = cast(Abstract, domain).stand_in(name)
         return made("bind", Binding(kind, name, domain, (variable,), (coerce(body(variable)),)), meaning=unlisted)
     if isinstance(domain, str) or not isinstance(domain, Iterable):

@@ -113,6 +113,10 @@ class Claim:
         for observer in _observers:
             observer(self)
 
+    def leads_to(self) -> tuple[object, ...]:
+        """What a body that uses this claim may run."""
+        return (self.body,)
+
     @property
     def id(self) -> str:
         """`package.module.function`, without the top package of the claims that ship with exactrl."""

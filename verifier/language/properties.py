@@ -8,15 +8,15 @@ from verifier.analysis.dominance import Dominance, dominance
 from verifier.analysis.independence import Independence, reward_independence
 from verifier.core.belief import gather
 from verifier.core.environment import Environment
-from verifier.core.letters import alphabet
-from verifier.core.recipe import receive
+from verifier.core.frozen import freeze
+from verifier.core.frozen.callbacks import quantified
+from verifier.core.letters import alphabet, in_order
 from verifier.decide import logic
 from verifier.decide.logic import Fact
 from verifier.errors import IllFormed, TooLarge
 from verifier.language.named import RewardMap
 from verifier.language.quantities import as_horizon
 from verifier.language.terms import Formula, Term, formula, term
-from verifier.scalars import tape
 from verifier.scalars.symbolic import ZERO, Variable, bind_row, exact, total
 
 
@@ -62,7 +62,7 @@ def decide_dominance(xi: Environment, mu: Environment, code: Any) -> Dominance:
 
 def dominates(xi: Environment, mu: Environment, code: Callable[[Any], Any] | None = None) -> Formula:
     """For some c > 0 and every history h, ξ(code(h)) ≥ c·μ(h). Both must have finitely many states."""
-    receive((code,))
+    code = freeze(code)
     return Formula("dominates", xi, mu, code, meaning=lambda *given: decide_dominance(*given).cycle is None)
 
 
@@ -90,17 +90,13 @@ class Cases(Formula):
 
 def _quantified(statement: Callable[..., Formula], *chosen: Any) -> Formula:
     """`statement`, built with the world closed: whatever it drew would be chosen before "there exists", not after."""
-    book = tape.current.get() or tape.Tape()
-    book.quantifiers += 1
-    try:
+    with quantified():
         return formula(statement(*chosen))
-    finally:
-        book.quantifiers -= 1
 
 
 def exists(name: str, options: Iterable[Any], statement: Callable[[Any], Formula]) -> Formula:
     """`statement(x)` holds for at least one x of `options`."""
-    return Cases(name, (name,), tuple(options), statement)
+    return Cases(name, (name,), in_order(options), statement)
 
 
 def exists_map(name: str, rewards: Iterable[Any], statement: Callable[[RewardMap], Formula]) -> Formula:

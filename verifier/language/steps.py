@@ -9,13 +9,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from verifier.core.code import PACKAGE
 from verifier.core.recipe import Made
 from verifier.errors import IllFormed
 from verifier.language.claim import Claim
 from verifier.language.mdp.process import Process
 from verifier.language.mdp.vectors import StationaryPolicy, Vector, as_vector
 from verifier.language.terms import Formula, formula, term
+from verifier.provenance import PACKAGE
 
 MAX_NESTING = 16
 

@@ -7,7 +7,6 @@ from functools import cache
 from itertools import product
 from typing import Any, NamedTuple
 
-from verifier.core.captures import Settled
 from verifier.core.history import Step
 from verifier.core.letters import label
 from verifier.decide.smt import Model
@@ -38,7 +37,7 @@ def _row_shape(size: int, vertex: bool) -> Shape:
     return Shape((">=",) * size, row=True, vertex=vertex)
 
 
-class Store(Settled):
+class Store:
     """The objects drawn so far, and the numbers that they have asked for.
 
     The objects keep their rows, and a row's side conditions are recorded only once, so a store has one `tape`.

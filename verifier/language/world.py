@@ -6,12 +6,12 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import partial
 from itertools import count, product
 from numbers import Rational
-from typing import Any, overload
+from typing import Any, NoReturn, overload
 
 from verifier.constructions.rules import alike
-from verifier.core.captures import Settled
 from verifier.core.discount import Discount
 from verifier.core.environment import Environment
+from verifier.core.frozen.callbacks import session
 from verifier.core.history import BLANK, History, Step
 from verifier.core.letters import Coded, alphabet, in_order, label
 from verifier.core.policy import Policy
@@ -38,7 +38,7 @@ Letters = Iterable[Any] | None
 KERNEL = "function that gives a "
 
 
-class World(Settled):
+class World:
     """Whatever is drawn from here is "for all". A name identifies a draw: asking twice gives the same object.
 
     An alphabet that is left out is the scope's: actions and observations 0, 1, …, and rewards from 0, 1, 1/2, 1/3, ….
@@ -277,9 +277,10 @@ class World(Settled):
         letters = self._alphabets(actions, observations, rewards)
         self._describe(name, "history" + ("" if before is None else " that ends before the horizon"), (letters, before))
         self._record.domains[name] = Histories(letters, before)
-        length = self._size("history", 0, name, checked_to)
-        if before is not None and length >= before:
-            raise Excluded
+        longest = self._largest("history", 0, name, checked_to)
+        if before is not None and (longest := int(min(longest, before - 1))) < 0:
+            self._skip(name)
+        length = self._case.pick(("history", name), longest + 1, is_size=True)
         moves = [Step(*step) for step in product(*letters)]
         picked = [moves[self._case.pick((name, t), len(moves))] for t in range(length)]
         self._record.values[name] = history = History(picked, recipe=Recipe(name))
@@ -365,6 +366,8 @@ class World(Settled):
         """Claim nothing where `assumption` fails. Assume it before using what it makes well defined."""
         if self._record.asserted:
             raise IllFormed("state every assumption before the first yield, or use .implies")
+        if session.get().in_callback:
+            raise IllFormed("a machine's function cannot assume anything; assume it in the body of the claim")
         _require_unquantified("an assumption is made")
         self._record.assumptions.append((name, formula(assumption)))
         self._admit(assumption)
@@ -409,6 +412,10 @@ class World(Settled):
         return self._store.objects[key]
 
     def _size(self, kind: str, least: int, name: str = "", checked_to: int | None = None) -> int:
+        top = self._largest(kind, least, name, checked_to)
+        return least + self._case.pick((kind, name), top - least + 1, is_size=True)
+
+    def _largest(self, kind: str, least: int, name: str, checked_to: int | None) -> int:
         self._record.sizes[kind] = None
         top = self._scope.size(kind)
         if checked_to is not None and checked_to < top:
@@ -417,7 +424,14 @@ class World(Settled):
             record.shortened.append(f"{name} only up to {top}" + (f" where {chosen}" if chosen else ""))
         if top < least:
             raise IllFormed(f"{name} is at least {least}, and is checked only up to {top}; widen the claim's Scope")
-        return least + self._case.pick((kind, name), top - least + 1, is_size=True)
+        return top
+
+    def _skip(self, name: str) -> NoReturn:
+        """The draw `name` has no options, so the case says nothing. That must not hide what the body would say next."""
+        if self._record.asserted or session.get().in_callback:
+            raise IllFormed(f"{name} has no options here, so the rest would go unchecked; draw it only if it has some")
+        self._record.skipped = name
+        raise Excluded
 
     def _listed(self, kind: str) -> tuple[Any, ...]:
         if kind not in ("actions", "observations", "rewards"):
@@ -453,12 +467,12 @@ class World(Settled):
     def _any(self, key: Hashable, options: Any) -> Any:
         index = self._case.pick(key, len(options))
         if not options:
-            raise Excluded
+            self._skip(str(key))
         return options[index]
 
 
 def _require_unquantified(what: str) -> None:
-    if (book := tape.current.get()) is not None and book.quantifiers:
+    if session.get().quantified:
         raise IllFormed(f'{what} inside a "there exists", which would still come after it; move it above')
 
 
@@ -501,13 +515,6 @@ def _applied(
         return constant[0]
 
     return apply
-
-
-def sharing(world: World, record: Record) -> World:
-    """A world whose draws are those of `world`, name for name, with a record of its own."""
-    other = World(world._scope, world._case, world._store, record)
-    other._specs = world._specs
-    return other
 
 
 def generic(scope: Scope | None = None) -> World:

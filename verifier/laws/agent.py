@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from verifier.core.discount import as_discount
 from verifier.core.environment import Environment
+from verifier.core.frozen import freeze_together
 from verifier.core.history import ANY, BLANK, History, as_history
 from verifier.core.letters import in_order, label
 from verifier.core.policy import Policy
@@ -67,6 +68,8 @@ class Agent(Policy):
     ) -> None:
         if not callable(tie_break) and tie_break not in TIE_BREAKS:
             raise InputError(f"there is no tie-break {tie_break!r}; give a function or one of {', '.join(TIE_BREAKS)}")
+        decide, tie_break, *functions = freeze_together(decide, tie_break, *hypotheses)
+        hypotheses = Hypotheses(*functions)
         super().__init__(self._choose, hypotheses.update, hypotheses.start, name=name)
         self.decide, self.hypotheses = decide, hypotheses
         self._pick = tie_break if callable(tie_break) else TIE_BREAKS[tie_break]

@@ -8,6 +8,7 @@ from typing import Any
 
 from verifier.core.environment import Environment
 from verifier.core.families import automaton
+from verifier.core.frozen import freeze
 from verifier.core.history import as_history
 from verifier.core.letters import label
 from verifier.core.weights import note_listing
@@ -118,6 +119,7 @@ class Generated:
 
     def switching(self, choose: Choose, context: Context = HISTORY, *, name: str = "nu") -> Environment:
         """The member of Ξ(T) that uses the stochastic laws `choose(value of context, action)` at each history."""
+        choose = freeze(choose)
 
         def mask(value: Any, action: Any) -> int:
             chosen = choose(value, action)

@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from verifier.core.captures import Settled
+from verifier.core.frozen import freeze
 from verifier.core.letters import in_order, label
-from verifier.core.recipe import receive
 from verifier.errors import IllFormed
 from verifier.laws.space import Percept
 from verifier.scalars.symbolic import exact, is_number
@@ -33,7 +32,7 @@ def _next(letter: Any, *earlier: Any) -> Any:
     return letter
 
 
-class Context(Settled):
+class Context:
     """A function of the history, as a machine: a hashable `start`, and `update(value, action, percept)`.
 
     The percept is a dict of the features in `reads`, or of all. Checks and plans skip the features that no context
@@ -49,8 +48,7 @@ class Context(Settled):
         finite: bool = True,
         name: str = "context",
     ) -> None:
-        self.captured = receive((update,))
-        self.start, self._update, self.finite, self.name = start, update, finite, name
+        self.start, self._update, self.finite, self.name = start, freeze(update), finite, name
         self.reads = None if reads is None else (reads,) if isinstance(reads, str) else in_order(reads)
 
     def after(self, value: Any, action: Any, percept: Percept) -> Any:

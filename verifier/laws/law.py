@@ -7,12 +7,11 @@ from typing import Any, NamedTuple, Self
 
 from verifier.constructions.rules import visible
 from verifier.core.belief import gather
-from verifier.core.captures import Settled
 from verifier.core.environment import Environment
 from verifier.core.families import automaton
+from verifier.core.frozen import freeze
 from verifier.core.history import ANY, BLANK, as_history
 from verifier.core.letters import label
-from verifier.core.recipe import receive
 from verifier.core.weights import check_row
 from verifier.errors import IllFormed
 from verifier.laws.context import HISTORY, NOTHING, Context
@@ -44,7 +43,7 @@ class Block(NamedTuple):
 SILENCE = Block((), {(): ONE})
 
 
-class AnyLaw(Settled):
+class AnyLaw:
     """What the two kinds of law share."""
 
     def __init__(
@@ -59,10 +58,9 @@ class AnyLaw(Settled):
         if at is not ANY and context is None:
             raise IllFormed("at= is a value of a context; give the context too")
         self.context = context or (HISTORY if callable(predict) else NOTHING)
-        self.captured = receive((predict, context))
-        if isinstance(predict, dict):
-            predict = {feature: dict(said) if isinstance(said, dict) else said for feature, said in predict.items()}
-        self._predict, self.action, self.name = predict, action, name
+        if isinstance(predict, Mapping):
+            predict = {feature: dict(said) if isinstance(said, Mapping) else said for feature, said in predict.items()}
+        self._predict, self.action, self.name = freeze(predict), action, name
         self._at = None if at is ANY else self.context.spellings(at)
 
     def says(self, value: Any, action: Any) -> Mapping[Any, Any]:

@@ -8,7 +8,6 @@ from itertools import product
 from math import prod
 from typing import Any, NamedTuple
 
-from verifier.core.captures import Settled
 from verifier.core.environment import Environment
 from verifier.core.history import ANY
 from verifier.core.letters import in_order, label
@@ -31,7 +30,7 @@ class Place(NamedTuple):
     action: Any
 
 
-class LawSet(Settled):
+class LawSet:
     """The set T. Its properties are judged at every history, possible or not, or at those shorter than `horizon`.
 
     `certain` and `uncertain` are the deterministic and the stochastic laws, as bit masks.
@@ -41,7 +40,6 @@ class LawSet(Settled):
         self.space, self.laws, self.horizon = space, in_order(laws, lambda law: getattr(law, "name", "") or ""), horizon
         if not all(isinstance(law, AnyLaw) for law in self.laws):
             raise IllFormed("each member of a set of laws must be a Law or a StochasticLaw")
-        self.captured = [capture for law in self.laws for capture in law.captured]
         self._index = {law: i for i, law in enumerate(self.laws)}
         if len(self._index) < len(self.laws):
             raise IllFormed("a law is in the set twice")

@@ -11,7 +11,6 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from verifier.core.belief import gather
-from verifier.core.captures import Settled
 from verifier.core.reach import closure, within_limit
 from verifier.errors import InputError
 from verifier.laws.agent import Decision
@@ -40,7 +39,7 @@ Row = tuple[Scalar, dict[Node, Scalar], int]
 """A move at a node: its expected reward, the chance of each next node, and the laws that it refutes."""
 
 
-class Planner(Settled):
+class Planner:
     """Plans for the classes of one set of laws. All that it works out is kept, for later histories and other truths."""
 
     def __init__(self, laws: LawSet, rate: Scalar, lookahead: int | None, method: str) -> None:

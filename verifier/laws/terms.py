@@ -13,10 +13,10 @@ import networkx as nx
 
 from verifier.core.discount import as_discount
 from verifier.core.environment import Environment
+from verifier.core.frozen import freeze
 from verifier.core.history import ANY, History, as_history
 from verifier.core.policy import Policy
 from verifier.core.reach import closure
-from verifier.core.recipe import receive
 from verifier.errors import IllFormed
 from verifier.language.quantities import V, Vstar, require_all_actions
 from verifier.language.terms import Formula, Term, defined, term
@@ -151,7 +151,7 @@ def no_recurring_error(leaf: Any) -> Formula:
 def chance_by(mu: Environment, pi: Policy, event: Event, steps: int) -> Term:
     """The probability that `event` has held by the end of `steps` steps."""
     _machines(mu, pi)
-    receive((event,))
+    event = freeze(event)
     leaf = Term("chance_by", mu, pi, event, steps, meaning=lambda *_: exact(Chain(mu, pi).chance(event, steps)))
     return defined("chance_by", leaf.args, leaf)
 
@@ -159,7 +159,7 @@ def chance_by(mu: Environment, pi: Policy, event: Event, steps: int) -> Term:
 def mean_time(mu: Environment, pi: Policy, event: Event) -> Term:
     """The expected number of steps until `event` first holds, or the run ends."""
 
-    receive((event,))
+    event = freeze(event)
 
     def mean(*_: Any) -> Scalar:
         return _finite(Chain(mu, pi).mean_time(event), "the event may never hold, so the mean time is infinite")

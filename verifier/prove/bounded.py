@@ -19,11 +19,10 @@ from verifier.prove.coverage import Coverage
 from verifier.refute.search import MAX_SAMPLES, Run, Search
 from verifier.scalars import tape
 from verifier.scalars.symbolic import Enclosure, variables
-from verifier.tracing.purity import flaws
 from verifier.tracing.statement import Statement
 from verifier.tracing.tracer import Tracer
 
-SAMPLES_IN_A_CASE, SAMPLES_AFTER_PROOF, SAMPLES_AFTER_DOUBT = 10, 30, 500
+SAMPLES_IN_A_CASE, SAMPLES_AFTER_DOUBT = 10, 500
 MAX_SOLVER_FAILURES = 8
 
 
@@ -45,22 +44,16 @@ class Bounded:
         self.decider, self.search = Decider(), Search(self.tracer)
         self.coverage = Coverage(scope)
         self.doubt = ""
-        self.flaws: list[str] = []
-        self._symbolic = self._asserted = self._satisfiable = self._perhaps_satisfiable = False
+        self._asserted = self._satisfiable = self._perhaps_satisfiable = False
         self._solver_failures = 0
 
     def run(self) -> Run | None:
-        """A shrunk counterexample, if there is one to be found. An ill-formed claim raises.
-
-        Code with `flaws` might tell a symbol from a number, so its proof is also put to the test on numbers.
-        """
-        self.flaws = flaws(self._body, self._options)
+        """A shrunk counterexample, if there is one to be found. An ill-formed claim raises."""
         store = Symbols()
         try:
             for case in cases():
                 with tape.recording(store.tape):
                     reusable = self._check(case, store)
-                self._symbolic |= bool(store.drawn)
                 if not reusable:
                     store = Symbols()
                     self.decider.forget()
@@ -68,8 +61,7 @@ class Bounded:
                     break
             if self.doubt:
                 self._consider(self.search.sample({}, SAMPLES_AFTER_DOUBT))
-            elif self._symbolic and self.flaws:
-                self._consider(self.search.sample({}, SAMPLES_AFTER_PROOF), errors=False)
+            self.tracer.finish()
         except Found as found:
             return self.search.shrink(found.run)
         except TooLarge as limit:
@@ -102,7 +94,7 @@ class Bounded:
         pending = self._pending(said.conditions)
         proved = self._discharge(case, store, pending, said.assumed)
         if said.excluded:  # a plainly false assumption closes the case, provided that it is well defined
-            self.coverage.excluded += 1
+            self.coverage.exclude(record)
             return not pending
         proved &= self._prove(said, store)
         self.coverage.add(record, said.formulas, proved)

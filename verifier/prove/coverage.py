@@ -1,5 +1,6 @@
 """What a check covered, gathered from the runs themselves, and put into words."""
 
+from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any
@@ -38,6 +39,7 @@ class Coverage:
         self._assumed: dict[tuple[int, str], Formula] = {}
         self._pinned: dict[str, dict[str, None]] = {}
         self._shortened: dict[str, None] = {}
+        self._skipped: Counter[str] = Counter()
         self._last: Shown = Record(), []
         self._reaching: dict[Any, Shown] = {}
 
@@ -62,6 +64,11 @@ class Coverage:
         if asserted or not self._last[1]:
             self._last = record, asserted
         self._reaching.update(dict.fromkeys(record.places.values(), self._last) if asserted else {})
+
+    def exclude(self, record: Record) -> None:
+        """Count a case in which an assumption is plainly false, or a draw has no options."""
+        self.excluded += 1
+        self._skipped.update([record.skipped] if record.skipped else [])
 
     def finding(self, shown: Shown | None = None) -> Finding:
         """A finding with no verdict yet. It shows the given run, or else the last case."""
@@ -111,6 +118,8 @@ class Coverage:
             parts.append(f"{'where the claim fixes them, ' * (kind in sizes)}{kind} {' or '.join(listings)}")
         for name, options in self._families.items():
             parts.append(f"{name} in {'part of ' * (name in self._varying)}{_listing(options)}")
+        for name, count in self._skipped.items():
+            parts.append(f"without the {f'{count} cases' if count > 1 else 'case'} in which {name} has no options")
         if self._silent:
             parts.append(f"but nothing is asserted in {self._silent} of the {self.cases} cases")
         if strength == "instance":

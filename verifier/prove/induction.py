@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator, Mapping
+from functools import partial
 from typing import Any
 
 from verifier.core.history import Step
@@ -12,7 +13,7 @@ from verifier.decide import logic
 from verifier.decide.decider import Decider
 from verifier.decide.identities import Identities
 from verifier.decide.logic import Fact
-from verifier.language.body import Excluded, Record, formulas
+from verifier.language.body import Record
 from verifier.language.cases import Case, cases
 from verifier.language.claim import Scope
 from verifier.language.terms import Formula, Node
@@ -25,7 +26,8 @@ from verifier.scalars import tape
 from verifier.scalars.polynomials import as_number
 from verifier.scalars.symbolic import ONE, ZERO, Scalar, Variable, is_number, substitute
 from verifier.tracing.opaque import UNIT, Alphabet, AnyHistory, Clock, Opaques, OutOfReach, Token
-from verifier.tracing.purity import impurity
+from verifier.tracing.tracer import Tracer
+from verifier.tracing.watch import watching
 
 QUERIES = ("V", "P", "chance")
 
@@ -111,23 +113,25 @@ def _prove(
     body: Callable[..., Any], options: Mapping[str, Any], scope: Scope, listed: bool
 ) -> tuple[str, tuple[Record, list[Formula]]]:
     decider, pinned, shown = Decider(), False, None
+    tracer = Tracer(body, options, scope)
     for case in cases():
-        store, record = Opaques(), Record()
-        with tape.recording(tape.Tape(opaque=True)) as book:
+        store = Opaques()
+        store.tape.opaque, book = True, store.tape
+        said = tracer.trace(case, store, partial(OpaqueWorld, listed=listed), evaluate=False)
+        record, book.conditions = said.record, said.conditions
+        with tape.recording(book), watching():
             try:
-                asserted = formulas(body, OpaqueWorld(scope, case, store, record, listed), options)
-                _Case(store, decider, [assumption for _, assumption in record.assumptions]).prove(asserted, book)
-                shown = record, asserted
-            except Excluded:
-                pass
+                if said.error:
+                    raise said.error
+                if not said.excluded:
+                    _Case(store, decider, [formula for _, formula in record.assumptions]).prove(said.formulas, book)
+                    shown = record, said.formulas
             except MemoryError:
                 raise
             except Exception as error:
                 raise OutOfReach(_concretised(book) if book.concretisations else str(error)) from error
         if book.concretisations:
             raise OutOfReach(_concretised(book))
-        if flaw := impurity(*book.received):
-            raise OutOfReach(flaw)
         pinned |= not all(isinstance(letters, Coded) for _, letters in record.pinned)
     if shown is None:
         raise OutOfReach("no case was run")

@@ -36,7 +36,7 @@ class Symbolic(tape.Sealed):
     """The operation `op` (`+`, `*`, `^`, `1/`, `max` or `cut`) on `args`. Its `serial` exceeds theirs."""
 
     __slots__ = ("args", "op", "serial")
-    _noun = "a symbolic number"
+    _noun, may_be_none = "a symbolic number", False
 
     def __init__(self, op: str, args: tuple[Scalar, ...]) -> None:
         self.op, self.args, self.serial = op, args, next(_serials)
@@ -118,7 +118,7 @@ def exact(given: Any) -> Scalar:
     if type(given) is int:
         return mpq(given)
     if type(given) is Fraction:
-        return mpq(given)
+        return mpq(*given.as_integer_ratio())  # gmpy2 refuses a Fraction that holds its own integers
     if hasattr(type(given), "__scalar__"):
         return given.__scalar__()
     from verifier.scalars.conversion import convert

@@ -1,12 +1,14 @@
 """What a symbolic computation took for granted, kept so that a prover can answer for it afterwards."""
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn, Self
 
 from verifier.errors import InputError
+from verifier.provenance import is_printing, users_place
 
 
 class Concretised(InputError):
@@ -31,12 +33,6 @@ class Tape:
     conditions: list[Condition] = field(default_factory=list)
     concretisations: list[str] = field(default_factory=list)
     made: dict[Any, Any] = field(default_factory=dict)
-    captured: list[Any] = field(default_factory=list)
-    """What the functions given to machines in this run read from outside themselves."""
-    received: list[Any] = field(default_factory=list)
-    """In an opaque run, all that machines and maps of histories were given."""
-    quantifiers: int = 0
-    """How many "there exists" are being built."""
     opaque: bool = False
     """Whether states, actions and percepts are opaque, so that nothing can be cached under them."""
     scalar_of: Callable[[Any], Any] | None = None
@@ -65,7 +61,7 @@ def may_hash() -> bool:
 def note_concretisation(what: str) -> None:
     """Record a concretisation, which voids any proof under way."""
     if (tape := current.get()) is not None:
-        tape.concretisations.append(what)
+        tape.concretisations.append(what if type(what) is not str or ", line " in what else what + users_place())
 
 
 def concretise(what: str) -> NoReturn:
@@ -86,6 +82,14 @@ class Sealed:
 
     __slots__ = ()
     _noun = "a symbol"
+    may_be_none = True
+    """Whether None is among the values that it stands for."""
+
+    def __str__(self, _format: str = "") -> str:
+        return "?" if is_printing(sys._getframe(1)) else self._refuse("printed")
+
+    def __copy__(self, _memo: object = None) -> Self:
+        return self
 
     def _refuse(self, verb: str) -> NoReturn:
         concretise(f"{self._noun} was {verb}")
@@ -99,8 +103,13 @@ class Sealed:
     __bool__ = _refusal("tested for truth")
     __len__ = _refusal("measured")
     __iter__ = __getitem__ = __contains__ = __reversed__ = _refusal("indexed or unpacked")
-    __str__ = __repr__ = __format__ = _refusal("printed")
+    __repr__ = __format__ = __str__
+    __deepcopy__ = __copy__
     __int__ = __index__ = __float__ = __round__ = __floor__ = __ceil__ = __trunc__ = _refusal("made a plain number")
     __and__ = __or__ = __xor__ = __lshift__ = __rshift__ = __pos__ = _refusal("used as something else")
-    __mod__ = __rmod__ = __floordiv__ = __rfloordiv__ = __rdivmod__ = __rpow__ = _refusal("used as an integer")
-    numerator = denominator = property(_refusal("asked for its numerator or denominator"))
+    __divmod__ = __mod__ = __rmod__ = __floordiv__ = __rfloordiv__ = __rdivmod__ = __rpow__ = _refusal(
+        "used as an integer"
+    )
+    numerator = denominator = as_integer_ratio = is_integer = limit_denominator = property(
+        _refusal("asked for its numerator or denominator")
+    )

@@ -10,8 +10,9 @@ from collections.abc import Callable, Hashable, Sequence
 from itertools import count, product
 from typing import Any, NamedTuple, NoReturn
 
+from verifier.core.frozen import freeze
 from verifier.core.history import Rewrite, Step, make_step, opening_of, rewrite_steps
-from verifier.core.recipe import Recipe, receive
+from verifier.core.recipe import Recipe
 from verifier.language.stores import Shape, Store
 from verifier.scalars import symbolic, tape
 from verifier.scalars.symbolic import ONE, Scalar, Symbolic, Variable, bind_row
@@ -116,7 +117,7 @@ class AnyHistory(Opaque):
 
     def map(self, rewrite: Rewrite, name: str = "f", width: int = 1) -> AnyHistory:
         """As `History.map`."""
-        receive((rewrite,))
+        rewrite = freeze(rewrite)
         self._store.mapping += 1
         *blocks, suffix = (rewrite_steps(steps, rewrite, width) for steps in (*self.blocks, self.suffix))
         self._store.mapping -= 1

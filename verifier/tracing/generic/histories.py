@@ -7,6 +7,7 @@ from functools import cached_property, partial
 from itertools import product
 from typing import Any, NamedTuple
 
+from verifier.core.frozen import freeze
 from verifier.core.history import ANY, Rewrite, Step, make_step, rewrite_steps
 from verifier.core.recipe import Recipe
 from verifier.errors import IllFormed
@@ -109,6 +110,7 @@ class AnyHistory(Sequence):
 
     def map(self, rewrite: Rewrite, name: str = "f", width: int = 1) -> AnyHistory:
         """As `History.map`."""
+        rewrite = freeze(rewrite)  # one call is for every step, so it must keep nothing
         image, builder, blocks = self.image, self.image.builder, []
         builder.mapping.append((image.source, image.past))
         try:

@@ -34,6 +34,7 @@ class StandIn(tape.Sealed):
     __slots__ = ()
     term: Tree
     domain: Domain | None
+    may_be_none = False
 
     def _refuse(self, verb: str) -> NoReturn:
         refusal = Refusal(f"{self._noun} was {verb}")

@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-import traceback
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import Any
 
-from verifier.core.code import PACKAGE
 from verifier.core.letters import Coded, label
 from verifier.errors import InputError
 from verifier.language.cases import Case, cases
 from verifier.language.claim import Scope
 from verifier.language.terms import Formula
+from verifier.provenance import place_of
 from verifier.scalars import tape
 from verifier.tracing.generic import forks, logic, quantities  # noqa: F401 (the last has translations)
 from verifier.tracing.generic.builder import AbstractSet, Builder, Entry
@@ -26,6 +24,7 @@ from verifier.tracing.generic.twins import twinned
 from verifier.tracing.generic.world import ALPHABETS, GenericWorld, StandIns
 from verifier.tracing.statement import Statement
 from verifier.tracing.tracer import Tracer
+from verifier.tracing.watch import watching
 
 MAX_STATEMENTS = 256
 MAX_BODY_FORKS = 6
@@ -114,7 +113,7 @@ def _statement(tracer: Tracer, case: Case, listed: Collection[str]) -> tuple[Sta
             run = tracer.trace(case, store, partial(GenericWorld, listed=listed), evaluate=False)
             if run.error or run.excluded or run.concretisations:
                 raise run.error or OutOfReach("a case is ruled out")
-            with tape.recording(store.tape):
+            with tape.recording(store.tape), watching():
                 store.tape.conditions = run.conditions
                 _translate(translator, run)
                 builder.assumptions += body_run.assumptions()
@@ -149,9 +148,7 @@ def _translate(translator: Translator, run: Statement) -> None:
 
 def _obstacle(error: Exception, refusals: list[str], sets: Iterable[AbstractSet]) -> Exception:
     """Why there is no statement; or which alphabet to list, if there may be one then."""
-    frames = [x for x in traceback.extract_tb(error.__traceback__) if PACKAGE not in Path(x.filename).parents]
-    frames = [frame for frame in frames if not frame.filename.startswith((_PYTHON, "<"))]
-    place = f" ({Path(frames[-1].filename).name}, line {frames[-1].lineno})" if frames else ""
+    place = place_of(error)
     if not refusals:
         known = isinstance(error, OutOfReach | InputError)
         return OutOfReach(f"{error if known else f'{type(error).__name__}: {error}'}{place}")
@@ -159,7 +156,4 @@ def _obstacle(error: Exception, refusals: list[str], sets: Iterable[AbstractSet]
         for one in sets:
             if one.elements == refusal.stand_in.domain and (one.kind in ALPHABETS or one.kind == "hidden states"):
                 return _Unlisted(one.kind, f"{refusal}{place}")
-    return OutOfReach(f"{refusal}{place}")
-
-
-_PYTHON = str(Path(traceback.__file__).parent)
+    return OutOfReach(f"{refusal}{place}" if isinstance(refusal, Refusal) else refusal)

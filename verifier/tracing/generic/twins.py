@@ -15,7 +15,7 @@ from contextlib import contextmanager
 from functools import cache
 from types import CodeType, FunctionType, ModuleType
 
-from verifier.core.code import is_ours, is_users
+from verifier.provenance import is_users, nested
 from verifier.tracing.generic.stand_ins import Sequence
 
 _PLACEHOLDER = "the calls of a twin"
@@ -56,13 +56,6 @@ def _call(name: str, *arguments: ast.expr) -> ast.expr:
     return ast.Call(ast.Attribute(ast.Constant(_PLACEHOLDER), name, ast.Load()), list(arguments), [])
 
 
-def _nested(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _nested(constant)
-
-
 def _linked(code: CodeType) -> CodeType:
     constants = [_linked(x) if isinstance(x, CodeType) else x for x in code.co_consts]
     return code.replace(co_consts=tuple(Calls if type(x) is str and x == _PLACEHOLDER else x for x in constants))
@@ -77,14 +70,14 @@ def _twins(filename: str, source: str) -> dict[CodeType, CodeType]:
             plain, twin = (compile(text, filename, "exec", dont_inherit=True) for text in (source, rewritten))
         except SyntaxError:
             return {}
-    originals, twins = list(_nested(plain)), list(_nested(_linked(twin)))
+    originals, twins = list(nested(plain)), list(nested(_linked(twin)))
     places = [[(code.co_qualname, code.co_firstlineno) for code in codes] for codes in (originals, twins)]
     return dict(zip(originals, twins, strict=True)) if places[0] == places[1] and _PLACEHOLDER not in source else {}
 
 
 @cache
 def _needs_twin(code: CodeType) -> bool:
-    return any("len" in c.co_names or dis.opmap["LIST_EXTEND"] in c.co_code[::2] for c in _nested(code))
+    return any("len" in c.co_names or dis.opmap["LIST_EXTEND"] in c.co_code[::2] for c in nested(code))
 
 
 def _functions(roots: Iterable[object]) -> Iterator[FunctionType]:
@@ -95,9 +88,9 @@ def _functions(roots: Iterable[object]) -> Iterator[FunctionType]:
         reached: Iterable[object] = ()
         if isinstance(thing, FunctionType):
             reached = thing.__closure__, thing.__defaults__, thing.__kwdefaults__
-            if not is_ours(thing.__code__) and is_users(thing):
+            if is_users(thing):
                 yield thing
-                names = (name for code in _nested(thing.__code__) for name in code.co_names)
+                names = (name for code in nested(thing.__code__) for name in code.co_names)
                 reached = *reached, *map(thing.__globals__.get, names)
         elif isinstance(thing, type | ModuleType):
             reached = vars(thing).values() if is_users(thing) else ()

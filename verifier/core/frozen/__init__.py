@@ -1,0 +1,4 @@
+"""Machines are values. The user's functions in one are frozen when it is made, and must be functions."""
+
+from verifier.core.frozen.callbacks import freeze as freeze
+from verifier.core.frozen.callbacks import freeze_together as freeze_together

@@ -1,0 +1,226 @@
+"""The user's functions as a machine holds them: each call sees what they would have read when it was made."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from types import FunctionType
+from typing import Any, NamedTuple, TypeVar, cast
+from weakref import WeakSet
+
+from verifier.core.frozen.answers import imprint, same
+from verifier.core.frozen.changes import changes
+from verifier.core.frozen.reach import ATOMS, Reach
+from verifier.core.frozen.snapshot import Saved, Snapshot
+from verifier.errors import IllFormed
+from verifier.provenance import owner, place
+from verifier.scalars import tape
+
+F = TypeVar("F")
+Watcher = Callable[[Reach], AbstractContextManager[object] | None]
+
+
+@dataclass
+class Session:
+    """One trace of a claim, or all that happens outside claims."""
+
+    watcher: Watcher | None = None
+    """Gives the context in which to run the functions that lead to some code, if they need one."""
+    logging: bool = True
+    unsettled: WeakSet[Callbacks] = field(default_factory=WeakSet)
+    """Made in this session, and may still have names to bind."""
+    called: dict[Callbacks, None] | None = None
+    """Those that have calls to audit. Outside claims they are in `outside`, which does not keep them alive."""
+    in_callback: bool = False
+    quantified: bool = False
+    """Whether what runs now belongs inside a "there exists"."""
+
+
+session: ContextVar[Session] = ContextVar("session", default=Session())  # noqa: B039 (it is meant to be shared)
+outside: WeakSet[Callbacks] = WeakSet()
+faulty: WeakSet[Callbacks] = WeakSet()
+
+
+@contextmanager
+def entering(new: Session) -> Iterator[Session]:
+    """Make `new` the session for the duration of the block."""
+    token = session.set(new)
+    try:
+        yield new
+    finally:
+        session.reset(token)
+
+
+@contextmanager
+def quantified() -> Iterator[None]:
+    """The block builds the inside of a "there exists". So do, later, the functions of the machines made in it."""
+    now = session.get()
+    before, now.quantified = now.quantified, True
+    try:
+        yield
+    finally:
+        now.quantified = before
+
+
+def settle() -> None:
+    """Give the names that were unbound when this session's machines were made the values that they have now."""
+    unsettled = session.get().unsettled
+    for callbacks in list(unsettled):
+        if not callbacks.bind_late():
+            unsettled.discard(callbacks)
+
+
+class Call(NamedTuple):
+    """A call, and the imprint of its answer."""
+
+    function: Frozen
+    args: tuple[Any, ...]
+    answer: Any
+
+
+class Callbacks(Snapshot):
+    """The snapshot that the functions of one machine share, and the calls that the audit will repeat."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.quantified = session.get().quantified
+        self.calls: dict[object, Call] = {}
+        self.audited = self.audited_in_full = 0
+        """How many of the calls have been repeated; and how many there were when all last were."""
+        self.initial: Saved | None = None
+        self.checked: Saved | None = None
+        """The state before the first call, and after the last audit."""
+        self.fault = ""
+
+    @property
+    def is_stateless(self) -> bool:
+        """Whether there is nothing that a call could change, or that could differ between two calls."""
+        return not (self.writes or self.containers or self.libraries)
+
+
+class Frozen:
+    """A function of the user's, fixed together with all that it reads."""
+
+    def __init__(self, function: Callable[..., Any], callbacks: Callbacks) -> None:
+        self.function, self.callbacks = function, callbacks
+        self.__name__: str = getattr(function, "__name__", type(function).__name__)
+
+    def __call__(self, *args: Any) -> Any:
+        now, callbacks = session.get(), self.callbacks
+        if callbacks.initial is None:
+            if callbacks in now.unsettled:
+                now.unsettled.discard(callbacks)
+                callbacks.bind_late()
+            callbacks.initial = callbacks.checked = callbacks.save()
+        before = now.in_callback, now.quantified
+        now.in_callback, now.quantified = True, now.quantified or callbacks.quantified
+        try:
+            if now.watcher is None or (watch := now.watcher(callbacks)) is None:
+                return self._logged(now, args)
+            with watch:
+                return self._logged(now, args)
+        finally:
+            now.in_callback, now.quantified = before
+
+    def _logged(self, now: Session, args: tuple[Any, ...]) -> Any:
+        callbacks = self.callbacks
+        if not now.logging or callbacks.is_stateless:
+            return callbacks.run(self.function, args)
+        if not tape.may_hash():
+            return self._unrepeatable(args)
+        given, answer = imprint(args), callbacks.run(self.function, args)
+        if given is not args and not same(given, imprint(args)):
+            raise self.error("changes its argument; return a new state or memory instead")
+        call = Call(self, args, imprint(answer))
+        if (earlier := callbacks.calls.setdefault(_key(self, args), call)) is not call:
+            if not same(earlier.answer, call.answer):
+                raise self.error(DIFFERS)
+        elif now.called is None:
+            outside.add(callbacks)
+        else:
+            now.called[callbacks] = None
+        return answer
+
+    def _unrepeatable(self, args: tuple[Any, ...]) -> Any:
+        """One call on stand-ins is for all the calls of a run, so it may keep nothing but what `functools` caches."""
+        callbacks = self.callbacks
+        before, given = callbacks.save(), imprint(args)
+        try:
+            answer = callbacks.run(self.function, args)
+            changed = changes(callbacks, before, callbacks.save())
+        finally:
+            callbacks.restore(before)
+        kept = [name for spot, (name, _) in changed.items() if callbacks.memos.isdisjoint(spot)]
+        if kept or not same(given, imprint(args)):
+            tape.note_concretisation(f"{self._title()} changes {f'`{kept[0]}`' if kept else 'its argument'}")
+        return answer
+
+    def _title(self) -> str:
+        codes = (getattr(getattr(self.function, "__func__", self.function), "__code__", None), *self.callbacks.codes)
+        if (code := next((code for code in codes if code in self.callbacks.codes), None)) is None:
+            return f"`{self.__name__}`"
+        return f"`{code.co_name.strip('<>')}`{place(code.co_filename, code.co_firstlineno)}"
+
+    def error(self, what: str) -> IllFormed:
+        """The error that this function is no function of its arguments, since it does `what`. It stays on record."""
+        self.callbacks.fault = self.callbacks.fault or f"{self._title()} is no function of its arguments: it {what}"
+        faulty.add(self.callbacks)
+        return IllFormed(self.callbacks.fault)
+
+
+DIFFERS = "gave two answers to one question; keep what changes in the machine's state or the policy's memory"
+
+
+def _key(function: Frozen, args: tuple[Any, ...]) -> object:
+    """Equal for two calls only if they are the same call."""
+    return (function, args) if _is_hashable(args) else object()
+
+
+def _is_hashable(thing: Any) -> bool:
+    if isinstance(thing, tuple):
+        return ATOMS.issuperset(map(type, thing)) or all(map(_is_hashable, thing))
+    return type(thing) in ATOMS
+
+
+def freeze_together(*functions: Any, holding: object = None) -> tuple[Any, ...]:
+    """Each of `functions`, fixed as it is now. They share one snapshot, which also takes in the objects `holding`.
+
+    Anything that is not callable, or has nothing of the user's in it, comes back as it is.
+    """
+    if not any(callable(function) and not isinstance(function, Frozen) for function in functions):
+        return functions
+    callbacks, frozen = Callbacks(), []
+    for function in functions:
+        if callable(function) and not isinstance(function, Frozen) and _leads_outside(function):
+            function = Frozen(callbacks.add(function, getattr(function, "__name__", "an argument")), callbacks)
+        frozen.append(function)
+    if any(new is not old for new, old in zip(frozen, functions, strict=True)):
+        callbacks.add(holding, "the start")
+        session.get().unsettled.add(callbacks)
+    return tuple(frozen)
+
+
+def _leads_outside(function: object) -> bool:
+    """Whether calling `function` may run the user's code, or read what the user can change."""
+    if isinstance(function, FunctionType) and owner(function.__globals__) == "user":
+        return True
+    reach = Reach(copying=False)
+    reach.add(function, "an argument")
+    return bool(reach.codes or reach.containers or reach.libraries)
+
+
+def freeze_again(functions: dict[str, Any]) -> dict[str, Any]:
+    """As `freeze_together`, where those that are frozen already are fixed anew, in place."""
+    thawed = [function.function if isinstance(function, Frozen) else function for function in functions.values()]
+    frozen = dict(zip(functions, freeze_together(*thawed), strict=True))
+    for name, old in functions.items():
+        if isinstance(old, Frozen):
+            vars(old).update(vars(frozen[name]))
+    return frozen
+
+
+def freeze(function: F) -> F:
+    """`function`, fixed as it is now. Whatever keeps a user's function to call it later must keep this instead."""
+    return cast(F, freeze_together(function)[0])

@@ -1,0 +1,420 @@
+"""Everything mutable that some of the user's functions can reach, however deep or large.
+
+Containers are copied. Functions, classes, modules and objects that may be keys keep their identity, since the machine's
+states and letters may be those very objects; what is recorded of them is the value of each variable and attribute.
+"""
+
+import builtins
+import copy
+import enum
+import gc
+import numbers
+import sys
+from array import array
+from collections import defaultdict, deque
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import suppress
+from fractions import Fraction
+from functools import cache, cached_property, lru_cache, partial, partialmethod, singledispatchmethod
+from types import (
+    BuiltinMethodType,
+    CodeType,
+    FunctionType,
+    MappingProxyType,
+    MemberDescriptorType,
+    MethodType,
+    MethodWrapperType,
+    ModuleType,
+    SimpleNamespace,
+)
+from typing import Any
+
+from verifier.core.frozen import mutables
+from verifier.core.frozen.mutables import CONTAINERS, UNBOUND, Binding, Container, Kind
+from verifier.core.frozen.names import names
+from verifier.errors import IllFormed
+from verifier.provenance import class_owner, owner, package
+from verifier.scalars.symbolic import Rational
+from verifier.scalars.tape import Sealed
+
+ATOMS = frozenset([int, bool, float, str, bytes, range, type(None), type(...), Fraction, Rational])
+
+
+def words(text: str) -> frozenset[str]:
+    """The set of the words of `text`."""
+    return frozenset(text.split())
+
+
+PURE = words(
+    """builtins math fractions numbers itertools operator _operator functools _functools collections typing dataclasses
+    enum abc string bisect _bisect heapq _heapq sympy gmpy2 __future__"""
+)
+"""Libraries whose functions have no state, and whose objects are values unless they are containers."""
+_UNCOPIED = PURE | words(
+    """io _io sys os logging threading _thread contextvars _contextvars weakref re pathlib datetime decimal tempfile
+    flint z3 rich tqdm pytest _pytest hypothesis unittest ipykernel IPython"""
+)
+_TRANSPARENT = words("collections types argparse networkx")
+"""Libraries whose objects are made of attributes, as the user's are."""
+_IMPURE_BUILTINS = words("open input id setattr delattr exec eval globals vars")
+_BY_ANY_NAME = frozenset(["globals", "eval", "exec", "getattr", "setattr", "vars", "__dict__"])
+_CACHED = type(cache(abs))
+_VIEWS: dict[type, Callable[[Any], Any]] = {
+    MappingProxyType: MappingProxyType,
+    **{type(view({})): view for view in (dict.keys, dict.values, dict.items)},
+}
+_DESCRIPTORS = property, cached_property, staticmethod, classmethod, partialmethod, singledispatchmethod
+
+
+class Reach:
+    """The `bindings` and `containers` that the roots lead to. With `copying`, the containers are private copies."""
+
+    def __init__(self, copying: bool) -> None:
+        self.bindings: list[Binding] = []
+        self.values: list[Any] = []
+        """For each binding, its value when it was met, or the copy of that."""
+        self.containers: list[Container] = []
+        self.generators: list[Container] = []
+        """Sources of random numbers, which are never copied."""
+        self.codes: dict[CodeType, None] = {}
+        self.kept: list[object] = []
+        """The objects of exactrl's that were met. They are values already."""
+        self.libraries: set[str] = set()
+        """The packages, outside `PURE`, of which something was met."""
+        self.routines: list[object] = []
+        """The functions and classes of libraries that were met."""
+        self.writes = False
+        self.memos: set[Hashable] = set()
+        """The origins of the tables of `functools.cache`, and the names of cached properties."""
+        self._copying = copying
+        self._images: dict[int, tuple[Any, Any]] = {}
+        self._bound: set[Hashable] = set()
+        self._waiting: deque[Callable[[], None]] = deque()
+        self._attributes: dict[str, None] = {}
+        self._assigned: dict[str, None] = {}
+        self._modules: list[ModuleType] = []
+        self._classes: list[type] = []
+        self._instances: list[tuple[object, dict[str, Any]]] = []
+        self._iterators: list[str] = []
+
+    def add(self, root: Any, name: str) -> Any:
+        """Take in all that `root` leads to, and give its copy."""
+        image = self._visit(root, name)
+        self._finish()
+        return image
+
+    def bind_late(self) -> bool:
+        """Take in the names that were unbound and now have a value. Say whether any variable is still unbound."""
+        for i, binding in enumerate(self.bindings):
+            if self.values[i] is UNBOUND and not self._shadows(binding) and (value := binding.get()) is not UNBOUND:
+                self.values[i] = self._visit(value, binding.name)
+        for thing, table in self._instances:
+            for name in vars(thing).keys() & self._attributes.keys() - table.keys():
+                if not hasattr(type(thing), name):
+                    table[name] = self._visit(vars(thing)[name], name)
+        self._finish()
+        return any(value is UNBOUND for value in self.values)
+
+    def _shadows(self, binding: Binding) -> bool:
+        return ("inherited", binding.origin) in self._bound
+
+    def _finish(self) -> None:
+        while True:
+            while self._waiting:
+                self._waiting.popleft()()
+            self._open_namespaces()
+            if not self._waiting:
+                break
+        if used := [name for name in self._iterators if not name.startswith(".") or name[1:] in self._attributes]:
+            raise IllFormed(f"`{used[0].lstrip('.')}` is an iterator, which one run would use up; make it a tuple")
+
+    def _open_namespaces(self) -> None:
+        """Of a module, only what the code names is taken in. A class may gain any attribute that the code names."""
+        for module in self._modules:
+            table = vars(module)
+            every = [] if _BY_ANY_NAME.isdisjoint(self._attributes) else _public(table)
+            for name in *every, *self._attributes:
+                if name in table or name in self._assigned:
+                    self._bind(mutables.variable(table, name))
+        for kind in self._classes:
+            for name in self._attributes:
+                inherited = name not in vars(kind) and any(name in vars(base) for base in kind.__mro__)
+                if name.startswith("__") or (id(kind), name) in self._bound:
+                    continue
+                if inherited:
+                    self._bound.add(("inherited", (id(kind), name)))
+                if inherited or name in self._assigned:
+                    self._bind(mutables.class_attribute(kind, name))
+
+    def _bind(self, binding: Binding) -> None:
+        if binding.origin not in self._bound:
+            self._bound.add(binding.origin)
+            self.bindings.append(binding)
+            self.values.append(value := binding.get())
+            if type(value) not in ATOMS and value is not UNBOUND:
+                self._waiting.append(partial(self._follow, len(self.values) - 1))
+
+    def _follow(self, index: int) -> None:
+        self.values[index] = self._visit(self.values[index], self.bindings[index].name)
+
+    def _visit(self, thing: Any, name: str) -> Any:
+        """The copy of `thing`, which may be filled only later; or `thing` itself."""
+        if type(thing) in ATOMS:
+            return thing
+        if (known := self._images.get(id(thing))) is not None:
+            return known[1]
+        self._images[id(thing)] = thing, thing
+        image = self._image(thing, name)
+        self._images[id(thing)] = thing, image
+        return image
+
+    def _each(self, things: tuple[Any, ...], name: str) -> tuple[Any, ...]:
+        if ATOMS.issuperset(map(type, things)):
+            return things
+        images = tuple([self._visit(thing, name) for thing in things])
+        return things if mutables.identical(images, things) else images
+
+    def _image(self, thing: Any, name: str) -> Any:
+        kind = type(thing)
+        if kind is tuple:
+            return self._each(thing, name)
+        if kind is FunctionType:
+            self._function(thing)
+        elif kind in CONTAINERS:
+            return self._container(
+                thing, kind(maxlen=thing.maxlen) if kind is deque else kind(), CONTAINERS[kind], name
+            )
+        elif isinstance(thing, Sealed):
+            pass
+        elif isinstance(thing, ModuleType):
+            self._module(thing)
+        elif isinstance(thing, type):
+            self._class(thing)
+        elif kind in (MethodType, BuiltinMethodType, MethodWrapperType, partial, _CACHED) or kind in _VIEWS:
+            return self._wrapper(thing, name)
+        elif isinstance(thing, _DESCRIPTORS):
+            self.memos.update([thing.attrname] if isinstance(thing, cached_property) else [])
+            self._each(tuple(getattr(thing, part, None) for part in ("fget", "fset", "func", "__func__")), name)
+        else:
+            return self._object(thing, name)
+        return thing
+
+    def _function(self, function: FunctionType) -> None:
+        code, namespace = function.__code__, function.__globals__
+        cells = map(mutables.cell, function.__closure__ or (), code.co_freevars)
+        if (whose := owner(namespace)) != "user":
+            self._routine(function) if whose == "library" else self.kept.append(function)
+            for held in cells:  # it may wrap a function of the user's
+                if callable(value := held.get()) and self._visit(value, held.name) is not value:
+                    self._bind(held)
+            self._each(tuple(getattr(function, "registry", {}).values()), function.__name__)
+            return
+        mentioned = names(code)
+        self.codes[code] = None
+        self.writes |= mentioned.writes
+        self._attributes.update(dict.fromkeys(mentioned.attributes))
+        self._assigned.update(dict.fromkeys(mentioned.assigned))
+        for held in cells:
+            self._bind(held)
+        for name in mentioned.variables:
+            if name in namespace or not hasattr(builtins, name):
+                self._bind(mutables.variable(namespace, name))
+            elif name in _IMPURE_BUILTINS or name in _BY_ANY_NAME:
+                self.libraries.update(["builtins"] * (name in _IMPURE_BUILTINS))
+                self._attributes[name] = None
+                for other in _public(namespace) if name in ("globals", "eval", "exec") else ():
+                    self._bind(mutables.variable(namespace, other))
+        for part in "__defaults__", "__kwdefaults__":
+            defaults = getattr(function, part)
+            if defaults and self._visit(defaults, f"a default argument of {function.__name__}") is not defaults:
+                self._bind(mutables.attribute(function, part))
+        if vars(function) or mentioned.assigned:
+            self._bind(mutables.attribute(function, "__dict__"))
+        for module, wanted, level in mentioned.imports:
+            with suppress(ImportError):
+                self._visit(function.__builtins__["__import__"](module, namespace, None, wanted, level), module)
+
+    def _routine(self, routine: Any) -> None:
+        self.routines.append(routine)
+        if (name := package(getattr(routine, "__module__", None) or "builtins")) not in PURE:
+            self.libraries.add(name)
+
+    def _module(self, module: ModuleType) -> None:
+        if (whose := owner(vars(module))) == "user":
+            self._modules.append(module)
+        elif whose == "library":
+            self.routines.append(module)
+            self.libraries.update({name := package(module.__name__)} - PURE)
+            if name in ("random", "numpy") and (source := sys.modules.get(name.replace("numpy", "numpy.random"))):
+                self._visit(source.random.__self__, source.__name__)
+
+    def _class(self, kind: type) -> None:
+        if (whose := class_owner(kind)) == "library":
+            self._routine(kind)
+        for base in kind.__bases__ if whose == "user" else ():
+            if class_owner(base) == "user":
+                self._visit(base, base.__name__)
+        if whose == "user":
+            self._classes.append(kind)
+            self.writes = True  # its objects may be arguments, and be changed
+            for name, part in list(vars(kind).items()):
+                special = name.startswith("_") and (name.endswith("_") or name in _BOOKKEEPING)
+                if special and isinstance(part, (FunctionType, *_DESCRIPTORS)):
+                    self._waiting.append(partial(self._visit, part, name))
+                elif not special and not isinstance(part, MemberDescriptorType):
+                    self._bind(mutables.class_attribute(kind, name))
+
+    def _wrapper(self, thing: Any, name: str) -> Any:
+        """Something immutable that leads to something else: a bound method, a partial function, a view or a cache."""
+        kind = type(thing)
+        if kind is _CACHED:
+            return self._cached(thing, name)
+        if kind in _VIEWS:
+            table = next(iter(gc.get_referents(thing)))
+            return thing if (image := self._visit(table, name)) is table else _VIEWS[kind](image)
+        if kind is partial:
+            parts = thing.func, *thing.args, *thing.keywords.values()
+            if (images := self._each(parts, name)) is parts:
+                return thing
+            cut = 1 + len(thing.args)
+            return partial(*images[:cut], **dict(zip(thing.keywords, images[cut:], strict=True)))
+        if kind is BuiltinMethodType and isinstance(thing.__self__, ModuleType | None):
+            self._routine(thing)
+            return thing
+        holder = self._visit(thing.__self__, name)
+        if kind is not MethodType:
+            return thing if holder is thing.__self__ else getattr(holder, thing.__name__)
+        function = self._visit(thing.__func__, name)
+        return thing if holder is thing.__self__ and function is thing.__func__ else MethodType(function, holder)
+
+    def _cached(self, cached: Any, name: str) -> Any:
+        """A `functools` cache. A copy has a table of its own, so that no answer outlives what it read."""
+        function, settings = self._visit(cached.__wrapped__, name), cached.cache_parameters()
+        if isinstance(function, FunctionType) and owner(function.__globals__) != "user":
+            return cached
+        twin = lru_cache(**settings)(function) if self._copying else cached
+        if settings["maxsize"] is None:
+            self._container(mutables.inner_dict(cached), mutables.inner_dict(twin), mutables.DICT, name)
+            self.memos.add(self.containers[-1].origin)
+        else:
+            self.containers.append(Container(id(cached), name, twin, mutables.EVICTING_CACHE))
+        return twin
+
+    def _container(self, thing: Any, empty: Any, kind: Kind, name: str, attributes: bool = False) -> Any:
+        twin = empty if self._copying else thing
+
+        def fill() -> None:
+            contents = kind.read(thing)
+            if not isinstance(contents, bytes):
+                keys = contents[: len(contents) // 2 if kind.keyed else len(contents) * isinstance(thing, set)]
+                self._each(keys, name)  # a key keeps its identity
+                if attributes:
+                    values = tuple(self._visit(value, f".{key}") for key, value in mutables.entries(contents))
+                else:
+                    values = self._each(contents[len(keys) :], name)
+                contents = keys + values
+            if twin is not thing and kind is not mutables.PICKLED:
+                kind.write(twin, contents)
+
+        self.containers.append(Container(id(thing), "" if attributes else name.lstrip("."), twin, kind))
+        self._waiting.append(fill)
+        return twin
+
+    def _object(self, thing: Any, name: str) -> Any:
+        kind = type(thing)
+        whose, library = class_owner(kind), package(kind.__module__)
+        if whose == "exactrl":
+            self.kept.append(thing)
+            self._each(getattr(kind, "leads_to", lambda _: ())(thing), name)
+        elif whose == "user":
+            self._visit(kind, kind.__name__)
+            return self._instance(thing, name)
+        elif source := mutables.random_source(thing):
+            self.libraries.add(library)
+            self.generators.append(Container(id(thing), name.lstrip("."), thing, source))
+        elif isinstance(thing, (*CONTAINERS, tuple, frozenset)) or (library in _TRANSPARENT and _has_parts(thing)):
+            return self._instance(thing, name)
+        elif isinstance(thing, array | bytearray):
+            return self._container(thing, thing[:0], mutables.BUFFER, name)
+        elif "numpy" in sys.modules and isinstance(thing, sys.modules["numpy"].ndarray):
+            return self._container(thing, thing.copy() if self._copying else None, mutables.NDARRAY, name)
+        elif isinstance(thing, Iterator) and not hasattr(thing, "write"):
+            self._iterators.append(name)
+        elif library not in _UNCOPIED and not isinstance(thing, numbers.Number | enum.Enum):
+            self.libraries.add(library)
+            if callable(thing):
+                self.routines.append(thing)
+                self._each(tuple(filter(callable, getattr(thing, "__dict__", {}).values())), name)
+            elif mutables.is_picklable(thing):
+                return self._container(thing, copy.deepcopy(thing) if self._copying else None, mutables.PICKLED, name)
+        elif library not in PURE:
+            self.libraries.add(library)
+        return thing
+
+    def _instance(self, thing: Any, name: str) -> Any:
+        """An object that is made of attributes, and perhaps is a container too."""
+        kind, twin = type(thing), thing
+        base = next((base for base in CONTAINERS if isinstance(thing, base)), None)
+        if isinstance(thing, tuple | frozenset):
+            if (images := self._each(parts := tuple(thing), name)) is not parts and isinstance(thing, tuple):
+                twin = tuple.__new__(kind, images)
+        elif base is not None:
+            empty = base.__new__(kind)
+            if base is deque:
+                deque.__init__(empty, (), thing.maxlen)
+            elif isinstance(thing, defaultdict):
+                defaultdict.__init__(empty, self._visit(thing.default_factory, name))
+            twin = self._container(thing, empty, CONTAINERS[base], name)
+        elif self._copying and kind.__hash__ is None:
+            with suppress(TypeError):
+                twin = (SimpleNamespace if isinstance(thing, SimpleNamespace) else object).__new__(kind)
+        self._images[id(thing)] = thing, twin
+        self._waiting.append(partial(self._parts, thing, twin))
+        return twin
+
+    def _parts(self, thing: Any, twin: Any) -> None:
+        slots, table = _slots(type(thing)), getattr(thing, "__dict__", None)
+        bindings = [mutables.attribute(thing, name, slot) for name, slot in slots.items()]
+        if twin is thing and _is_frozen(type(thing)):
+            parts = *(binding.get() for binding in bindings), *(table or {}).values()
+            if self._each(parts, type(thing).__name__) is parts:
+                return
+        for binding in bindings:
+            if twin is not thing:
+                value, binding = binding.get(), mutables.attribute(twin, binding.name, slots[binding.name])
+                if value is not UNBOUND:
+                    binding.set(value)
+            self._bind(binding)
+        if table is not None:
+            own = {name: table[name] for name in getattr(thing, "_machinery", ()) if name in table}
+            self._images.update({id(part): (part, part) for part in own.values() if not callable(part)})
+            private = self._container(table, {} if twin is thing else vars(twin), mutables.DICT, "", attributes=True)
+            self._images[id(table)] = table, private
+            if self._copying:
+                self._instances.append((thing, private))
+            if self._copying and twin is thing:
+                self._bind(mutables.attribute(thing, "__dict__"))
+
+
+_BOOKKEEPING = frozenset(["_abc_impl", "_field_defaults", "_fields", "_make", "_replace", "_asdict", "_is_protocol"])
+
+
+def _public(namespace: dict[str, Any]) -> list[str]:
+    return [name for name in namespace if name.isidentifier() and not name.startswith("__")]
+
+
+def _has_parts(thing: object) -> bool:
+    return hasattr(thing, "__dict__") or bool(_slots(type(thing)))
+
+
+@lru_cache(1024)
+def _slots(kind: type) -> dict[str, MemberDescriptorType]:
+    tables = (vars(base) for base in kind.__mro__ if "__slots__" in vars(base))
+    return {name: part for table in tables for name, part in table.items() if isinstance(part, MemberDescriptorType)}
+
+
+@lru_cache(1024)
+def _is_frozen(kind: type) -> bool:
+    """Whether `kind` is a frozen dataclass whose objects never gain an attribute."""
+    lazy = any(isinstance(part, cached_property) for base in kind.__mro__ for part in vars(base).values())
+    return bool(getattr(getattr(kind, "__dataclass_params__", None), "frozen", False)) and not lazy

@@ -1,0 +1,133 @@
+"""The places in a function's bytecode at which it could tell a stand-in from a real value, unnoticed.
+
+Each comes with the expressions that give its operands, so that they can be looked up when it runs.
+"""
+
+import dis
+from collections.abc import Iterator
+from functools import lru_cache
+from types import CodeType
+from typing import Any, Literal, NamedTuple
+
+from verifier.provenance import nested
+
+BLIND = frozenset(["type", "isinstance", "id", "callable", "hasattr", "getattr", "dir", "vars", "is_", "is_not"])
+"""The names of the functions that answer a question about an object without asking it."""
+_IDLE = ("EXTENDED_ARG", "NOP", "NOT_TAKEN", "KW_NAMES", "RESUME")
+_CALL = "PRECALL" if "PRECALL" in dis.opmap else "CALL"
+
+
+class Op(NamedTuple):
+    """One step of a stack machine, the same in every version of Python. `effect` is on the height of the stack."""
+
+    kind: Literal["local", "global", "constant", "attribute", "item", "null", "other", "jump"]
+    argument: Any
+    effect: int
+
+
+Expression = tuple[Op, ...] | None
+"""None if it has a branch in it, or was computed earlier."""
+_NONE: Expression = (Op("constant", None, 1),)
+
+
+class Site(NamedTuple):
+    """An instruction to watch. The operands of a "call" are the function and then its arguments."""
+
+    kind: Literal["is", "call", "blind call", "type", "shape", "handled"]
+    operands: tuple[Expression, ...] = ()
+
+
+def _ops(step: dis.Instruction) -> Iterator[Op]:
+    name, argument = step.opname, step.argval
+    if name in _IDLE:
+        return
+    if step.opcode in dis.hasjrel or step.opcode in dis.hasjabs:
+        yield Op("jump", None, 0)
+    elif name == "STORE_FAST_LOAD_FAST":
+        yield from (Op("other", None, -1), Op("local", argument[1], 1))
+    elif name.startswith("LOAD_FAST") or name == "LOAD_DEREF":
+        yield from (Op("local", one, 1) for one in (argument if isinstance(argument, tuple) else [argument]))
+    elif name in ("LOAD_CONST", "LOAD_SMALL_INT"):
+        yield Op("constant", argument, 1)
+    else:
+        effect = dis.stack_effect(step.opcode, step.arg)
+        if name in ("LOAD_GLOBAL", "LOAD_NAME"):
+            yield Op("global", argument, effect)
+        elif name in ("LOAD_ATTR", "LOAD_METHOD"):
+            yield Op("attribute", argument, effect)
+        elif name == "BINARY_SUBSCR" or (name == "BINARY_OP" and step.argrepr == "[]"):
+            yield Op("item", None, effect)
+        else:
+            yield Op("jump" if name in ("COPY", "SWAP") else "null" if name == "PUSH_NULL" else "other", None, effect)
+
+
+def _operands(before: list[Op], heights: list[int]) -> tuple[Expression, ...]:
+    """The expressions at the end of `before` that leave these many values each on the stack."""
+    found: list[Expression] = []
+    end = len(before)
+    for height in reversed(heights):
+        start, net = end, 0
+        while net < height and start and before[start - 1].kind != "jump":
+            start -= 1
+            net += before[start].effect
+        if net != height:
+            return (None,) * (len(heights) - len(found)) + tuple(reversed(found))
+        found.append(tuple(op for op in before[start:end] if op.kind != "null"))
+        end = start
+    return tuple(reversed(found))
+
+
+@lru_cache(8192)
+def sites(code: CodeType) -> dict[int, Site]:
+    """The sites of `code`, by the offset of their instruction."""
+    steps, found = list(dis.get_instructions(code)), {}
+    blind = {_start(step) for step in steps if step.opname.startswith("LOAD_") and _is_blind(step)}
+    before: list[Op] = []
+    for index, step in enumerate(steps):
+        if step.is_jump_target:
+            before.append(Op("jump", None, 0))
+        if site := _site(step, before, _start(step) in blind, steps[index + 1 : index + 2]):
+            found[step.offset] = site
+            if steps[index - 1].opname == "EXTENDED_ARG":
+                found[steps[index - 1].offset] = site
+        before += _ops(step)
+    return found
+
+
+def _is_blind(step: dis.Instruction) -> bool:
+    return step.opname != "LOAD_CONST" and isinstance(step.argval, str) and step.argval in BLIND
+
+
+def _start(step: dis.Instruction) -> tuple[int | None, int | None] | None:
+    return step.positions and (step.positions.lineno, step.positions.col_offset)
+
+
+def _site(step: dis.Instruction, before: list[Op], blind: bool, after: list[dis.Instruction]) -> Site | None:
+    name = step.opname
+    if name == "IS_OP":
+        return Site("is", _operands(before, [1, 1]))
+    if name.startswith("POP_JUMP") and name.endswith("NONE"):
+        return Site("is", (*_operands(before, [1]), _NONE))
+    if name in (_CALL, "CALL_KW"):
+        operands = _operands(before, [2] + [1] * ((step.arg or 0) + (name == "CALL_KW")))
+        return Site("blind call" if blind and operands[0] is None else "call", operands)
+    if name == "CALL_FUNCTION_EX" and blind:
+        return Site("blind call")
+    if name in ("LOAD_ATTR", "LOAD_METHOD") and step.argval == "__class__":
+        return Site("type", _operands(before, [1]))
+    if name == "MATCH_CLASS":
+        return Site("type", _operands(before, [1, 1, 1])[:1])
+    if name in ("MATCH_SEQUENCE", "MATCH_MAPPING"):
+        return Site("shape", _operands(before, [1]))
+    if name == "POP_EXCEPT" and not (after and after[0].opname == "RERAISE"):
+        return Site("handled")
+    return None
+
+
+@lru_cache(8192)
+def is_suspect(code: CodeType) -> bool:
+    """Whether `code`, or a function defined in it, has a site other than the call of something that it is given."""
+    return any(
+        not BLIND.isdisjoint(inner.co_names) or any(site.kind != "call" for site in sites(inner).values())
+        for inner in nested(code)
+    )
