@@ -11,6 +11,7 @@ from verifier.core.recipe import construction
 from verifier.errors import IllFormed
 from verifier.language.binders import universe
 from verifier.language.quantities import as_environment
+from verifier.scalars import tape
 from verifier.scalars.symbolic import ONE, Scalar, exact, is_nil, total
 
 ALIVE, DEAD = "alive", ("dead",)
@@ -27,6 +28,8 @@ class _Completion(Derived):
         row = () if state[0] != ALIVE else self._source._source_branches(state[1], action)
         if any(b.observation is BLANK and b.shown is BLANK for b in row):
             raise IllFormed(f"{self._source.where(state[1], action)}: a step that shows nothing looks like death")
+        if universe.get() is None and not tape.may_hash():
+            tape.concretise("the chances of a row were added up")
         chances = [b.probability for b in row]
         missing = ONE - (total(chances) if (sizes := universe.get()) is None else sizes.mass(chances))
         death = [] if is_nil(missing) else [Branch(BLANK, self._reward, missing, DEAD, BLANK)]

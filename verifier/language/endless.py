@@ -15,6 +15,7 @@ from verifier.core.history import History, as_history
 from verifier.core.letters import label
 from verifier.core.recipe import Recipe
 from verifier.errors import IllFormed
+from verifier.language.binders import universe
 from verifier.scalars import tape
 
 SCOPE = "with no horizon, drawn objects that read only the last observation"
@@ -32,7 +33,7 @@ def require_finite_memory(*machines: object) -> None:
     for thing in waiting:
         if id(thing) not in met:
             met.add(id(thing))
-            if getattr(thing, "reads", None) is WHOLE and tape.current.get() is not None:
+            if getattr(thing, "reads", None) is WHOLE and tape.current.get() is not None and universe.get() is None:
                 raise Forget
             waiting += thing if isinstance(thing, tuple) else getattr(thing, "recipe", Recipe("")).args
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence as Listing
 from typing import Any
 
 from verifier.core.history import opening_of
+from verifier.core.letters import alphabet
 from verifier.core.recipe import Recipe
 from verifier.language import domains
 from verifier.language.binders import bind, sum_over
@@ -204,6 +205,11 @@ class GenericWorld(World):
 
         return row
 
+    def map(self, name: str, options: Iterable[Any]) -> Callable[..., Any]:
+        super().map(name, listed := alphabet(options))
+        domain = domain_of(listed)
+        return lambda *given: _element(self._store.applied(name, given, "function", values=domain.term), domain)
+
     def fresh(self, name: str, kind: str) -> Callable[[], Any]:
         alphabet = self._alphabet(kind, None)
         self._describe(name, f"sequence of {kind}", kind)
@@ -241,6 +247,9 @@ class GenericWorld(World):
             lambda h: bind("all", "a", alphabets[0], lambda a: close(h, a)),
         )
         self.assume(defined("within", (mu, nu, epsilon, m), everywhere), "one-step total variation")
+
+    def _forget(self) -> None:
+        raise OutOfReach("its draws would have to read only the last observation")
 
     def _admit(self, assumption: Formula) -> None:
         if self._builder.running:
