@@ -54,6 +54,7 @@ from .language.claim import Plot as Plot
 from .language.claim import Scope as Scope
 from .language.claim import claim as claim
 from .language.completion import completion as completion
+from .language.dags import Dag as Dag
 from .language.derivatives import derivative as derivative
 from .language.distributions import entropy as entropy
 from .language.distributions import kl as kl

@@ -8,12 +8,15 @@ import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, Literal, get_args, overload
+from typing import TYPE_CHECKING, Any, Literal, get_args, overload
 
 from verifier.errors import InputError
 
+if TYPE_CHECKING:
+    from verifier.language.dags import Dag
+
 Expectation = Literal["proved", "refuted"]
-Fault = Literal["false result", "slip", "reading"]
+Fault = Literal["false result", "missing hypothesis", "slip", "reading"]
 
 
 @dataclass(frozen=True)
@@ -57,10 +60,22 @@ SIZES = tuple(size.name for size in dataclasses.fields(Scope))
 
 @dataclass(frozen=True)
 class Paper:
-    """A paper whose statements are checked."""
+    """A paper whose statements are checked.
+
+    `preface` defines the terms that its claims use. `unclaimed` gives, for each item that has no claim, the reason.
+    """
 
     title: str
     authors: str = ""
+    preface: str = ""
+    unclaimed: Mapping[str, str] = field(default_factory=dict, hash=False)
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.unclaimed, Mapping):
+            raise InputError('a paper\'s unclaimed items are a dict, such as {"Definition 2": "It only fixes a name."}')
+        texts = [self.title, self.authors, self.preface, *self.unclaimed, *self.unclaimed.values()]
+        if not all(isinstance(text, str) for text in texts):
+            raise InputError("a paper's title, authors, preface, unclaimed items and their reasons are text")
 
     def item(self, name: str, *, rests_on: Sequence[str] = ()) -> Source:
         """The item called `name`, such as "Theorem 7", and the items of this paper that its printed proof uses."""
@@ -100,6 +115,9 @@ class Claim:
     repairs: Sequence[Claim] = ()
     unchecked: str = ""
     plot: Callable[[], Plot] | None = None
+    needs: str = ""
+    holds: str = ""
+    dags: Callable[[], Sequence[Dag]] | None = None
 
     def __post_init__(self) -> None:
         if not inspect.isfunction(self.body):
@@ -108,6 +126,10 @@ class Claim:
             raise InputError('a claim expects "proved" or "refuted"')
         if self.fault not in (None, *get_args(Fault)):
             raise InputError(f"a fault is one of: {', '.join(get_args(Fault))}")
+        if not all(isinstance(text, str) for text in (self.unchecked, self.needs, self.holds)):
+            raise InputError("a claim's unchecked, needs and holds are text")
+        if (self.fault == "missing hypothesis") != bool(self.needs):
+            raise InputError('fault="missing hypothesis" and needs="the hypothesis, in words" go together')
         if not isinstance(self.scope, Scope) or not isinstance(self.source, Source | None):
             raise InputError("a claim's scope is a Scope(...), and its source a Paper(...).item(...)")
         for observer in _observers:
@@ -147,7 +169,8 @@ def claim(body: Callable[..., Any] | None = None, /, **options: Any) -> Any:
 
     source: the paper's item. scope: how far the bounded check goes. expect: "proved" or "refuted"; any other verdict
     fails the gate. fails_if: near misses, each a label and keyword arguments for the body, that must be refuted.
-    fault: what kind of fault a refutation shows. repairs: the refuted claims that this one mends. unchecked: what the
-    statement says that no finite computation settles. plot: a function that gives a `Plot` for the report.
+    fault: what kind of fault a refutation shows. needs: the hypothesis, if one is missing. holds: where the refuted
+    statement is true. repairs: the refuted claims that this one mends. unchecked: what the statement says that no
+    finite computation settles. plot, dags: functions that give a `Plot`, and a list of `Dag`s, for the report.
     """
     return Claim(body) if body is not None else lambda function: Claim(function, **options)

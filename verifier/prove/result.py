@@ -60,7 +60,9 @@ class NearMiss(Finding):
 class Result(Finding):
     """A finding, with what the author declared. `statement` is the claim's docstring, and `context` its module's.
 
-    `source` has "paper", "authors", "item" and "rests_on". `plot` has the fields of a `Plot`, with numbers as text.
+    `source` has "paper", "authors", "preface", "unclaimed", "item" and "rests_on". `plot` has the fields of a `Plot`,
+    with numbers as text. `dags` has a "caption" and "panels", each with a "title", "nodes" as [time, display tree], and
+    "edges" as [tail, head, step, display tree of the probability].
     """
 
     id: str = ""
@@ -69,9 +71,12 @@ class Result(Finding):
     context: str = ""
     source: dict[str, Any] | None = None
     fault: str | None = None
+    needs: str = ""
+    holds: str = ""
     repairs: list[str] = field(default_factory=list)
     unchecked: str = ""
     plot: dict[str, Any] | None = None
+    dags: dict[str, Any] | None = None
     near_misses: list[NearMiss] = field(default_factory=list)
 
     @property
@@ -99,6 +104,7 @@ class Result(Finding):
         if claim.source is not None:
             paper, item, rests_on = claim.source.paper, claim.source.item, list(claim.source.rests_on)
             source = {"paper": paper.title, "authors": paper.authors, "item": item, "rests_on": rests_on}
+            source |= {"preface": inspect.cleandoc(paper.preface), "unclaimed": dict(paper.unclaimed)}
         return Result(
             **vars(finding),
             id=claim.id,
@@ -107,6 +113,8 @@ class Result(Finding):
             context=inspect.cleandoc(getattr(sys.modules.get(claim.body.__module__), "__doc__", None) or ""),
             source=source,
             fault=claim.fault,
+            needs=claim.needs,
+            holds=claim.holds,
             repairs=[repaired.id for repaired in claim.repairs],
             unchecked=claim.unchecked,
         )
