@@ -1,6 +1,7 @@
 """The climbs that one case of a claim gives, from its trace with symbols."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import TypeVar
 
 from verifier.decide import logic
 from verifier.decide.logic import Fact, Open
@@ -10,6 +11,8 @@ from verifier.refute.objective import Objective
 from verifier.refute.program import NoFloats
 from verifier.scalars.symbolic import cone
 from verifier.tracing.statement import Statement
+
+Found = TypeVar("Found")
 
 TRACE, NODE = 300, 8
 """The work of tracing a case and compiling it: so much to begin with, and so much for each scalar."""
@@ -21,7 +24,7 @@ class Ascent:
 
     def __init__(self, said: Statement) -> None:
         self._climbs: list[Climb] = []
-        self._offered = 0
+        self._false_alarms = 0
         nodes = len(cone(logic.scalars(said.goal) + logic.scalars(said.assumed)))
         self.setup = TRACE + NODE * nodes
         self.has_floats = nodes <= MAX_NODES and not said.concretisations and said.error is None
@@ -41,16 +44,18 @@ class Ascent:
     @property
     def is_promising(self) -> bool:
         """Whether there is still a slope to climb."""
-        return self._offered < MAX_FALSE_ALARMS and not all(climb.is_flat for climb in self._climbs)
+        return self._false_alarms < MAX_FALSE_ALARMS and not all(climb.is_flat for climb in self._climbs)
 
-    def advance(self, work: int) -> Iterator[Point]:
-        """Spend about `work` more, and give the points that look like counterexamples in floats."""
+    def advance(self, work: int, confirm: Callable[[Point], Found | None]) -> Found | None:
+        """Spend about `work` more. Gives what `confirm` makes of the plainest point that it accepts, if there is one."""
         for climb in self._climbs:
             for point in climb.advance(climb.work + max(1, work // len(self._climbs) // (1 + 7 * climb.is_flat))):
-                if self._offered >= MAX_FALSE_ALARMS:
-                    return
-                self._offered += 1
-                yield point
+                if self._false_alarms >= MAX_FALSE_ALARMS:
+                    return None
+                if found := confirm(point):
+                    return [found, *filter(None, map(confirm, climb.plainer()))][-1]
+                self._false_alarms += 1
+        return None
 
 
 def _groups(targets: list[Fact]) -> list[list[Fact]]:

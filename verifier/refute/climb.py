@@ -14,7 +14,10 @@ GENERATION = 2_500
 PATIENCE, PROGRESS = 8, 2e-3
 """A climber starts afresh after so many generations in which it gains less than this."""
 DEEPENING, SIMPLIFIERS, SIMPLIFYING, SETTLED = 6, 24, 80, 10
-FEASIBLE_DENOMINATOR = 12
+READABLE, FOR_PLAINER = 10, 300_000
+"""The clutter of a fraction such as 24/25, and the work spent on looking further if a point has worse."""
+GRIDS, FEASIBLE_GRIDS = [1, 2, 2, 3, 4, 5, 6, 10, 20, 100], [2, 4, 12]
+"""The denominators to which whole candidates are rounded."""
 
 
 class Climb:
@@ -32,6 +35,7 @@ class Climb:
         self._targets, self._measures, self._idle = np.zeros((3, climbers), np.intp)
         self._repairs = np.arange(climbers) % 4 > 0
         self._live: Indices | None = None
+        self._plain: list[Floats] = []
 
     @property
     def is_flat(self) -> bool:
@@ -47,9 +51,21 @@ class Climb:
         """Climb until `work` has been spent in all, and give each point that seems to meet the objective."""
         while self.work < work:
             with np.errstate(all="ignore"):
-                found = self._generation() if self._live is not None and self._live.size else self._sample()
-                points = [] if found is None else self._simplified(found)
-            yield from points
+                self._plain = [] if (found := self._step()) is None else self._simplified(found)
+            yield from map(self._space.point, self._plain)
+
+    def _step(self) -> Floats | None:
+        return self._generation() if self._live is not None and self._live.size else self._sample()
+
+    def plainer(self) -> Iterator[Point]:
+        """If the last point given is hard to read, ever plainer ones from later finds."""
+        least, end = self._space.clutter(self._plain[0][..., None]), self.work + FOR_PLAINER
+        while self.work < end and least.max() > READABLE:
+            with np.errstate(all="ignore"):
+                plain = [] if (found := self._step()) is None else self._simplified(found)
+            if plain and (clutter := self._space.clutter(plain[0][..., None])).sum() < least.sum():
+                least = clutter
+                yield self._space.point(plain[0])
 
     def _sample(self) -> Floats | None:
         """A batch of random candidates, which also shows the targets that have a slope."""
@@ -85,7 +101,7 @@ class Climb:
             self._restart(stuck)
         return None
 
-    def _simplified(self, found: Floats) -> list[Point]:
+    def _simplified(self, found: Floats) -> list[Floats]:
         """Climb on for room to round in, and then towards the least clutter. Gives the two plainest points."""
         climbers = min(SIMPLIFIERS, self._climbers)
         parents = found[:, :, np.arange(climbers) % found.shape[2]]
@@ -96,16 +112,18 @@ class Climb:
             batch = np.repeat(parents, BROOD, 2)
             if generation == DEEPENING:
                 fitness[:], record = -np.inf, -np.inf
-                batch = self._space.rounded(batch, self._chance.choice([1, 2, 3, 4, 6, 10, 20, 100], batch.shape[2]))
+                batch = self._space.rounded(batch, self._chance.choice(GRIDS, batch.shape[2]))
             else:
                 self._space.mutate(batch, self._chance, 0.8 * rounds)
+            if generation > DEEPENING:
+                batch[:, :, 1::BROOD] = self._space.rounded(batch[:, :, 1::BROOD], self._chance.choice(GRIDS, climbers))
             if generation in (0, DEEPENING):
                 batch[:, :, ::BROOD] = parents
             scores = self._scored(batch, np.arange(batch.shape[2]) % 4 > 0, measures).best
             met = scores > 0
             scores = np.where(met, scores, -np.inf)
             if rounds:
-                scores[met] = 0.1 * scores[met] - self._space.clutter(batch[:, :, met])
+                scores[met] = 0.1 * scores[met] - self._space.clutter(batch[:, :, met]).sum(0)
             _keep_best(parents, fitness, batch, scores)
             if rounds and generation % 4 == 0:  # the worst climbers take up from the best
                 order = np.argsort(fitness, kind="stable")
@@ -115,7 +133,7 @@ class Climb:
             if rounds and idle >= SETTLED:
                 break
         order = np.argsort(-fitness, kind="stable")
-        return [self._space.point(parents[:, :, at]) for at in order[[0, climbers // 2]]]
+        return [parents[:, :, at] for at in order[[0, climbers // 2]]]
 
     def feasible(self, work: int) -> Iterator[Point]:
         """Points of small fractions that seem to meet the assumptions, with no more in common than those ask."""
@@ -124,7 +142,7 @@ class Climb:
             with np.errstate(all="ignore"):
                 batch = np.repeat(parents, BROOD, 2)
                 self._space.mutate(batch, self._chance)
-                batch = self._space.rounded(batch, self._chance.choice([2, 4, FEASIBLE_DENOMINATOR], batch.shape[2]))
+                batch = self._space.rounded(batch, self._chance.choice(FEASIBLE_GRIDS, batch.shape[2]))
                 penalty = self._scored(batch, np.repeat(self._repairs, BROOD)).penalty
                 _keep_best(parents, fitness, batch, penalty)
             for at in np.flatnonzero(fitness == 0)[:2]:

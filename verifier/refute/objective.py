@@ -11,7 +11,8 @@ from verifier.language.stores import Store
 from verifier.refute.program import CALL, ELEMENTS, Floats, Indices, NoFloats, Program, drawn_variables
 from verifier.refute.repair import Repair
 from verifier.refute.space import Space
-from verifier.scalars.symbolic import ONE, RELATIONS, Scalar, Symbolic, Variable, is_nil, is_number
+from verifier.scalars.fixed_points import Bellman, Unknown
+from verifier.scalars.symbolic import ONE, RELATIONS, Scalar, Symbolic, Variable, cone, is_nil, is_number
 
 PARTS = 6
 """A gap is measured against one of so many parts of its comparison, against the greatest, or against 1 more than that.
@@ -22,6 +23,8 @@ not known, so each climber keeps to one measure.
 MEASURES = PARTS + 2
 CLEAR, NOISE = 1e-7, 1e-11
 """Beside the size of its parts, a gap is taken to be not 0 above the first, and to be 0 below the second."""
+SOLVING = 1e-13
+"""Times the square of the greatest value with no horizon, this bounds what rounding does to a gap."""
 
 
 class Scores(NamedTuple):
@@ -57,7 +60,8 @@ class Objective:
         self._logic = Program([*map(self._degree, targets), *required], self._truths)
         parts = [x for atom in self._atoms for x in (*atom.args, *_parts(*atom.args))]
         self.space = Space(store, drawn_variables(parts))
-        self._program = Program(parts, self.space.variables)
+        solutions = [x for x in cone(parts) if isinstance(x, Unknown) and isinstance(x.system, Bellman)]
+        self._parts, self._program = len(parts), Program([*parts, *solutions], self.space.variables)
         relations = np.array([atom.op for atom in self._atoms])[:, None]
         self._strict, self._two_sided = np.isin(relations, (">", "!=")), np.isin(relations, ("==", "!="))
         self._signs = np.where(relations == "==", -1, 1)
@@ -83,10 +87,12 @@ class Objective:
 
     def __call__(self, batch: Floats, measures: Indices | None = None) -> Scores:
         """The scores of `batch`, each candidate by its own measure; or all by the last."""
-        values = self._program(self.space.inputs(batch)).reshape(len(self._atoms), 2 + PARTS, -1)
+        values = self._program(self.space.inputs(batch))
+        error = SOLVING * np.square(values[self._parts :]).max(0, initial=0)
+        values = values[: self._parts].reshape(len(self._atoms), 2 + PARTS, -1)
         gaps, parts = values[:, 0] - values[:, 1], abs(values[:, 2:])
         size = parts.max(1)
-        scale, clear = size + 1, CLEAR * (size + 0.01)
+        scale, clear = size + 1, CLEAR * (size + 0.01) + error
         if measures is not None:
             own = parts[self._assumed :, np.minimum(measures, PARTS - 1), np.arange(len(measures))]
             whole = size[self._assumed :] + (measures > PARTS)

@@ -8,7 +8,7 @@ from __future__ import annotations
 import random
 from collections.abc import Hashable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from verifier.decide.decider import Decider
@@ -34,7 +34,7 @@ FIRST_ROUND, NEW_CASES = 10_000, 6
 """In each round a case gets twice the work of the round before, and new cases get so many times that between them."""
 IN_ONE_CASE, IN_ALL_CASES = 300_000, 3_000_000
 """The work of one call of `climb`, and of all."""
-FEW_ENTRIES, MANY_CASES = 24, 32
+FEW_ENTRIES, FEW_CASES, MANY_CASES = 24, 8, 32
 SAMPLE, SAMPLES_WITHOUT_FLOATS = 500, 3
 
 
@@ -101,7 +101,7 @@ class Search:
                     return run
             is_last = len(promising) == seen
             promising = [pair for pair in promising if pair[1].is_promising]
-            if not promising and (is_last or work < THOROUGH):
+            if not promising and (is_last or (work < THOROUGH and len(self._ascents) >= FEW_CASES)):
                 break
             for case, ascent in promising:
                 if self.work < end and (run := self._advance(case, ascent, min(share, end - self.work))):
@@ -138,13 +138,14 @@ class Search:
         return self._ascents[key]
 
     def _advance(self, case: Case, ascent: Ascent, work: int) -> Run | None:
+        def confirm(point: Point) -> Run | None:
+            run = self.run(case.picks, point)
+            return replace(run, is_plain=len(point) <= FEW_ENTRIES) if run and run.failed is not None else None
+
         before = ascent.work
-        for point in ascent.advance(work):
-            if (run := self.run(case.picks, point)) and run.failed is not None:
-                run.is_plain = len(point) <= FEW_ENTRIES
-                return run
+        found = ascent.advance(work, confirm)
         self.work += ascent.work - before + SAMPLE * SAMPLES_WITHOUT_FLOATS * (not ascent.has_floats)
-        run = None if ascent.has_floats else self.sample(case.picks, SAMPLES_WITHOUT_FLOATS)
+        run = found if found or ascent.has_floats else self.sample(case.picks, SAMPLES_WITHOUT_FLOATS)
         return run if run and run.failed is not None else None
 
     def run(self, picks: Mapping[Hashable, int], point: Point, chance: random.Random | None = None) -> Run | None:

@@ -19,6 +19,7 @@ LEAST, GREATEST = 1e-4, 1e4
 """A number that must be positive is at least the first, and no number is greater in size than the second."""
 PLAIN = np.array([0, 1, -1, 0.5, 2, 0, 1])
 DENOMINATORS = np.array([1, 1, 2, 2, 3, 4, 5, 6, 8, 10, 10, 12, 20, 25, 30, 40, 50, 100, 200, 1000, 10_000])
+LIKENESSES = np.array([0] * 9 + [0.9, 0.98, 1])
 LATTICE = 2**6 * 3**3 * 5**4 * 7 * 11 * 13
 """A fraction counts as simple only if its denominator divides this."""
 UNROUNDED = 30.0
@@ -51,7 +52,11 @@ class Space:
         depths = np.array([made[0].depth for _, _, made in self.entries])
         shares = 1 / np.sqrt(np.bincount(depths)[depths])  # the few rows near the root matter more than the many below
         self._ladder = np.cumsum(shares) / shares.sum()
-        self._twins = _twins([(key[1], shape) for key, shape, _ in self.entries])
+        kinds = [(key[1], shape) for key, shape, _ in self.entries]
+        firsts: dict[object, int] = {}
+        self._twins = _twins(kinds)
+        self._leaders = np.array([firsts.setdefault(kind, e) if kind[0] else e for e, kind in enumerate(kinds)])
+        self._has_twins = bool((self._leaders != np.arange(self.count)).any())
 
     def inputs(self, batch: Floats) -> Floats:
         """A row for each of the `variables`."""
@@ -86,10 +91,17 @@ class Space:
         return np.where(self._rows[entries], u * u, reals)
 
     def sample(self, candidates: int, chance: Chance) -> Floats:
-        """Random candidates: some inside the domain, some at its corners, and most in between."""
+        """Random candidates: some inside the domain, some at its corners, and most in between.
+
+        In a few, the functions that are drawn alike are equal or nearly so.
+        """
         entries = np.broadcast_to(self._every, (self.count, candidates))
         at_corner = chance.random(entries.shape) < 1.4 * chance.random(candidates) - 0.2
-        return self.fitted(np.where(at_corner, self._corners(entries, chance), self._interior(entries, chance)))
+        batch = self.fitted(np.where(at_corner, self._corners(entries, chance), self._interior(entries, chance)))
+        if not self._has_twins:
+            return batch
+        likeness = chance.choice(LIKENESSES, candidates)
+        return self.fitted(batch + likeness * (batch[:, self._leaders] - batch))
 
     def mutate(self, batch: Floats, chance: Chance, rounding: float = 0) -> None:
         """Change a few entries of each candidate. A share `rounding` of the changes end on small fractions."""
@@ -117,6 +129,10 @@ class Space:
             rounded = self.rounded(np.where(stays < rounding / 2, x, moved), small, entries)
             moved = np.where(stays < rounding, rounded, moved)
         batch[:, entries, columns] = moved
+        if self._has_twins:  # some changes are made to a twin as well, so that the two stay as close as they were
+            both = (twin[0] < 0.3) & (kind[0] > 0.34) | (twin[0] < 0.15) & (kind[0] < 0.24)
+            others, columns = self._twins[entries[:, both], 0], columns[:, both]
+            batch[:, others, columns] = self.fitted(batch[:, others, columns] + (moved - x)[:, :, both], others)
 
     def rounded(self, x: Floats, denominators: NDArray[np.int64] | int, entries: Indices | None = None) -> Floats:
         """The nearest fractions in the domain. Running sums are rounded, so that a row still sums to 1."""
@@ -126,12 +142,12 @@ class Space:
         return self.fitted(tops / denominators, at)
 
     def clutter(self, batch: Floats) -> Floats:
-        """For each candidate, about how many bits it takes to write down."""
+        """For each number of each candidate, about how many bits it takes to write down."""
         scaled = abs(self.inputs(batch)) * LATTICE
         tops = np.rint(scaled).astype(np.int64)
         common = np.gcd(tops, LATTICE)
         bits = 1.5 * np.log2(LATTICE // common) + 0.5 * np.log2(1 + tops // common)
-        return np.where(abs(scaled - tops) < 1e-5 + 1e-14 * scaled, np.minimum(bits, UNROUNDED), UNROUNDED).sum(0)
+        return np.where(abs(scaled - tops) < 1e-5 + 1e-14 * scaled, np.minimum(bits, UNROUNDED), UNROUNDED)
 
     def point(self, candidate: Floats) -> Point:
         """The exact numbers that one candidate's floats stand for."""
