@@ -46,8 +46,8 @@ class Universe(Protocol):
     def reachable(self, mu: Any, pi: Any, before: object) -> Abstract:
         """Those of them that have a positive probability."""
 
-    def outcome(self, distribution: Any, names: Sequence[str]) -> tuple[object, ...]:
-        """Fresh variables for the parts of any outcome of `distribution`."""
+    def outcomes(self, distribution: Any, names: Sequence[str]) -> Sequence[tuple[object, ...]]:
+        """Outcomes of `distribution` that together stand for all, with a fresh variable for each abstract part."""
 
     def mass(self, chances: Sequence[Scalar]) -> Scalar:
         """The total of a machine's row, in which one chance may stand for those of many outcomes."""

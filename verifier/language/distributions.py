@@ -10,6 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, TypeAlias, cast
 
+from verifier.core.frozen import freeze
 from verifier.core.recipe import Recipe
 from verifier.errors import IllFormed
 from verifier.language.binders import Binding, Conditional, title_of, universe, unlisted, variable_names
@@ -35,9 +36,9 @@ class Distribution:
         """The probability of an outcome, listed or not."""
         raise NotImplementedError
 
-    def stand_ins(self, names: Sequence[str]) -> Outcome | None:
-        """Fresh variables for the parts of any outcome, if the outcomes cannot be listed."""
-        return sizes.outcome(self, names) if (sizes := universe.get()) is not None else None
+    def stand_ins(self, names: Sequence[str]) -> Sequence[Outcome] | None:
+        """Outcomes with fresh variables in them that stand for all, if the outcomes cannot be listed."""
+        return sizes.outcomes(self, names) if (sizes := universe.get()) is not None else None
 
     @cached_property
     def _weights(self) -> list[tuple[Outcome, Term]]:
@@ -77,9 +78,10 @@ class Distribution:
 
     def _bind(self, kind: Any, names: Sequence[str], f: Callable[..., object]) -> tuple[Binding, bool]:
         variables = self.stand_ins(names)
-        outcomes = (variables,) if variables is not None else tuple(outcome for outcome, _ in self._weights)
+        title, f = title_of(f), f if variables is None else freeze(f)  # one call is for every outcome
+        outcomes = tuple(variables) if variables is not None else tuple(outcome for outcome, _ in self._weights)
         bodies = tuple((term if kind == "mean" else formula)(f(*outcome)) for outcome in outcomes)
-        return Binding(kind, " ".join(names), self, outcomes, bodies, title_of(f)), variables is None
+        return Binding(kind, " ".join(names), self, outcomes, bodies, title), variables is None
 
 
 class _Weighted(Conditional):

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, cast
 from verifier.core import belief
 from verifier.core.discount import Discount, as_discount
 from verifier.core.environment import Environment
+from verifier.core.frozen import freeze
 from verifier.core.history import ANY, BLANK, History
 from verifier.core.policy import Policy
 from verifier.core.recipe import Recipe
@@ -203,8 +204,10 @@ def total(mu: Environment, pi: Policy, gamma: Any, m: Any, f: Callable[[Any], ob
     h, (name,) = read_by(h, mu, pi) if as_horizon(m) is None else bounded(h), variable_names(f, 1)
     domain, rate = Total(mu, pi, as_discount(gamma), m, h), _endless_rate(gamma) if m is None else None
     if (sizes := universe.get()) is not None:
-        (past,) = sizes.outcome(domain, [name])
-        return Term("bind", Binding("total", name, domain, (past,), (term(f(past)),)), meaning=unlisted)
+        ((past,),) = sizes.outcomes(domain, [name])
+        return Term(
+            "bind", Binding("total", name, domain, (past,), (term(freeze(f)(past)),), title_of(f)), meaning=unlisted
+        )
     if rate is None:
         laws = [Runs(mu, pi, t, h) for t in range(len(h), m)]
         pairs = zip(_weights(gamma, m, len(h)), laws, strict=True)

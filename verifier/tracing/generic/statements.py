@@ -9,15 +9,17 @@ from typing import Any
 
 from verifier.core.letters import Coded, label
 from verifier.errors import InputError
+from verifier.language.binders import universe
 from verifier.language.cases import Case, cases
 from verifier.language.claim import Scope
 from verifier.language.terms import Formula
 from verifier.provenance import place_of
 from verifier.scalars import tape
-from verifier.tracing.generic import forks, logic, quantities  # noqa: F401 (the last has translations)
+from verifier.tracing.generic import forks, logic, quantities, runs  # noqa: F401 (the last two have translations)
 from verifier.tracing.generic.builder import AbstractSet, Builder, Entry
 from verifier.tracing.generic.finish import finish
 from verifier.tracing.generic.logic import OutOfReach, Tree
+from verifier.tracing.generic.ranges import Ranges
 from verifier.tracing.generic.stand_ins import Refusal
 from verifier.tracing.generic.translate import Translator
 from verifier.tracing.generic.twins import twinned
@@ -108,6 +110,7 @@ def _statement(tracer: Tracer, case: Case, listed: Collection[str]) -> tuple[Sta
     store = StandIns(builder := Builder())
     translator = Translator(store)
     store.tape.scalar_of = translator.scalar
+    token = universe.set(Ranges(store))
     try:
         with forks.running(body_run := _BodyRun(case)):
             run = tracer.trace(case, store, partial(GenericWorld, listed=listed), evaluate=False)
@@ -124,6 +127,8 @@ def _statement(tracer: Tracer, case: Case, listed: Collection[str]) -> tuple[Sta
         raise
     except Exception as error:
         raise _obstacle(error, store.tape.concretisations, builder.sets.values()) from error
+    finally:
+        universe.reset(token)
     statement["case"] = {name: label(run.record.values[name]) for name in run.record.families}
     return run, statement
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TypeVar
 
-from verifier.language.binders import binding_of
+from verifier.language.binders import Binding
 from verifier.language.quantities import Weighted
 from verifier.language.terms import RELATIONS, Node
 from verifier.scalars.symbolic import Scalar
@@ -174,12 +174,10 @@ def _same(translator: Translator, node: Node) -> Tree:
     return "==", *map(letter_term, node.args)
 
 
-@translates("bind")
-def _binder(translator: Translator, node: Node) -> Tree:
-    binding = binding_of(node)
-    assert binding is not None
+def over_a_set(translator: Translator, binding: Binding) -> Tree:
+    """The term or formula of a binder whose variable goes over a whole domain."""
     (element,), (body,) = binding.elements, binding.bodies
-    if binding.kind == "mean" or not isinstance(element, StandIn):
+    if not isinstance(element, StandIn):
         raise OutOfReach(f"{binding.name} goes over something that cannot yet be stated for every size")
     binders = translator.builder.binders(element.term)
     if binding.kind == "all":
