@@ -1,8 +1,7 @@
-"""If-then-else in a fact: removed where the assumptions allow, and otherwise stated case by case."""
+"""If-then-else in a fact: removed where the assumptions allow. The deciders take any other case by case."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 from verifier.decide import logic
@@ -15,30 +14,20 @@ from verifier.scalars.symbolic import RELATIONS, ZERO, Scalar, cone, is_nil, is_
 
 
 def without_conditionals(fact: Fact, assumed: Fact, decider: Decider) -> tuple[Fact, Fact]:
-    """A fact and assumptions that say the same, in which no unknown stands for an if-then-else that is not spelt out.
+    """A fact that says the same under the assumptions, without each if-then-else that they settle; and those.
 
     Each branch must already be known to be defined where it applies.
     """
-    assumed = logic.every([assumed, *_cases(assumed)])
     if not (selects := _selects(fact)):
         return fact, assumed
     skips = _Skips(selects, assumed, decider)
     images = {x.unknowns[0].serial: value for x in selects if (value := skips.simpler(x)) is not None}
-    # An image may hold an inner if-then-else that has an image too. It stays, and is spelt out like any other.
-    fact = _replaced(fact, images)
-    return fact, logic.every([assumed, *_cases(fact)])
+    # An image may hold an inner if-then-else that has an image too. It stays, as an unknown like any other.
+    return _replaced(fact, images), assumed
 
 
 def _selects(fact: Fact) -> list[Select]:
     return [node for node in cone(logic.scalars(fact)) if isinstance(node, Select)]
-
-
-def _cases(fact: Fact) -> Iterator[Fact]:
-    for node in _selects(fact):
-        (x, then, otherwise), (value,) = node.args, node.unknowns
-        holds = logic.compare(node.relation, x, ZERO)
-        yield logic.some([logic.negate(holds), logic.compare("==", value, then)])
-        yield logic.some([holds, logic.compare("==", value, otherwise)])
 
 
 def _replaced(fact: Fact, images: dict[int, Scalar]) -> Fact:

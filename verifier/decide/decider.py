@@ -1,15 +1,22 @@
 """Proving a fact for all values of its variables: cheap certificates first, then z3."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
+from contextlib import suppress
 
-from verifier.decide import logic
+from verifier.decide import logic, unknowns
+from verifier.decide.encodings import Relaxed
+from verifier.decide.floors import Floors
 from verifier.decide.identities import Identities
 from verifier.decide.logic import Fact, Open
+from verifier.decide.products import Products
 from verifier.decide.signs import NON_NEGATIVE, POSITIVE, Signs
-from verifier.decide.smt import Model, Solver
-from verifier.decide.stepwise import Stepwise
-from verifier.scalars.symbolic import Scalar, Variable, cone, substitute
+from verifier.decide.smt import Model, Solver, has_quantifier
+from verifier.errors import InputError
+from verifier.scalars import tape
+from verifier.scalars.polynomials import Ring
+from verifier.scalars.symbolic import ONE, Scalar, Variable, cone, substitute, variables
 
+FEW_SYMBOLS = 24
 MAX_ASSUMPTIONS_TRIED = 8
 IDENTITY = "polynomial identity, node by node"
 
@@ -20,6 +27,8 @@ class Decider:
     def __init__(self, solver: Solver | None = None) -> None:
         self.methods: dict[str, None] = {}
         self.solver = solver or Solver()
+        self._relaxed: dict[Hashable, str | None] = {}
+        self._settled: dict[Hashable, bool | None] = {}
         self.forget()
 
     def forget(self) -> None:
@@ -77,25 +86,79 @@ class Decider:
         return relation != "==" and self._signs.shape(quantity) >= (NON_NEGATIVE if relation == ">=" else POSITIVE)
 
     def induct(self, fact: Fact, assumed: Fact) -> bool:
-        """Try induction over the history graph, on an inequality."""
-        if not isinstance(fact, Open) or fact.op != ">=":
+        """Try going over the history graph node by node, on an inequality."""
+        if not isinstance(fact, Open) or fact.op not in (">=", ">"):
             return False
         lemmas = Decider(self.solver)
-        stepwise = Stepwise(lambda lemma: lemmas.certify(lemma) or lemmas.relax(lemma, True), self._signs, assumed)
-        return stepwise.prove(*fact.args) and self._used("one-step lemmas, node by node")
+        floors = Floors(lambda lemma: lemmas.certify(lemma, assumed) or lemmas.relax(lemma, assumed), self._signs)
+        return floors.prove(fact.op, fact.args[0], fact.args[1], assumed) and self._used(
+            "bounds on values, from the last step back"
+        )
 
     def relax(self, fact: Fact, assumed: Fact) -> bool:
-        """Try linear arithmetic over monomials."""
+        """Try linear arithmetic over monomials, with values as atoms. With few symbols, closed forms come first."""
         doubt = logic.every([assumed, logic.negate(fact)])
         if not isinstance(doubt, Open):
             return not doubt
+        if has_quantifier(doubt):
+            return False
         self._identities.admit(logic.scalars(doubt))
-        return self.solver.linearly_impossible(doubt, self._signs) and self._used("z3, linear in the monomials")
+        if len(variables(logic.scalars(fact))) <= FEW_SYMBOLS and self._certify_closed(fact, assumed):
+            return True
+        assumed = logic.every([assumed, unknowns.equations(doubt)])
+        key = _signature(logic.every([assumed, logic.negate(fact)]))
+        if key not in self._relaxed:
+            self._relaxed[key] = self._relaxation(logic.negate(fact), assumed)
+        return self._used(self._relaxed[key])
+
+    def _relaxation(self, doubt: Fact, assumed: Fact) -> str | None:
+        both, impossible = logic.every([assumed, doubt]), self.solver.linearly_impossible
+        if not isinstance(both, Open):
+            return None if both else IDENTITY
+        nodes = cone(logic.scalars(both))
+        plain = not any(node.op in ("1/", "bellman") for node in nodes)
+        if plain and impossible(lambda: Relaxed(both, self._signs).lines):
+            return "z3, linear in the monomials"
+        for thorough in False, True:
+            if impossible(lambda thorough=thorough: Products(doubt, assumed, self._signs, thorough).lines):  # type: ignore[misc]
+                return "z3, linear in products of the assumptions"
+        return None
+
+    def _certify_closed(self, fact: Fact, assumed: Fact) -> bool:
+        return (closed := unknowns.closed_forms([fact, assumed])) is not None and self.certify(*closed)
 
     def settle(self, fact: Fact, assumed: Fact) -> Model | bool | None:
         """Try real arithmetic: True if `fact` follows, a likely counterexample, or None."""
-        answer = self.solver.solve(logic.every([logic.negate(fact), assumed]))
+        if (closed := unknowns.closed_forms([fact, assumed])) is not None:
+            if self.certify(*closed):
+                return True
+            fact, assumed = closed
+        answer = self.solve(logic.every([logic.negate(fact), assumed]))
         return self._used("z3, real arithmetic") if answer is False else answer
+
+    def example(self, fact: Fact) -> Model | bool | None:
+        """As `solve`. With the rows fixed at plain values what is left is often linear, so that is tried first."""
+        rows = {x.row[0].serial: x.row for x in variables(logic.scalars(fact)) if x.row and not x.args}.values()
+        for corner in (0, -1, None) if rows and not has_quantifier(fact) else ():
+            point = {x.serial: _plain(x, corner) for row in rows for x in row}
+            with suppress(InputError), tape.recording():
+                rest = logic.mapped(fact, lambda side: substitute([side], lambda x: point.get(x.serial, x))[0])  # noqa: B023
+                if isinstance(model := self.solve(rest), dict):
+                    return point | model
+        return self.solve(fact)
+
+    def solve(self, fact: Fact) -> Model | bool | None:
+        """A likely model of `fact`, in which its unknowns meet their equations; False if there is none; or None."""
+        if unknowns.varies_inside(fact):
+            return None
+        fact = logic.every([fact, unknowns.equations(fact)])
+        if not isinstance(fact, Open) or has_quantifier(fact):
+            return self.solver.solve(fact)
+        if (key := _signature(fact)) in self._settled:
+            return self._settled[key]
+        if not isinstance(answer := self.solver.solve(fact), dict):
+            self._settled[key] = answer
+        return answer
 
     def prove(self, fact: Fact, assumed: Fact = True) -> bool:
         """Try every method in turn."""
@@ -107,3 +170,17 @@ class Decider:
     def truth(self, fact: Fact) -> bool | None:
         """Whether `fact` holds for all values, or for none. It is for facts whose only variables enclose logarithms."""
         return True if self.prove(fact) else False if self.prove(logic.negate(fact)) else None
+
+
+def _plain(member: Variable, corner: int | None) -> Scalar:
+    """Its value at a corner of its row; or in the middle, if there is none or the row must be positive there."""
+    row = member.row
+    if (corner is None and not member.vertex) or any(x.sign == ">" for x in row if x is not row[corner or 0]):
+        return ONE / len(row)
+    return ONE * (member is row[corner or 0])
+
+
+def _signature(fact: Fact) -> Hashable:
+    """Equal for two facts with no quantifier only if they are the same but for the names of their variables."""
+    shape = tuple((part.op, len(part.args)) for part in logic.parts(fact))
+    return (shape, Ring(logic.scalars(fact), whole_rows=True).signature()) if shape else fact

@@ -14,16 +14,16 @@ MAX_SPLITS = 4
 _SPELLING = {"==": "=", "!=": "distinct"}
 
 
-def _number(x: Scalar) -> str:
+def number(x: Scalar) -> str:
     size = f"(/ {abs(x.numerator)}.0 {x.denominator}.0)"
     return f"(- {size})" if x < 0 else size
 
 
-def _sum(terms: Iterable[str]) -> str:
+def smt_sum(terms: Iterable[str]) -> str:
     return f"(+ 0.0 0.0 {' '.join(terms)})"
 
 
-def _against_zero(relation: str, quantity: str) -> str:
+def against_zero(relation: str, quantity: str) -> str:
     return f"({_SPELLING.get(relation, relation)} {quantity} 0.0)"
 
 
@@ -55,7 +55,7 @@ class Exact:
         limits = ["true"]
         for v in unknowns:
             value = self._quotient(self._ring.quotient(v))
-            limits += [_against_zero(v.sign, value)] * bool(v.sign)
+            limits += [against_zero(v.sign, value)] * bool(v.sign)
             limits += [f"(or (= {value} 0.0) (= {value} 1.0))"] * v.vertex
         return f"(and {' '.join(limits)})"
 
@@ -80,7 +80,7 @@ class Exact:
                 rest = gap - slope * ring.context.gen(i)
                 cases = [self._comparison(relation, rest + slope * top, splits - 1) for top, _ in ring.options[i]]
                 return f"({'or' if slope.leading_coefficient() > 0 else 'and'} {' '.join(cases)})"
-        return _against_zero(relation, self._polynomial(gap))
+        return against_zero(relation, self._polynomial(gap))
 
     def _quotient(self, quotient: Quotient) -> str:
         top, bottom = map(self._polynomial, quotient)
@@ -91,7 +91,7 @@ class Exact:
         if self._terms > MAX_MONOMIALS:
             raise TooLarge("too many monomials")
         terms = self._ring.terms(polynomial)
-        return _sum(f"(* 1.0 {_number(c)} {''.join(f'{self._atom(i)} ' * n for i, n in p)})" for c, p in terms)
+        return smt_sum(f"(* 1.0 {number(c)} {''.join(f'{self._atom(i)} ' * n for i, n in p)})" for c, p in terms)
 
     def _atom(self, index: int) -> str:
         if index not in self._ring.options:
@@ -125,10 +125,10 @@ class Relaxed:
         (a, b), (c, d) = map(self._ring.quotient, fact.args)
         if b is not self._ring.one or d is not self._ring.one:
             raise TooLarge("a quotient is not linear in monomials")
-        return _against_zero(fact.op, self._linear(a - c, ()))
+        return against_zero(fact.op, self._linear(a - c, ()))
 
     def _linear(self, polynomial: Polynomial, factor: Powers) -> str:
-        return _sum([f"(* {_number(c)} {self._name(_times(p, factor))})" for c, p in self._ring.terms(polynomial)])
+        return smt_sum([f"(* {number(c)} {self._name(_times(p, factor))})" for c, p in self._ring.terms(polynomial)])
 
     def _name(self, powers: Powers) -> str:
         if powers in self._names:
@@ -139,7 +139,7 @@ class Relaxed:
         name = self._names[powers] = f"m{len(self._names)}"
         self.lines.append(f"(declare-const {name} Real)")
         if sign := self._signs.monomial(ring, powers):
-            self.lines.append(f"(assert {_against_zero('>' if sign == POSITIVE else '>=', name)})")
+            self.lines.append(f"(assert {against_zero('>' if sign == POSITIVE else '>=', name)})")
         if maxima := [i for i, _ in powers if i in ring.options]:
             rest = _times(powers, ((maxima[-1], -1),))
             options = ring.options[maxima[-1]]
@@ -157,7 +157,7 @@ class Relaxed:
     def _sum_out(self, rest: Powers, row: tuple[Variable, ...]) -> None:
         if (key := (rest, row[0].serial)) not in self._summed:
             self._summed.add(key)
-            parts = _sum([self._name(_times(rest, ((self._ring.index[v.serial], 1),))) for v in row])
+            parts = smt_sum([self._name(_times(rest, ((self._ring.index[v.serial], 1),))) for v in row])
             whole = self._name(rest)
             self.lines.append(f"(assert (= {parts} {whole}))")
 

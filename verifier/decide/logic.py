@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NoReturn, TypeAlias
 
@@ -88,3 +88,15 @@ def parts(fact: Fact) -> Iterator[Open]:
 def scalars(fact: Fact) -> list[Scalar]:
     """Both sides of every relation in `fact`."""
     return [side for part in parts(fact) if part.op in RELATIONS for side in part.args]
+
+
+def mapped(fact: Fact, image: Callable[[Scalar], Scalar]) -> Fact:
+    """`fact`, with `image(x)` in place of each side x of a relation."""
+    if not isinstance(fact, Open):
+        return fact
+    if fact.op in RELATIONS:
+        return compare(fact.op, *map(image, fact.args))
+    if fact.op in ("and", "or"):
+        return (every if fact.op == "and" else some)(mapped(part, image) for part in fact.args)
+    body = mapped(fact.args[1], image)
+    return Open(fact.op, (fact.args[0], body)) if isinstance(body, Open) else body

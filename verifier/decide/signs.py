@@ -8,7 +8,7 @@ from verifier.scalars.polynomials import Polynomial, Powers, Ring
 from verifier.scalars.symbolic import ONE, Scalar, Symbolic, Variable, cone, is_number
 
 UNKNOWN, NON_NEGATIVE, POSITIVE = 0, 1, 2
-MAX_BERNSTEIN_TERMS = 5_000
+MAX_BERNSTEIN_TERMS, MAX_MAXIMA = 5_000, 32
 
 
 class Signs:
@@ -55,6 +55,8 @@ class Signs:
         return self._answers[key]
 
     def _expand(self, ring: Ring, x: Scalar, needed: int) -> str | None:
+        if sum(atom.op == "max" for atom in ring.atoms) > MAX_MAXIMA:
+            return None
         try:
             top, bottom = ring.quotient(x)
             if bottom is not ring.one and not self._polynomial(ring, bottom, POSITIVE):

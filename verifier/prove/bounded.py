@@ -169,7 +169,7 @@ class Bounded:
         if assumed is not True:
             self.search.assumptions_met = False
             self._consider(self.search.sample(case.picks, SAMPLES_IN_A_CASE), errors=False)
-        answer = {} if assumed is True or self.search.assumptions_met else self.decider.solver.solve(assumed)
+        answer = {} if assumed is True or self.search.assumptions_met else self.decider.example(assumed)
         if answer and any(isinstance(x, Enclosure) for x in variables(logic.scalars(assumed))):
             answer = None  # the point may give a logarithm a value that it does not have
         self._satisfiable = isinstance(answer, dict)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from verifier.decide import logic
 from verifier.decide.decider import Decider
 from verifier.decide.logic import Fact
+from verifier.scalars.fixed_points import System
 from verifier.scalars.symbolic import ZERO, cone
 from verifier.scalars.tape import Condition
 
@@ -27,12 +28,14 @@ def conditional(conditions: Iterable[Condition], decider: Decider) -> list[Condi
 
 
 def usable(assumed: Fact, condition: Condition) -> Fact:
-    """The assumptions that may justify `condition`: not those with a quotient that is newer than its quantity.
+    """The assumptions that may justify `condition`: not those with a quotient or an unknown newer than its quantity.
 
     Such a quotient may be the very division in question, and x²/x > 0 must not be what shows that x is not 0.
+    Likewise Bellman's equation must not be what shows that its discount is below 1.
     """
 
     def is_older(part: Fact) -> bool:
-        return all(node.op != "1/" or node.serial <= condition.quantity.serial for node in cone(logic.scalars(part)))
+        partial = (node for node in cone(logic.scalars(part)) if node.op == "1/" or isinstance(node, System))
+        return all(node.serial <= condition.quantity.serial for node in partial)
 
     return logic.every(filter(is_older, logic.conjuncts(assumed)))

@@ -83,6 +83,10 @@ class Bellman(System):
         options, rate = self.arranged(self.args)
         return [[r + rate * total(w * values[j] for j, w in p.items()) for r, p in rows] for rows in options]
 
+    def closed_form(self, inputs: list[Scalar]) -> Sequence[Scalar]:
+        """The solution for these arguments as rational functions. It raises where there are none, or they are huge."""
+        return self._solver(*self.arranged(inputs))
+
     def facts(self) -> list[Relation]:
         return [("==", x, maximum(qs)) for x, qs in zip(self.unknowns, self.backups(self.unknowns), strict=True)]
 

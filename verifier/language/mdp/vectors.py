@@ -146,7 +146,7 @@ class Vector:
         for x, letters, noun in zip(place, sets, ("state", "action"), strict=False):
             if isinstance(x, Node | Vector):
                 raise IllFormed(f"a term is no {noun}; use w.state, w.action, or a variable of sum_over or for_all")
-            if not is_abstract(letters) and x not in letters:
+            if x not in letters:
                 raise IllFormed(f"{self.space.name} has no {noun} {label(x)}")
         return value_at(self, place)
 

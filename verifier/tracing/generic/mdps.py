@@ -75,7 +75,8 @@ class Vectors:
                 for variable in place:
                     binding = binding_of(listing)
                     assert binding is not None
-                    assert isinstance(bound := binding.elements[0], StandIn)
+                    (bound,) = binding.elements
+                    assert isinstance(bound, StandIn)
                     images[bound.term[1]], listing = variable.term, binding.bodies[0]
                 return logic.substitute(self._translator.term(listing), images)
             case "best" | "sum", (q,):

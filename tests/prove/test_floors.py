@@ -1,4 +1,4 @@
-"""One-step lemmas on their own: what they prove of small trees, and what they must not."""
+"""Bounds from the last step back, on their own: what they prove of small trees, and what they must not."""
 
 import pytest
 
