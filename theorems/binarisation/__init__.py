@@ -4,7 +4,21 @@ from fractions import Fraction
 
 from verifier import Paper, iid
 
-PAPER = Paper("On Reward Binarisation and Bayesian Agents", "Catt, Hutter and Veness")
+PAPER = Paper(
+    "On Reward Binarisation and Bayesian Agents",
+    "Catt, Hutter and Veness",
+    preface="""The bar μ̄ is that of Definition 1, unless Definition 6 is named. Two other ways to pay a bit appear in
+    the repairs. Where μ pays r, its pushforward pays ⟨r⟩, and its channel form pays 1 with probability r. In both, μ
+    goes on from its true history, which the agent does not see; under the bar it goes on as if it had paid the bit.
+
+    Unless an example says otherwise, it has one action, one observation and the rewards {0, 1/2, 1}, and ⟨1/2⟩ = 1.
+    Three environments recur: “half” always pays 1/2, “one” always pays 1, and “coin” pays a fair bit. Each answers so
+    after every history, possible or not. A mixture learns by Bayes' rule.""",
+)
+ENUMERABLE = (
+    "The paper's main class, of all enumerable semimeasures, is closed in this way, so there the statement holds as"
+    " printed. That is an argument about computability, and is not machine-checked."
+)
 
 HALF = Fraction(1, 2)
 REWARDS = (Fraction(0), HALF, Fraction(1))

@@ -20,9 +20,20 @@ detour = automaton(
 )
 
 
-@claim(source=ITEM, expect="refuted", fault="reading", fails_if={"μ is a detour of two states": {"example": True}})
+@claim(
+    source=ITEM,
+    expect="refuted",
+    fault="reading",
+    holds="If Definition 6 is built for an optimal policy, as the authors probably meant.",
+    fails_if={"μ is a detour of two states": {"example": True}},
+)
 def fixed_policy(w: World, example: bool = False) -> Formulas:
-    """With Definition 6 built for the policy "action 0", at γ = 1 and m = 2, its optimal actions are optimal in μ."""
+    """With Definition 6 built for the policy "action 0", at γ = 1 and m = 2, its optimal actions are optimal in μ.
+
+    In the detour, the last step is worth at best 1/4 after the observation 0, and 1 after the observation 1. The
+    weights ν of Definition 6 give each observation the mass 1, so both count in full. The first step adds 1/4 under
+    action 0 and −1/4 under action 1. So ν values the two actions at 3/2 and 1, while μ values them at 1/2 and 1.
+    """
     rewards = (0, Fraction(1, 4), 1)
     mu = (
         detour

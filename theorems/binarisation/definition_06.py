@@ -51,7 +51,11 @@ def definition_6(
 
 @claim(source=ITEM, expect="refuted", fault="slip", fails_if={"μ always shows 0 and pays 1": {"example": True}})
 def as_printed(w: World, example: bool = False) -> Formulas:
-    """The weights of the first step are an environment's."""
+    """The weights ν of Definition 6 are an environment's at the first step, with γ = 1/2.
+
+    Take two observations and m = 2, and let μ always show 0 and pay 1, so that the last step is worth 1. The
+    observation 0 gets the weights 1 and 0. The observation 1 never comes, so it gets 0 − γ and 1 + γ.
+    """
     mu = iid({0: {1: 1}}) if example else w.environment("mu", reads_rewards=False)
     m = 2 if example else w.horizon("m")
     yield is_environment(definition_6(mu, Policy.always(0), HALF, m, w.observations, w.rewards), 1)

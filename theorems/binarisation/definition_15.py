@@ -20,6 +20,7 @@ from verifier import (
     World,
     chance,
     claim,
+    defined,
     digits,
     exact_rewards,
     iid,
@@ -38,8 +39,8 @@ def printed(mu: Environment, d: int, bits: Sequence[int]) -> Term:
         return term(sum(chance(mu, (), 0, 0, r) for r in exact_rewards(d) if wanted(digits(r, d))))
 
     if len(bits) == d:
-        return mass(lambda code: code == tuple(bits))
-    return term(prod(mass(lambda code, j=j: code[j] == bits[j]) for j in range(len(bits))))
+        return defined("weight", bits, mass(lambda code: code == tuple(bits)))
+    return defined("weight", bits, term(prod(mass(lambda code, j=j: code[j] == bits[j]) for j in range(len(bits)))))
 
 
 EXAMPLE = iid({0: {Fraction(3, 4): HALF, 1: HALF}})
@@ -47,7 +48,11 @@ EXAMPLE = iid({0: {Fraction(3, 4): HALF, 1: HALF}})
 
 @claim(source=ITEM, expect="refuted", fault="slip", fails_if={"the codes are 011 and 100, evenly": {"mu": EXAMPLE}})
 def as_printed(w: World, mu: Environment | None = None) -> Formulas:
-    """Of three bits, the prefix 01 weighs at least as much as 010 and 011 together."""
+    """Of three bits, the prefix 01 weighs at least as much as 010 and 011 together.
+
+    Let the rewards 3/4 and 1, whose codes are 011 and 100, be equally likely. The first bit is 0 with probability 1/2,
+    and the second is 1 with probability 1/2, so the printed weight of 01 is 1/4. That of 011 is 1/2.
+    """
     mu = mu or w.environment("mu", actions=[0], observations=[0], rewards=exact_rewards(3))
     yield printed(mu, 3, (0, 1)) >= printed(mu, 3, (0, 1, 0)) + printed(mu, 3, (0, 1, 1))
 
@@ -59,7 +64,9 @@ def as_printed(w: World, mu: Environment | None = None) -> Formulas:
     fails_if={"the prefix is weighed under the block's last action": {"action": -1}},
 )
 def repaired(w: World, action: int = 0) -> Formulas:
-    """With the joint probability of the prefix it is an environment, which `multi_bit` builds."""
+    """If a prefix weighs the total probability of the codes that start with it, under the block's first action, then μ̂
+    is an environment.
+    """
     d = w.choice("d", (1, 2, 3))
     mu, m = w.environment("mu", semimeasure=True, rewards=exact_rewards(d)), w.horizon("m", checked_to=1 + (d < 3))
     yield is_environment(multi_bit(mu, d), d * m)

@@ -49,8 +49,12 @@ def well_formed(w: World, blank: Any = 0) -> Formulas:
             yield chance(kernel, tau, *step) == chance(action_bits(mu), tau, *step)
 
 
-@claim(source=ITEM, expect="refuted", fault="reading")
+@claim(source=ITEM, expect="refuted", fault="reading", holds="If the blank is one of the observations.")
 def fresh_blank(w: World) -> Formulas:
-    """It is an environment when the blank is a symbol that μ never shows."""
+    """The kernel of Definition 20 is an environment when the blank is a symbol that μ never shows.
+
+    Take d = 2. On an action's second bit, the first case gives μ's percept the weight 1. The blank there is no image of
+    g, so the second case gives it the weight 1 as well.
+    """
     mu = w.environment("mu", actions=bit_strings(2))
     yield is_environment(printed(mu, 2, "blank", w.observations, w.rewards), 2)

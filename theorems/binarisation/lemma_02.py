@@ -4,13 +4,15 @@ That holds for sums of one-step conditionals, which is how the paper's proof rea
 probabilities, which is what a Bayes mixture is, so the lemma cannot be applied to ξ.
 """
 
-from theorems.binarisation import HALF, PAPER, half, one
+from theorems.binarisation import HALF, PAPER, dags, half, one
 from verifier import Blend, Environment, Formulas, Mixture, P, Scope, World, chance, claim, single_bit
 
 ITEM = PAPER.item("Lemma 2", rests_on=["Definition 1"])
 
 
-@claim(source=ITEM, scope=Scope(history=1), fails_if={"the weights change places": {"swapped": True}})
+@claim(
+    source=ITEM, scope=Scope(history=1), dags=dags.lemma_2, fails_if={"the weights change places": {"swapped": True}}
+)
 def conditional(w: World, swapped: bool = False) -> Formulas:
     """The bar is linear in conditionals, for all real weights."""
     mu1, mu2 = w.environment("mu_1", semimeasure=True), w.environment("mu_2", semimeasure=True)
@@ -26,10 +28,15 @@ def conditional(w: World, swapped: bool = False) -> Formulas:
     scope=Scope(actions=1, observations=1, history=2),
     expect="refuted",
     fault="reading",
+    holds="On the reading of the paper's own proof, where xμ₁ + yμ₂ is a sum of one-step conditionals.",
     fails_if={"the members are half and one": {"members": (half, one)}},
 )
 def joint(w: World, members: tuple[Environment, ...] = ()) -> Formulas:
-    """The bar is linear in joint probabilities: the bar of an even mixture is the even mixture of the bars."""
+    """The bar is linear in joint probabilities: the bar of an even mixture is the even mixture of the bars.
+
+    Take half and one, and the rewards 1, 1. The bar of their mixture gives the first the probability 3/4. It then goes
+    on as if 1 had been paid, which only one does, so the second is certain. The mixture of the bars gives 1/8 + 1/2.
+    """
     mu1, mu2 = members or (w.environment("mu_1"), w.environment("mu_2"))
     xi, h = Mixture({mu1: HALF, mu2: HALF}), w.history("h", rewards=(0, 1))
     w.assume(P(xi, h) > 0, "no conditional is 0/0")

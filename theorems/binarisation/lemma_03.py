@@ -28,7 +28,11 @@ def printed(q: Callable[[Any], Term], gamma: Any, m: int) -> Environment:
 
 @claim(source=ITEM, expect="refuted", fault="slip", fails_if={"q is 1/4 at first, and then 1": {"example": True}})
 def as_printed(w: World, example: bool = False) -> Formulas:
-    """The printed kernel is an environment."""
+    """The kernel μ′ of the paper's proof is an environment, at γ = 1/2.
+
+    Take m = 2, and a target of 1/4 at the start and 1 after either first reward. The formula gives the reward 1 the
+    probability (1/4 − γ)/(1 + γ − γ) = −1/4.
+    """
     q = (lambda h: term(1 if h else "1/4")) if example else w.function("q", above=0, at_most=1)
     m = w.horizon("m")
     yield is_environment(printed(q, HALF, m), m)
@@ -44,7 +48,9 @@ def no_measure_will_do(w: World, semimeasure: bool = False) -> Formulas:
 
 @claim(source=ITEM, repairs=[as_printed], fails_if={"the missing mass pays 0 and lives on": {"measure": True}})
 def repaired(w: World, measure: bool = False) -> Formulas:
-    """Pay 1 with probability q(h)/(1 + γq(h′)), or q(h) at the last step, and otherwise stop. The value is q."""
+    """Let the semimeasure μ′ pay 1 with probability q(h)/(1 + γq(h′)), where h′ is h with that step added, or with
+    probability q(h) at the last step; and otherwise let it stop. Then the value is q, at each history shorter than m.
+    """
     q, gamma, pi, m = w.function("q", above=0, at_most=1), w.real("gamma", 0, 1), w.policy("pi"), w.horizon("m")
 
     def predict(h: Any, a: int) -> Any:

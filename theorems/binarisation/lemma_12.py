@@ -1,22 +1,24 @@
 """Lemma 12 says that the binary members of a class are exactly the bars of its members.
 
-Section 3 takes the class of all enumerable semimeasures, which is closed under the bar, and then it holds. Read for any
-finite class, as section 5 invites, it fails.
+The proof takes the bar of a member to be a member. Section 5 also allows finite classes, where it need not be.
 """
 
-from theorems.binarisation import HALF, PAPER, half
-from verifier import Formulas, Scope, World, all_of, chance, claim, exists, single_bit
+from theorems.binarisation import ENUMERABLE, PAPER, half
+from verifier import Formulas, Scope, World, chance, claim, single_bit
 
 ITEM = PAPER.item("Lemma 12", rests_on=["Lemma 11"])
 
 
-@claim(source=ITEM, expect="refuted", fault="reading")
+@claim(
+    source=ITEM,
+    expect="refuted",
+    fault="missing hypothesis",
+    needs="the class holds each member's bar",
+    holds=ENUMERABLE,
+)
 def finite_class(w: World) -> Formulas:
-    """In the class {half}, the bar of half is some member."""
-    bar = single_bit(half)
-    yield exists(
-        "nu", [half], lambda nu: all_of(chance(nu, (), 0, 0, r) == chance(bar, (), 0, 0, r) for r in (0, HALF, 1))
-    )
+    """In the class {half}, the bar of half is a member, and so pays 1 as often as half does."""
+    yield chance(single_bit(half), (), 0, 0, 1) == chance(half, (), 0, 0, 1)
 
 
 @claim(

@@ -1,8 +1,7 @@
 """Proposition 9 says that MDPs, k-MDPs and POMDPs are all in M*, so that one reward bit is enough for them.
 
 It is true of MDPs and k-MDPs. For POMDPs it is a false result: a reward can reveal the hidden state, and then past
-rewards do matter. The same goes for the abstract's claim about their values, under every binarisation. Both are saved
-where the observation alone decides how the reward is drawn, or where the agent's belief is made to ignore rewards.
+rewards do matter. The same goes for the abstract's claim about their values, under every binarisation.
 """
 
 from collections.abc import Callable
@@ -69,16 +68,38 @@ def two_states(w: World, emit: Callable[[int], Any]) -> verifier.Environment:
     return verifier.pomdp(moves, {s: emit(s) for s in (0, 1)}, w.distribution("start", (0, 1)))
 
 
-@claim(source=ITEM, expect="refuted", fault="false result", fails_if={"a hidden fair bit s pays s": {"example": True}})
-def pomdp(w: World, example: bool = False) -> Formulas:
-    """A POMDP is in M*."""
-    emit = w.kernel("E", product(w.observations, w.rewards))
-    yield reward_independent(fixed_fair_bit({0: (0,), 1: (1,)}) if example else two_states(w, emit))
+def server() -> verifier.Environment:
+    """A server shows only whether it is up. Its throughput is the reward, and under a high load it may crash."""
+    run = {"low": {"low": HALF, "high": HALF}, "high": {"high": HALF, "down": HALF}, "down": {"down": 1}}
+    shows = {"low": {("up", HALF): 1}, "high": {("up", 1): 1}, "down": {("down", 0): 1}}
+    return verifier.pomdp({load: {"run": run[load], "reboot": {"low": 1}} for load in run}, shows, {"low": 1})
+
+
+@claim(
+    source=ITEM,
+    expect="refuted",
+    fault="false result",
+    holds="For MDPs and k-MDPs; and for a POMDP in which the observation alone decides how the reward is drawn.",
+    fails_if={
+        "a hidden fair bit s pays s": {"example": lambda: fixed_fair_bit({0: (0,), 1: (1,)})},
+        "a server's throughput reveals its hidden load, as in the Network benchmark": {"example": server},
+    },
+)
+def pomdp(w: World, example: Callable[[], verifier.Environment] | None = None) -> Formulas:
+    """A POMDP is in M*.
+
+    Let a fair bit s be hidden and never change, and let each step pay s. The first reward then foretells the second.
+    """
+    yield reward_independent(example() if example else two_states(w, w.kernel("E", product(w.observations, w.rewards))))
 
 
 @claim(source=ITEM, expect="refuted", fault="false result")
 def pomdp_value(w: World) -> Formulas:
-    """Some map to bits lets a binary environment have this POMDP's values, and so merges no two that differ."""
+    """Some map to bits lets a binary environment have a POMDP's values, and so merges no two that differ.
+
+    Let a hidden fair bit decide for good whether the rewards are uniform on {0, 1/2} or on {1/2, 1}. At m = 2, the
+    values after the three first rewards are 1/4, 1/2 and 3/4, and every map to bits merges two of those rewards.
+    """
     mu = fixed_fair_bit({0: (0, HALF), 1: (HALF, 1)})
     value = {r: V(mu, Policy.always(0), HALF, 2, paying(r)) for r in REWARDS}
     pairs = list(combinations(REWARDS, 2))

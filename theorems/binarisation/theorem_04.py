@@ -7,8 +7,8 @@ different values, and a map to bits must merge two of them. The theorem is right
 from fractions import Fraction
 from itertools import combinations
 
-from theorems.binarisation import HALF, PAPER, REWARDS, paying
-from verifier import Formulas, Policy, V, World, all_of, any_of, automaton, claim
+from theorems.binarisation import HALF, PAPER, REWARDS, dags, paying
+from verifier import Dag, Formulas, Policy, V, World, all_of, any_of, automaton, claim
 
 ITEM = PAPER.item("Theorem 4")
 
@@ -25,7 +25,12 @@ mu = automaton(
 )
 
 
-@claim(source=ITEM, fails_if={"there are only two rewards": {"rewards": (0, 1)}})
+def three_values() -> list[Dag]:
+    """The value of each history of up to one step, with no horizon. No map to bits keeps the three leaves apart."""
+    return [Dag("μ", mu, dags.ONLY, 1, lambda h: V(mu, dags.ONLY, dags.gamma, None, h))]
+
+
+@claim(source=ITEM, dags=three_values, fails_if={"there are only two rewards": {"rewards": (0, 1)}})
 def as_printed(w: World, rewards: tuple[Fraction | int, ...] = REWARDS) -> Formulas:
     """The three values are as the paper has them, and for each γ below 1 every map merges two that differ."""
     gamma, code = w.real("gamma", 0, below=1), w.reward_map("code")

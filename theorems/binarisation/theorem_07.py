@@ -4,7 +4,7 @@ The appendix's algebra is right, but it runs on the weights of Definition 6, whi
 in their place the theorem is true, for semimeasures and for every discount.
 """
 
-from theorems.binarisation import PAPER, definition_06, lemma_17
+from theorems.binarisation import PAPER, dags, definition_06, lemma_17
 from verifier import Formulas, Scope, V, World, claim, single_bit
 
 ITEM = PAPER.item("Theorem 7", rests_on=["Definition 6", "Lemma 17"])
@@ -23,10 +23,13 @@ def formal_identity(w: World, blind: bool = True) -> Formulas:
     source=ITEM,
     scope=Scope(horizon=5, history=2),
     repairs=[definition_06.as_printed],
+    dags=dags.theorem_7,
     fails_if={"the policy reads rewards": {"blind_policy": False}, "the environment reads rewards": {"blind": False}},
 )
 def repaired(w: World, blind: bool = True, blind_policy: bool = True) -> Formulas:
-    """With Definition 1, the value is kept at every history, under every map from rewards to bits."""
+    """With the bar of Definition 1, a policy that ignores rewards has the same value in μ̄ as in μ, for μ in M*. That is
+    so at every history, and under every map from rewards to bits.
+    """
     w.cite(lemma_17.as_printed)
     mu = w.environment("mu", semimeasure=True, reads_rewards=not blind)
     pi = w.policy("pi", reads_rewards=not blind_policy)

@@ -1,18 +1,31 @@
 """Theorem 10 says that the mixture over the binary members of a class dominates every member, read as bits.
 
-Section 5 says that this covers finite classes, and for those it is a false result: the class may hold no binary member
-that resembles μ. The proof also takes a supremum of prior weights where it needs an infimum. The theorem holds for a
-class that has each member's pushforward.
+Section 5 says that this covers finite classes, but a finite class may hold no binary member that resembles μ. Apart
+from that, the proof has a slip. It uses another environment for each string of rewards, and takes the supremum of their
+prior weights as the constant. Only their infimum would follow, and that is 0. One environment, the pushforward of μ,
+serves for all strings at once.
 """
 
-from theorems.binarisation import HALF, PAPER, coin, half, paying, rounded_up
-from verifier import Environment, Formulas, Mixture, P, Plot, Scope, World, claim, dominates, pushforward, single_bit
+from theorems.binarisation import ENUMERABLE, HALF, PAPER, REWARDS, coin, half, paying, rounded_up
+from verifier import (
+    Environment,
+    Formulas,
+    Mixture,
+    P,
+    Plot,
+    Scope,
+    World,
+    claim,
+    dominates,
+    iid,
+    maximum,
+    pushforward,
+    single_bit,
+)
 
 ITEM = PAPER.item("Theorem 10")
-UNIVERSAL_CLASS = (
-    "Everything about lower semicomputability. The pushforward of an enumerable semimeasure is enumerable, so for the"
-    " class of all of them the printed theorem follows from this repair."
-)
+CLOSED = "the class holds each member's pushforward"
+UNIVERSAL_CLASS = "That the pushforward of an enumerable semimeasure is enumerable."
 
 
 def decay(xi: Environment) -> Plot:
@@ -21,16 +34,37 @@ def decay(xi: Environment) -> Plot:
     return Plot("The ratio halves at every step.", "n", "ξ(⟨h⟩)/μ(h)", {"μ = half": points}, logarithmic=True)
 
 
-@claim(source=ITEM, expect="refuted", fault="false result", plot=lambda: decay(Mixture({coin: HALF})))
+@claim(
+    source=ITEM,
+    expect="refuted",
+    fault="missing hypothesis",
+    needs=CLOSED,
+    holds=ENUMERABLE,
+    plot=lambda: decay(Mixture({coin: HALF})),
+)
 def finite_class(w: World) -> Formulas:
     """In the class {half, coin}, the mixture over the one binary member dominates half."""
     yield dominates(Mixture({coin: HALF}), half, rounded_up)
 
 
+@claim(source=ITEM, expect="refuted", fault="slip")
+def supremum(w: World) -> Formulas:
+    """The greatest prior weight of the proof's environments will do as the constant c.
+
+    Take μ = half. For each first reward r, the proof's environment pays the bit ⟨r⟩ with μ's probability of r, and
+    otherwise the other bit. So those for 0 and 1/2 pay 1, and that for 1 pays 0. Let them weigh 1/16, 1/16 and 3/4.
+    """
+    prior = {}
+    for r, name, weight in zip(REWARDS, ("mu_0", "mu_half", "mu_1"), ("1/16", "1/16", "3/4"), strict=True):
+        bit = rounded_up(r) if r == HALF else 1 - rounded_up(r)
+        prior[iid({0: {bit: 1}}, name=name)] = weight
+    yield P(Mixture(prior), paying(1)) >= maximum(*prior.values()) * P(half, paying(HALF))
+
+
 @claim(
     source=ITEM,
     scope=Scope(history=2),
-    repairs=[finite_class],
+    repairs=[finite_class, supremum],
     unchecked=UNIVERSAL_CLASS,
     fails_if={"the class holds the bar of μ instead": {"bar": True}},
 )

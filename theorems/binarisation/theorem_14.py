@@ -1,10 +1,9 @@
 """Theorem 14 says that the bar of the mixture dominates every member, once its rewards are bits.
 
-It rests on Theorem 10 and Lemma 13, and for finite classes it is a false result, as they are. It holds, with no need of
-Lemma 13, for a class that has each member's pushforward.
+It rests on Theorem 10, and needs the same hypothesis. With that, it follows without Lemma 13.
 """
 
-from theorems.binarisation import HALF, PAPER, coin, half, rounded_up, theorem_10
+from theorems.binarisation import ENUMERABLE, HALF, PAPER, coin, half, rounded_up, theorem_10
 from verifier import Formulas, Mixture, P, Scope, World, claim, dominates, single_bit
 
 ITEM = PAPER.item("Theorem 14", rests_on=["Theorem 10", "Lemma 13"])
@@ -12,9 +11,12 @@ ITEM = PAPER.item("Theorem 14", rests_on=["Theorem 10", "Lemma 13"])
 xi_bar = single_bit(Mixture({half: HALF, coin: HALF}))
 
 
-@claim(source=ITEM, expect="refuted", fault="false result", plot=lambda: theorem_10.decay(xi_bar))
+@claim(source=ITEM, expect="refuted", fault="missing hypothesis", needs=theorem_10.CLOSED, holds=ENUMERABLE)
 def finite_class(w: World) -> Formulas:
-    """In the class {half, coin}, the bar of the mixture dominates half."""
+    """In the class {half, coin}, the bar of the mixture dominates half.
+
+    Each member pays 1/2 on average, so ξ̄ pays a fair bit whatever its posterior is.
+    """
     yield dominates(xi_bar, half, rounded_up)
 
 

@@ -4,7 +4,7 @@ It rests on Definition 15, which has a slip. With that repaired it is true: for 
 counted in blocks, and for rewards that have exact codes. The policy may do as it likes inside a block.
 """
 
-from theorems.binarisation import PAPER, definition_15
+from theorems.binarisation import PAPER, dags, definition_15
 from verifier import Formulas, P, Scope, V, World, bit_weights, claim, exact_rewards, multi_bit, psi, spelt, through_psi
 
 ITEM = PAPER.item("Theorem 16", rests_on=["Definition 15", "Section 6.1", "Lemma 18"])
@@ -14,6 +14,7 @@ ITEM = PAPER.item("Theorem 16", rests_on=["Definition 15", "Section 6.1", "Lemma
     source=ITEM,
     scope=Scope(horizon=3, history=1),
     repairs=[definition_15.as_printed],
+    dags=dags.theorem_16,
     fails_if={
         "the discount is left unchanged": {"halving": False},
         "the policy reads more than ψ at a block's start": {"reads_psi": False},

@@ -83,7 +83,13 @@ def _fragment(result: Result, by_id: Mapping[str, Result]) -> tuple[Latex, set[s
 def _tone(result: Result) -> str:
     if not result.as_expected:
         return "open"
-    faults: dict[Any, str] = {"false result": "falls", "slip": "repair", "reading": "reading", None: "answer"}
+    faults: dict[Any, str] = {
+        "false result": "falls",
+        "missing hypothesis": "repair",
+        "slip": "repair",
+        "reading": "reading",
+        None: "answer",
+    }
     return "stands" if result.verdict == "proved" else faults[result.fault]
 
 

@@ -52,12 +52,12 @@ def _indented(inner: RenderableType, by: int = 2) -> RenderableType:
 def _verdict_line(result: Result) -> _Whole:
     style = STYLES[result.verdict] if result.as_expected else ALARM
     mark = "  " if result.as_expected else "! "
-    return _Whole((f"{mark}{result.verdict:11}", style), (f"{qualifier(result):14}", "none"), (result.id, "none"))
+    return _Whole((f"{mark}{result.verdict:11}", style), (f"{qualifier(result):20}", "none"), (result.id, "none"))
 
 
 def verdict_table(results: Sequence[Result]) -> RenderableType:
     """A line for each claim; then each surprise with its reasons, and a closing count."""
-    shown: list[RenderableType] = [_Whole((f"  {'Verdict':11}{'How':14}Claim", "bold"))] if results else []
+    shown: list[RenderableType] = [_Whole((f"  {'Verdict':11}{'How':20}Claim", "bold"))] if results else []
     shown += map(_verdict_line, results)
     for result in results:
         if reasons := surprises(result):
