@@ -105,11 +105,16 @@ class Decider:
         self._identities.admit(logic.scalars(doubt))
         if len(variables(logic.scalars(fact))) <= FEW_SYMBOLS and self._certify_closed(fact, assumed):
             return True
-        assumed = logic.every([assumed, unknowns.equations(doubt)])
+        assumed = logic.every([assumed, self._equations(doubt)])
         key = _signature(logic.every([assumed, logic.negate(fact)]))
         if key not in self._relaxed:
             self._relaxed[key] = self._relaxation(logic.negate(fact), assumed)
         return self._used(self._relaxed[key])
+
+    def _equations(self, fact: Fact) -> Fact:
+        methods, known = dict(self.methods), unknowns.equations(fact, self.certify)
+        self.methods = methods
+        return known
 
     def _relaxation(self, doubt: Fact, assumed: Fact) -> str | None:
         both, impossible = logic.every([assumed, doubt]), self.solver.linearly_impossible
@@ -151,7 +156,7 @@ class Decider:
         """A likely model of `fact`, in which its unknowns meet their equations; False if there is none; or None."""
         if unknowns.varies_inside(fact):
             return None
-        fact = logic.every([fact, unknowns.equations(fact)])
+        fact = logic.every([fact, self._equations(fact)])
         if not isinstance(fact, Open) or has_quantifier(fact):
             return self.solver.solve(fact)
         if (key := _signature(fact)) in self._settled:

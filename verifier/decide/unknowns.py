@@ -1,6 +1,6 @@
 """What is known of the unknowns in a fact: their equations, and where there is one, their closed form."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from verifier.decide import logic
 from verifier.decide.logic import Fact
@@ -8,12 +8,25 @@ from verifier.errors import InputError
 from verifier.scalars import tape
 from verifier.scalars.fixed_points import Bellman, System, systems
 from verifier.scalars.piecewise import Select
-from verifier.scalars.symbolic import ZERO, Scalar, Symbolic, cone, substitute, variables
+from verifier.scalars.symbolic import ZERO, Scalar, Symbolic, cone, substitute, total, variables
 
 
-def equations(*facts: Fact) -> Fact:
-    """What determines the unknowns of `facts`. It holds at every point, so it may be assumed."""
-    return logic.every(map(_equations, systems(x for fact in facts for x in logic.scalars(fact))))
+def equations(fact: Fact, evident: Callable[[Fact], bool]) -> Fact:
+    """What determines the unknowns of `fact`. It holds at every point, so it may be assumed.
+
+    A premise may guard an unknown, so its equations are stated only where they have a solution.
+    """
+    found = systems(logic.scalars(fact))
+    return logic.every(logic.some([*_unsolvable(system, evident), _equations(system)]) for system in found)
+
+
+def _unsolvable(system: System, evident: Callable[[Fact], bool]) -> Iterator[Fact]:
+    if isinstance(system, Bellman):
+        options, rate = system.arranged(system.args)
+        rows = [list(weights.values()) for rows in options for _, weights in rows]
+        signs = [rate, *(weight for row in rows for weight in row), *(1 - total(row) for row in rows)]
+        needed = [logic.compare(">", 1 - rate, ZERO), *(logic.compare(">=", x, ZERO) for x in signs)]
+        yield from (logic.negate(condition) for condition in needed if not evident(condition))
 
 
 def _equations(system: System) -> Fact:
