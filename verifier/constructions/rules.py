@@ -177,7 +177,7 @@ class Belief:
 
     def __init__(self, weights: belief.Weights) -> None:
         mass = belief.mass({BLANK: weights})
-        self.weights = {state: belief.conditional(weight, mass) for state, weight in weights.items()}
+        self.weights = {state: belief.conditional(weight, mass, "machine") for state, weight in weights.items()}
         self._identity = belief.identity(self.weights)
 
     def __hash__(self) -> int:

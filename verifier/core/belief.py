@@ -8,6 +8,7 @@ from verifier.core.history import ANY, History, Step
 from verifier.core.weights import require_possible
 from verifier.errors import IllFormed
 from verifier.scalars.symbolic import ONE, Scalar, divide, is_number, require, total
+from verifier.scalars.tape import Whose
 
 Weights = dict[Any, Scalar]
 """Unnormalised weights over states."""
@@ -98,6 +99,8 @@ def posterior(environment: Environment, history: History) -> tuple[Openings, Sca
     """
     if any(letter is ANY for step in history for letter in step):
         raise IllFormed("a history that is conditioned on must have every percept; `...` is only for probabilities")
+    if unknown := [step.action for step in history if step.action not in environment.actions]:
+        raise IllFormed(f"{environment.recipe.name} has no action {unknown[0]!r}")
     parts = openings(environment, history.opening)
     if not history and history.opening is ANY:
         return parts, ONE
@@ -111,13 +114,15 @@ def posterior(environment: Environment, history: History) -> tuple[Openings, Sca
             state = environment.after(state, *step)
         return {seen: {state: ONE}}, ONE
     for step in history:
-        parts = observe(environment, parts, step)
+        before, parts = parts, observe(environment, parts, step)
+        if before and not parts:  # no divisor is left to say that the steps so far were read as with numbers
+            require_possible(mass(before))
     return parts, mass(parts) if parts else ONE
 
 
-def conditional(weighted: Scalar, divisor: Scalar) -> Scalar:
+def conditional(weighted: Scalar, divisor: Scalar, of: Whose = "query") -> Scalar:
     """Divide by the probability of the history."""
-    return divide(weighted, divisor, "the probability of the history that is conditioned on")
+    return divide(weighted, divisor, "the probability of the history that is conditioned on", of)
 
 
 def chance(environment: Environment, history: History, step: Step) -> Scalar:

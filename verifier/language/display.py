@@ -9,7 +9,8 @@
 with their arguments in order. An argument that is left out (no policy, no horizon, any action) is None.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextvars import ContextVar
 from itertools import chain, count
 from typing import Any
 
@@ -24,6 +25,7 @@ from verifier.language.terms import ARITHMETIC, RELATIONS, Node
 from verifier.scalars.symbolic import Symbolic, Variable, is_number
 
 Tree = Any
+MAX_DEPTH, MANY_PARTS = 48, 50_000
 MAX_OPERANDS = 12
 """A longer list of operands ends in ["more", how many were left out]."""
 
@@ -59,8 +61,22 @@ class Spelling:
         return ["name", self._names[key]]
 
 
+_reached: ContextVar[tuple[int, Iterator[int]] | None] = ContextVar("reached", default=None)
+
+
 def tree(thing: Any) -> Tree:
-    """`thing` as a tree."""
+    """`thing` as a tree. What is nested past all reading is left out."""
+    depth, parts = _reached.get() or (0, count())
+    if depth > (MAX_DEPTH if next(parts) < MANY_PARTS else MAX_DEPTH // 4):
+        return ["text", "…"]
+    token = _reached.set((depth + 1, parts))
+    try:
+        return _tree(thing)
+    finally:
+        _reached.reset(token)
+
+
+def _tree(thing: Any) -> Tree:
     if thing is None or thing is ANY:
         return None
     if isinstance(thing, Node):

@@ -16,8 +16,7 @@ from verifier.core import value as values
 from verifier.core.discount import as_discount
 from verifier.core.environment import Environment
 from verifier.core.history import ANY, BLANK, History, as_history, make_step
-from verifier.core.letters import label
-from verifier.core.policy import Choices, Policy
+from verifier.core.policy import Choices, Policy, require_drawn_from
 from verifier.errors import IllFormed
 from verifier.language.endless import bounded, read_by, require_finite_memory
 from verifier.language.terms import Formula, Meanings, Term, all_of, defined, term
@@ -48,13 +47,18 @@ def as_horizon(m: Any) -> Any:
 
 def require_all_actions(mu: Environment, pi: Policy | None) -> None:
     """Insist that a policy drawn with the scope's actions can take each of those of `mu`."""
-    actions = mu.actions
-    if pi and pi.drawn_from and isinstance(actions, tuple) and (left := [a for a in actions if a not in pi.drawn_from]):
-        raise IllFormed(f"{pi.recipe.name} would never take the action {label(left[0])}; draw it with actions=")
+    require_drawn_from(pi, mu.actions)
+
+
+def _hold_against(mu: Environment, *drawn: object) -> Environment:
+    """`mu`, once the policies, histories and actions among `drawn` are known to range over all its actions."""
+    for thing in drawn:
+        require_drawn_from(thing, as_environment(mu).actions)
+    return mu
 
 
 def _value(mu: Environment, pi: Policy | None, gamma: Any, m: Any, h: Any, action: Any) -> Term:
-    require_all_actions(as_environment(mu), pi)
+    _hold_against(mu, pi, h, action)
     if m is None:
         require_finite_memory(mu, pi)
         h = read_by(h, mu, pi)
@@ -87,7 +91,7 @@ def P(mu: Environment | Policy, h: Any) -> Term:
     """The probability of the percepts of `h`, given its actions; for a policy, of its actions, given its percepts."""
     if isinstance(mu, Policy):
         return Term("acts", mu, bounded(h), meaning=_actions_probability)
-    return Term("P", as_environment(mu), bounded(h), meaning=belief.probability)
+    return Term("P", _hold_against(mu, h), bounded(h), meaning=belief.probability)
 
 
 def chance(mu: Environment | Policy, h: Any, a: Any, o: Any = ANY, r: Any = ANY) -> Term:
@@ -96,7 +100,7 @@ def chance(mu: Environment | Policy, h: Any, a: Any, o: Any = ANY, r: Any = ANY)
         if o is not ANY or r is not ANY:
             raise IllFormed("a policy gives a chance to an action alone, as in chance(pi, h, a)")
         return Term("act", mu, read_by(h, mu), a, meaning=_action_chance)
-    return Term("chance", as_environment(mu), read_by(h, mu), make_step(a, o, r), meaning=belief.chance)
+    return Term("chance", _hold_against(mu, h, a), read_by(h, mu), make_step(a, o, r), meaning=belief.chance)
 
 
 def _memories(pi: Policy, h: History) -> Iterator[Any]:

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack
 from typing import Any, NoReturn
 
+from verifier.core.frozen.audit import require_functions_outside
 from verifier.decide import logic
 from verifier.decide.logic import Fact
 from verifier.errors import IllFormed
+from verifier.language import guards
 from verifier.scalars import symbolic, tape
 from verifier.scalars.conversion import to_sympy
 from verifier.scalars.symbolic import Scalar, exact
@@ -20,8 +23,8 @@ ARITHMETIC: dict[str, Any] = {
     "+": lambda *xs: symbolic.total(xs),
     "-": lambda x, y: x - y,
     "*": lambda *xs: math.prod(xs, start=symbolic.ONE),
-    "/": symbolic.divide,
-    "^": symbolic.power,
+    "/": guards.divide,
+    "^": guards.power,
     "abs": lambda x: symbolic.maximum((x, -x)),
     "max": lambda *xs: symbolic.maximum(xs),
     "min": lambda *xs: -symbolic.maximum(-x for x in xs),
@@ -48,28 +51,73 @@ class Node:
 
     def evaluate(self, special: Meanings | None = None) -> Any:
         """The scalar of a term, or the fact of a formula."""
-        if self.meaning is not None:
-            return (self.meaning if special is None else special.get(self.op, self.meaning))(*self.args)
-        if self.op == "defined":
-            return self.args[2].evaluate(special)
-        values = [arg.evaluate(special) for arg in self.args]
-        if self.op in ARITHMETIC:
-            return ARITHMETIC[self.op](*values)
-        return logic.compare(self.op, *values) if self.op in RELATIONS else CONNECTIVES[self.op](values)
+        if self.meaning is None:
+            return _evaluate(self, special)
+        meaning = self.meaning if special is None else special.get(self.op, self.meaning)
+        return meaning(*self.args) if self.op == "number" else guards.ask(meaning, self.args, self.op == "log")
 
     def leaves(self) -> Iterable[Node]:
-        """The nodes that have a meaning of their own, from left to right."""
-        if self.meaning is not None:
-            yield self
-        else:
-            for arg in self.args[2:] if self.op == "defined" else self.args:
-                yield from arg.leaves()
+        """The nodes that have a meaning of their own, from left to right, each once."""
+        waiting, seen = [self], set()
+        while waiting:
+            if id(node := waiting.pop()) not in seen:
+                seen.add(id(node))
+                if node.meaning is not None:
+                    yield node
+                else:
+                    waiting += reversed(node.args[2:] if node.op == "defined" else node.args)
 
     def __bool__(self) -> NoReturn:
         raise IllFormed(
             "a formula or term has no truth value, so it cannot go in `if`, `and`, `or`, `not`, `max` or a chain of"
             " comparisons; yield it, or use &, |, ~, .implies, maximum or w.assume"
         )
+
+
+def _evaluate(root: Node, special: Meanings | None) -> Any:
+    """Evaluate without recursion, and each shared part once. A false premise leaves its conclusion alone."""
+    known: dict[int, Any] = {}
+    waiting: list[tuple[Node, list[Any]]] = [(root, [])]
+    conclusions: list[tuple[ExitStack, int]] = []
+    try:
+        while True:
+            node, values = waiting[-1]
+            parts = node.args[2:] if node.op == "defined" else node.args
+            while len(values) < len(parts):
+                if values and node.op == "implies":
+                    if values[0] is False:
+                        values.append(True)
+                        continue
+                    conclusions.append((guard := ExitStack(), len(known)))
+                    guard.enter_context(guards.guarded(values[0]))
+                if id(part := parts[len(values)]) not in known:
+                    if part.meaning is None and type(part).evaluate is Node.evaluate:
+                        waiting.append((part, []))
+                        break
+                    known[id(part)] = part.evaluate(special)
+                values.append(known[id(part)])
+            else:
+                if node.op == "implies" and values[0] is not False:
+                    guard, before = conclusions.pop()
+                    guard.close()
+                    while values[0] is not True and len(known) > before:  # elsewhere, their conditions are due again
+                        known.popitem()
+                known[id(node)] = result = _combine(node.op, values)
+                waiting.pop()
+                if not waiting:
+                    return result
+                waiting[-1][1].append(result)
+    finally:
+        for guard, _ in reversed(conclusions):
+            guard.close()
+
+
+def _combine(op: str, values: list[Any]) -> Any:
+    if op == "defined":
+        return values[0]
+    if op in ARITHMETIC:
+        return ARITHMETIC[op](*values)
+    return logic.compare(op, *values) if op in RELATIONS else CONNECTIVES[op](values)
 
 
 def _is_vector(x: object) -> bool:
@@ -120,6 +168,7 @@ class Term(Node):
     def expr(self) -> Any:
         """The value, as a sympy expression."""
         scalar = self.evaluate()
+        require_functions_outside([self])
         if not symbolic.is_number(scalar):
             tape.note_concretisation("the .expr of a drawn quantity was read")
         return to_sympy(scalar)
@@ -131,10 +180,13 @@ class Formula(Node):
     __slots__ = ()
 
     def __and__(self, other: Formula) -> Formula:
-        return all_of([self, other])
+        return all_of([*self._parts("and"), other])
 
     def __or__(self, other: Formula) -> Formula:
-        return any_of([self, other])
+        return any_of([*self._parts("or"), other])
+
+    def _parts(self, op: str) -> tuple[Formula, ...]:
+        return self.args if self.op == op and type(self) is Formula else (self,)
 
     def __invert__(self) -> Formula:
         return Formula("not", self)

@@ -184,9 +184,9 @@ def power(base: Scalar, exponent: Any) -> Scalar:
     return base if whole == 1 else Symbolic("^", (base, whole))
 
 
-def divide(dividend: Scalar, divisor: Scalar, what: str = "a divisor") -> Scalar:
+def divide(dividend: Scalar, divisor: Scalar, what: str = "a divisor", of: tape.Whose = "machine") -> Scalar:
     """The quotient, on the recorded condition that `divisor` is not 0."""
-    require("!=", divisor, lambda _: f"{what} is 0; assume that it is not, or treat that case apart")
+    require("!=", divisor, lambda _: f"{what} is 0; assume that it is not, or treat that case apart", of)
     return dividend * reciprocal(divisor)
 
 
@@ -200,14 +200,14 @@ def cut_point(x: Scalar) -> Scalar:
     return Symbolic("cut", (x,)) if isinstance(x, Symbolic) and x.op not in ("cut", "variable") else x
 
 
-def require(relation: str, quantity: Scalar, fault: Callable[[Any], str]) -> None:
+def require(relation: str, quantity: Scalar, fault: Callable[[Any], str], of: tape.Whose = "machine") -> None:
     """Insist on `quantity relation 0`: now if it is a number, and through the open tape if it is symbolic.
 
     With no tape open the symbols are the user's own, and only a quantity that expands to a number can be judged.
     """
     if type(quantity) is not mpq:
         if (open_tape := tape.current.get()) is not None:
-            open_tape.conditions.append(tape.Condition(relation, quantity, fault))
+            open_tape.conditions.append(tape.Condition(relation, quantity, fault, of))
             return
         from verifier.scalars.polynomials import as_number
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, NoReturn, Self
+from typing import Any, Literal, NamedTuple, NoReturn, Self
 
 from verifier.errors import InputError
 from verifier.provenance import is_printing, users_place
@@ -15,12 +15,21 @@ class Concretised(InputError):
     """Code asked for the value of something that stands for many values."""
 
 
+Whose = Literal["machine", "query", "term"]
+
+
 class Condition(NamedTuple):
-    """`quantity relation 0` must hold. `fault` words its failure, given the quantity's value."""
+    """`quantity relation 0` must hold. `fault` words its failure, given the quantity's value.
+
+    The condition of a machine is met once, when a row or a value is first worked out and kept. That of a term, or of a
+    query itself, is met each time, and so need hold only where the `premise` of the formula around it does.
+    """
 
     relation: str
     quantity: Any
     fault: Callable[[Any], str]
+    of: Whose = "machine"
+    premise: Any = True
 
 
 @dataclass
@@ -33,6 +42,8 @@ class Tape:
     conditions: list[Condition] = field(default_factory=list)
     concretisations: list[str] = field(default_factory=list)
     made: dict[Any, Any] = field(default_factory=dict)
+    open_premises: int = 0
+    """How many premises that depend on symbols are around the term that is being evaluated."""
     opaque: bool = False
     """Whether states, actions and percepts are opaque, so that nothing can be cached under them."""
     scalar_of: Callable[[Any], Any] | None = None

@@ -25,6 +25,7 @@ from verifier.scalars import tape
 NEAREST, SMALL = 16, 64
 """After each repeated call, those of the nearest containers that are small are compared. All are after the last."""
 FEW_CALLS = 64
+PER_CALL = 100
 CHANCES = 32
 """Code that can reach a clock or a source of random numbers makes at least this many calls again."""
 _NOISY = frozenset(["random", "_random", "numpy", "time", "datetime", "secrets", "uuid", "os", "posix", "builtins"])
@@ -55,6 +56,18 @@ def audit_outside(thorough: bool = False) -> None:
     due = list(calling.outside)
     calling.outside.clear()
     audit(due)
+
+
+def require_functions_outside(things: Iterable[object]) -> None:
+    """For a value that is read outside any claim: audit the calls so far, and then `require_functions`.
+
+    An audit reads the whole snapshot, so that of a large one waits for a claim, or for calls in proportion.
+    """
+    if (now := calling.session.get()).called is None and now.logging and not now.in_callback:
+        due = [one for one in calling.outside if (len(one.calls) - one.audited) * PER_CALL >= len(one.containers)]
+        calling.outside.difference_update(due)
+        audit(due)
+        require_functions(things)
 
 
 def require_functions(things: Iterable[object]) -> None:
