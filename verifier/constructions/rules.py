@@ -11,7 +11,7 @@ from verifier.core.environment import Branch, Environment, make_branch
 from verifier.core.frozen import freeze, freeze_together
 from verifier.core.history import BLANK, Step, opening_of
 from verifier.core.letters import label
-from verifier.core.recipe import Recipe, construction
+from verifier.core.recipe import Made, Recipe, construction
 from verifier.core.weights import check_row
 from verifier.errors import IllFormed
 from verifier.scalars.symbolic import ONE, ZERO, Rational, Scalar, exact, is_nil
@@ -167,6 +167,8 @@ def alike(a: Any, b: Any) -> bool:
     """Whether two states are plainly the same, without looking at anything that stands for many values."""
     if a is b:
         return True
+    if isinstance(a, Made) and isinstance(b, Made):
+        return a.derived is b.derived  # inside a claim, a construction that is made again is the same machine
     if isinstance(a, tuple) and isinstance(b, tuple):
         return len(a) == len(b) and all(map(alike, a, b)) and alike(opening_of(a), opening_of(b))
     return a._same(b) if isinstance(a, Sealed) else not isinstance(b, Sealed) and a == b

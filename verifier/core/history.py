@@ -52,6 +52,8 @@ class History(tuple[Step, ...]):
 
     opening: Any
     recipe: Recipe | None
+    drawn_from: range | None = None
+    """For a history that is drawn with the scope's actions: the most that there will be."""
 
     def __new__(cls, steps: Iterable[Sequence[Any]] = (), opening: Any = ANY, recipe: Recipe | None = None) -> History:
         try:

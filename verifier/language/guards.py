@@ -42,7 +42,7 @@ def power(base: Scalar, exponent: Scalar) -> Scalar:
 
 
 def ask(meaning: Callable[..., Any], args: tuple[Any, ...], of_terms: bool) -> Any:
-    """The value of a leaf. Unless it is a function `of_terms`, the terms that it evaluates go into rows that are kept."""
+    """The value of a leaf. Unless it is a function `of_terms`, any terms in it go into rows that are kept."""
     if (recorded := tape.current.get()) is None:
         return meaning(*args)
     start, premises = len(recorded.conditions), recorded.open_premises

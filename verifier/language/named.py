@@ -24,6 +24,8 @@ class Count(int):
     """An integer with a recipe: a drawn horizon, action or choice, or a sum or product of them."""
 
     recipe: Recipe
+    drawn_from: range | None = None
+    """For an action that is drawn from the scope's: the most that there will be."""
 
     def __new__(cls, value: int, recipe: Recipe) -> Count:
         made = super().__new__(cls, value)

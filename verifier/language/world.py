@@ -9,15 +9,17 @@ from numbers import Rational
 from typing import Any, NoReturn, overload
 
 from verifier.constructions.rules import alike
+from verifier.core.canonical import by_value, canonical
 from verifier.core.discount import Discount
 from verifier.core.environment import Environment
+from verifier.core.frozen.answers import same
 from verifier.core.frozen.callbacks import session
 from verifier.core.history import BLANK, History, Step
 from verifier.core.letters import Coded, alphabet, in_order, label
 from verifier.core.policy import Policy
 from verifier.core.recipe import Recipe
 from verifier.errors import IllFormed
-from verifier.language import endless, pasts, steps
+from verifier.language import endless, nearness, pasts, steps
 from verifier.language.binders import Listed, universe
 from verifier.language.body import Excluded, Record
 from verifier.language.cases import Case
@@ -28,9 +30,8 @@ from verifier.language.mdp.draws import Draws
 from verifier.language.mdp.process import Process, as_process
 from verifier.language.mdp.vectors import StationaryPolicy, Vector
 from verifier.language.named import Count, RewardMap
-from verifier.language.quantities import chance
 from verifier.language.stores import Numbers, Shape, Store, Symbols
-from verifier.language.terms import Formula, Term, all_of, defined, formula, term
+from verifier.language.terms import Formula, Term, defined, formula, term
 from verifier.scalars import tape
 from verifier.scalars.symbolic import ONE, ZERO, Scalar, exact, is_number
 
@@ -48,6 +49,8 @@ class World:
         self._scope, self._case, self._store, self._record = scope, case, store, record
         self._specs: dict[str, Hashable] = {}
         self._calls: dict[str, Iterator[int]] = {}
+        self._limits: dict[str, object] = {}
+        self._nearness: list[nearness.Nearness] = []
         self._mdps = Draws(self)
         self._forgetful = False
 
@@ -56,7 +59,7 @@ class World:
         if self._forgetful:
             raise IllFormed("a question with no horizon is put to a machine that was drawn outside this claim")
         vars(self._record).update(vars(Record(shortened=[endless.SCOPE])))
-        self._specs.clear()
+        self._specs, self._limits, self._nearness = {}, {}, []
         if isinstance(self._store, Numbers):  # a witness lists all that its store holds
             self._store.objects.clear()
             self._store.drawn.clear()
@@ -123,19 +126,27 @@ class World:
         nu = self._draw(name, words, (letters, options), lambda: kind(self._store, name, letters, *options))
         states = options[2] if finite_state else None
         self._record.domains[name] = Environments(letters, semimeasure, deterministic, reads_rewards, states)
-        if within is not None:
+        if self._limit(name, within and tuple(within)) and within is not None:
             self._assume_within(nu, letters, *within)
         return nu
 
     def _assume_within(self, nu: Environment, letters: Any, mu: Environment, epsilon: Any, m: Any) -> None:
-        def distance(h: Any, a: Any) -> Term:
-            gaps = [chance(mu, h, a, *e) - chance(nu, h, a, *e) for e in product(*letters[1:])]
-            elsewhere = chance(mu, h, a) - sum(chance(mu, h, a, *e) for e in product(*letters[1:]))
-            return (sum(map(abs, gaps)) + elsewhere + abs(chance(mu, h, a) - chance(nu, h, a))) / 2
+        self._nearness.append(near := nearness.Nearness(nu, letters, mu, epsilon, m))
+        self.assume(near.on_own_letters(), nearness.NAME)
 
-        pasts = (h for length in range(m) for h in product(product(*letters), repeat=length))
-        close = all_of(distance(h, a) <= epsilon for h in pasts for a in letters[0])
-        self.assume(defined("within", (mu, nu, epsilon, m), close), "one-step total variation")
+    def _close(self) -> None:
+        """Once the formulas are evaluated: add what the assumptions say of the rows that they asked for."""
+        for near in reversed(self._nearness):
+            if (more := near.elsewhere()) is not None:
+                self._record.assumptions.append((f"{nearness.NAME}, after other letters", more))
+                more.evaluate()
+
+    def _limit(self, name: str, limit: object) -> bool:
+        """Make `limit`, an option that narrows the draw `name`, part of what it is. Say whether the draw is new."""
+        is_new = name not in self._limits
+        if not _is_same_limit(self._limits.setdefault(name, limit), limit):
+            raise IllFormed(f"two different things are drawn under the name {name!r}")
+        return is_new
 
     @overload
     def policy(self, name: str, *, on: Process, deterministic: bool = False) -> StationaryPolicy: ...
@@ -181,8 +192,12 @@ class World:
             name, words, (letters, options, opening), lambda: drawn_policy(self._store, name, letters, *how)
         )
         self._record.domains[name] = Policies(letters, *options)
-        pi.drawn_from = range(self._scope.size("actions")) if actions is None else None
+        pi.drawn_from = self._drawn_from(actions)
         return pi
+
+    def _drawn_from(self, actions: Letters) -> range | None:
+        """The most actions that a draw will have, unless the claim gives them."""
+        return range(self._scope.size("actions")) if actions is None else None
 
     def discount(self, name: str, *, ages: bool = False) -> Discount:
         """Any sequence of non-negative absolute weights; with `ages`, one for each age. For γᵗ, draw a real γ."""
@@ -284,6 +299,7 @@ class World:
         moves = [Step(*step) for step in product(*letters)]
         picked = [moves[self._case.pick((name, t), len(moves))] for t in range(length)]
         self._record.values[name] = history = History(picked, recipe=Recipe(name))
+        history.drawn_from = self._drawn_from(actions)
         return history
 
     def histories(
@@ -311,13 +327,16 @@ class World:
         """Each of finitely many `options`, in turn."""
         listed = list(in_order(options))
         self._describe(name, "choice", len(listed))
-        if not alike(tuple(self._record.families.setdefault(name, listed)), tuple(listed)):
+        if not alike(tuple(self._record.families.setdefault(name, [*map(by_value, listed)])), tuple(listed)):
             raise IllFormed(f"two different things are drawn under the name {name!r}")
         return self._pick(name, listed)
 
     def action(self, name: str = "a", actions: Letters = None) -> Any:
         """Any action."""
-        return self._letter(name, "actions", actions)
+        action = self._letter(name, "actions", actions)
+        if isinstance(action, Count):
+            action.drawn_from = self._drawn_from(actions)
+        return action
 
     def observation(self, name: str = "o", observations: Letters = None) -> Any:
         """Any observation."""
@@ -335,7 +354,14 @@ class World:
         letters, calls = self._alphabet(kind, None), self._calls.setdefault(name, count())
         self._describe(name, f"sequence of {kind}", kind)
         self._record.domains[name] = Options(letters)
-        return lambda: self._any((name, next(calls)), letters)
+
+        def letter() -> Any:
+            _require_unquantified(f"a letter of {name} is drawn")
+            if session.get().in_callback:
+                raise IllFormed(f"{name} gives a new letter at each call, so a machine cannot call it; use w.map")
+            return self._any((name, next(calls)), letters)
+
+        return letter
 
     def reward_map(self, name: str = "code") -> RewardMap:
         """Any map from rewards to the bits 0 and 1. It applies to a reward, and to each reward of a history."""
@@ -417,6 +443,8 @@ class World:
 
     def _largest(self, kind: str, least: int, name: str, checked_to: int | None) -> int:
         self._record.sizes[kind] = None
+        if name:
+            self._limit(name, checked_to)
         top = self._scope.size(kind)
         if checked_to is not None and checked_to < top:
             top, record = checked_to, self._record
@@ -461,7 +489,7 @@ class World:
 
     def _pick(self, name: str, options: Any) -> Any:
         self._record.domains[name] = Options(options)
-        picked = self._record.values[name] = self._any(name, options)
+        self._record.values[name] = by_value(picked := self._any(name, options))
         return Count(picked, Recipe(name)) if type(picked) is int else picked
 
     def _any(self, key: Hashable, options: Any) -> Any:
@@ -474,6 +502,12 @@ class World:
 def _require_unquantified(what: str) -> None:
     if session.get().quantified:
         raise IllFormed(f'{what} inside a "there exists", which would still come after it; move it above')
+
+
+def _is_same_limit(first: Any, second: Any) -> bool:
+    if isinstance(first, tuple) and isinstance(second, tuple):
+        return alike(first[0], second[0]) and same(canonical(first[1:]), canonical(second[1:]))
+    return bool(first == second)
 
 
 def _words(*words: str | bool) -> str:
@@ -493,6 +527,7 @@ def _bound(closed: Any, strict: Any) -> tuple[Scalar, str]:
 
 
 def _read(context: tuple[object, ...], forgetful: bool) -> tuple[object, ...]:
+    context = tuple(map(canonical, context))
     return tuple(map(endless.ending, context)) if forgetful else context
 
 

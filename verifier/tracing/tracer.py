@@ -79,7 +79,7 @@ class Tracer:
                     statement.excluded = True
                 callbacks.settle()
                 session.unsettled.clear()
-                if evaluate:
+                if evaluate or world._nearness:  # what `within` assumes depends on the rows that are asked for
                     _evaluate(statement, world)
             except MemoryError:
                 raise
@@ -128,12 +128,16 @@ def _lines(paused: object) -> tuple[int, ...]:
 def _evaluate(statement: Statement, world: World) -> None:
     record = statement.record
     assumed = [assumption.evaluate() for _, assumption in record.assumptions]
-    statement.assumed = logic.every(fact for fact in assumed if not (statement.excluded and fact is False))
-    for said in statement.formulas:
-        with at_line(record.file, *record.places.get(id(said), ())[:1]):
-            statement.facts.append(fact := said.evaluate())
-        if fact is False:
-            break
+    try:
+        for said in statement.formulas:
+            with at_line(record.file, *record.places.get(id(said), ())[:1]):
+                statement.facts.append(fact := said.evaluate())
+            if fact is False:
+                break
+    finally:
+        world._close()
+        assumed += [assumption.evaluate() for _, assumption in record.assumptions[len(assumed) :]]
+        statement.assumed = logic.every(fact for fact in assumed if not (statement.excluded and fact is False))
 
 
 def _audit(statement: Statement, called: list[callbacks.Callbacks]) -> None:

@@ -1,0 +1,32 @@
+"""One form for each value that a user gives as the argument of a drawn function, so that equal values are one key."""
+
+import numbers
+import re
+from contextlib import suppress
+
+from verifier.core.history import History
+from verifier.errors import IllFormed
+from verifier.scalars.symbolic import exact
+
+_NUMERAL = re.compile(r"-?(0|[1-9]\d*)([/.]\d+)?", re.ASCII)
+"""Text such as "01" may be a string of bits, and is another thing than "1"."""
+
+
+def canonical(given: object) -> object:
+    """`given`, with every number in it exact, however it was written, and a tuple for each list."""
+    if isinstance(given, int | History):
+        return given
+    if isinstance(given, tuple | list):
+        parts = tuple(map(canonical, given))
+        return given if isinstance(given, tuple) and all(a is b for a, b in zip(parts, given, strict=True)) else parts
+    if isinstance(given, str) and _NUMERAL.fullmatch(given):
+        with suppress(IllFormed):
+            return exact(given)
+    return exact(given) if isinstance(given, numbers.Real) else given
+
+
+def by_value(given: object) -> object:
+    """`given` as it is now: its lists, sets and dicts are copied."""
+    if type(given) in (list, tuple, set):
+        return type(given)(map(by_value, given))  # type: ignore[call-arg, call-overload]
+    return {key: by_value(part) for key, part in given.items()} if type(given) is dict else given
