@@ -40,7 +40,7 @@ REFUSED = {
     "no action '0'": lambda: laws.LawSet(BIT, laws.tabular(BIT)).false_in(iid({"0": {1: 1}})),
     "no action 7": lambda: laws.M(laws.LawSet(BIT, laws.tabular(BIT))).given([(7, 0, 1)]),
     "no value 1/2": lambda: laws.forecast(BIT, laws.kt(BIT, "r"), "r", [(0, 0, "1/2")]),
-    "gave a generator": lambda: laws.chance_by(COIN, FIRST, lambda h: (step for step in h), 1).expr,
+    "True or False, and gave a list": lambda: laws.chance_by(COIN, FIRST, lambda h: (step for step in h), 1).expr,
     "the actions that tie": lambda: laws.Agent(lambda _: "go", laws.consistent([COIN])).after(),
     "whole numbers": lambda: laws.longest_dispute(3, sympy.Rational(3, 2)),
     "the same name": lambda: laws.LawSet(BIT, {laws.Law({"r": 0}), laws.Law({"r": 1})}),

@@ -6,7 +6,7 @@ from verifier.decide import logic
 from verifier.decide.decider import Decider
 from verifier.decide.logic import Fact
 from verifier.scalars.fixed_points import System
-from verifier.scalars.symbolic import ZERO, cone
+from verifier.scalars.symbolic import ZERO, cone, is_number
 from verifier.scalars.tape import Condition
 
 KINDS = {
@@ -19,7 +19,7 @@ KINDS = {
 
 def fact_of(condition: Condition) -> Fact:
     """What `condition` asks for."""
-    return logic.compare(condition.relation, condition.quantity, ZERO)
+    return logic.some([logic.negate(condition.premise), logic.compare(condition.relation, condition.quantity, ZERO)])
 
 
 def conditional(conditions: Iterable[Condition], decider: Decider) -> list[Condition]:
@@ -34,8 +34,10 @@ def usable(assumed: Fact, condition: Condition) -> Fact:
     Likewise Bellman's equation must not be what shows that its discount is below 1.
     """
 
+    newest = 0 if is_number(condition.quantity) else condition.quantity.serial
+
     def is_older(part: Fact) -> bool:
         partial = (node for node in cone(logic.scalars(part)) if node.op == "1/" or isinstance(node, System))
-        return all(node.serial <= condition.quantity.serial for node in partial)
+        return all(node.serial <= newest for node in partial)
 
     return logic.every(filter(is_older, logic.conjuncts(assumed)))
