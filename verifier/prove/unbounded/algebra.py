@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from itertools import chain
 from typing import Any
 
@@ -27,6 +27,8 @@ class Atom(int):
     domain: Tree
     free: frozenset[Atom]
     height: int
+    head: Hashable
+    """Equal for a pattern and for most of its instances."""
 
     def __bool__(self) -> bool:
         return True
@@ -189,6 +191,9 @@ class Table:
             inner = [x for arg in args for monomial in arg for x in monomial]
             atom.free = frozenset([atom] if op == "var" else ()).union(*(x.free for x in inner)).difference(bound)
             atom.height = max([0, *(x.height for x in inner), *(x.label[0] for x in bound)])
+            atom.head = ("member", domain) if op == "var" else (op, label)
+            if bound or op == "max":
+                atom.head = op, label, frozenset(x.head for x in inner if x.op != "var" and (x.args or op != "sum"))
         return atom
 
     def variable(self, domain: Tree, taken: Iterable[Atom] = ()) -> Atom:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -11,7 +11,7 @@ from typing import Any
 from verifier.prove.unbounded.algebra import Atom, Monomial, Poly, Table, Tree
 from verifier.prove.unbounded.forms import Forms, Theory
 from verifier.prove.unbounded.formulas import COMPARISONS, for_all, plain, put, stripped, words
-from verifier.prove.unbounded.matching import Matcher, head
+from verifier.prove.unbounded.matching import Matcher
 
 Step = dict[str, Any]
 Proof = list[Step]
@@ -66,6 +66,7 @@ class Fact:
     cost: int
     forms: Forms
     _instances: dict[tuple[Poly, ...], Poly] = field(default_factory=dict)
+    _matches: dict[tuple[Monomial, Monomial], list[tuple[Poly, ...]]] = field(default_factory=dict)
 
     @property
     def op(self) -> str:
@@ -96,14 +97,16 @@ class Fact:
         for monomial in self.pattern:
             if monomial and Poly({monomial: 1}).free.issuperset(self.variables):
                 lead = max(monomial, key=lambda x: (x.op != "var", len(x.free), len(x.args), x))
-                found += [(head(lead), monomial)] * (lead.op != "var" or lead.domain[0] == "set")
+                found += [(lead.head, monomial)] * (lead.op != "var" or lead.domain[0] == "set")
         return found
 
-    def matches(self, pattern: Monomial, target: Monomial) -> Iterator[tuple[Poly, ...]]:
+    def matches(self, pattern: Monomial, target: Monomial) -> list[tuple[Poly, ...]]:
         """Arguments at which its monomial `pattern` may divide `target`."""
-        for binding in Matcher(self.forms, self.variables).factors(pattern, target, {}):
-            if len(binding) == len(self.variables):
-                yield tuple(binding[x] for x in self.variables)
+        if (found := self._matches.get((pattern, target))) is None:
+            bindings = Matcher(self.forms, self.variables).factors(pattern, target, {})
+            found = [tuple(one[x] for x in self.variables) for one in bindings if len(one) == len(self.variables)]
+            self._matches[pattern, target] = found
+        return found
 
 
 class Context:

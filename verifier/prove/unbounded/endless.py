@@ -4,10 +4,9 @@ from collections.abc import Iterator
 from itertools import permutations
 
 from verifier.prove.unbounded import maxima
-from verifier.prove.unbounded.algebra import UNIT, Atom, Poly, Tree
+from verifier.prove.unbounded.algebra import ZERO, Atom, Poly, Tree
 from verifier.prove.unbounded.context import Context, Proof, Tactic, term
-
-AUXILIARY_COST = 3
+from verifier.prove.unbounded.formulas import for_all
 
 
 def values_in(context: Context, poly: Poly) -> list[Atom]:
@@ -80,25 +79,43 @@ def _functions(context: Context, gap: Poly) -> Iterator[tuple[Atom, list[Poly], 
         yield x, *([context.forms.build("app", name, [x.poly]) for name in group] for group in (own, drawn))  # type: ignore[misc]
 
 
-def conjectures(context: Context, gap: Poly) -> Iterator[Tree]:
-    """What is often true of values: that each lies in [0, 1/(1 − γ)], and that one is at least another."""
+def add_ranges(context: Context, gap: Poly, aside: Tactic, tactic: Tactic) -> bool:
+    """Bound (1 − γ) times each value as its rewards are bounded: by 0, by 1, or by a maximum that `gap` has."""
+    norms = [context.table.quote(atom.poly) for atom in gap.atoms if atom.op == "sup"]
+    candidates = {">=": ["0", *(("-", "0", norm) for norm in norms)], "<=": ["1", *norms]}
+    before = len(context.facts)
     for name in dict.fromkeys(atom.label for atom in values_in(context, gap)):
         fixed_point, member = context.problem.endless[name]
-        if all(maxima.is_finite(domain) for _, domain in member["over"]):
-            value = ("app", name, *(("var", x) for x, _ in member["over"]))
-            yield "forall", member["over"], (">=", value, "0")
-            yield "forall", member["over"], ("<=", ("*", ("-", "1", fixed_point["rate"]), value), "1")
+        if (key := ("tried", name, *norms)) in context.notes or not all(maxima.is_finite(d) for _, d in member["over"]):
+            continue
+        context.notes[key] = None
+        value, binders = ("app", name, *(("var", x) for x, _ in member["over"])), member["over"]
+        for op, bounds in candidates.items():
+            for bound in bounds:
+                if aside(context.fork(), for_all(binders + member.get("choose", ()), (op, member["reward"], bound))):
+                    scaled = value if bound == "0" else ("*", ("-", "1", fixed_point["rate"]), value)
+                    if context.have(for_all(binders, (op, scaled, bound)), tactic, "range", 1):
+                        break
+    return len(context.facts) > before
+
+
+def add_orders(context: Context, gap: Poly, tactic: Tactic) -> bool:
+    """Learn which of the values in `gap` are everywhere at least which."""
+    before, present = len(context.facts), {atom.label for atom in values_in(context, gap)}
     for x, values, _ in _functions(context, gap):
-        for first, second in permutations(values, 2):
-            yield context.formula(">=", first - second, [x])
+        for first, second in permutations([value for value in values if value.atoms[0].label in present], 2):
+            if (key := ("tried", first, second)) not in context.notes:
+                context.notes[key] = context.have(context.formula(">=", first - second, [x]), tactic, "order", 1)
+    return len(context.facts) > before
 
 
-def name_extremes(context: Context, gap: Poly) -> bool:
-    """Give names to the extremes of each value's distance from each drawn function, or else from 0."""
+def name_extremes(context: Context, gap: Poly, drawn_only: bool) -> bool:
+    """Name the extremes of each value's distance from the drawn functions of states; or from 0 and the other values."""
     before = len(context.facts)
     for x, values, drawn in _functions(context, gap):
-        for distance in (value - other for value in values for other in drawn or [UNIT - UNIT]):
-            for signed in distance, -distance:
-                if atom := _supremum(context, signed, [x]).atom:
-                    maxima.describe(context, atom)
+        for i, value in enumerate(values):
+            for other in drawn if drawn_only else [*values[:i], ZERO]:
+                for signed in value - other, other - value:
+                    if atom := _supremum(context, signed, [x]).atom:
+                        maxima.describe(context, atom)
     return len(context.facts) > before

@@ -9,10 +9,10 @@ from typing import NamedTuple
 from verifier.prove.unbounded.algebra import Atom, Monomial, Poly, Tree, without
 from verifier.prove.unbounded.context import Context, Fact, Proof, Tactic, term
 from verifier.prove.unbounded.formulas import put
-from verifier.prove.unbounded.matching import head
 
 Use = tuple[str, tuple[Poly, ...]]
 """The name of a fact, and its arguments."""
+MAX_BOUND_TERMS = 3
 
 
 class Sign(NamedTuple):
@@ -33,23 +33,37 @@ class Instances:
     def __init__(self, context: Context, aside: Tactic | None) -> None:
         self.context, self._aside = context, aside
         self._index: dict[Hashable, list[tuple[Fact, Monomial]]] = {}
-        self._found: dict[Monomial, list[tuple[Fact, tuple[Poly, ...], Poly]]] = {}
+        self._short: dict[Hashable, list[tuple[Fact, Monomial]]] = {}
+        self._bounds: dict[Atom, list[tuple[Poly, Sign]]] = {}
         self._signs: dict[Atom, Sign | None] = {}
         for fact in context.facts.values():
+            is_short = fact.op != "==" and not fact.premise and len(fact.pattern) <= MAX_BOUND_TERMS
+            is_short = is_short and (len(fact.pattern) == 1 or not fact.binders or not any(x.bound for x in fact.pattern.atoms))
             for key, monomial in fact.triggers:
-                self._index.setdefault(key, []).append((fact, monomial))
+                if is_short and len(monomial) == 1:
+                    self._short.setdefault(key, []).append((fact, monomial))
+                if len(fact.pattern) > 1 or fact.op == "==" or not fact.name.endswith(".sign"):
+                    self._index.setdefault(key, []).append((fact, monomial))
 
-    def about(self, monomial: Monomial) -> list[tuple[Fact, tuple[Poly, ...], Poly]]:
-        """The (fact, arguments, gap) of each instance that may have a divisor of `monomial` among its monomials."""
-        if monomial not in self._found:
-            keys = dict.fromkeys([*map(head, monomial), *(("member", x.domain) for x in monomial)])
-            candidates = (entry for key in keys for entry in self._index.get(key, ()))
-            uses = dict.fromkeys(
-                (fact, args) for fact, pattern in candidates for args in fact.matches(pattern, monomial)
-            )
-            self.context.problem.spend(1 + len(uses))
-            self._found[monomial] = [(fact, args, fact.instance(args)) for fact, args in uses]
-        return self._found[monomial]
+    def _lookup(
+        self, index: dict[Hashable, list[tuple[Fact, Monomial]]], monomial: Monomial, equations: bool = False
+    ) -> list[tuple[Fact, tuple[Poly, ...]]]:
+        keys = dict.fromkeys([*(x.head for x in monomial), *(("member", x.domain) for x in monomial if x.domain[0] == "set")])
+        entries = [entry for key in keys for entry in index.get(key, ()) if not equations or entry[0].op == "=="]
+        self.context.problem.spend(1 + len(entries))
+        return list(dict.fromkeys((fact, args) for fact, pattern in entries for args in fact.matches(pattern, monomial)))
+
+    def about(self, monomial: Monomial, equations: bool = False) -> list[tuple[Fact, tuple[Poly, ...]]]:
+        """The instances, or those of `equations`, that may have a divisor of `monomial` among their monomials."""
+        return self._lookup(self._index, monomial, equations)
+
+    def bounds(self, atom: Atom) -> list[tuple[Poly, Sign]]:
+        """The short inequalities that have `atom` as a term, strict ones first."""
+        if atom not in self._bounds:
+            found = sorted(self._lookup(self._short, (atom,)), key=lambda use: use[0].op != ">")
+            signs = ((fact.instance(args), Sign((), ((fact.name, args),), fact.op == ">")) for fact, args in found)
+            self._bounds[atom] = [(gap, sign) for gap, sign in signs if (atom,) in gap]
+        return self._bounds[atom]
 
     def use(self, fact: Fact, args: tuple[Poly, ...]) -> Use | None:
         """How a sum cites an instance. One with a premise becomes a lemma first, if the premise can be shown."""
@@ -92,12 +106,8 @@ class Instances:
         return self._signs[atom]
 
     def _plain_sign(self, atom: Atom) -> Sign | None:
-        stated = [
-            (f, args) for f, args, gap in self.about((atom,)) if gap.atom == atom and f.op != "==" and not f.premise
-        ]
-        if stated:
-            fact, args = min(stated, key=lambda use: use[0].op != ">")
-            return Sign((), ((fact.name, args),), fact.op == ">")
+        if stated := next((sign for gap, sign in self.bounds(atom) if gap.atom == atom), None):
+            return stated
         if atom < 0 or atom.domain == "nat":
             return Sign((), (("square" if atom < 0 else "natural", (atom.poly,)),), False)
         if atom.op == "sum":
@@ -108,7 +118,9 @@ class Instances:
 
     def _proved_sign(self, atom: Atom) -> Sign | None:
         context, variables = self.context, sorted(atom.free)
-        if self._aside is None or atom.op == "var" or (atom.op == "app" and not self.about((atom,))):
+        if self._aside is None or atom.op in ("var", "sum") or atom.label in context.problem.endless:
+            return None
+        if atom.op == "app" and not self.about((atom,)):
             return None
         if (key := ("sign", atom)) not in context.notes:
             context.notes[key] = None

@@ -1,20 +1,12 @@
 """Values for a fact's variables that may make one of its monomials a factor of another. The caller checks them."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from verifier.prove.unbounded.algebra import Atom, Monomial, Poly
 from verifier.prove.unbounded.forms import Forms
 
 Binding = dict[Atom, Poly]
 MAX_UNORDERED = 6
-
-
-def head(atom: Atom) -> Hashable:
-    """Equal for a pattern and for most of its instances."""
-    if atom.op in ("sum", "sup", "max", "mean"):
-        inner = (x for arg in atom.args for x in arg.atoms if x.op != "var" and (x.args or atom.op != "sum"))
-        return atom.op, atom.label, frozenset(map(head, inner))
-    return ("member", atom.domain) if atom.op == "var" else (atom.op, atom.label)
 
 
 class Matcher:

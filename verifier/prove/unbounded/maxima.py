@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import combinations
 from typing import NamedTuple
 
 from verifier.prove.unbounded.algebra import Atom, Monomial, Poly, Tree
 from verifier.prove.unbounded.context import Context, Proof, Tactic, term
 from verifier.prove.unbounded.formulas import for_all
-from verifier.prove.unbounded.matching import Matcher, head
+from verifier.prove.unbounded.matching import Matcher
 
 COST = 1
 
@@ -37,7 +38,7 @@ def _outermost(context: Context, poly: Poly) -> Iterator[Atom]:
 
 
 def _instance_of(context: Context, atom: Atom) -> tuple[Maximum, list[Poly]] | None:
-    for known in context.notes.get(("maximum", head(atom)), ()):
+    for known in context.notes.get(("maximum", atom.head), ()):
         for binding in Matcher(context.forms, known.variables).factors((known.atom,), (atom,), {}):
             if len(binding) == len(known.variables) and context.forms.substitute(known.atom.poly, binding).atom == atom:
                 return known, [binding[x] for x in known.variables]
@@ -59,7 +60,7 @@ def describe(context: Context, atom: Atom, cost: int = COST) -> tuple[Maximum, l
     context.learn(f"{name}.bound", for_all(over, bound), cost)
     context.learn(f"{name}.best", for_all(over, best), cost)
     made = Maximum(variables, atom, name, context.notes.get(("obtained", f"{name}.best"), f"{name}.best"))
-    context.notes["maximum", head(atom)] = (*context.notes.get(("maximum", head(atom)), ()), made)
+    context.notes["maximum", atom.head] = (*context.notes.get(("maximum", atom.head), ()), made)
     return made, [x.poly for x in variables]
 
 
@@ -71,6 +72,18 @@ def describe_all(context: Context, gap: Poly) -> None:
             for atom in [atom for poly in new for atom in _outermost(context, poly)]:
                 describe(context, atom)
             extra = []
+
+
+def add_spans(context: Context, gap: Poly, tactic: Tactic) -> None:
+    """Learn that max f + max(−f) ≥ 0, where `gap` has both. Such a span may multiply other facts."""
+    for first, second in combinations([atom for atom in gap.atoms if atom.op == "sup"], 2):
+        if first.args[0] == -second.args[0] and (key := ("tried", first, second)) not in context.notes:
+            context.notes[key] = None
+
+            def by_a_point(inner: Context, goal: Tree, atom: Atom = first, other: Atom = second) -> Proof | None:
+                return attain(inner, ">=", atom.poly + other.poly, atom, tactic)
+
+            context.have(context.formula(">=", first.poly + second.poly), by_a_point, "span", COST)
 
 
 def in_the_way(gap: Poly) -> Atom | None:

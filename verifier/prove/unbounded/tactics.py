@@ -10,7 +10,7 @@ from verifier.prove.unbounded.columns import Columns, Effort
 from verifier.prove.unbounded.context import Context, Proof, term
 from verifier.prove.unbounded.formulas import COMPARISONS, FALSE, opposite, plain
 
-GLANCE, SHORT, BRIEF, FULL = Effort(12, 4), Effort(30, 6), Effort(100, 8), Effort(600, 12)
+GLANCE, SHORT, BRIEF, FAIR, FULL = Effort(12, 4), Effort(30, 6), Effort(150, 12), Effort(300, 14), Effort(1200, 20)
 
 
 @dataclass(frozen=True)
@@ -103,12 +103,9 @@ class Prover:
 
     def _add_up(self, context: Context, op: str, gap: Poly, effort: Effort) -> Proof | None:
         maxima.describe_all(context, gap)
-        columns = Columns(context, op, gap, self.aside if self.asides else None)
-        for case in context.notes.get("cases", ()) if op != "==" else ():
-            for name, fact in context.facts.items():
-                if name.partition(".")[0] == case and not fact.binders:
-                    columns.seed(fact.pattern)
-        return columns.search(effort)
+        if self.asides:
+            maxima.add_spans(context, gap, self.aside)
+        return Columns(context, op, gap, self.aside if self.asides else None).search(effort)
 
     def _endless(self, context: Context, op: str, gap: Poly) -> Proof | None:
         direct = replace(self, lemmas=0, splits=0)
@@ -116,11 +113,21 @@ class Prover:
             return proof
         if self.lemmas < 2:
             return None
-        for conjecture in endless.conjectures(context, gap):
-            if ("tried", conjecture) not in context.notes:
-                context.notes["tried", conjecture] = context.have(conjecture, Prover(BRIEF, 0, 1, 1))
-        if proof := endless.at_worst(context, op, gap, direct) or self._add_up(context, op, gap, self.effort):
-            return proof
-        if endless.name_extremes(context, gap):
-            return self._add_up(context, op, gap, self.effort) or endless.at_worst(context, op, gap, direct)
+        lemma = Prover(BRIEF, 0, 1, 1)
+        stages = [
+            (lambda: endless.add_ranges(context, gap, Prover(SHORT, 0, 0, 0), lemma), FAIR),
+            (lambda: endless.add_orders(context, gap, lemma), FAIR),
+            (lambda: endless.name_extremes(context, gap, False), FULL),
+        ]
+        if endless.name_extremes(inner := context.fork(), gap, True):
+            inner.steps[:0] = context.steps
+            if proof := self._add_up(inner, op, gap, self.effort):
+                return proof
+        if not any(m.count(x) > 1 for m in gap for x in m):
+            stages[:2] = stages[1], stages[0]
+        for learn, effort in stages:
+            if learn():
+                harder = replace(direct, effort=min(effort, self.effort))
+                if proof := self._add_up(context, op, gap, BRIEF) or endless.at_worst(context, op, gap, harder):
+                    return proof
         return None
