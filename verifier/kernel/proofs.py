@@ -25,7 +25,7 @@ from .syntax import (
 from .theory import Theory, options
 
 FORMAT = 1
-STEPS = ("have", "apply", "fix", "assume", "obtain", "witness", "choose", "contradict", "rewrite", "supremum")
+STEPS = ("have", "apply", "fix", "assume", "obtain", "witness", "choose", "contradict", "rewrite", "supremum", "swap")
 ENDS = ("known", "both", "either", "cases", "induction", "sum")
 """The rules that end a proof."""
 
@@ -169,6 +169,15 @@ class Branch:
                 best = ("forall", anything("#c"), ("implies", premise, (">=", var("#c"), term)))
         self.learn(f"{name}.bound", bind("forall", over, bound))
         self.learn(f"{name}.best", bind("forall", over, best))
+
+    def _swap(self, step: Tree) -> None:
+        """Two finite sums or means may change places, if neither's row depends on the other's variables."""
+        over = step.get("over", ())
+        *outer, (*inner, body) = term = self._closed(step["term"], over)
+        need({outer[0], inner[0]} <= {"sum", "mean"} and not set(names(outer[1])) & set(names(inner[1])), "no two sums")
+        for (_, _, *rows), (_, other, *_) in (outer, inner), (inner, outer):
+            self._closed(("and", *rows), [binder for binder in over if binder[0] not in names(other)])
+        self.learn(step["name"], bind("forall", over, ("==", term, (*inner, (*outer, body)))))
 
     def _known(self, step: Tree) -> None:
         need(prefix(self.facts[step["fact"]]) == prefix(self.goal), f"{step['fact']} is not the goal")

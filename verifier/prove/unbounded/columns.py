@@ -9,19 +9,19 @@ from __future__ import annotations
 
 import heapq
 from collections.abc import Hashable, Iterable, Iterator
-from itertools import count
 from typing import NamedTuple
 
 from verifier.prove.unbounded.algebra import UNIT, Atom, Monomial, Poly, of, without
 from verifier.prove.unbounded.context import Context, Fact, Proof, Tactic
 from verifier.prove.unbounded.instances import Instances, Level, Sign
-from verifier.prove.unbounded.weighing import Column, Rate, Scales, at
+from verifier.prove.unbounded.weighing import Column, Need, Rate, Scales, at
 
 WEIGHT_COST = 2
 """For a product of two facts."""
 DEPTH_COST = 5
 """For a fact that opens a further sum where it stands under one already."""
-MANY = 300
+BREADTH = 4
+"""How many of the cheapest monomials are looked for in each round, whether or not they seem needed."""
 
 
 class Effort(NamedTuple):
@@ -44,10 +44,10 @@ class Columns:
         self._rate = self._find_rate()
         self._scales = Scales(context, op, gap, self._rate)
         self._columns: set[tuple[Poly, str]] = set()
-        self._waiting: list[tuple[int, int, Monomial, int]] = []
-        self._costs: dict[tuple[Monomial, int], int] = {}
+        self._waiting: dict[Need, None] = {}
+        self._costs: dict[Need, int] = {}
         self._seen: set[Hashable] = set()
-        self._order, self._most = count(), 0
+        self._most = 0
         self._need(at(gap, self._rate), 1, 0)
         if op != "==":
             self._add(Column(UNIT, ">", (), (), (), 0), 0)
@@ -72,8 +72,8 @@ class Columns:
         for monomial, c in values.items():
             key = monomial, direction if c > 0 else -direction
             if monomial and monomial != met and cost < self._costs.get(key, cost + 1):
-                self._costs[key] = cost
-                heapq.heappush(self._waiting, (cost, next(self._order), *key))
+                self._costs[key], self._waiting[key] = cost, None
+                self._scales.hope(key, cost)
 
     def _add(self, column: Column, direction: int, met: Monomial = ()) -> None:
         values = at(column.poly, self._rate)
@@ -100,7 +100,7 @@ class Columns:
 
     def _place(self, level: Level, fact: Fact, args: tuple[Poly, ...], direction: int, cost: int, met: Monomial) -> None:
         """The terms that put an instance where `level` is. A positive `direction` means that its own sign is wanted."""
-        if (key := (level, fact, args, direction)) in self._seen:
+        if (key := (level, fact, args, direction, cost)) in self._seen:
             return
         self._seen.add(key)
         factors = [*(outer for outer, _ in level.path), level.monomial]
@@ -136,18 +136,19 @@ class Columns:
         return poly
 
     def search(self, effort: Effort) -> Proof | None:
-        """The proof, if there is one within `effort`. The terms are weighed whenever they have grown by a part."""
-        weighed, done, level, self._most = 0, 0, 0, effort.cost
-        while True:
-            more = bool(self._waiting) and done < effort.monomials
-            grown = len(self._columns) - weighed
-            if grown and (not more or (self._waiting[0][0] > level and 3 * grown > weighed) or grown > MANY + weighed):
-                if proof := self._scales.proof():
-                    return proof
-                weighed = len(self._columns)
-            if not more:
-                return None
-            level, _, monomial, sign = heapq.heappop(self._waiting)
-            if self._costs[monomial, sign] == level:
+        """The proof, if there is one within `effort`.
+
+        The linear program is told that any monomial can be had at a price, and those that it buys are looked for.
+        """
+        self._most, done = effort.cost, 0
+        needs, proof = list(self._waiting), None
+        while done < effort.monomials:
+            for need in dict.fromkeys([*needs, *heapq.nsmallest(BREADTH, self._waiting, key=self._costs.__getitem__)]):
+                self._scales.give_up(need)
+                del self._waiting[need]
+                self._expand(*need, self._costs[need])
                 done += 1
-                self._expand(monomial, sign, level)
+            needs, proof = self._scales.weigh()
+            if not needs:
+                break
+        return proof

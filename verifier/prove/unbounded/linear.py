@@ -1,7 +1,8 @@
 """Non-negative solutions of sparse linear equations. Floats choose the unknowns to use; rationals give their values."""
 
+import math
 from collections.abc import Hashable, Mapping, Sequence
-from functools import cache
+from itertools import accumulate
 from typing import Any
 
 from gmpy2 import mpq
@@ -11,49 +12,48 @@ from verifier.prove.unbounded.algebra import Number
 Vector = Mapping[Any, Number]
 WHOLE = "whole"
 """The equation whose right side is 1. That of every other is 0."""
-OPTIONS = {"output_flag": False, "threads": 1, "solver": "simplex", "simplex_iteration_limit": 20_000}
-
-
-@cache
-def _solver() -> Any:
-    import highspy
-
-    solver = highspy.Highs()
-    for option in OPTIONS.items():
-        solver.setOptionValue(*option)
-    return solver
+OPTIONS = {"output_flag": False, "threads": 1, "solver": "simplex", "presolve": "off", "simplex_iteration_limit": 20_000}
 
 
 class Program:
-    """A linear program in floats, grown a column at a time."""
+    """A linear program in floats, grown a column at a time. Each solution starts from the last."""
 
     def __init__(self) -> None:
-        self._rows: dict[Hashable, int] = {WHOLE: 0}
-        self._starts, self._indices = [0], list[int]()
-        self._entries: list[float] = []
-        self._costs: list[float] = []
+        import highspy
 
-    def add(self, column: Vector, cost: float) -> None:
-        """Add an unknown, which is not negative."""
-        rows = self._rows
-        self._indices += [rows.setdefault(key, len(rows)) for key in column]
-        self._entries += map(float, column.values())
-        self._starts.append(len(self._indices))
-        self._costs.append(cost)
+        self._solver, self._solved = highspy.Highs(), highspy.HighsModelStatus.kOptimal
+        for option in OPTIONS.items():
+            self._solver.setOptionValue(*option)
+        self._solver.addRow(1.0, 1.0, 0, [], [])
+        self._rows: dict[Hashable, int] = {WHOLE: 0}
+        self._new: list[tuple[Vector, float, float]] = []
+        self._size = 0
+
+    def add(self, column: Vector, cost: float) -> int:
+        """Add an unknown, which is not negative, and give its place."""
+        self._new.append((column, cost, math.inf))
+        return self._size + len(self._new) - 1
+
+    def drop(self, place: int) -> None:
+        """Keep an unknown at 0."""
+        if place < self._size:
+            self._solver.changeColBounds(place, 0.0, 0.0)
+        else:
+            self._new[place - self._size] = {}, 0.0, 0.0
 
     def support(self) -> list[int]:
         """The unknowns that are not 0 in the cheapest solution; none if there is no solution."""
-        import highspy
-
-        program, columns, rows = highspy.HighsLp(), len(self._costs), len(self._rows)
-        program.num_col_, program.num_row_, program.col_cost_ = columns, rows, self._costs
-        program.col_lower_, program.col_upper_ = [0.0] * columns, [highspy.kHighsInf] * columns
-        program.row_lower_ = program.row_upper_ = [1.0] + [0.0] * (rows - 1)
-        matrix = program.a_matrix_
-        matrix.start_, matrix.index_, matrix.value_ = self._starts, self._indices, self._entries
-        (solver := _solver()).passModel(program)
+        rows, before, solver = self._rows, len(self._rows), self._solver
+        if self._new:
+            columns, costs, limits = zip(*self._new, strict=True)
+            indices = [rows.setdefault(key, len(rows)) for column in columns for key in column]
+            entries = [float(entry) for column in columns for entry in column.values()]
+            starts, zeros = [0, *accumulate(map(len, columns[:-1]))], [0.0] * (len(rows) - before)
+            solver.addRows(len(zeros), zeros, zeros, 0, [], [], [])
+            solver.addCols(len(columns), costs, [0.0] * len(columns), limits, len(entries), starts, indices, entries)
+            self._size, self._new = self._size + len(columns), []
         solver.run()
-        if solver.getModelStatus() != highspy.HighsModelStatus.kOptimal:
+        if solver.getModelStatus() != self._solved:
             return []
         return [j for j, weight in enumerate(solver.getSolution().col_value) if weight > 1e-11]
 

@@ -10,7 +10,7 @@ from verifier.prove.unbounded.columns import Columns, Effort
 from verifier.prove.unbounded.context import Context, Proof, term
 from verifier.prove.unbounded.formulas import COMPARISONS, FALSE, opposite, plain
 
-GLANCE, SHORT, BRIEF, FAIR, FULL = Effort(12, 4), Effort(30, 6), Effort(150, 12), Effort(300, 14), Effort(1200, 20)
+GLANCE, SHORT, BRIEF, FAIR, FULL = Effort(12, 4), Effort(25, 8), Effort(120, 14), Effort(300, 16), Effort(1000, 24)
 
 
 @dataclass(frozen=True)
@@ -115,19 +115,16 @@ class Prover:
             return None
         lemma = Prover(BRIEF, 0, 1, 1)
         stages = [
-            (lambda: endless.add_ranges(context, gap, Prover(SHORT, 0, 0, 0), lemma), FAIR),
+            (lambda: any(x.op == "sup" for x in gap.atoms) and endless.name_extremes(context, gap, True), FAIR),
             (lambda: endless.add_orders(context, gap, lemma), FAIR),
-            (lambda: endless.name_extremes(context, gap, False), FULL),
+            (lambda: endless.add_ranges(context, gap, Prover(SHORT, 0, 0, 0), lemma), FAIR),
+            (lambda: endless.name_extremes(context, gap, True) | endless.name_extremes(context, gap, False), FULL),
         ]
-        if endless.name_extremes(inner := context.fork(), gap, True):
-            inner.steps[:0] = context.steps
-            if proof := self._add_up(inner, op, gap, self.effort):
-                return proof
-        if not any(m.count(x) > 1 for m in gap for x in m):
-            stages[:2] = stages[1], stages[0]
+        if any(monomial.count(x) > 1 for monomial in gap for x in monomial):  # as where (1 − γ)² is multiplied out
+            stages.insert(0, stages.pop(2))
         for learn, effort in stages:
             if learn():
                 harder = replace(direct, effort=min(effort, self.effort))
-                if proof := self._add_up(context, op, gap, BRIEF) or endless.at_worst(context, op, gap, harder):
+                if proof := endless.at_worst(context, op, gap, harder) or self._add_up(context, op, gap, harder.effort):
                     return proof
         return None

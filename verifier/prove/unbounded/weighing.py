@@ -16,6 +16,12 @@ from verifier.prove.unbounded.linear import WHOLE, Program, combine
 TYPICAL, OTHERS = 0.8713, (0.0917, 0.4931)
 """The discounts at which terms are chosen. Near 1 a bound has the least room."""
 MAX_EXTRA_DEGREE, MAX_SCALE = 4, 3
+HOPE, STEEPEST = 20.0, 16
+"""The price of a monomial that no term supplies yet. It doubles with each unit of the cost of reaching it, so far."""
+WIDE = 60
+"""How many needs are taken up at once when a sum works at one discount and not at all."""
+Need = tuple[Monomial, int]
+"""A monomial, and the sign with which some term must supply it."""
 
 
 class Column(NamedTuple):
@@ -58,12 +64,14 @@ def at(poly: Poly, rate: Rate | None, discount: float = TYPICAL) -> dict[Monomia
 
 
 class Scales:
-    """The terms found so far for the goal `gap op 0`."""
+    """The terms found so far for the goal `gap op 0`, and the monomials that terms not yet found may supply."""
 
     def __init__(self, context: Context, op: str, gap: Poly, rate: Rate | None) -> None:
         self._context, self._op, self._gap, self._rate = context, op, gap, rate
         self._columns: list[Column] = []
-        self._program, self._owners = self._start(TYPICAL), [-1]
+        self._program, self._owners = self._start(TYPICAL), dict[int, int]()
+        self._hopes: dict[Need, int] = {}
+        self._needs: dict[int, Need] = {}
 
     def _goal(self, gap: dict[Any, Any]) -> dict[Any, Any]:
         return {key: -c for key, c in gap.items()} | ({} if self._op == ">" else {WHOLE: ONE})
@@ -75,34 +83,49 @@ class Scales:
         (program := Program()).add(self._goal(at(self._gap, self._rate, discount)), 1.0)
         return program
 
-    def _enter(self, program: Program, column: Column, values: dict[Monomial, float]) -> None:
-        program.add(self._marked(values, column.op == ">"), cost := 1 + (column.cost + len(column.uses)) / 8)
-        if column.op == "==":
-            program.add({key: -c for key, c in values.items()}, cost)
+    def _enter(self, program: Program, place: int, values: dict[Monomial, float]) -> dict[int, int]:
+        column = self._columns[place]
+        vectors = [self._marked(values, column.op == ">")]
+        vectors += [{key: -c for key, c in values.items()}] if column.op == "==" else []
+        return {program.add(vector, 1 + (column.cost + len(column.uses)) / 8): place for vector in vectors}
 
     def add(self, column: Column, values: dict[Monomial, float]) -> None:
         """Offer a term, with its coefficients at the typical discount."""
-        self._enter(self._program, column, values)
-        self._owners += [len(self._columns)] * (1 + (column.op == "=="))
         self._columns.append(column)
+        self._owners |= self._enter(self._program, len(self._columns) - 1, values)
 
-    def proof(self) -> Proof | None:
-        """The proof, if the terms so far give one."""
-        self._context.problem.spend(len(self._columns) // 8)
-        chosen = {self._owners[j] for j in self._program.support()}
-        if not chosen or (proof := self._exact(chosen)) or not self._rate:
-            return proof if chosen else None
+    def hope(self, need: Need, cost: int) -> None:
+        """Suppose, at a price, that `need` can be met."""
+        self.give_up(need)
+        self._hopes[need] = place = self._program.add(self._marked({need[0]: need[1]}, True), HOPE * 2 ** min(cost, STEEPEST))
+        self._needs[place] = need
+
+    def give_up(self, need: Need) -> None:
+        """Suppose so no longer."""
+        if need in self._hopes:
+            self._program.drop(self._hopes.pop(need))
+
+    def weigh(self) -> tuple[list[Need], Proof | None]:
+        """What the cheapest sum still needs; and if that is nothing, the proof, if there is one."""
+        self._context.problem.spend(10 + len(self._columns) // 16)
+        support = self._program.support()
+        if not support or (needs := [self._needs[j] for j in support if j in self._needs]):
+            return needs if support else [], None
+        chosen = {self._owners[j] for j in support if j}
+        if (proof := self._exact(chosen)) or not self._rate:
+            return [], proof
         for discount in OTHERS:
-            program = self._start(discount)
-            for column in self._columns:
-                self._enter(program, column, at(column.poly, self._rate, discount))
+            program, owners = self._start(discount), dict[int, int]()
+            for place, column in enumerate(self._columns):
+                owners |= self._enter(program, place, at(column.poly, self._rate, discount))
             if not (support := program.support()):
-                return None
-            chosen.update(self._owners[j] for j in support)
-        return self._exact(chosen | {j for j, column in enumerate(self._columns) if not column.uses})
+                return list(self._hopes)[:WIDE], None
+            chosen.update(owners[j] for j in support if j)
+        proof = self._exact(chosen | {j for j, column in enumerate(self._columns) if not column.uses})
+        return [] if proof else list(self._hopes)[:WIDE], proof
 
     def _exact(self, chosen: set[int]) -> Proof | None:
-        rate, columns = self._rate, [self._columns[j] for j in sorted(chosen) if j >= 0]
+        rate, columns = self._rate, [self._columns[j] for j in sorted(chosen)]
         if rate is None:
             return self._weigh(columns, 0, 0)
         degree = max((monomial.count(rate.atom) for monomial in self._gap), default=0)
