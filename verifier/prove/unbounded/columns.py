@@ -94,11 +94,15 @@ class Columns:
                 gap = fact.instance(args)
                 for part, c in at(gap, self._rate).items():
                     if part and (rest := without(level.monomial, part)) is not None:
-                        price = cost + fact.cost + DEPTH_COST * (bool(level.path) and _height(gap.atoms) > _height(part))
+                        price = (
+                            cost + fact.cost + DEPTH_COST * (bool(level.path) and _height(gap.atoms) > _height(part))
+                        )
                         if price <= self._most:
                             self._place(Level(level.path, rest), fact, args, sign if c > 0 else -sign, price, monomial)
 
-    def _place(self, level: Level, fact: Fact, args: tuple[Poly, ...], direction: int, cost: int, met: Monomial) -> None:
+    def _place(
+        self, level: Level, fact: Fact, args: tuple[Poly, ...], direction: int, cost: int, met: Monomial
+    ) -> None:
         """The terms that put an instance where `level` is. A positive `direction` means that its own sign is wanted."""
         if (key := (level, fact, args, direction, cost)) in self._seen:
             return
@@ -113,9 +117,13 @@ class Columns:
         for polys, why, extra in self._multipliers(factors, direction, cost + WEIGHT_COST <= self._most):
             if use := self._instances.use(fact, args):
                 op, uses = ">" if why.strict and fact.op == ">" else ">=", (*why.uses, use)
-                self._add(Column(self._wrap(polys, variables, gap), op, variables + why.over, (), uses, cost + extra), 1, met)
+                self._add(
+                    Column(self._wrap(polys, variables, gap), op, variables + why.over, (), uses, cost + extra), 1, met
+                )
 
-    def _multipliers(self, factors: list[Monomial], direction: int, vary: bool) -> Iterator[tuple[list[Poly], Sign, int]]:
+    def _multipliers(
+        self, factors: list[Monomial], direction: int, vary: bool
+    ) -> Iterator[tuple[list[Poly], Sign, int]]:
         """The factors themselves; or with one of them, x, replaced by a short fact about it, such as 1 − x ≥ 0."""
         instances, polys = self._instances, list(map(of, factors))
         if direction > 0 and (why := instances.sign(tuple(sorted(sum(factors, ()))), True)):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import permutations
 
 from verifier.prove.unbounded import maxima
-from verifier.prove.unbounded.algebra import ZERO, Atom, Poly, Tree
+from verifier.prove.unbounded.algebra import ZERO, Atom, Poly
 from verifier.prove.unbounded.context import Context, Proof, Tactic, term
 from verifier.prove.unbounded.formulas import for_all
 

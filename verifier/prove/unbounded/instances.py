@@ -38,7 +38,9 @@ class Instances:
         self._signs: dict[Atom, Sign | None] = {}
         for fact in context.facts.values():
             is_short = fact.op != "==" and not fact.premise and len(fact.pattern) <= MAX_BOUND_TERMS
-            is_short = is_short and (len(fact.pattern) == 1 or not fact.binders or not any(x.bound for x in fact.pattern.atoms))
+            is_short = is_short and (
+                len(fact.pattern) == 1 or not fact.binders or not any(x.bound for x in fact.pattern.atoms)
+            )
             for key, monomial in fact.triggers:
                 if is_short and len(monomial) == 1:
                     self._short.setdefault(key, []).append((fact, monomial))
@@ -48,10 +50,14 @@ class Instances:
     def _lookup(
         self, index: dict[Hashable, list[tuple[Fact, Monomial]]], monomial: Monomial, equations: bool = False
     ) -> list[tuple[Fact, tuple[Poly, ...]]]:
-        keys = dict.fromkeys([*(x.head for x in monomial), *(("member", x.domain) for x in monomial if x.domain[0] == "set")])
+        keys = dict.fromkeys(
+            [*(x.head for x in monomial), *(("member", x.domain) for x in monomial if x.domain[0] == "set")]
+        )
         entries = [entry for key in keys for entry in index.get(key, ()) if not equations or entry[0].op == "=="]
         self.context.problem.spend(1 + len(entries))
-        return list(dict.fromkeys((fact, args) for fact, pattern in entries for args in fact.matches(pattern, monomial)))
+        return list(
+            dict.fromkeys((fact, args) for fact, pattern in entries for args in fact.matches(pattern, monomial))
+        )
 
     def about(self, monomial: Monomial, equations: bool = False) -> list[tuple[Fact, tuple[Poly, ...]]]:
         """The instances, or those of `equations`, that may have a divisor of `monomial` among their monomials."""

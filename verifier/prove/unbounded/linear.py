@@ -12,7 +12,13 @@ from verifier.prove.unbounded.algebra import Number
 Vector = Mapping[Any, Number]
 WHOLE = "whole"
 """The equation whose right side is 1. That of every other is 0."""
-OPTIONS = {"output_flag": False, "threads": 1, "solver": "simplex", "presolve": "off", "simplex_iteration_limit": 20_000}
+OPTIONS = {
+    "output_flag": False,
+    "threads": 1,
+    "solver": "simplex",
+    "presolve": "off",
+    "simplex_iteration_limit": 20_000,
+}
 
 
 class Program:

@@ -97,7 +97,9 @@ class Scales:
     def hope(self, need: Need, cost: int) -> None:
         """Suppose, at a price, that `need` can be met."""
         self.give_up(need)
-        self._hopes[need] = place = self._program.add(self._marked({need[0]: need[1]}, True), HOPE * 2 ** min(cost, STEEPEST))
+        self._hopes[need] = place = self._program.add(
+            self._marked({need[0]: need[1]}, True), HOPE * 2 ** min(cost, STEEPEST)
+        )
         self._needs[place] = need
 
     def give_up(self, need: Need) -> None:
@@ -142,7 +144,9 @@ class Scales:
                 poly = shrunk = shrunk * (UNIT - gamma) if j else shrunk
                 for i in range(degree - j + 1):
                     poly = poly * gamma if i else poly
-                    strict = column.op == ">" and not (rate and ((i and not rate.low.strict) or (j and not rate.high.strict)))
+                    strict = column.op == ">" and not (
+                        rate and ((i and not rate.low.strict) or (j and not rate.high.strict))
+                    )
                     for sign in (1, -1) if column.op == "==" else (1,):
                         multiples.append(Multiple(column, i, j, sign))
                         vectors.append(self._marked(poly if sign > 0 else -poly, strict))
