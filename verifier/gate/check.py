@@ -13,6 +13,8 @@ from verifier import replay
 from verifier.decide.clock import caps_reached
 from verifier.errors import InputError, TooLarge
 from verifier.gate.clipping import clip, clipped
+from verifier.gate.figures import add_figures
+from verifier.gate.general import Attempt
 from verifier.language.claim import Claim, Scope
 from verifier.prove import induction
 from verifier.prove.bounded import Bounded
@@ -22,7 +24,6 @@ from verifier.refute.opinion import Opinion, second_opinion
 from verifier.refute.search import EXPECTING, QUICK, THOROUGH, Run
 from verifier.refute.witness import NoCertificate, witness
 from verifier.scalars.conversion import introduce_to_sympy
-from verifier.scalars.symbolic import exact
 from verifier.tracing.opaque import OutOfReach
 
 
@@ -63,15 +64,12 @@ def check_alone(claim: Claim, sizes: Mapping[str, int] | None = None) -> tuple[R
     for label, options in claim.fails_if.items():
         miss, _ = _examine_with_caps(claim, options, scope, f"{claim.id}, if {label}")
         result.near_misses.append(NearMiss(**vars(miss), label=label))
-    if claim.plot is not None:
-        try:
-            plot = claim.plot()
-            series = {name: [[str(exact(x)), str(exact(y))] for x, y in points] for name, points in plot.series.items()}
-            result.plot = {**vars(plot), "series": series}
-        except MemoryError:
-            raise
-        except Exception as error:
-            result.verdict, result.strength, result.reason = "error", None, f"its plot failed: {explain(error)}"
+    try:
+        add_figures(claim, result)
+    except MemoryError:
+        raise
+    except Exception as error:
+        result.verdict, result.strength, result.reason = "error", None, f"its figure failed: {explain(error)}"
     return clip(result), cited
 
 
@@ -88,13 +86,9 @@ def _examine_with_caps(
 
 def _examine(claim: Claim, options: Mapping[str, Any], scope: Scope, name: str) -> tuple[Finding, list[Claim]]:
     hunting = bool(options) or claim.expect == "refuted"
-    bounded = Bounded(claim.body, options, scope, hunting)
+    bounded, general = Bounded(claim.body, options, scope, hunting), Attempt(claim, options, scope)
     try:
-        run = bounded.search.counterexample(EXPECTING if hunting else QUICK) or bounded.run()
-        run = run or (bounded.search.counterexample(THOROUGH) if bounded.doubt else None)
-        finding = _refuted(bounded, run, name) if run else _not_refuted(claim, options, scope, bounded)
-        if finding.verdict == "proved":
-            finding = _seconded(finding, second_opinion(bounded.tracer), bounded, name)
+        finding = _decided(general, bounded, hunting, name)
     except MemoryError:
         raise
     except (Exception, SystemExit) as error:
@@ -103,7 +97,28 @@ def _examine(claim: Claim, options: Mapping[str, Any], scope: Scope, name: str) 
         finding.reason = explain(error)
     if finding.verdict != "proved":
         finding.scope = bounded.coverage.scope("bounded" if bounded.coverage.general else "instance")
-    return finding, list(bounded.coverage.cited)
+    return finding, list({**bounded.coverage.cited, **dict.fromkeys(general.cites)})
+
+
+def _decided(general: Attempt, bounded: Bounded, hunting: bool, name: str) -> Finding:
+    """A quick search; a proof for all sizes; the bounded check; and a thorough search. A hunt puts the proof later."""
+    run = bounded.search.counterexample(EXPECTING if hunting else QUICK) or (bounded.run() if hunting else None)
+    if not run and hunting and bounded.doubt:
+        run = bounded.search.counterexample(THOROUGH)
+    if run:
+        return _refuted(bounded, run, name)
+    if (proved := general.prove()) and (opinion := second_opinion(bounded.tracer)).met:
+        bounded.tracer.finish()
+        return _seconded(proved, opinion, bounded, name)
+    if not hunting:  # it also finds out whether anything meets the assumptions
+        run = bounded.run() or (bounded.search.counterexample(THOROUGH) if bounded.doubt and not proved else None)
+    if run:
+        return _refuted(bounded, run, name)
+    if proved and bounded._satisfiable:
+        bounded.tracer.finish()
+        return _seconded(proved, opinion, bounded, name)
+    finding = _not_refuted(general, bounded)
+    return _seconded(finding, second_opinion(bounded.tracer), bounded, name) if finding.verdict == "proved" else finding
 
 
 def _refuted(bounded: Bounded, run: Run, name: str) -> Finding:
@@ -126,7 +141,7 @@ def _seconded(proved: Finding, opinion: Opinion, bounded: Bounded, name: str) ->
     return replace(proved, second_opinion=opinion.summary())
 
 
-def _not_refuted(claim: Claim, options: Mapping[str, Any], scope: Scope, bounded: Bounded) -> Finding:
+def _not_refuted(general: Attempt, bounded: Bounded) -> Finding:
     coverage = bounded.coverage
     finding = coverage.finding()
     finding.method = "; ".join(bounded.decider.methods) or "exact evaluation"
@@ -135,18 +150,19 @@ def _not_refuted(claim: Claim, options: Mapping[str, Any], scope: Scope, bounded
         finding.reason = (
             f"{bounded.doubt} ({coverage.proved} of {coverage.cases} cases were proved, and"
             f" {bounded.search.samples} samples found no counterexample)"
-        )
+        ) + (general.obstacle and f"; {general.obstacle}")
         return finding
     finding.verdict, finding.strength = "proved", "bounded" if coverage.general else "instance"
     if coverage.general and {"horizon", "history"} & coverage.sizes.keys():
         try:
-            finding.strength, shown = induction.prove(claim.body, options, scope)
+            finding.strength, shown = induction.prove(*general.subject)
             finding.method = f"induction on one generic step; within the bounds, {finding.method}"
-            general = coverage.finding(shown)
-            finding.formulas, finding.shown_for = general.formulas, general.shown_for
-            finding.other_cases = general.other_cases
-        except OutOfReach as obstacle:
-            finding.reason = f"no induction, because {obstacle}"
+            opaque = coverage.finding(shown)
+            finding.formulas, finding.shown_for = opaque.formulas, opaque.shown_for
+            finding.other_cases = opaque.other_cases
+        except OutOfReach:
+            pass
+    finding.reason = general.obstacle if finding.strength == "bounded" else ""
     finding.scope = coverage.scope(finding.strength)
     return finding
 

@@ -1,7 +1,7 @@
 """What a check covered, gathered from the runs themselves, and put into words."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
@@ -97,12 +97,15 @@ class Coverage:
                 yield _printed(record, unseen, Spelling(record.draws))
                 seen.update(record.places.values())
 
-    def scope(self, strength: str) -> dict[str, Any]:
-        """The sizes that the bounded check used, and as "text" what a proof of this `strength` covers."""
+    def scope(self, strength: str, unlimited: Sequence[str] = ()) -> dict[str, Any]:
+        """The sizes that the bounded check used, and as "text" what a proof of this `strength` covers.
+
+        `unlimited` has the words for the sizes that such a proof leaves free.
+        """
         sizes = {kind: self._scope.size(kind) for kind in SIZES if kind in self.sizes}
-        parts = []
+        parts = list(unlimited)
         unbounded = strength in ("all-horizons", "universal")
-        if unbounded:
+        if unbounded and not unlimited:
             parts.append("every finite horizon and history")
         for kind, size in sizes.items():
             if kind in ALPHABETS and strength == "universal":

@@ -2,10 +2,12 @@
 
 import json
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from verifier import kernel
 from verifier.kernel.syntax import read
+from verifier.prove.unbounded import pasts
 from verifier.prove.unbounded.algebra import Tree
 from verifier.prove.unbounded.context import Context, OutOfWork, Problem, Proof
 from verifier.prove.unbounded.forms import Forms, Theory
@@ -13,6 +15,7 @@ from verifier.prove.unbounded.tactics import Prover
 
 MAX_WORK = 400_000
 """For each goal, in units of about one term of a polynomial."""
+OUT_OF_WORK = "the search for a proof used up its budget of work"
 STRUCTURAL = (".sign", ".mass", ".at_least", ".above", ".at_most", ".below")
 
 
@@ -30,6 +33,16 @@ def prove(statement: Tree, theory: Theory, work: int = MAX_WORK) -> Proof:
     context = Context(problem, Forms(theory, problem.table, dict(theory.values), {}))
     for name, fact in theory.facts.items():
         context.learn(name, fact, 0 if name.endswith((".sign", ".mass")) else 1 if name.endswith(STRUCTURAL) else 2)
+    try:
+        proof = pasts.through(context, theory.goal, Prover().aside, partial(_each_goal, statement=statement, work=work))
+    except (OutOfWork, RecursionError):
+        raise Stuck(statement, statement["goals"][-1], OUT_OF_WORK) from None
+    assert proof is not None
+    return proof
+
+
+def _each_goal(context: Context, statement: Tree, work: int) -> Proof:
+    problem, theory = context.problem, context.problem.theory
     waiting = [name for name in theory.facts if name.endswith(".equation")]
     proofs = []
     for entry, goal in zip(statement["goals"], theory.goal[1:], strict=True):
@@ -38,7 +51,7 @@ def prove(statement: Tree, theory: Theory, work: int = MAX_WORK) -> Proof:
             waiting = [name for name in waiting if not context.apply(name, (), Prover(lemmas=0))]
             name = context.have(goal, Prover(), "goal")
         except (OutOfWork, RecursionError):
-            raise Stuck(statement, entry, "the search for a proof used up its budget of work") from None
+            raise Stuck(statement, entry, OUT_OF_WORK) from None
         if name is None:
             raise Stuck(statement, entry, "no sum of the facts at hand gives it")
         proofs.append([{"rule": "known", "fact": name}])

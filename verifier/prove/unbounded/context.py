@@ -39,7 +39,7 @@ class Problem:
         """Each value with no horizon, with its fixed point and its own entry there."""
         rates = [one.get("discount", one).get("rate") for one in statement["definitions"]]
         rates += [("app", draw["name"]) for draw in statement["draws"] if "at_most" in draw or "below" in draw]
-        self.rates = list(dict.fromkeys(x[1] for x in rates if x and x[0] == "app" and not theory.arities[x[1]]))
+        self.rates = list(dict.fromkeys(x[1] for x in rates if x and x[0] == "app" and theory.arities.get(x[1]) == 0))
         """The constants that may serve as the discount, the likeliest first."""
 
     def name(self, stem: str) -> str:

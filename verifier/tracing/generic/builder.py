@@ -41,7 +41,9 @@ class AbstractSet(Opaque):
     def stand_in(self, name: str) -> Letter | Real:
         """A new variable for any element."""
         self._builder.has_binders = True
-        return self.element(self._builder.variable(name, self.elements))
+        element = self.element(self._builder.variable(name, self.elements))
+        element.recipe = Recipe(name)
+        return element
 
     def __contains__(self, letter: object) -> bool:  # type: ignore[override]
         return self.elements.holds(letter) or self._refuse("asked whether it has a letter that it may lack")
