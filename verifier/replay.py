@@ -393,25 +393,27 @@ class Draws:
         )
 
     def policy(self, draw: Json) -> bool:
-        """The next memory must be a function of what the policy reads."""
+        """The next memory must be a function of what the policy reads. With no first observation it reads "opening"."""
         pi = self.policies[draw["table"]]
+        starts = [(draw["opening"] if seen == "_" else seen, memory) for seen, memory in pi.start.items()]
         if draw["stationary"]:
-            reads_no_more = is_function([*pi.start.items(), *((key[2], to) for key, to in pi.update.items())])
+            reads_no_more = is_function([*starts, *((key[2], to) for key, to in pi.update.items())])
         else:
-            reads_no_more = draw["reads_rewards"] or is_function((key[:3], to) for key, to in pi.update.items())
+            read = 4 if draw["reads_rewards"] else 3
+            reads_no_more = is_function(starts) and is_function((key[:read], to) for key, to in pi.update.items())
         return reads_no_more and all(
             row.keys() <= set(draw["actions"]) and (len(row) == 1 or not draw["deterministic"])
             for row in pi.act.values()
         )
 
     def mdp(self, draw: Json) -> bool:
-        """Its "transitions", "rewards" and "discount" are the draws of those names, with every row."""
+        """Its "transitions", "rewards" and "discount" are the draws of those names. A fixed discount is null."""
         pairs, kernel = list(product(draw["states"], draw["actions"])), self.draws[draw["transitions"]]
         return (
             bool(pairs)
             and (kernel["kind"], kernel["outcomes"], kernel["semimeasure"]) == ("distribution", draw["states"], False)
             and all(at in self.rows[draw["transitions"]] and 0 <= self.entry(draw["rewards"], at) <= 1 for at in pairs)
-            and 0 <= self.entry(draw["discount"], ()) < 1
+            and (draw["discount"] is None or 0 <= self.entry(draw["discount"], ()) < 1)
         )
 
 

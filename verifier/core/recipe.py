@@ -28,6 +28,8 @@ class Recipe(NamedTuple):
 class Made:
     """An object with a recipe. `derived` holds what has been worked out from it."""
 
+    is_drawn = False
+    """Whether a claim drew it, so that its name is that of the draw."""
     _machinery = ("derived", "_rows", "_checked", "_decisions")
     """The attributes that hold caches, which a snapshot of a subclass's object leaves alone."""
 

@@ -161,7 +161,7 @@ def observing(observer: Callable[[Claim], None]) -> Iterator[None]:
 
 
 @overload
-def claim(body: Callable[..., Any], /) -> Claim: ...
+def claim(body: Callable[..., Any], /, **options: Any) -> Claim: ...
 @overload
 def claim(**options: Any) -> Callable[[Callable[..., Any]], Claim]: ...
 def claim(body: Callable[..., Any] | None = None, /, **options: Any) -> Any:
@@ -173,4 +173,4 @@ def claim(body: Callable[..., Any] | None = None, /, **options: Any) -> Any:
     statement is true. repairs: the refuted claims that this one mends. unchecked: what the statement says that no
     finite computation settles. plot, dags: functions that give a `Plot`, and a list of `Dag`s, for the report.
     """
-    return Claim(body) if body is not None else lambda function: Claim(function, **options)
+    return Claim(body, **options) if body is not None else lambda function: Claim(function, **options)

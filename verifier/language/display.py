@@ -104,9 +104,7 @@ def _tree(thing: Any) -> Tree:
     if isinstance(thing, Symbolic):
         return ["text", "?"]
     if isinstance(recipe := getattr(thing, "recipe", None), Recipe):
-        own_name = isinstance(thing, Made) and not (
-            recipe.args or hasattr(thing, "reads") or hasattr(thing, "terms") or hasattr(thing, "_row")
-        )
+        own_name = isinstance(thing, Made) and not (recipe.args or thing.is_drawn)
         return _named(recipe.name, thing) if own_name else _recipe(recipe)
     if isinstance(thing, tuple | list):
         steps = ["history" if isinstance(thing, History) else "tuple", *_several(thing)]

@@ -62,12 +62,13 @@ class Environments:
 
 @dataclass(frozen=True, eq=False)
 class Policies:
-    """A function of the history; or if `stationary`, of the last observation."""
+    """A function of the history; or if `stationary`, of the last observation. Before any, it reads `opening`."""
 
     actions: Letters
     deterministic: bool
     reads_rewards: bool
     stationary: bool
+    opening: object
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,7 +17,7 @@ from verifier.core.frozen.callbacks import session
 from verifier.core.history import BLANK, History, Step
 from verifier.core.letters import Coded, alphabet, in_order, label
 from verifier.core.policy import Policy
-from verifier.core.recipe import Recipe
+from verifier.core.recipe import Made, Recipe
 from verifier.errors import IllFormed
 from verifier.language import endless, nearness, pasts, steps
 from verifier.language.binders import Listed, universe
@@ -191,7 +191,7 @@ class World:
         pi = self._draw(
             name, words, (letters, options, opening), lambda: drawn_policy(self._store, name, letters, *how)
         )
-        self._record.domains[name] = Policies(letters, *options)
+        self._record.domains[name] = Policies(letters, *options, opening)
         pi.drawn_from = self._drawn_from(actions)
         return pi
 
@@ -434,7 +434,9 @@ class World:
     def _draw(self, name: str, words: str, spec: Any, make: Callable[[], Any]) -> Any:
         self._describe(name, words, spec)
         if (key := (name, self._specs[name], self._forgetful)) not in self._store.objects:
-            self._store.objects[key] = make()
+            self._store.objects[key] = made = make()
+            if isinstance(made, Made):
+                made.is_drawn = True
         return self._store.objects[key]
 
     def _size(self, kind: str, least: int, name: str = "", checked_to: int | None = None) -> int:

@@ -16,14 +16,14 @@ from verifier.language.stores import Symbols
 from verifier.language.terms import Formula
 from verifier.prove import conditions
 from verifier.prove.coverage import Coverage
-from verifier.refute.search import MAX_SAMPLES, Run, Search
+from verifier.refute.search import DOUBTING, EXPECTING, MAX_SAMPLES, Run, Search
 from verifier.scalars import tape
 from verifier.scalars.symbolic import Enclosure, variables
 from verifier.tracing.statement import Statement
 from verifier.tracing.tracer import Tracer
 
 SAMPLES_IN_A_CASE, SAMPLES_AFTER_DOUBT = 10, 500
-MAX_SOLVER_FAILURES = 8
+MAX_SOLVER_FAILURES, FEW_VARIABLES = 8, 8
 
 
 class Found(Exception):
@@ -138,9 +138,12 @@ class Bounded:
         self._consider(
             self.search.sample(case.picks, self._early * (self.search.samples < 10 * self._early)), errors=False
         )
+        is_hard = len(variables(logic.scalars(fact))) > FEW_VARIABLES  # then what follows may take longer than a hunt
+        self._consider(self.search.hunt(DOUBTING) if is_hard else None)
         if self.decider.induct(fact, assumed) or self.decider.relax(fact, assumed):
             return True
         self._consider(self.search.sample(case.picks, 4), errors=False)
+        self._consider(self.search.hunt(EXPECTING) if is_hard else None)
         if self._solver_failures < MAX_SOLVER_FAILURES:
             answer = self.decider.settle(fact, assumed)
             if answer is True:
@@ -153,6 +156,7 @@ class Bounded:
 
     def _leave_open(self, case: Case, doubt: str) -> None:
         self._consider(self.search.sample(case.picks, SAMPLES_IN_A_CASE))
+        self._consider(self.search.climb(case.picks))
         self.doubt = self.doubt or doubt
 
     def _consider(self, run: Run | None, errors: bool = True) -> None:

@@ -47,7 +47,7 @@ class Ascent:
         return self._false_alarms < MAX_FALSE_ALARMS and not all(climb.is_flat for climb in self._climbs)
 
     def advance(self, work: int, confirm: Callable[[Point], Found | None]) -> Found | None:
-        """Spend about `work` more. Gives what `confirm` makes of the plainest point that it accepts, if there is one."""
+        """Spend about `work` more. Gives what `confirm` makes of the plainest point that it accepts, if any."""
         for climb in self._climbs:
             for point in climb.advance(climb.work + max(1, work // len(self._climbs) // (1 + 7 * climb.is_flat))):
                 if self._false_alarms >= MAX_FALSE_ALARMS:

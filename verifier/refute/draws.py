@@ -63,10 +63,10 @@ class Draws:
     def _complete(self, mdp: domains.MDP) -> None:
         """An MDP is shown whole, with the rows that the formula never reads."""
         pairs: list[Context] = list(product(mdp.states, mdp.actions))
-        for name, contexts in (mdp.transitions, pairs), (mdp.rewards, pairs), (mdp.discount, [()]):
+        for name in mdp.transitions, mdp.rewards:
             domain = self._record.domains[name]
             assert isinstance(domain, domains.Reals | domains.Distributions)
-            for context in contexts:
+            for context in pairs:
                 self._store.numbers(name, context, domain.shape)
 
     def _names(self, things: Iterable[object]) -> list[str]:
@@ -111,10 +111,6 @@ class Draws:
         steps = list(map(self._tables.step, self._record.values[name]))
         return {"kind": "history", **self._alphabets(domain.alphabets), "before": before, "steps": steps}
 
-    def is_discount(self, name: str) -> bool:
-        """Whether a discount is drawn under `name`."""
-        return self._record.draws.get(name, "").startswith("discount")
-
     def _machine(self, name: str) -> Any:
         objects = self._store.objects.items()
         return next(made for key, made in objects if isinstance(key, tuple) and key[0] == name)
@@ -141,11 +137,13 @@ class Draws:
             "table": self._tables.name(machine),
             "actions": self._names(domain.actions),
             **{option: bool(getattr(domain, option)) for option in ("deterministic", "reads_rewards", "stationary")},
+            "opening": self._tables.letter(domain.opening),
         }
 
     def _mdp(self, _name: str, domain: domains.MDP) -> Json:
         letters = {"states": self._names(domain.states), "actions": self._names(domain.actions)}
-        return {"kind": "mdp", **vars(domain), **letters}
+        is_drawn = () in dict(self._rows.get(domain.discount, ()))
+        return {"kind": "mdp", **vars(domain), **letters, "discount": domain.discount if is_drawn else None}
 
 
 def _distinct(options: Iterable[object]) -> list[str]:

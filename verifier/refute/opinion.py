@@ -6,6 +6,7 @@ other definitions of the values. They can overturn a proof, and add nothing to i
 
 from __future__ import annotations
 
+import math
 import random
 from collections import Counter
 from collections.abc import Hashable, Iterator
@@ -65,17 +66,23 @@ def second_opinion(tracer: Tracer) -> Opinion:
 
 
 class _Spread(Case):
-    """Takes the options that have been `used` least; but with the chance `largest`, the largest of a size."""
+    """Takes the options that have been `used` least; but with the chance `largest`, the largest of a size.
 
-    def __init__(self, used: Counter[tuple[Hashable, int]], largest: float, chance: random.Random) -> None:
+    Sizes go only the share `reach` of the way to the scope's.
+    """
+
+    def __init__(
+        self, used: Counter[tuple[Hashable, int]], largest: float, reach: float, chance: random.Random
+    ) -> None:
         super().__init__({})
-        self._used, self._largest, self._random = used, largest, chance
+        self._used, self._largest, self._reach, self._random = used, largest, reach, chance
 
     def pick(self, key: Hashable, options: int, is_size: bool = False) -> int:
         if key not in self.picks and options:
-            some = self._random.sample(range(options), min(options, MOST_POINTS))
+            within = math.ceil(options * self._reach) if is_size else options
+            some = self._random.sample(range(within), min(within, MOST_POINTS))
             least_used = min(some, key=lambda index: self._used[key, index] + PLAIN_ATTEMPTS * self._random.random())
-            self.picks[key] = options - 1 if is_size and self._random.random() < self._largest else least_used
+            self.picks[key] = within - 1 if is_size and self._random.random() < self._largest else least_used
             self.opened.append((key, options, is_size))
         return super().pick(key, options, is_size)
 
@@ -107,6 +114,7 @@ class _Points:
     def __init__(self, tracer: Tracer) -> None:
         self._tracer, self._chance, self._decider = tracer, random.Random(0), Decider()
         self._used: Counter[tuple[Hashable, int]] = Counter()
+        self._reach = 1.0
         self._met: set[tuple[Hashable, int]] = set()
         self._options: dict[Hashable, int] = {}
         self._cases: set[frozenset[tuple[Hashable, int]]] = set()
@@ -116,7 +124,10 @@ class _Points:
         found, misses = self._opinion, 0
         for _ in range(MOST_ATTEMPTS):
             largest = (0.6 if misses else 1) if self._looked_at in (0, 2) else 0
-            case, corners = _Spread(self._used, largest, self._chance), CORNERS[(self._looked_at + misses) % 3]
+            case, corners = (
+                _Spread(self._used, largest, self._reach, self._chance),
+                CORNERS[(self._looked_at + misses) % 3],
+            )
             said = self._run(case, {}, corners)
             if said is None and misses % PLAIN_ATTEMPTS == PLAIN_ATTEMPTS - 1:
                 said = next(filter(None, (self._run(Case(case.picks), at, 0) for at in self._climbed(case))), None)
@@ -193,12 +204,11 @@ class _Points:
             truths = self._truths(document, list(filter(None, written)))
         except TooLarge:
             self._note(TOO_LARGE)
+            self._reach, self._work = self._reach / 3, self._work + WORK_AT_A_POINT
             return
         except replay.Rejected as reason:
-            found.disagreement = f"replay rejected the numbers of a concrete run: {reason}"
-            return
-        finally:
-            self._work += writer.tables.work
+            found.disagreement, truths = f"replay rejected the numbers of a concrete run: {reason}", []
+        self._work += writer.tables.work
         if not all(truths) or found.disagreement:
             self._overturn(said)
         elif truths:
@@ -230,6 +240,8 @@ class _Points:
     def _overturn(self, said: Statement) -> None:
         search = Search(self._tracer)
         run = search.run(said.case.picks, Run(said).point)
+        if run is not None and run.error is not None:
+            raise run.error
         if run is not None and run.failed is not None:
             self._opinion.counterexample = search.shrink(run)
         self._opinion.disagreement = self._opinion.disagreement or "replay finds the formula false in a concrete run"

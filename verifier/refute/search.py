@@ -28,11 +28,11 @@ if TYPE_CHECKING:
 
 MAX_SAMPLES = 3_000
 MAX_SHRINKS = 400
-QUICK, EXPECTING, THOROUGH = 25_000, 2_000_000, 6_000_000
-"""The work of a hunt: before any prover; the same where a counterexample is expected; and once the provers fail."""
+QUICK, DOUBTING, EXPECTING, THOROUGH = 25_000, 600_000, 2_000_000, 6_000_000
+"""The work of a hunt: before any prover; before the slow ones; where a counterexample is expected; and once all fail."""
 FIRST_ROUND, NEW_CASES = 10_000, 6
 """In each round a case gets twice the work of the round before, and new cases get so many times that between them."""
-IN_ONE_CASE, IN_ALL_CASES = 300_000, 3_000_000
+IN_ONE_CASE, IN_ALL_CASES = 100_000, 2_000_000
 """The work of one call of `climb`, and of all."""
 FEW_ENTRIES, FEW_CASES, MANY_CASES = 24, 8, 32
 SAMPLE, SAMPLES_WITHOUT_FLOATS = 500, 3
@@ -78,7 +78,7 @@ class Search:
         self.samples = 0
         self.assumptions_met = False
         self._ascents: dict[frozenset[tuple[Hashable, int]], Ascent] = {}
-        self.work = self._climbed = 0
+        self.work = self._climbed = self._hunted = 0
 
     def counterexample(self, work: int) -> Run | None:
         """What a hunt of that much `work` finds, shrunk."""
@@ -87,8 +87,12 @@ class Search:
     def hunt(self, work: int) -> Run | None:
         """A failing run, from a look at the smallest cases and then ever longer climbs in those that have a slope.
 
-        A claim that draws no numbers is left alone: evaluating each of its cases decides it.
+        A claim that draws no numbers is left alone: evaluating each of its cases decides it. So is one that has had
+        as long a hunt already.
         """
+        if work <= self._hunted:
+            return None
+        self._hunted = work
         if not draws_numbers(self._tracer.trace(Case({}), Symbols(), evaluate=False)):
             return None
         end, share, unseen = self.work + work, FIRST_ROUND, self._cases(work >= THOROUGH)

@@ -229,7 +229,7 @@ class Writer(Runs):
         name, given = discount.recipe
         if name == "geometric" and given and isinstance(given[0], Term):
             return {"gamma": self.ground(given[0])}
-        if horizon is None or not self._draws.is_discount(name):
+        if horizon is None or not discount.is_drawn:
             return {}
         times = [(t, age) if discount.ages else (t,) for t in range(age, horizon)]
         return {"sequence": [self.ground(defined(name, at, discount.terms(at[0], age)[0])) for at in times]}

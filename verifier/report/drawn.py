@@ -57,10 +57,12 @@ def _kernel(symbol: Maths, draw: Draw) -> Iterator[Line]:
 
 
 def _mdp(symbol: Maths, mdp: Draw, draws: dict[str, Draw]) -> Table:
-    transitions, rewards, discount = ({tuple(at): x for at, x in draws[mdp[part]]["rows"]} for part in PARTS)
+    transitions, rewards = ({tuple(at): x for at, x in draws[mdp[part]]["rows"]} for part in PARTS[:2])
     rows: list[list[Line]] = [
         [[cell] for cell in (*map(letter, at), *map(figure, [rewards[at], *transitions[at]]))]
         for at in product(mdp["states"], mdp["actions"])
     ]
-    title: Line = [symbol, ", with ", fill(r"\gamma = #", "γ = #", figure(discount[()]))]
+    title: Line = [symbol]
+    if mdp["discount"] is not None:
+        title += [", with ", fill(r"\gamma = #", "γ = #", figure(draws[mdp["discount"]]["rows"][0][1]))]
     return capped(title, ["state", "action", "reward", *(f"to {state}" for state in mdp["states"])], rows)
