@@ -18,6 +18,7 @@ from verifier.core.letters import in_order
 from verifier.core.recipe import Recipe
 from verifier.decide import logic
 from verifier.errors import IllFormed
+from verifier.language.guards import guarded
 from verifier.language.terms import Formula, Meanings, Node, Term, all_of, defined, formula, term
 from verifier.scalars import tape
 from verifier.scalars.piecewise import select
@@ -219,7 +220,8 @@ class Conditional(Term):
     @staticmethod
     def under(premise: logic.Fact, branch: Node, special: Meanings | None) -> Scalar:
         """The value of `branch`, which need be defined only where `premise` holds."""
-        return branch.evaluate(special)
+        with guarded(premise):
+            return branch.evaluate(special)
 
 
 def _selected(fact: logic.Open, then: Scalar, otherwise: Scalar) -> Scalar:
