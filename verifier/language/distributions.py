@@ -122,6 +122,21 @@ class _Table(Distribution):
         return None
 
 
+class DrawnRow(Distribution):
+    """A drawn distribution over the abstract set `row.outcomes`."""
+
+    parts = ("x",)
+
+    def __init__(self, row: Any) -> None:
+        self._row, self.recipe = row, row._recipe
+
+    def weight(self, *outcome: Any) -> Term:
+        return term(self._row[outcome[0]])
+
+    def stand_ins(self, names: Sequence[str]) -> Sequence[Outcome]:
+        return [(self._row.outcomes.stand_in(names[0]),)]
+
+
 Given: TypeAlias = Distribution | Mapping[Any, Any]
 
 
@@ -129,6 +144,8 @@ def as_distribution(given: object, what: str) -> Distribution:
     """`given`, which `what` needs to be a distribution. A mapping from outcomes to probabilities will do."""
     if isinstance(given, Distribution):
         return given
+    if isinstance(given, tape.Sealed) and "outcomes" in getattr(given, "__dict__", ()):
+        return DrawnRow(given)
     if not isinstance(given, Mapping):
         raise IllFormed(
             f"{what} takes distributions, such as next_percept(mu, h, a), runs(mu, pi, m) or a mapping, and got a"

@@ -312,9 +312,7 @@ class World:
 
     def map(self, name: str, options: Iterable[Any]) -> Callable[..., Any]:
         """Any function with values among `options`: of states, histories or whatever it is given. It can aggregate."""
-        listed = alphabet(options)
-        self._describe(name, f"map to {len(listed)} values", listed)
-        self._record.domains[name], self._record.general = Options(listed), True
+        listed = self._describe_map(name, options)
         case, forgetful = self._case, self._forgetful
 
         def image(*given: object) -> Any:
@@ -322,6 +320,12 @@ class World:
             return Count(picked, Recipe(name, given)) if type(picked) is int else picked
 
         return image
+
+    def _describe_map(self, name: str, options: Iterable[Any]) -> Any:
+        listed = alphabet(options)
+        self._describe(name, "map with finitely many values", listed)
+        self._record.domains[name], self._record.general = Options(listed), True
+        return listed
 
     def choice(self, name: str, options: Iterable[Any]) -> Any:
         """Each of finitely many `options`, in turn."""

@@ -111,10 +111,12 @@ def _unless_empty(translator: Translator, environment: Environment, history: Pas
 
 
 def _starts_whole(translator: Translator, environment: Environment) -> bool:
-    """Whether the start weights are numbers that sum to 1, or all the entries of one drawn distribution."""
+    """Whether the start weights are numbers that sum to 1, or x and 1 − x, or all the entries of one drawn distribution."""
     weights = [real_term(start.weight) for start in environment.start]
     if all(isinstance(weight, str) for weight in weights):
         return bool(sum(start.weight for start in environment.start) == 1)
+    if len(weights) == 2 and any(x == ("-", "1", y) for x, y in (weights, weights[::-1])):
+        return True
     draw = translator.builder.draws.get(weights[0][1]) if weights[0][0] == "app" else None
     if not draw or draw["is"] != "row" or draw.get("semimeasure") or len(draw["over"]) != 1:
         return False

@@ -15,14 +15,14 @@ from verifier.core.history import ANY, BLANK, History
 from verifier.core.policy import Policy
 from verifier.kernel.syntax import BINDERS
 from verifier.language.binders import Binding, binding_of
-from verifier.language.distributions import Distribution
+from verifier.language.distributions import Distribution, DrawnRow
 from verifier.language.quantities import P, chance
 from verifier.language.runs import NextAction, NextPercept, NextStep, Runs, Total
 from verifier.language.terms import Node
 from verifier.tracing.generic import logic, translate
 from verifier.tracing.generic.histories import AnyHistory, domain_of, history_term, length_of, letters
 from verifier.tracing.generic.logic import OutOfReach, Tree
-from verifier.tracing.generic.ranges import Pasts, Ranges, Times
+from verifier.tracing.generic.ranges import Pasts, Times
 from verifier.tracing.generic.stand_ins import Domain, StandIn, Whole, letter_term, real_term
 from verifier.tracing.generic.translate import Translator, translates
 
@@ -63,6 +63,8 @@ def _weights(translator: Translator, p: Distribution, outcomes: Sequence[Sequenc
             weights += [logic.multiply(chosen, x) for x in _weights(translator, NextPercept(p.mu, p.h, a), percepts)]
         return weights
     weights = [translator.term(p.weight(*outcome)) for outcome in outcomes]
+    if isinstance(p, DrawnRow):
+        return weights
     whole = translator.term(chance(p.mu, p.h, p.a)) if isinstance(p, NextPercept) else "1"
     _require_everywhere(translator, ("==", _summed(translator, outcomes, weights), whole), COMPLETE)
     return weights
@@ -289,6 +291,7 @@ def _binder(translator: Translator, node: Node) -> Tree:
     binding = binding_of(node)
     assert binding is not None
     translations: dict[type, Callable[[Translator, Binding], Tree]] = {
+        DrawnRow: _one_step,
         NextAction: _one_step,
         NextPercept: _one_step,
         NextStep: _one_step,
@@ -318,8 +321,7 @@ def _remaining(translator: Translator, node: Node) -> Tree:
 def _total_variation(translator: Translator, node: Node) -> Tree:
     """With missing mass as one more outcome, it is the greater of Σ max(p − q, 0) and Σ max(q − p, 0)."""
     p, q = node.args
-    ranges = Ranges(translator.store)
-    outcomes = ranges.outcomes(p, p.parts)
+    outcomes = p.stand_ins(p.parts)
     if not isinstance(p, Runs):
         gaps = list(map(logic.subtract, _weights(translator, p, outcomes), _weights(translator, q, outcomes)))
         both = (

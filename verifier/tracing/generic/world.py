@@ -7,7 +7,6 @@ from collections.abc import Sequence as Listing
 from typing import Any
 
 from verifier.core.history import opening_of
-from verifier.core.letters import alphabet
 from verifier.core.recipe import Recipe
 from verifier.language import domains
 from verifier.language.binders import bind, sum_over
@@ -205,8 +204,13 @@ class GenericWorld(World):
 
         return row
 
+    def distribution(self, name: str, outcomes: Any, *, semimeasure: bool = False, positive: bool = False) -> Any:
+        if isinstance(outcomes, AbstractSet):
+            return self.kernel(name, outcomes, semimeasure=semimeasure, positive=positive)()
+        return super().distribution(name, outcomes, semimeasure=semimeasure, positive=positive)
+
     def map(self, name: str, options: Iterable[Any]) -> Callable[..., Any]:
-        super().map(name, listed := alphabet(options))
+        listed = self._describe_map(name, options)
         domain = domain_of(listed)
         return lambda *given: _element(self._store.applied(name, given, "function", values=domain.term), domain)
 
