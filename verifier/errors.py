@@ -9,6 +9,17 @@ class IllFormed(InputError):
     """An environment, policy, discount or number breaks its definition."""
 
 
+class Endless(InputError):
+    """A total reward has no limit. `trend` is 1 if it grows for ever, −1 if it falls, and 0 if it swings."""
+
+    def __init__(self, cause: str, trend: int = 0) -> None:
+        super().__init__(cause)
+        self.cause, self.trend = cause, trend
+
+    def __str__(self) -> str:
+        return f"{self.cause}; give a horizon, or a discount below 1"
+
+
 class TooLarge(InputError):
     """The job is past a stated limit of size or work."""
 

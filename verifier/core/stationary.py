@@ -1,18 +1,21 @@
 """Values with no horizon: Bellman's equation solved on a finite history graph."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import count
 from typing import Any
 
 from verifier.core.compiled import compile_rows
 from verifier.core.discount import Discount
 from verifier.core.environment import Environment
+from verifier.core.letters import label
 from verifier.core.reach import closure, within_limit
-from verifier.core.tabular import table_of
+from verifier.core.tabular import Table, Tabular, table_of
 from verifier.core.unfolding import Unfolding, limits, uncollected
 from verifier.errors import InputError
-from verifier.scalars.symbolic import Scalar, require
+from verifier.scalars.symbolic import ZERO, Scalar, is_number, require
 from verifier.solvers.bellman import solve_bellman
+from verifier.solvers.systems import Options, Solution
 
 MAX_STATES = 100_000
 
@@ -21,7 +24,7 @@ class _Solved(Mapping[int, Scalar]):
     """Values by situation. The solver works each one out when it is first read."""
 
     def __init__(self) -> None:
-        self.places: dict[int, tuple[Sequence[Scalar], int]] = {}
+        self.places: dict[int, tuple[Solution, int]] = {}
 
     def __getitem__(self, situation: int) -> Scalar:
         values, i = self.places[situation]
@@ -33,32 +36,83 @@ class _Solved(Mapping[int, Scalar]):
     def __len__(self) -> int:
         return len(self.places)
 
+    def together(self, situations: Iterable[int]) -> bool:
+        """Whether one solve has covered all of `situations`."""
+        solves = {situation in self.places and id(self.places[situation][0]) for situation in situations}
+        return len(solves) <= 1 and False not in solves
 
-def stationary_values(unfolding: Unfolding, roots: Sequence[int], discount: Discount) -> Mapping[int, Scalar]:
-    """The value of every situation that `roots` lead to."""
-    if discount.rate is None or unfolding.environment.signed:
+    def mean(self, weights: Mapping[int, Scalar]) -> Scalar:
+        """The value of a weighted start, which a total reward may have even where no one situation has a value."""
+        places = self.places
+        return places[next(iter(weights))][0].mean({places[s][1]: w for s, w in weights.items()}) if weights else ZERO
+
+
+def is_undiscounted(rate: Scalar) -> bool:
+    """Whether `rate` is the number 1."""
+    return is_number(rate) and bool(rate == 1)
+
+
+def stationary_values(unfolding: Unfolding, roots: Collection[int], discount: Discount) -> _Solved:
+    """The value of each of `roots`; with the discount 1, the total reward."""
+    environment, rate = unfolding.environment, discount.rate
+    if rate is None or environment.signed:
         raise InputError(
             "a value with no horizon needs a relative geometric discount and no signed kernel; give a horizon"
         )
-    require(">", 1 - discount.rate, lambda _: "with a discount of 1 or more the value may be infinite; give a horizon")
+    if not (undiscounted := is_undiscounted(rate)):
+        require(">", 1 - rate, lambda _: "with a discount of 1 or more the value may be infinite; give a horizon")
     known = unfolding.values.setdefault(discount, _Solved())
-    if any(root not in known.places for root in roots):
-        with uncollected():
+    if known.together(roots) if undiscounted else all(root in known.places for root in roots):
+        return known
+    with uncollected():
+        if unfolding.policy is None and isinstance(environment, Tabular):  # a table goes straight to arrays
+            states = [next(iter(unfolding.belief(root))) for root in roots]
+            table, values = solved_table(environment, rate, states)
+            known.places.update((root, (values, table.place[s])) for root, s in zip(roots, states, strict=True))
+        else:
             situations = finite_closure(unfolding, roots)
-            values = solve_bellman(compile_rows(unfolding, situations), discount.rate)
+            values = solve(compile_rows(unfolding, situations), rate, partial(_words, unfolding, situations))
             known.places.update((situation, (values, i)) for i, situation in enumerate(situations))
     return known
 
 
-def state_values(environment: Environment, rate: Scalar) -> Mapping[Any, Scalar]:
+def solve(options: Options, rate: Scalar, name: Callable[[int, int], str]) -> Solution:
+    """The values with no horizon. `name` has words for a state and one of its rows, to name a loop by."""
+    if is_undiscounted(rate):
+        from verifier.solvers.total import solve_total
+
+        return solve_total(options, name)
+    return solve_bellman(options, rate)
+
+
+def _words(unfolding: Unfolding, situations: Sequence[int], i: int, k: int) -> str:
+    (state, *_), chances = unfolding.belief(situations[i]), unfolding.chances(situations[i])
+    return _step(state, [action for action, _ in (chances if unfolding.policy else chances[k : k + 1])])
+
+
+def _step(state: Any, actions: Sequence[Any]) -> str:
+    return f"state {label(state)} (action {' or '.join(map(label, actions))})"
+
+
+def solved_table(environment: Environment, rate: Scalar, roots: Sequence[Any] | None = None) -> tuple[Table, Solution]:
+    """A table that holds the states `roots`, by default the start, and its optimal values with no horizon."""
+    kept = environment.derived.get(key := (solved_table, rate if is_number(rate) else (rate.serial,)))
+    wanted = [start.state for start in environment.start] if roots is None else roots
+    if kept is None or not all(map(kept[0].place.__contains__, wanted)):
+        table = table_of(environment, roots, MAX_STATES)
+        states = list(table.place)
+        values = solve(table.options, rate, lambda i, k: _step(states[i], table.actions[i][k : k + 1]))
+        kept = environment.derived[key] = table, values
+    return kept
+
+
+def state_values(environment: Environment, rate: Scalar) -> dict[Any, Scalar]:
     """V* at each state that the start leads to, where what the agent sees always tells it the state."""
-    if (key := (state_values, rate)) not in environment.derived:
-        table = table_of(environment)
-        environment.derived[key] = dict(zip(table.place, solve_bellman(table.options, rate), strict=True))
-    return environment.derived[key]
+    table, values = solved_table(environment, rate)
+    return dict(zip(table.place, values, strict=True))
 
 
-def finite_closure(unfolding: Unfolding, roots: Sequence[int]) -> list[int]:
+def finite_closure(unfolding: Unfolding, roots: Iterable[int]) -> list[int]:
     """All the situations that `roots` lead to, roots first. In each, the state is known."""
     remembered, done, (most, progress, _) = 0, count(), limits.get()
     what = "pairs of a state and a policy's memory"

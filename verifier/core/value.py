@@ -5,6 +5,7 @@ length t leaves `horizon` − t of them; None is no end. Missing mass pays nothi
 """
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
 from verifier.core import belief
@@ -13,10 +14,10 @@ from verifier.core.discount import Discount
 from verifier.core.environment import Environment
 from verifier.core.history import ANY, History
 from verifier.core.policy import Policy
-from verifier.core.stationary import stationary_values
+from verifier.core.stationary import is_undiscounted, stationary_values
 from verifier.core.unfolding import MAX_HORIZON, Choice, Unfolding, limits, uncollected
 from verifier.core.weights import require_possible
-from verifier.errors import InputError, TooLarge
+from verifier.errors import Endless, InputError, TooLarge
 from verifier.scalars import tape
 from verifier.scalars.symbolic import ONE, ZERO, Scalar, cut_point, is_number, maximum, total
 
@@ -60,12 +61,26 @@ def value_as_quotient(
     roots, divisor = unfolding.roots(history)
     if horizon is not None and age >= horizon:
         return ZERO, ONE
+    if horizon is None and is_undiscounted(discount.rate):
+        starts = [(root, weight) for _, root, weight in roots]
+        return _total_reward(unfolding, starts, discount, action), divisor
     if action is ANY:
         values = situation_values(unfolding, [root for _, root, _ in roots], discount, horizon, age, age)
     else:
         choices = [unfolding.choice(root, action) for _, root, _ in roots]
         values = choice_values(unfolding, choices, discount, horizon, age)
     return total(weight * v for (_, _, weight), v in zip(roots, values, strict=True)), divisor
+
+
+def _total_reward(unfolding: Unfolding, starts: list[tuple[int, Scalar]], discount: Discount, action: Any) -> Scalar:
+    """It is taken over the whole start at once, since sums that have no limit apart may have one together."""
+    paid = ZERO
+    if action is not ANY:
+        outcomes = [(weight, *unfolding.outcome(unfolding.choice(root, action))) for root, weight in starts]
+        paid = total(weight * reward for weight, reward, _ in outcomes)
+        starts = [(child, weight * edge["weight"]) for weight, _, edges in outcomes for child, edge in edges.items()]
+    weights = belief.gather(starts)
+    return paid + stationary_values(unfolding, weights, discount).mean(weights)
 
 
 def optimal_actions(
@@ -79,14 +94,29 @@ def optimal_actions(
     if horizon is not None and len(history) >= horizon:
         return {opening: environment.actions for opening, _, _ in roots}
     choices = [choice for _, root, _ in roots for choice, _ in unfolding.choices(root)]
-    worth = dict(zip(choices, choice_values(unfolding, choices, discount, horizon, len(history)), strict=True))
+    if horizon is None and is_undiscounted(discount.rate):
+        worth = _finite_totals(unfolding, [root for _, root, _ in roots], choices, discount)
+    else:
+        worth = dict(zip(choices, choice_values(unfolding, choices, discount, horizon, len(history)), strict=True))
     if not all(map(is_number, worth.values())):
         raise InputError("which actions are optimal depends on the symbols; give them values")
     found = {}
     for opening, root, _ in roots:
-        best = max((worth[choice] for choice, _ in unfolding.choices(root)), default=None)
-        found[opening] = tuple(choice[1] for choice, _ in unfolding.choices(root) if worth[choice] == best)
+        own = {choice[1]: worth[choice] for choice, _ in unfolding.choices(root) if choice in worth}
+        found[opening] = tuple(action for action, q in own.items() if q == max(own.values()))
     return found
+
+
+def _finite_totals(
+    unfolding: Unfolding, roots: list[int], choices: list[Choice], discount: Discount
+) -> dict[Choice, Scalar]:
+    """Q at those `choices` whose totals have limits. The others are not optimal, since each root must have a value."""
+    situation_values(unfolding, roots, discount, None, 0, 0)
+    worth = {}
+    for root, action in choices:
+        with suppress(Endless):
+            worth[root, action] = _total_reward(unfolding, [(root, ONE)], discount, action)
+    return worth
 
 
 def choice_values(

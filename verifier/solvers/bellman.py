@@ -14,12 +14,15 @@ from verifier.solvers.systems import (
     OnDemand,
     Options,
     Row,
+    Solution,
     all_numbers,
     entries,
     equations,
     surplus,
 )
 
+TINY = 24
+"""Up to this many states, a few more exact solves take less time than asking floats for a policy."""
 SMALL = 100
 """Up to this many states, a dense solve takes less time than importing scipy."""
 MAX_DENSE = 2_500
@@ -27,19 +30,20 @@ _PROBE = mpq(1009, 2003)
 """A discount at which actions are unlikely to tie, unless they tie at all discounts."""
 
 
-def solve_bellman(options: Options, rate: Scalar) -> Sequence[Scalar]:
+def solve_bellman(options: Options, rate: Scalar) -> Solution:
     """The value of each state, given its rows, for 0 ≤ `rate` < 1."""
     numeric = all_numbers(entries(chain.from_iterable(options)))
     if numeric and is_number(rate):
-        return iterate_policies(options, rate)[1]
+        chosen, values = iterate_policies(options, rate)
+        return Solution(values, chosen)
     from verifier.solvers import closed_form
 
     if all(len(rows) == 1 for rows in options):
-        return closed_form.solve([rows[0] for rows in options], rate)
+        return Solution(closed_form.solve([rows[0] for rows in options], rate), [0] * len(options))
     if numeric:
         chosen, _ = iterate_policies(options, _PROBE)
-        if (values := closed_form.solve_if_always_optimal(options, chosen, rate)) is not None:
-            return values
+        if (formulas := closed_form.solve_if_always_optimal(options, chosen, rate)) is not None:
+            return Solution(formulas, chosen)
     raise InputError("which policy is optimal depends on the symbols; give them values, or fix a policy")
 
 
@@ -51,11 +55,7 @@ def solve_linear(rows: Sequence[Row], rate: Scalar) -> list[Scalar]:
 def iterate_policies(options: Options, rate: Scalar) -> tuple[list[int], Sequence[Scalar]]:
     """The index of an optimal row for each state, and the values. It ends only on an exact, unimprovable solution."""
     table, unit = equations(options, rate)
-    chosen = [0] * len(table)
-    if len(table) > SMALL and any(len(rows) > 1 for rows in table):
-        from verifier.solvers.proposal import propose_policy
-
-        chosen = propose_policy(options, rate)
+    chosen = first_policy(options, rate)
     tried = {tuple(chosen)}
     while True:
         for estimate in _estimates([rows[k] for rows, k in zip(table, chosen, strict=True)]):
@@ -69,6 +69,20 @@ def iterate_policies(options: Options, rate: Scalar) -> tuple[list[int], Sequenc
                 break
         chosen = better
         tried.add(tuple(chosen))
+
+
+def first_policy(options: Options, rate: Scalar) -> list[int]:
+    """Where an exact search starts."""
+    if len(options) <= TINY or all(len(rows) == 1 for rows in options):
+        return [0] * len(options)
+    from verifier.solvers.proposal import propose_policy
+
+    return propose_policy(options, rate)
+
+
+def exact_solution(system: Sequence[Equation]) -> Estimate:
+    """The one solution of `system`."""
+    return next(estimate for estimate in _estimates(system) if not estimate.slack)
 
 
 def _reduced(solution: Estimate, unit: Scalar) -> Sequence[Scalar]:

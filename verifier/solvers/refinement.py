@@ -45,6 +45,14 @@ def refine(system: Sequence[Equation]) -> Iterator[Estimate]:
         return
 
 
+def factorise(matrix: Any) -> Any:
+    """The LU factors of 1 − P. It is diagonally dominant, so it needs no pivoting and is ordered for sparsity alone."""
+    try:
+        return splu(matrix.tocsc(), "MMD_AT_PLUS_A", 0.0, relax=1, options={"SymmetricMode": True})
+    except RuntimeError as error:
+        raise FloatingPointError from error
+
+
 def _solves(system: Sequence[Equation], solution: Estimate) -> bool:
     numerators, denominator, _ = solution
     return not any(surplus(row, own, numerators, denominator) for row, own in zip(system, numerators, strict=True))
@@ -77,10 +85,7 @@ class _Expansion:
         return csr_array((cells, self._columns, self._starts), shape=(len(self._scales),) * 2)
 
     def _factorise(self, matrix: Any) -> None:
-        try:  # The matrix is diagonally dominant, so it needs no pivoting and can be ordered for sparsity alone.
-            self._lu = splu(matrix.tocsc(), "MMD_AT_PLUS_A", 0.0, relax=1, options={"SymmetricMode": True})
-        except RuntimeError as error:
-            raise FloatingPointError from error
+        self._lu = factorise(matrix)
         growth = np.abs(self._lu.solve(np.ones(len(self._scales)))).max()
         if not 0 < growth < 2.0**45:
             raise FloatingPointError

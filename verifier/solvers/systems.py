@@ -1,11 +1,11 @@
 """The arrays that the solvers take and give: rows of a Markov decision process, and vectors worked out on demand."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from gmpy2 import lcm, mpq
 
-from verifier.scalars.symbolic import Scalar
+from verifier.scalars.symbolic import Scalar, total
 
 Row = tuple[Scalar, dict[int, Scalar]]
 """An expected reward, and the weight of each next state."""
@@ -43,6 +43,26 @@ class OnDemand(Sequence[Scalar]):
         if self._entries[index] is None:
             self._entries[index] = self._entry(index % len(self._entries))
         return self._entries[index]
+
+
+class Solution(Sequence[Scalar]):
+    """The value of each state, and the index of the row that a policy with those values has `chosen` there."""
+
+    def __init__(self, values: Sequence[Scalar], chosen: list[int]) -> None:
+        self._values, self.chosen = values, chosen
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+    def __iter__(self) -> Iterator[Scalar]:
+        return iter(self._values)
+
+    def __getitem__(self, index: Any) -> Scalar:
+        return self._values[index]
+
+    def mean(self, weights: Mapping[int, Scalar]) -> Scalar:
+        """The value of starting in the states with these `weights`."""
+        return total([weight * self._values[i] for i, weight in weights.items()])
 
 
 def entries(rows: Iterable[Row]) -> list[Scalar]:
