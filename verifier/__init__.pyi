@@ -1,6 +1,8 @@
 from . import laws as laws
 from .analysis.dominance import dominance as dominance
 from .analysis.independence import reward_independence as reward_independence
+from .analysis.optimum import optimal_policy as optimal_policy
+from .analysis.optimum import value_bounds as value_bounds
 from .constructions.action_bits import BITS as BITS
 from .constructions.action_bits import action_bits as action_bits
 from .constructions.action_bits import bit_strings as bit_strings

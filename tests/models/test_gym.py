@@ -16,6 +16,9 @@ gymnasium = pytest.importorskip("gymnasium")
     ("name", "options", "expected"),
     [
         ("FrozenLake-v1", ["--discount", "0.9"], F(4348890, 63127201)),
+        ("FrozenLake-v1", [], F(14, 17)),
+        ("CliffWalking-v1", [], F(-13)),
+        ("Taxi-v4", [], F(793, 100)),
         ("CliffWalking-v1", ["--discount", "9/10"], F(-7458134171671, 10**12)),
         ("Taxi-v4", ["--discount", 1, "--horizon", 200], F(793, 100)),
         ("FrozenLake-v1,is_slippery=False", ["--discount", "1/2"], F(1, 32)),
@@ -80,7 +83,6 @@ def test_a_policy_as_a_list_by_state(exactrl, write):
         ("CartPole-v1", "no table"),
         ("Taxi-v4,fickle_passenger=true", "fickle"),
         ("FrozenLake-v1,colour=blue", "colour"),
-        ("FrozenLake-v1", "--horizon"),
         ("FrozenLake-v1,is_slippery=no", "true or false"),
         ("FrozenLake-v1,is_slippery=false,8x8", "true or false"),
         ("FrozenLake-v1,max_episode_steps=3", "no part of the table"),

@@ -1,12 +1,13 @@
-"""The questions asked of a user's model: its value, and its audit."""
+"""The exact value of a user's model from its start, with its optimal first actions."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from itertools import chain
 from typing import Any, NamedTuple
 
-from verifier.analysis.independence import MAX_WORK, Independence, reward_independence
-from verifier.analysis.visibility import SIGHTS, Rescaling, reward_range, seeing
-from verifier.core.belief import Weights, gather, posterior
+from verifier.analysis.bounds import Bounds
+from verifier.analysis.independence import MAX_WORK
+from verifier.core.belief import gather
 from verifier.core.compiled import compile_rows, rows_at
 from verifier.core.discount import Discount
 from verifier.core.environment import Environment
@@ -15,7 +16,7 @@ from verifier.core.policy import Policy
 from verifier.core.stationary import finite_closure
 from verifier.core.unfolding import Unfolding, budget
 from verifier.core.value import choice_values, optimal_actions, value
-from verifier.errors import TooLarge
+from verifier.errors import Endless, TooLarge
 from verifier.scalars.symbolic import Scalar, Variable, is_number, maximum
 from verifier.solvers.systems import Row, all_numbers, entries
 
@@ -37,19 +38,29 @@ class Range(NamedTuple):
 
 
 class Valuation(NamedTuple):
-    """A value. An optimal one has its first `actions`, or `ranges` if they change with a symbolic discount."""
+    """A value. An optimal one has its first `actions`, or `ranges` if they change with a symbolic discount.
+
+    Where only `bounds` are known, the value is None.
+    """
 
     value: Scalar
     actions: Actions | None = None
     ranges: Sequence[Range] = ()
+    bounds: Bounds | None = None
 
 
 def valuation(
-    environment: Environment, policy: Policy | None, rate: Scalar, horizon: int | None, max_work: int = MAX_WORK
+    environment: Environment,
+    policy: Policy | None,
+    rate: Scalar,
+    horizon: int | None,
+    max_work: int = MAX_WORK,
+    discount: Discount | None = None,
 ) -> Valuation:
     """The value from the start at the discount `rate`; with no `policy`, the optimal one.
 
-    Where the discount is the only symbol, an optimal value holds for discounts from 0 to 1.
+    Where the discount is the only symbol, an optimal value holds for discounts from 0 to 1. The history graph keeps
+    its values under the `discount` given, for a caller who has more to ask.
     """
     if policy is None and horizon != 0 and isinstance(rate, Variable):
         ranges = _ranges(environment, rate, horizon, max_work)
@@ -57,7 +68,7 @@ def valuation(
             return Valuation(ranges[0].value, ranges[0].actions)
         if ranges:
             return Valuation(maximum(piece.value for piece in ranges), None, ranges)
-    discount = Discount.geometric(rate)
+    discount = discount or Discount.geometric(rate)
     if policy is None and is_number(rate) and horizon:
         # V follows at once from the Q of each first action, and the other order would solve the model twice.
         unfolding = Unfolding.of(environment)
@@ -65,7 +76,9 @@ def valuation(
         choice_values(unfolding, first, discount, horizon, 0)
     found = value(environment, policy, discount, horizon)
     plain = policy is None and is_number(found) and is_number(rate) and horizon != 0
-    return Valuation(found, optimal_actions(environment, discount, horizon) if plain else None)
+    with suppress(Endless):  # the start can have a total where its states have none
+        return Valuation(found, optimal_actions(environment, discount, horizon) if plain else None)
+    return Valuation(found)
 
 
 def _ranges(environment: Environment, rate: Variable, horizon: int | None, max_work: int) -> list[Range]:
@@ -106,30 +119,3 @@ def _rows_in_time(
         options += [rows_at(unfolding, situation, place) for situation in layer]
         layer = following
     return options + [rows_at(unfolding, situation, None) for situation in layer]
-
-
-class Audit(NamedTuple):
-    """Whether rewards can tell the agent anything, and the optimal `values` by what it sees of them.
-
-    `beliefs` has the probability of each state after each history of the witness.
-    """
-
-    independence: Independence
-    beliefs: list[Weights]
-    rescaling: Rescaling
-    values: dict[str, Scalar]
-
-
-def audit(environment: Environment, rate: Scalar, horizon: int | None, max_work: int = MAX_WORK) -> Audit:
-    """What is lost if the agent of a finite `environment` sees one bit of each reward, or nothing."""
-    discount = Discount.geometric(rate)
-    values = {}
-    for sight in SIGHTS:
-        seen = seeing(environment, sight)
-        values[sight] = value(seen, None, discount, horizon)
-        seen.derived.clear()  # one history graph at a time
-    independence, beliefs = reward_independence(environment, max_work), []
-    for history in independence.witness[:2] if independence.witness else ():
-        parts, divisor = posterior(environment, history)
-        beliefs.append({state: weight / divisor for part in parts.values() for state, weight in part.items()})
-    return Audit(independence, beliefs, reward_range(environment), values)

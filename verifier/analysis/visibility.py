@@ -20,14 +20,23 @@ class Rescaling(NamedTuple):
     high: Scalar
 
     def original_value(self, value: Scalar, rate: Scalar, horizon: int | None) -> Scalar:
-        """A `value` of the bits at the discount `rate`, in the units of the rewards."""
-        if horizon is None:
-            steps = 1 / (1 - rate)
-        elif is_number(rate):
-            steps = horizon if rate == 1 else (1 - power(rate, horizon)) / (1 - rate)
-        else:
-            steps = total(power(rate, t) for t in range(horizon))
+        """A `value` of the bits at the discount `rate`, in the units of the rewards.
+
+        None for a total with no horizon, if a bit of 0 does not stand for a reward of 0.
+        """
+        if horizon is None and is_number(rate) and rate == 1:
+            return None if self.low else self.high * value
+        steps = weight_of_steps(rate, horizon)
         return self.low * steps + (self.high - self.low) * value
+
+
+def weight_of_steps(rate: Scalar, steps: int | None) -> Scalar:
+    """1 + γ + … + γ^(steps − 1)."""
+    if steps is None:
+        return 1 / (1 - rate)
+    if not is_number(rate):
+        return total(power(rate, t) for t in range(steps))
+    return ONE * steps if rate == 1 else (1 - power(rate, steps)) / (1 - rate)
 
 
 def _rows(environment: Environment, states: Iterable[Any]) -> list[tuple[Branch, ...]]:

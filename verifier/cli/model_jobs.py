@@ -1,4 +1,4 @@
-"""What `value`, `audit` and `binarise` do with their arguments."""
+"""What the commands on a model share, and what `audit` and `binarise` do with their arguments."""
 
 import json
 import os
@@ -9,23 +9,21 @@ from pathlib import Path
 from typing import Any
 
 from verifier import files
+from verifier.analysis.audit import Audit, audit
+from verifier.analysis.bounds import Gap
 from verifier.analysis.independence import MAX_WORK
-from verifier.analysis.valuation import Audit, audit, valuation
-from verifier.analysis.visibility import seeing
 from verifier.cli.output import Output, require_writable, say
 from verifier.cli.progress import progress
-from verifier.core.policy import Policy
 from verifier.core.unfolding import MAX_SITUATIONS, MAX_WEIGHTS, Limits, limited, uncollected
-from verifier.errors import GraphTooLarge, IllFormed, InputError
+from verifier.errors import Endless, GraphTooLarge, IllFormed, InputError
 from verifier.formats.binarised import binarise
 from verifier.formats.expression import SYMBOL
 from verifier.formats.json_model import write_json_model
 from verifier.formats.loading import load_model
-from verifier.formats.policy_file import load_policy
 from verifier.formats.source import MAX_SIZE
 from verifier.report.audit import audit_json, audit_lines, audit_tex
 from verifier.report.text import printable
-from verifier.report.valuation import Setting, binarised_lines, rescaling_json, value_json, value_lines
+from verifier.report.valuation import Setting, binarised_lines, rescaling_json
 from verifier.scalars.conversion import named, parse_number
 from verifier.scalars.symbolic import Scalar, is_number
 
@@ -53,6 +51,8 @@ class Job:
                 yield
             except GraphTooLarge as error:
                 raise GraphTooLarge(f"{error}, or raise --max-beliefs") from None
+            except Endless as error:
+                raise InputError(f"{error.cause}; give --horizon N, or a --discount below 1") from None
 
     def _setting(self, horizon: int | None, discount: str | None, optimal: bool) -> Setting:
         model = self.model
@@ -66,38 +66,25 @@ class Job:
         if is_number(rate) and not 0 <= rate <= 1:
             raise InputError(f"the discount {rate} is not between 0 and 1")
         if horizon is None and optimal and model.observations is not None:
-            raise InputError(
-                "a POMDP's optimal value with no horizon cannot be computed in general; give --horizon N, or ask"
-                " `exactrl value` about a fixed --policy"
-            )
-        if horizon is None and is_number(rate) and rate == 1:
-            raise InputError(
-                "with discount 1 an endless sum need not converge; give --horizon N, or a --discount below 1"
-            )
+            if not is_number(rate) or model.symbols:
+                raise InputError(
+                    "with symbols, a POMDP's optimal value needs --horizon N; with no horizon, give numbers with"
+                    " --discount and --set, or ask about a fixed --policy"
+                )
+            if rate == 1:
+                raise InputError(
+                    "with discount 1 and no horizon, a POMDP's optimal value can be neither computed nor bounded in"
+                    " general; give --horizon N or a --discount below 1, or ask `exactrl value` about a fixed --policy"
+                )
         return Setting(self.source, rate, horizon, model.repairs, model.values, model.observations is None)
 
     def _need_numbers(self, purpose: str, symbols: Iterable[str]) -> None:
         if missing := [name for name in self.model.symbols if name in symbols]:
             raise InputError(f"{purpose} needs a value for {', '.join(missing)}; give --set {missing[0]}=NUMBER")
 
-    def value(self, horizon: int | None, discount: str | None, whose: str, sees: str | None, as_json: bool) -> None:
-        """Print the value."""
-        model = self.model
-        setting, sight = self._setting(horizon, discount, whose == "optimal"), sees or model.sees
-        if sight != "nothing":
-            self._need_numbers("an agent that sees its rewards", model.reward_symbols)
-        policy = None
-        if whose != "optimal":
-            policy = Policy.uniform(model.actions) if whose == "uniform" else load_policy(whose, model)
-        with self._running():
-            # An agent that sees the state learns nothing from a reward, unless it is a controller that reads one.
-            indifferent = model.observations is None and whose in ("optimal", "uniform")
-            environment = model.environment if indifferent else seeing(model.environment, sight)
-            result = valuation(environment, policy, setting.discount, horizon, self.max_work)
-        original = model.rescaling and model.rescaling.original_value(result.value, setting.discount, horizon)
-        _print((value_json if as_json else value_lines)(setting, result, whose, sight, original))
-
-    def audit(self, horizon: int | None, discount: str | None, out: Path | None, pdf: bool, as_json: bool) -> None:
+    def audit(
+        self, horizon: int | None, discount: str | None, within: str, out: Path | None, pdf: bool, as_json: bool
+    ) -> None:
         """Print the audit, and write its report."""
         self._need_numbers("an audit", self.model.symbols)
         setting = self._setting(horizon, discount, True)
@@ -107,8 +94,8 @@ class Job:
             self._spare_the_model(output.folder / "audit.json")
             output.claim(["audit.json", "audit.tex", *["audit.pdf"] * pdf])
         with self._running():
-            result = audit(self.model.environment, setting.discount, horizon, self.max_work)
-        _print((audit_json if as_json else audit_lines)(setting, result))
+            result = audit(self.model.environment, setting.discount, horizon, read_gap(within), self.max_work)
+        show((audit_json if as_json else audit_lines)(setting, result))
         if output:
             self._write_audit(output, setting, result, pdf)
 
@@ -120,7 +107,7 @@ class Job:
             files.replace(path := folder / "audit.tex", document)
             return path
 
-        report = output.publish(write_tex, {"audit.json": _json(audit_json(setting, result)) + "\n"}, pdf)
+        report = output.publish(write_tex, {"audit.json": json_text(audit_json(setting, result)) + "\n"}, pdf)
         for line in f"Wrote {report.path}.", *report.notes:
             say(line)
         if report.failure:
@@ -140,7 +127,7 @@ class Job:
             files.replace(out, write_json_model(bits))
         assert bits.rescaling is not None
         summary = {"format": 1, "file": str(out), "rescaling": rescaling_json(bits.rescaling), "repairs": bits.repairs}
-        _print(summary if as_json else binarised_lines(str(out), bits.rescaling, bits.repairs))
+        show(summary if as_json else binarised_lines(str(out), bits.rescaling, bits.repairs))
 
     def _spare_the_model(self, path: Path) -> None:
         target = os.path.realpath(path)
@@ -162,6 +149,14 @@ def _number(text: str, option: str) -> Scalar:
         raise InputError(f"{option}: {error}") from None
 
 
+def read_gap(text: str) -> Gap:
+    """The option `--within`."""
+    try:
+        return Gap.of(text)
+    except IllFormed as error:
+        raise InputError(f"--within: {error}") from None
+
+
 def _values(settings: list[str]) -> dict[str, Scalar]:
     values = {}
     for setting in ",".join(settings).split(",") if settings else ():
@@ -172,11 +167,13 @@ def _values(settings: list[str]) -> dict[str, Scalar]:
     return values
 
 
-def _json(answer: dict[str, Any]) -> str:
+def json_text(answer: dict[str, Any]) -> str:
+    """As it is printed and saved."""
     return json.dumps(answer, indent=2)
 
 
-def _print(answer: dict[str, Any] | list[str]) -> None:
-    text = _json(answer) if isinstance(answer, dict) else "\n".join(map(printable, answer))
+def show(answer: dict[str, Any] | list[str]) -> None:
+    """Print JSON, or lines."""
+    text = json_text(answer) if isinstance(answer, dict) else "\n".join(map(printable, answer))
     encoding = sys.stdout.encoding or "utf-8"
     print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)

@@ -20,7 +20,10 @@ Json = Annotated[bool, Option("--json", help="Print JSON alone.")]
 Set = Annotated[list[str] | None, Option("--set", metavar="NAME=Q", help="Give a symbol of a JSON model a value.")]
 MaxSize = Annotated[int | None, Option(min=1, metavar="N", help="Raise the limit on a model's table entries.")]
 MaxBeliefs = Annotated[int | None, Option(min=1, metavar="N", help="Raise the limit on the state weights in beliefs.")]
-MaxWork = Annotated[int | None, Option(min=1, metavar="N", help="Raise the limit on the work of an exact search.")]
+MaxWork = Annotated[int | None, Option(min=1, metavar="N", help="Raise the limit on the work of a search.")]
+Within = Annotated[
+    str, Option(metavar="Q|P%", help="Where a POMDP's optimum is only bounded: the gap, as a number or a percentage.")
+]
 
 
 def value(
@@ -33,23 +36,31 @@ def value(
     sees: Annotated[
         Sees | None, Option(help="What the agent sees of a reward. Default: nothing; in a binarised model, its bit.")
     ] = None,
+    within: Within = "1%",
+    save_policy: Annotated[
+        Path | None, Option(metavar="FILE.json", help="Write the optimal policy, as a file that --policy reads.")
+    ] = None,
+    save_values: Annotated[
+        Path | None, Option(metavar="FILE.csv|FILE.json", help="Write each state's V and Q.")
+    ] = None,
     as_json: Json = False,
     settings: Set = None,
     max_size: MaxSize = None,
     max_beliefs: MaxBeliefs = None,
     max_work: MaxWork = None,
 ) -> None:
-    """Print a model's exact value, and its optimal first actions."""
-    from verifier.cli.model_jobs import Job
+    """Print a model's exact value, or exact bounds on it, and its optimal first actions."""
+    from verifier.cli.value_job import ValueJob
 
-    job = Job(model, settings, max_size, max_beliefs, max_work)
-    job.value(horizon, discount, policy, sees.value if sees else None, as_json)
+    job = ValueJob(model, settings, max_size, max_beliefs, max_work)
+    job.value(horizon, discount, policy, sees.value if sees else None, within, save_policy, save_values, as_json)
 
 
 def audit(
     model: Model,
     horizon: Horizon = None,
     discount: Annotated[str | None, Option(metavar="Q", help="Default: the model's.")] = None,
+    within: Within = "1%",
     out: Annotated[Path | None, Option(metavar="DIR", help="Write audit.tex, audit.pdf and audit.json here.")] = None,
     no_pdf: Annotated[bool, Option("--no-pdf", help="Do not run pdflatex.")] = False,
     as_json: Json = False,
@@ -61,7 +72,7 @@ def audit(
     """Say whether one reward bit is lossless for a model."""
     from verifier.cli.model_jobs import Job
 
-    Job(model, settings, max_size, max_beliefs, max_work).audit(horizon, discount, out, not no_pdf, as_json)
+    Job(model, settings, max_size, max_beliefs, max_work).audit(horizon, discount, within, out, not no_pdf, as_json)
 
 
 def binarise(

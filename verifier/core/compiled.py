@@ -1,14 +1,14 @@
 """Parts of the history graph as arrays, and the finite-horizon values that the fast solvers find on them."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from typing import Any
 
 from verifier.core import belief
 from verifier.core.unfolding import Unfolding, limits
 from verifier.scalars.symbolic import ZERO, Scalar, is_nil, total
-from verifier.solvers.systems import Row, all_numbers, common_denominator
+from verifier.solvers.systems import Integer, Row, all_numbers, common_denominator
 
 Terms = tuple[Scalar, Scalar]
 FIRST_DEPTH = 256
@@ -41,6 +41,12 @@ def rows_at(unfolding: Unfolding, situation: int, place: Mapping[int, int] | Non
     return [(total(p * reward for p, (reward, _) in zip(chances, rows, strict=True)), belief.gather(moves))]
 
 
+def belief_sizes(unfolding: Unfolding, situations: Iterable[int]) -> list[Integer]:
+    """The denominator of each belief, which tends to clear that of its value."""
+    beliefs = [unfolding.belief(situation).values() for situation in situations]
+    return [common_denominator(weights) if len(weights) > 1 and all_numbers(weights) else 1 for weights in beliefs]
+
+
 def long_horizon(
     unfolding: Unfolding, roots: Sequence[int], terms: Sequence[Terms], expand: bool
 ) -> list[Scalar] | None:
@@ -51,13 +57,12 @@ def long_horizon(
     while True:  # Where the graph keeps growing, the cost of its first levels alone may be enough to refuse the job.
         *inner, rim = unfolding.levels(roots, min(depth, len(terms) - 1))
         situations = [situation for level in inner for situation in level]
-        beliefs = [unfolding.belief(situation).values() for situation in (*situations, *rim)]
-        sizes = [common_denominator(weights) if len(weights) > 1 and all_numbers(weights) else 1 for weights in beliefs]
+        sizes = belief_sizes(unfolding, (*situations, *rim))
         options = compile_rows(unfolding, situations, rim)
         if (run := backward_induction(options, len(roots), terms, sizes, expand)) is None:
             return None
         if not rim or depth >= len(terms) - 1:
-            return run(_reporter(len(terms)))
+            return run(reporter(len(terms)))
         depth *= 4
 
 
@@ -88,9 +93,10 @@ def last_two_steps(unfolding: Unfolding, situations: Sequence[int], first: Terms
             return None
         plans.append([list(map(tuple, group)) for group in plan])
     placed = [{place[state]: weight for state, weight in weights.items()} for weights in beliefs]
-    return best_sums(placed, plans, _reporter(len(placed)))
+    return best_sums(placed, plans, reporter(len(placed)))
 
 
-def _reporter(count: int) -> Callable[[int], None]:
+def reporter(count: int) -> Callable[[int], None]:
+    """A function to tell how many of `count` backups are done."""
     progress = limits.get().progress
     return lambda done: progress("backing up", done, count)

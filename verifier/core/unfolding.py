@@ -116,6 +116,10 @@ class Unfolding:
             roots += [(opening, *placed) for placed in self._place(weights, memory)]
         return roots, divisor
 
+    def starting_in(self, state: Any, opening: Any) -> int:
+        """The situation of a run that starts in `state`, with the first observation `opening`."""
+        return self._place({state: ONE}, self.policy and self.policy.start(opening))[0][0]
+
     def _place(self, weights: Weights, memory: Any) -> Sequence[tuple[int, Scalar]]:
         if len(weights) == 1:
             ((state, scale),) = weights.items()

@@ -63,7 +63,7 @@ def value_as_quotient(
         return ZERO, ONE
     if horizon is None and is_undiscounted(discount.rate):
         starts = [(root, weight) for _, root, weight in roots]
-        return _total_reward(unfolding, starts, discount, action), divisor
+        return total_reward(unfolding, starts, discount, action), divisor
     if action is ANY:
         values = situation_values(unfolding, [root for _, root, _ in roots], discount, horizon, age, age)
     else:
@@ -72,8 +72,8 @@ def value_as_quotient(
     return total(weight * v for (_, _, weight), v in zip(roots, values, strict=True)), divisor
 
 
-def _total_reward(unfolding: Unfolding, starts: list[tuple[int, Scalar]], discount: Discount, action: Any) -> Scalar:
-    """It is taken over the whole start at once, since sums that have no limit apart may have one together."""
+def total_reward(unfolding: Unfolding, starts: list[tuple[int, Scalar]], discount: Discount, action: Any) -> Scalar:
+    """From weighted `starts` all at once, since sums that have no limit apart may have one together."""
     paid = ZERO
     if action is not ANY:
         outcomes = [(weight, *unfolding.outcome(unfolding.choice(root, action))) for root, weight in starts]
@@ -115,7 +115,7 @@ def _finite_totals(
     worth = {}
     for root, action in choices:
         with suppress(Endless):
-            worth[root, action] = _total_reward(unfolding, [(root, ONE)], discount, action)
+            worth[root, action] = total_reward(unfolding, [(root, ONE)], discount, action)
     return worth
 
 

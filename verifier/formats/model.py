@@ -105,6 +105,11 @@ class Model:
 
         return Environment(self.actions, start, step, name=self.name)
 
+    @cached_property
+    def percepts(self) -> frozenset[Name]:
+        """What the agent can observe: the observations, or in an MDP the states."""
+        return frozenset(self.observations or self.states)
+
     def allowed(self, state: Name) -> Sequence[Name]:
         """The actions that can be taken in `state`."""
         return self.offered.get(state, self.actions)
@@ -114,11 +119,11 @@ class _Rows(dict[Name, Rows]):
     """The table of an MDP, filled in a state at a time."""
 
     def __init__(self, model: Model) -> None:
-        self._model, self._states = model, set(model.states)
+        self._model = model
 
     def __missing__(self, state: Name) -> Rows:
         model = self._model
-        if state not in self._states:
+        if state not in model.percepts:
             raise KeyError(state)
         fill = model._fill
         rows = {a: [(fill(p), to, fill(r)) for _, r, p, to in model.row(state, a)] for a in model.allowed(state)}

@@ -1,10 +1,11 @@
-"""Policies in JSON: a table on the last observation, or a finite controller."""
+"""Policies in JSON: a table on the last observation, stages of such tables, or a finite controller."""
 
 import os
 from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
+from verifier.core.controller import Schedule, Stage
 from verifier.core.history import BLANK
 from verifier.core.policy import Policy
 from verifier.errors import InputError
@@ -18,26 +19,60 @@ _ACTION = "an action of this model"
 
 def load_policy(path: str | os.PathLike[str], model: Model) -> Policy:
     """The policy in a file, checked against the names of `model`."""
-    return read_policy(read_text(Path(path), MAX_SIZE), str(path), model)
+    plan = load_plan(path, model)
+    return plan.policy(Path(path).stem) if isinstance(plan, Schedule) else plan
 
 
-def read_policy(text: str, file: str, model: Model) -> Policy:
-    """The policy that `text` describes. `file` names it in errors."""
-    root = Document(text, file).root
-    if "nodes" in dict(root.members()):
+def load_plan(path: str | os.PathLike[str], model: Model) -> Schedule | Policy:
+    """As `load_policy`, but stages stay data."""
+    root = Document(read_text(Path(path), MAX_SIZE), str(path)).root
+    keys = dict(root.members())
+    if "nodes" in keys:
         return _controller(root.fields(("format", "start", "nodes"), ("description",)), model)
-    fields = root.fields(("format", "act"), ("first", "description"))
+    if "stages" not in keys:
+        act = _acts(root, root.fields(("format", "act"), ("first", "description")), model, True)
+        return Policy.stationary(act.__getitem__, name=Path(path).stem)
+    if not (listed := root.fields(("format", "stages"), ("description",))["stages"].items()):
+        raise keys["stages"].error("expected at least one stage")
+    stages: list[Stage] = []
+    for node in listed:
+        fields = node.fields(("act",) if node is listed[-1] else ("steps", "act"), () if stages else ("first",))
+        steps = 1 if node is listed[-1] else as_name(fields["steps"].text("a number of steps"))
+        if not isinstance(steps, int) or not steps:
+            raise fields["steps"].error("expected a whole number of steps, above 0")
+        stages.append(Stage(steps, _acts(node, fields, model, not stages)))
+    return Schedule(stages)
+
+
+class _Acts(dict[Any, Any]):
+    """What to do on each observation. A state that allows one action needs no entry."""
+
+    def __init__(self, table: dict[Any, Any], node: Node, model: Model) -> None:
+        super().__init__(table)
+        self._node, self._model = node, model
+
+    def __missing__(self, seen: Any) -> Any:
+        if len(allowed := self._model.offered.get(seen, ())) == 1:
+            return allowed[0]
+        return _look_up(self, seen, self._node, "observation")
+
+
+def _acts(owner: Node, fields: dict[str, Node], model: Model, opening: bool) -> _Acts:
     actions = set(model.actions)
-    act = _table(fields["act"], model, lambda node: node.distribution(actions, _ACTION))
+
+    def choice(node: Node) -> Any:
+        return node.distribution(actions, _ACTION) if node.is_object else node.name(actions, _ACTION)
+
+    act = _table(fields["act"], model, choice)
     if "first" in fields:
         if model.observations is None:
             raise fields["first"].error("an MDP shows its start state, so 'act' gives the first action too")
-        act[BLANK] = fields["first"].distribution(actions, _ACTION)
-    elif model.observations is not None and OTHERWISE not in act:
-        raise root.error("give 'first', the action taken before anything is observed")
+        act[BLANK] = choice(fields["first"])
+    elif opening and model.observations is not None and OTHERWISE not in act:
+        raise owner.error("give 'first', the action taken before anything is observed")
     if model.terminal is not None and OTHERWISE not in act:
-        act.setdefault(model.terminal, model.actions[0])
-    return Policy.stationary(lambda seen: _look_up(act, seen, fields["act"], "observation"), name=Path(file).stem)
+        act.setdefault(model.terminal, (model.allowed(model.terminal) or model.actions)[0])
+    return _Acts(act, fields["act"], model)
 
 
 def _table(node: Node, model: Model, read: Callable[[Node], Any]) -> dict[Any, Any]:
@@ -47,8 +82,11 @@ def _table(node: Node, model: Model, read: Callable[[Node], Any]) -> dict[Any, A
         if len(node.value) != len(listed := [name for name in names if name != model.terminal]):
             raise node.error(f"the list needs {len(listed)} entries, and has {len(node.value)}")
         return dict(zip(listed, map(read, node.items()), strict=True))
-    known, what = {*names, OTHERWISE}, "an observation" if model.observations else "a state"
-    return {entry.name(known, f"{what} of this model", key): read(entry) for key, entry in node.members()}
+    known, what = model.percepts, "an observation" if model.observations else "a state"
+    return {
+        key if key == OTHERWISE else entry.name(known, f"{what} of this model", key): read(entry)
+        for key, entry in node.members()
+    }
 
 
 def _look_up(table: dict[Any, Any], key: Any, node: Node, what: str) -> Any:

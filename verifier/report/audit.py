@@ -1,14 +1,27 @@
 """The audit of a model, in the same words for the terminal and for LaTeX, and as JSON."""
 
 from collections.abc import Mapping, Sequence
+from decimal import ROUND_CEILING, ROUND_FLOOR
 from typing import Any, NamedTuple
 
+from verifier.analysis.audit import Audit
 from verifier.analysis.independence import Independence, Witness
-from verifier.analysis.valuation import Audit
+from verifier.analysis.visibility import SIGHTS
 from verifier.core.belief import Weights
 from verifier.core.history import Step
 from verifier.report.numbers import decimal_text, with_decimal
-from verifier.report.valuation import SEEN, Setting, listing, repair_lines, rescaling_json, rescaling_words
+from verifier.report.valuation import (
+    BOUNDS,
+    SEEN,
+    WIDE,
+    Setting,
+    bounds_json,
+    bounds_words,
+    listing,
+    repair_lines,
+    rescaling_json,
+    rescaling_words,
+)
 
 
 def audit_json(setting: Setting, audit: Audit) -> dict[str, Any]:
@@ -19,8 +32,10 @@ def audit_json(setting: Setting, audit: Audit) -> dict[str, Any]:
         "holds_up_to": independence.length,
         "method": independence.method,
         "witness": independence.witness and _witness_json(independence.witness, independence.shortest),
-        "values": {sight: str(value) for sight, value in audit.values.items()},
-        "decimals": {sight: decimal_text(value) for sight, value in audit.values.items()},
+        "values": {sight: str(audit.values[sight]) if sight in audit.values else None for sight in SIGHTS},
+        "decimals": {sight: decimal_text(audit.values.get(sight)) for sight in SIGHTS},
+        "bounds": {sight: bounds_json(audit.bounds.get(sight)) for sight in SIGHTS},
+        "loses_value": True if audit.loss[0] > 0 else False if independence.holds or not audit.loss[1] else None,
         "rescaling": rescaling_json(audit.rescaling),
     }
 
@@ -55,7 +70,7 @@ MOST_NAMES = 500
 
 def _words(setting: Setting, audit: Audit) -> _Words:
     witness, comparison = audit.independence.witness, _comparison(setting, audit)
-    answer, reason = _verdict(audit.independence, audit.values["bit"] < audit.values["reward"])
+    answer, reason = _verdict(audit.independence, audit.loss[0] > 0)
     if witness is None:
         return _Words(answer, reason, [], "", [], [], comparison)
     pairs = enumerate(zip(witness.first, witness.second, strict=True), 1)
@@ -95,9 +110,27 @@ def _verdict(independence: Independence, loses: bool) -> tuple[str, str]:
 
 def _comparison(setting: Setting, audit: Audit) -> str:
     where = "With no horizon" if setting.horizon is None else f"At horizon {setting.horizon}"
-    if loss := audit.values["reward"] - audit.values["bit"]:
-        return f"{where}, one bit in place of the whole reward loses about {decimal_text(loss, 6)}."
-    return f"{where}, one bit loses nothing{'' if audit.independence.holds else '; at a longer one it might'}."
+    least, most = audit.loss
+    notes = "".join(f" {note}" for note in [BOUNDS] * bool(audit.bounds) + [WIDE] * _wide(audit))
+    if audit.independence.holds or not most:
+        doubt = not audit.independence.holds and setting.horizon is not None
+        return f"{where}, one bit loses nothing{'; at a longer one it might' * doubt}.{notes}"
+    if least == most:
+        return f"{where}, one bit in place of the whole reward loses about {decimal_text(most, 6)}.{notes}"
+    low, high = decimal_text(least, 6, ROUND_FLOOR), decimal_text(most, 6, ROUND_CEILING)
+    if least > 0:
+        return f"{where}, one bit in place of the whole reward loses between {low} and {high}.{notes}"
+    return f"{where}, one bit loses at most {high}. The bounds overlap, and a smaller --within may part them.{notes}"
+
+
+def _wide(audit: Audit) -> bool:
+    return not all(bounds.close for bounds in audit.bounds.values())
+
+
+def _rounded_and_exact(audit: Audit, sight: str) -> tuple[str | None, str]:
+    if bounds := audit.bounds.get(sight):
+        return bounds_words(bounds), f"between {bounds.lower} and {bounds.upper}"
+    return decimal_text(audit.values[sight]), str(audit.values[sight])
 
 
 def audit_lines(setting: Setting, audit: Audit) -> list[str]:
@@ -111,7 +144,9 @@ def audit_lines(setting: Setting, audit: Audit) -> list[str]:
         lines += [f"  after {name}: {chance}" for name, chance in zip("AB", words.chances, strict=True)]
         lines += [STATES, *(f"  after {name}: {belief}" for name, belief in zip("AB", words.beliefs, strict=True))]
     lines += ["", f"Optimal value ({setting.words()}) when the agent sees"]
-    lines += [f"  {SEEN[sight] + ':':24}{with_decimal(value)}" for sight, value in audit.values.items()]
+    for sight in SIGHTS:
+        worth = bounds_words(audit.bounds[sight]) if sight in audit.bounds else with_decimal(audit.values[sight])
+        lines.append(f"  {SEEN[sight] + ':':24}{worth}")
     return [*lines, words.comparison, rescaling_words(audit.rescaling), *repair_lines(setting.repairs)]
 
 
@@ -130,7 +165,7 @@ def audit_tex(setting: Setting, audit: Audit, names: Mapping[str, Sequence[Any]]
         columns=COLUMNS,
         states=STATES,
         names=[(kind, len(listed), _names(listed)) for kind, listed in names.items()],
-        values=[(SEEN[sight], decimal_text(value), str(value)) for sight, value in audit.values.items()],
+        values=[(SEEN[sight], *_rounded_and_exact(audit, sight)) for sight in SIGHTS],
         rescaling=rescaling_words(audit.rescaling),
         repairs=repair_lines(setting.repairs),
     )

@@ -31,11 +31,11 @@ def _maxima(node: Symbolic, parts: list[Scalar]) -> dict[int, int]:
     return {serial: size for part in inner for serial, size in part.items()}
 
 
-def decimal_text(x: Scalar, digits: int = DIGITS) -> str | None:
+def decimal_text(x: Scalar, digits: int = DIGITS, rounding: str = decimal.ROUND_HALF_EVEN) -> str | None:
     """`x` rounded to so many significant digits, or None if it is symbolic."""
     if not is_number(x):
         return None
-    context = decimal.Context(prec=digits, Emax=decimal.MAX_EMAX, Emin=decimal.MIN_EMIN)
+    context = decimal.Context(prec=digits, rounding=rounding, Emax=decimal.MAX_EMAX, Emin=decimal.MIN_EMIN)
     rounded = context.divide(decimal.Decimal(str(x.numerator)), decimal.Decimal(str(x.denominator))).normalize(context)
     return format(rounded, "f" if -7 < rounded.adjusted() < digits else "e")
 

@@ -1,8 +1,10 @@
 """A model's value, as JSON and for the terminal."""
 
 from collections.abc import Mapping, Sequence
+from decimal import ROUND_CEILING, ROUND_FLOOR
 from typing import Any, NamedTuple
 
+from verifier.analysis.bounds import Bounds
 from verifier.analysis.valuation import Actions, Valuation
 from verifier.analysis.visibility import Rescaling
 from verifier.report.numbers import decimal_text, exact_text, with_decimal
@@ -10,6 +12,11 @@ from verifier.scalars.symbolic import Scalar, is_number
 
 SEEN = {"nothing": "nothing of its rewards", "bit": "one bit of each reward", "reward": "each reward in full"}
 MOST_LISTED = 8
+BOUNDS = (
+    "These are bounds, since the exact optimum is out of reach. Both are checked exactly: a policy earns at least the"
+    " lower one, and none earns more than the upper one."
+)
+WIDE = "The search stopped before the bounds were as close as --within asks; --max-work raises its limit."
 
 
 class Setting(NamedTuple):
@@ -82,8 +89,8 @@ def binarised_lines(path: str, rescaling: Rescaling, repairs: Sequence[str]) -> 
     ]
 
 
-def value_json(setting: Setting, result: Valuation, policy: str, sight: str, original: Scalar) -> dict[str, Any]:
-    """`original` is the value in the units from before binarising, or None."""
+def value_json(setting: Setting, result: Valuation, policy: str, sight: str, original: Valuation) -> dict[str, Any]:
+    """`original` is the value in the units from before binarising, if the model was binarised."""
     ranges = [
         {"from": _end(low), "to": _end(high), "value": exact_text(value), "optimal_actions": _actions_json(actions)}
         for low, high, value, actions in result.ranges
@@ -91,12 +98,25 @@ def value_json(setting: Setting, result: Valuation, policy: str, sight: str, ori
     return setting.json() | {
         "policy": policy,
         "sees": sight,
-        "value": exact_text(result.value),
+        "value": None if result.bounds else exact_text(result.value),
         "decimal": decimal_text(result.value),
+        "bounds": bounds_json(result.bounds),
+        "within": result.bounds and result.bounds.close,
         "optimal_actions": None if result.actions is None else _actions_json(result.actions),
         "ranges": ranges,
-        "original_value": None if original is None else exact_text(original),
+        "original_value": None if original.value is None else exact_text(original.value),
+        "original_bounds": bounds_json(original.bounds),
     }
+
+
+def bounds_json(bounds: Bounds | None) -> list[str] | None:
+    """The lower and the upper one."""
+    return None if bounds is None else [str(bounds.lower), str(bounds.upper)]
+
+
+def bounds_words(bounds: Bounds) -> str:
+    """As decimals, which the search makes them; or else rounded away from each other."""
+    return f"between {decimal_text(bounds.lower, 30, ROUND_FLOOR)} and {decimal_text(bounds.upper, 30, ROUND_CEILING)}"
 
 
 def _actions_json(actions: Actions) -> list[dict[str, Any]]:
@@ -107,16 +127,19 @@ def _end(root: Any) -> str:
     return str(root.near(0)) if root.rational else f"about {decimal_text(root.near(30), 12)}"
 
 
-def value_lines(setting: Setting, result: Valuation, policy: str, sight: str, original: Scalar) -> list[str]:
+def value_lines(setting: Setting, result: Valuation, policy: str, sight: str, original: Valuation) -> list[str]:
     """The same as `value_json`, in words."""
     whose = "Optimal value" if policy == "optimal" else f"Value of the policy {policy}"
     seen = "each state, and " * setting.shows_states + SEEN[sight]
     lines = [f"{setting.source}: {setting.words()}; the agent sees {seen}."]
-    lines.append(f"{whose}: {exact_text(result.value)}")
+    lines.append(f"{whose}: {bounds_words(result.bounds) if result.bounds else exact_text(result.value)}")
+    if result.bounds:
+        lines += [BOUNDS, *[WIDE] * (not result.bounds.close)]
     if is_number(result.value):
         lines.append(f"As a decimal: {decimal_text(result.value)}")
-    if original is not None:
-        lines.append(f"In the units from before binarising: {with_decimal(original)}")
+    if original.bounds or original.value is not None:
+        before = bounds_words(original.bounds) if original.bounds else with_decimal(original.value)
+        lines.append(f"In the units from before binarising: {before}")
     if result.actions is not None:
         lines += _action_lines(result.actions, "")
     for low, high, value, actions in result.ranges:
@@ -129,6 +152,7 @@ def _action_lines(actions: Actions, indent: str) -> list[str]:
     starts: dict[tuple[Any, ...], list[Any]] = {}
     for seen, best in actions.items():
         starts.setdefault(best, []).append(seen)
+    starts.pop((), None)  # where there is no action
     lines = []
     for best, states in list(starts.items())[:MOST_LISTED]:
         where = "" if len(starts) == 1 else f" from state{'s' * (len(states) > 1)} {listing(states)}"

@@ -24,10 +24,17 @@ Terms = tuple[Scalar, Scalar]
 Window = tuple[int, int]
 Run = Callable[[Callable[[int], None]], list[Scalar]]
 """It is given a function to tell the number of steps done."""
+Select = Callable[[int, int, Any, Any], Any]
+"""In place of the maximum. It gets the time, the first state, the rows' values, and where each state's rows start."""
 
 
 def backward_induction(
-    options: Options, roots: int, terms: Sequence[Terms], sizes: Sequence[Integer], expand: bool
+    options: Options,
+    roots: int,
+    terms: Sequence[Terms],
+    sizes: Sequence[Integer],
+    expand: bool,
+    select: Select | None = None,
 ) -> Run | None:
     """The run that gives V₀ at the first `roots` states, or TooLarge now if that would take too long.
 
@@ -49,6 +56,7 @@ def backward_induction(
             for rows, size in zip(options, sizes, strict=True)
         ]
     table = _Table(options, roots, len(terms), lambda x: x)
+    table.select = select
     reward_unit, weight_unit, growth = table.clear()
     growth += max(terms[0][1].denominator.bit_length(), terms[0][1].numerator.bit_length()) - 1
     table.afford(growth, factor_bits=max(sizes).bit_length())
@@ -159,6 +167,7 @@ class _Table:
             self._windows.append(following[window])
         self.values = np.zeros(self._windows[-1][1] - self._windows[-1][0], object)
         self._window: Window | None = None
+        self.select: Select | None = None
 
     def clear(self) -> tuple[Scalar, Scalar, int]:
         """Clear denominators, and give the units of rewards and of weights, and the bits that a step adds."""
@@ -195,5 +204,7 @@ class _Table:
             self._factors[self._moves] *= _objects([later])
         products = self._factors * np.concatenate((self.values, _objects([now])))[self._sources]
         self.values = np.add.reduceat(products[self._term_of], self._rows)
-        if len(self._rows) > len(self._states):
+        if self.select:
+            self.values = self.select(time, window[0], self.values, self._states)
+        elif len(self._rows) > len(self._states):
             self.values = np.maximum.reduceat(self.values, self._states)

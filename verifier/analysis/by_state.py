@@ -1,0 +1,53 @@
+"""V and Q in each state of a model, with the whole horizon still to come."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from verifier.core.discount import geometric
+from verifier.core.environment import Environment
+from verifier.core.history import ANY
+from verifier.core.policy import Policy
+from verifier.core.stationary import is_undiscounted, stationary_values
+from verifier.core.unfolding import Unfolding
+from verifier.core.value import choice_values, situation_values, total_reward
+from verifier.errors import Endless
+from verifier.scalars.symbolic import ONE, ZERO, Scalar
+
+Worth = Scalar
+"""A scalar, or the `Endless` error of a total that has no limit."""
+
+
+class StateValue(NamedTuple):
+    """`q` has the actions that the state allows."""
+
+    state: Any
+    v: Worth
+    q: dict[Any, Worth]
+
+
+def by_state(
+    environment: Environment, policy: Policy | None, rate: Scalar, horizon: int | None, openings: Mapping[Any, Any]
+) -> list[StateValue]:
+    """For each state of `openings`, if the run starts there and the agent first sees what that says."""
+    unfolding, discount = Unfolding.of(environment, policy), geometric(rate)
+    roots = {state: unfolding.starting_in(state, opening) for state, opening in openings.items()}
+    choices = [(root, action) for state, root in roots.items() for action in environment.allowed(state)]
+    if horizon == 0:
+        v, q = [ZERO] * len(roots), [ZERO] * len(choices)
+    elif horizon is None and is_undiscounted(rate):
+        later = [child for choice in choices for child in unfolding.outcome(unfolding.choice(*choice))[1]]
+        stationary_values(unfolding, [*roots.values(), *later], discount)  # one solve serves them all
+        v = [_limit(total_reward, unfolding, [(root, ONE)], discount, ANY) for root in roots.values()]
+        q = [_limit(total_reward, unfolding, [(root, ONE)], discount, action) for root, action in choices]
+    else:
+        q = choice_values(unfolding, [unfolding.choice(*choice) for choice in choices], discount, horizon, 0)
+        v = situation_values(unfolding, list(roots.values()), discount, horizon, 0, 0)
+    rest = iter(q)
+    return [StateValue(s, x, {a: next(rest) for a in environment.allowed(s)}) for s, x in zip(roots, v, strict=True)]
+
+
+def _limit(total: Callable[..., Scalar], *arguments: object) -> Worth:
+    try:
+        return total(*arguments)
+    except Endless as error:
+        return error
