@@ -14,6 +14,7 @@ from typing import NamedTuple
 from verifier.prove.unbounded.algebra import UNIT, Atom, Poly, Tree, without
 from verifier.prove.unbounded.context import Context, Proof, Tactic
 from verifier.prove.unbounded.formulas import COMPARISONS, for_all, put
+from verifier.prove.unbounded.points import AtPoints
 
 EMPTY = ("make", "empty")
 PROBE = "#outcome"
@@ -41,7 +42,7 @@ class Pattern(NamedTuple):
     weights: tuple[Atom, ...]
 
 
-class _Changed(Exception):
+class Changed(Exception):
     """The invariant was too strong, and has been weakened."""
 
 
@@ -94,10 +95,10 @@ def probe(context: Context, *outcome: Poly, label: str = PROBE) -> Poly:
     return context.table.get("app", label, outcome).poly
 
 
-def _skeleton(poly: Poly) -> Hashable:
+def skeleton(poly: Poly) -> Hashable:
     """The constructors of a state, short of the histories in it."""
     made = poly.made or (atom if (atom := poly.atom) and atom.label == PROBE else None)
-    return None if made is None or made.label in ("then", "empty") else (made.label, *map(_skeleton, made.args))
+    return None if made is None or made.label in ("then", "empty") else (made.label, *map(skeleton, made.args))
 
 
 def steps_from(
@@ -170,7 +171,7 @@ class Invariant:
         self._patterns: dict[Hashable, Pattern] = {}
         self._false: set[tuple[Hashable, Poly]] = set()
         self._pool: dict[tuple[int, Tree], Atom] = {}
-        self._known = set(context.forms.values)
+        self._known = {*context.forms.values, *context.problem.theory.arities}
 
     def lemma(self, context: Context) -> str | None:
         """The name of the fact that the tracks have one of the patterns after every history."""
@@ -182,7 +183,7 @@ class Invariant:
                     lambda inner, _: steps_from(inner, self._history, formula, self._prove),  # noqa: B023
                     "invariant",
                 )
-            except _Changed:
+            except Changed:
                 continue
         return None
 
@@ -231,8 +232,8 @@ class Invariant:
                 row = part[2][1][2]
                 stuck = context.forms.clause(row[1], [context.forms.term(x, {}) for x in row[2:]]) is None
             else:
-                stuck = part[0] == "==" and (x := context.forms.term(part[1], {}).atom) is not None and x.op != "make"
-                stuck = stuck and x not in context.forms.term(part[2], {}).deep()
+                x = context.forms.term(part[1], {}).atom if part[0] == "==" else None
+                stuck = x is not None and x.op != "make" and x not in context.forms.term(part[2], {}).deep()
             if stuck:
                 context.rewrite(f"{fact}.{i}")
         return rest(context)
@@ -257,11 +258,11 @@ class Invariant:
         if blocked:
             return proof
         values = [self._entries(poly) if track.width else poly for poly, track in zip(polys, self.tracks, strict=True)]
-        key = tuple(_skeleton(x) if isinstance(x, Poly) else tuple(_skeleton(y) for y, _ in x) for x in values)
+        key = tuple(skeleton(x) if isinstance(x, Poly) else tuple(skeleton(y) for y, _ in x) for x in values)
         pattern, found = self._generalised(self._patterns.get(key), values)
         if self._patterns.get(key) != pattern:
             self._patterns[key], self._false = pattern, set()
-            raise _Changed
+            raise Changed
         named, quote = self._named(pattern), self._table.quote
         if len(self._patterns) > 1:
             context.steps.append({"rule": "choose", "place": list(self._patterns).index(key)})
@@ -271,21 +272,21 @@ class Invariant:
         for at, track in enumerate(self.tracks):
             opened = [{"rule": "fix", "names": [context.problem.name("f")]}] if track.width else []
             proofs += [] if at in named.values() else [[*opened, {"rule": "sum", "terms": []}]]
-        for gap in self._facts(key):
-            if (shown := self._aside(context.fork(), context.formula(">=", forms.substitute(gap, found)))) is None:
-                self._false.add((key, gap))
-                raise _Changed
-            proofs.append(shown)
-        return context.finish("both", proofs=proofs)
+        goals = {gap: context.formula(">=", forms.substitute(gap, found)) for gap in self._facts(key)}
+        shown = {gap: self._aside(context.fork(), goal) for gap, goal in goals.items()}
+        if None in shown.values():
+            self._false.update((key, gap) for gap, proof in shown.items() if proof is None)
+            raise Changed
+        return context.finish("both", proofs=[*proofs, *shown.values()])
 
     def _entries(self, mean: Poly) -> list[tuple[Poly, Poly]]:
         """The outcomes of a row, each with its weight."""
         outcomes = [atom for atom in mean.deep() if atom.label == PROBE]
-        skeletons = {repr(_skeleton(atom.poly)): atom for atom in outcomes}
+        skeletons = {repr(skeleton(atom.poly)): atom for atom in outcomes}
         if len(skeletons) < len(outcomes) or not set(outcomes) <= set(mean.atoms):
             self.tracks, self.spread = [track for track in self.tracks if not track.width], True
             self._patterns.clear()
-            raise _Changed
+            raise Changed
         return [(atom.poly, mean.cofactor(atom)) for _, atom in sorted(skeletons.items())]
 
     def _generalised(
@@ -311,7 +312,7 @@ class Invariant:
             return variables[key].poly
 
         def state(was: Poly, now: Poly) -> Poly:
-            if _skeleton(now) is not None:
+            if skeleton(now) is not None:
                 first, second = was.atom, now.atom
                 assert first is not None and second is not None
                 return self._table.get(second.op, second.label, map(state, first.args, second.args)).poly
@@ -360,7 +361,7 @@ def through(context: Context, goal: Tree, aside: Tactic, rest: Rest) -> Proof | 
         ]
         if len(tracks := tracks_of(context, history, polys)) > 2:
             context.notes["followed", history.label] = None
-            invariant = Invariant(context, history, tracks, aside, ordered=_has_inequality(goal))
+            invariant = Invariant(context, history, tracks, AtPoints(aside), ordered=_has_inequality(goal))
             if lemma := invariant.lemma(context):
                 fact = context.apply(lemma, [("app", history.label)])
                 assert fact is not None

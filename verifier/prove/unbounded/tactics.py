@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from verifier.prove.unbounded import cases, endless, maxima, quotients
+from verifier.prove.unbounded import beliefs, cases, endless, maxima, quotients
 from verifier.prove.unbounded.algebra import ZERO, Poly, Tree
 from verifier.prove.unbounded.columns import Columns, Effort
 from verifier.prove.unbounded.context import Context, Proof, term
@@ -78,6 +78,8 @@ class Prover:
                 if possible:
                     return proof
             quotients.clear_facts(context, self.aside)
+        if self.lemmas and (proof := beliefs.couple(context, op, gap, Prover(BRIEF, 0, 1, 0))):
+            return proof
         if op != "==" and (atom := maxima.in_the_way(gap)):
             return maxima.attain(context, op, gap, atom, self)
         return self._search(context, goal, op, gap)
