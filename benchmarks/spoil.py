@@ -58,13 +58,16 @@ def _asks(node: ast.AST) -> str:
 
 
 def _statement(body: ast.FunctionDef) -> Iterator[ast.AST]:
-    """The nodes of what a body states. The steps of its proof, and what sizes a loop or a choice, are left out."""
+    """The nodes of what a body states. The steps of its proof, and what sizes a loop or a choice, are left out.
+
+    So are the insides of a hypothesis, which is dropped whole, and of a table, whose rows would no longer sum to 1.
+    """
     waiting: list[ast.AST] = list(body.body)
     for node in waiting:
         is_range = isinstance(node, ast.Call) and ast.unparse(node.func) == "range"
         if _asks(node) not in ("have", "use", "cite", "choice") and not is_range:
             yield node
-            if _asks(node) == "assume":  # a hypothesis is dropped whole: a change within it might only strengthen it
+            if _asks(node) == "assume" or isinstance(node, ast.Dict | ast.DictComp):
                 continue
             for field, part in ast.iter_fields(node):
                 if field not in ("test", "ifs", "slice", "annotation", "returns"):
@@ -110,7 +113,7 @@ def _conclusions(said: ast.AST) -> Iterator[Change]:
         case ast.Call(func=ast.Attribute(attr="implies"), args=[conclusion]):
             yield Change("a hypothesis dropped", said, conclusion)
             yield from _conclusions(conclusion)
-        case ast.BinOp(op=ast.BitAnd(), left=left, right=right):
+        case ast.BinOp(op=ast.BitAnd(), left=left, right=right) | ast.IfExp(body=left, orelse=right):
             yield from (*_conclusions(left), *_conclusions(right))
         case ast.Call(args=[*_, ast.Lambda(body=inner) | ast.GeneratorExp(elt=inner)]):
             yield from _conclusions(inner)

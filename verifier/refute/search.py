@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 MAX_SAMPLES = 3_000
 MAX_SHRINKS = 400
 QUICK, DOUBTING, EXPECTING, THOROUGH = 25_000, 600_000, 2_000_000, 6_000_000
-"""The work of a hunt: before any prover; before the slow ones; where a counterexample is expected; and once all fail."""
+"""The work of a hunt: before any prover; before the slow ones; if a counterexample is expected; and once all fail."""
 FIRST_ROUND, NEW_CASES = 10_000, 6
 """In each round a case gets twice the work of the round before, and new cases get so many times that between them."""
 IN_ONE_CASE, IN_ALL_CASES = 100_000, 2_000_000
