@@ -111,7 +111,7 @@ def _unless_empty(translator: Translator, environment: Environment, history: Pas
 
 
 def _starts_whole(translator: Translator, environment: Environment) -> bool:
-    """Whether the start weights are numbers that sum to 1, or x and 1 − x, or all the entries of one drawn distribution."""
+    """Whether the start weights are numbers that sum to 1, or x and 1 − x, or one whole drawn distribution."""
     weights = [real_term(start.weight) for start in environment.start]
     if all(isinstance(weight, str) for weight in weights):
         return bool(sum(start.weight for start in environment.start) == 1)

@@ -331,7 +331,7 @@ def _total_variation(translator: Translator, node: Node) -> Tree:
         return "/", logic.add(*both), "2"
     if (letter_term(p.m), history_term(p.h), p.h.opening) != (letter_term(q.m), history_term(q.h), q.h.opening):
         raise OutOfReach("the two sides of a total variation have different horizons or beginnings")
-    run, (x, y) = _Recursion(translator, outcomes[0][0], p.h, p.m), map(translator.builder.variable, "pq")  # type: ignore[arg-type]
+    run, (x, y) = _Recursion(translator, outcomes[0][0], p.h, p.m), map(translator.builder.variable, "pq")
     weights = run.weights(p.mu, p.pi), run.weights(q.mu, q.pi)
 
     def excess(mine: list[Tree], theirs: list[Tree]) -> Tree:
