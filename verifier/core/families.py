@@ -30,7 +30,8 @@ def automaton(
     predict, after = freeze_together(predict, after, holding=(actions, start))
 
     def step(state: Any, action: Any) -> Iterable[Sequence[Any]]:
-        row = predict(state, action)
+        row: Any = predict(state, action)
+        row = row._branches() if hasattr(type(row), "_branches") else row  # it stands for a row of any length
         for observation, reward, chance in ((*k, p) for k, p in row.items()) if isinstance(row, Mapping) else row:
             paid = exact(reward)
             yield observation, paid, chance, after(state, action, observation, paid)

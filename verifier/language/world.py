@@ -392,6 +392,11 @@ class World:
         """The rewards of this case."""
         return self._named("rewards")
 
+    @property
+    def percepts(self) -> tuple[tuple[Any, Any], ...]:
+        """The (observation, reward) pairs of this case. A kernel over them can be what an automaton predicts."""
+        return tuple(product(self.observations, self.rewards))
+
     def assume(self, assumption: Formula, name: str = "") -> None:
         """Claim nothing where `assumption` fails. Assume it before using what it makes well defined."""
         if self._record.asserted:

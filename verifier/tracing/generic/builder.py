@@ -135,11 +135,17 @@ class Builder:
         self.conditions.append({"formula": closed, "kind": "condition", "says": says})
 
     def flush(self) -> None:
-        """Require the side conditions that are on the tape."""
+        """Require the side conditions that are on the tape, except that a drawn probability lies from 0 to 1."""
         recorded = current_tape()
         met, recorded.conditions = recorded.conditions, []
         for condition in met:
-            self.require((condition.relation, real_term(condition.quantity), "0"), CONDITIONS[condition.relation])
+            quantity = real_term(condition.quantity)
+            chance = quantity[2] if quantity[:2] == ("-", "1") else quantity
+            if not (condition.relation == ">=" and chance[0] == "app" and self._is_row(chance[1])):
+                self.require((condition.relation, quantity, "0"), CONDITIONS[condition.relation])
+
+    def _is_row(self, name: str) -> bool:
+        return self.draws.get(name, {}).get("is") == "row"
 
     def explore(self, code: Callable[[], T], known: Mapping[Tree, bool] = {}) -> list[Way[T]]:
         """Every way through `code`. The side conditions of each are required where it is taken."""

@@ -16,7 +16,7 @@ from verifier.core.history import Step
 from verifier.core.letters import label
 from verifier.core.policy import Policy
 from verifier.tracing.generic import forks, logic, shapes, stand_ins
-from verifier.tracing.generic.builder import AbstractSet, Clause, Entry, current_tape
+from verifier.tracing.generic.builder import Clause, Entry, current_tape
 from verifier.tracing.generic.forks import Way
 from verifier.tracing.generic.histories import domain_of
 from verifier.tracing.generic.logic import OutOfReach, Tree
@@ -308,19 +308,13 @@ class PolicyRules(Rules):
         def act(memory: object) -> list[Outcome]:
             choices: Sequence[tuple[Any, Any]] = self.policy.act(memory)
             if len(choices) == 1 and isinstance(row := choices[0][0], Row) and not row.semimeasure:
-                choices = self._spread(row)
+                choices = [(a, chance) for (a,), chance in self.store.entries(row.term, [row.outcomes])]
             taken.extend(action for action, _ in choices)
             return [Outcome(real_term(chance), (letter_term(action),)) for action, chance in choices]
 
         patterns, ways = self._run(act, mode, ())
         self._add("act", patterns, self._row(ways))
         return taken
-
-    def _spread(self, row: Row) -> list[tuple[object, object]]:
-        outcomes: AbstractSet = row.outcomes
-        action = outcomes.element(self.builder.variable("a", outcomes.elements))
-        self.store.summed.add(action.term[1])
-        return [(action, stand_ins.Real((*row.term, action.term)))]
 
     def publish(self) -> None:
         """Give the builder this machine."""

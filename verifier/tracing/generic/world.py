@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Hashable, Iterable
 from collections.abc import Sequence as Listing
+from operator import contains
 from typing import Any
 
 from verifier.core.history import opening_of
@@ -96,7 +97,10 @@ class StandIns(Store):
     ) -> list[tuple[tuple[Any, ...], Scalar]]:
         listed = [x if isinstance(x, AbstractSet) else tuple(x) for x in alphabets]
         stem = name if context or isinstance(self.domains.get(name), domains.Policies) else f"{name}.initial"
-        row = self.chances(stem, context, listed, semimeasure=semimeasure, deterministic=vertex)
+        return self.entries(self.chances(stem, context, listed, semimeasure=semimeasure, deterministic=vertex), listed)
+
+    def entries(self, row: Tree, listed: Listing[Alphabet]) -> list[tuple[tuple[Any, ...], Scalar]]:
+        """The outcomes of a drawn `row`, with their probabilities. One variable stands for all of an abstract set."""
         if row not in self._rows:
             outcomes = letters(self.builder, listed, (domain_of(x).term[1][0][0].lower() for x in listed))
             self._rows[row] = [(xs, Real((*row, *map(letter_term, xs)), UNIT)) for xs in outcomes]
@@ -123,6 +127,35 @@ class Row(Opaque):
         _ = outcome in self.outcomes  # it refuses unless the answer is yes
         probability = term(Real((*self.term, letter_term(outcome)), UNIT))
         return defined(self._recipe.name, (outcome, *self._recipe.args), probability)
+
+
+class Percepts(Opaque):
+    """The pairs of an observation and a reward, from two sets of any size."""
+
+    _noun = "the set of percepts"
+
+    def __init__(self, observations: AbstractSet, rewards: AbstractSet) -> None:
+        self.sets, self.domain, self.recipe = (observations, rewards), observations.elements, Recipe("percepts")
+        self.term = "make", "percepts"
+
+
+class PerceptRow(Opaque):
+    """A drawn distribution over `Percepts`. `term` is still to be given an observation and a reward."""
+
+    _noun = "a distribution over the percepts"
+
+    def __init__(self, store: StandIns, term: Tree, percepts: Percepts, recipe: Recipe) -> None:
+        self._store, self._sets, self._recipe = store, percepts.sets, recipe
+        self.term, self.domain = term, percepts.domain
+
+    def __getitem__(self, percept: object) -> Term:  # type: ignore[override]
+        if type(percept) is not tuple or len(percept) != 2 or not all(map(contains, self._sets, percept)):
+            self._refuse("asked for something that may be no percept")
+        probability = term(Real((*self.term, *map(letter_term, percept)), UNIT))
+        return defined(self._recipe.name, (percept, *self._recipe.args), probability)
+
+    def _branches(self) -> list[tuple[object, ...]]:
+        return [(*percept, chance) for percept, chance in self._store.entries(self.term, self._sets)]
 
 
 class _AnySize(Draws):
@@ -192,22 +225,30 @@ class GenericWorld(World):
         return rising and sum(x * k for x, k in least) + count.constant > 0
 
     def kernel(self, name: str, outcomes: Any, *, semimeasure: bool = False, positive: bool = False) -> Any:
-        if not isinstance(outcomes, AbstractSet):
+        if not isinstance(outcomes, AbstractSet | Percepts):
             return super().kernel(name, outcomes, semimeasure=semimeasure, positive=positive)
         noun = f"{'positive ' * positive}{'semimeasure' if semimeasure else 'distribution'}"
-        self._describe(name, f"function that gives a {noun} on the {outcomes.kind}", outcomes)
+        self._describe(name, f"function that gives a {noun} on the {getattr(outcomes.recipe, 'name', '')}", outcomes)
         self._record.general = True
 
-        def row(*context: object) -> Row:
-            chances = self._store.chances(name, context, [outcomes], semimeasure=semimeasure, positive=positive)
+        def row(*context: object) -> Row | PerceptRow:
+            over = outcomes.sets if isinstance(outcomes, Percepts) else (outcomes,)
+            chances = self._store.chances(name, context, over, semimeasure=semimeasure, positive=positive)
+            if isinstance(outcomes, Percepts):
+                return PerceptRow(self._store, chances, outcomes, Recipe(name, context))
             return Row(chances, outcomes, semimeasure, Recipe(name, context))
 
         return row
 
     def distribution(self, name: str, outcomes: Any, *, semimeasure: bool = False, positive: bool = False) -> Any:
-        if isinstance(outcomes, AbstractSet):
+        if isinstance(outcomes, AbstractSet | Percepts):
             return self.kernel(name, outcomes, semimeasure=semimeasure, positive=positive)()
         return super().distribution(name, outcomes, semimeasure=semimeasure, positive=positive)
+
+    @property
+    def percepts(self) -> Any:
+        sets: Any = self.observations, self.rewards
+        return Percepts(*sets) if all(isinstance(x, AbstractSet) for x in sets) else super().percepts
 
     def map(self, name: str, options: Iterable[Any]) -> Callable[..., Any]:
         listed = self._describe_map(name, options)
