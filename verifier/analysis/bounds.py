@@ -179,8 +179,8 @@ def _search(
         below, above = tail * model.low, tail * model.high
 
     def bounds(lower: Scalar, upper: Scalar, least: Scalar, most: Scalar) -> tuple[Scalar, Scalar]:
-        fixed = (mass + parts) * base
-        return fixed + below + unit * (lower + parts * least), fixed + above + unit * (upper + parts * most)
+        fixed, scale = (mass + parts) * base, unit if width else ZERO
+        return fixed + below + scale * (lower + parts * least), fixed + above + scale * (upper + parts * most)
 
     def settled() -> tuple[Bounds, Callable[[], Controller]]:
         found = search.check(float(max(spare, allowed / 200) / unit), float(allowed / unit) / 200)

@@ -50,7 +50,7 @@ def optimum(environment: Environment, rate: Scalar, horizon: int | None, gap: Ga
             return found
     environment.derived.clear()
     bounds, controller = find_bounds(environment, rate, horizon, gap, max_work)
-    return Valuation(None, bounds=bounds), controller
+    return Valuation(bounds.lower) if bounds.lower == bounds.upper else Valuation(None, bounds=bounds), controller
 
 
 def _finite(environment: Environment, rate: Scalar, horizon: int) -> Optimum | None:

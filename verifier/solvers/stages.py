@@ -35,8 +35,8 @@ def best_stages(
         stages.append((1, chosen.tolist()) if len(stale) or not stages else (1 + stages[-1][0], stages.pop()[1]))
         return best
 
-    _run(options, roots, rate, horizon, sizes, select, report)
-    return stages[::-1] or [(1, chosen.tolist())]
+    _run(options, roots, rate, max(1, horizon), sizes, select, report)
+    return stages[::-1]
 
 
 def staged_values(
