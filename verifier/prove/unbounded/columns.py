@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from verifier.prove.unbounded.algebra import UNIT, Atom, Monomial, Poly, of, without
 from verifier.prove.unbounded.context import Context, Fact, Proof, Tactic
-from verifier.prove.unbounded.instances import Instances, Level, Sign
+from verifier.prove.unbounded.instances import SWAP_COST, Instances, Level, Sign
 from verifier.prove.unbounded.weighing import Column, Need, Rate, Scales, at
 
 WEIGHT_COST = 2
@@ -25,10 +25,14 @@ BREADTH = 4
 
 
 class Effort(NamedTuple):
-    """The most `monomials` to cancel, and the greatest `cost` of the chain of facts that leads to one."""
+    """The most `monomials` to cancel, and the greatest `cost` of the chain of facts that leads to one.
+
+    With `swaps`, sums may change places.
+    """
 
     monomials: int
     cost: int
+    swaps: bool = False
 
 
 def _height(atoms: Iterable[Atom]) -> int:
@@ -47,7 +51,7 @@ class Columns:
         self._waiting: dict[Need, None] = {}
         self._costs: dict[Need, int] = {}
         self._seen: set[Hashable] = set()
-        self._most = 0
+        self._most, self._swaps = 0, False
         self._need(at(gap, self._rate), 1, 0)
         if op != "==":
             self._add(Column(UNIT, ">", (), (), (), 0), 0)
@@ -88,7 +92,8 @@ class Columns:
         if sign > 0 and self._op != "==" and (why := instances.sign(monomial)):
             self._add(Column(of(monomial), ">" if why.strict else ">=", why.over, (), why.uses, 0), 0)
         for level in instances.levels(monomial):
-            for fact, args in instances.about(level.monomial, self._op == "=="):
+            swaps = instances.swaps(level.monomial) if self._swaps and cost + SWAP_COST <= self._most else ()
+            for fact, args in [*instances.about(level.monomial, self._op == "=="), *swaps]:
                 if cost + fact.cost > self._most:
                     continue
                 gap = fact.instance(args)
@@ -148,7 +153,7 @@ class Columns:
 
         The linear program is told that any monomial can be had at a price, and those that it buys are looked for.
         """
-        self._most, done = effort.cost, 0
+        self._most, self._swaps, done = effort.cost, effort.swaps, 0
         needs, proof = list(self._waiting), None
         while done < effort.monomials:
             for need in dict.fromkeys([*needs, *heapq.nsmallest(BREADTH, self._waiting, key=self._costs.__getitem__)]):

@@ -12,7 +12,7 @@ from verifier.prove.unbounded.formulas import put
 
 Use = tuple[str, tuple[Poly, ...]]
 """The name of a fact, and its arguments."""
-MAX_BOUND_TERMS = 3
+MAX_BOUND_TERMS, SWAP_COST = 3, 3
 
 
 class Sign(NamedTuple):
@@ -70,6 +70,22 @@ class Instances:
             signs = ((fact.instance(args), Sign((), ((fact.name, args),), fact.op == ">")) for fact, args in found)
             self._bounds[atom] = [(gap, sign) for gap, sign in signs if (atom,) in gap]
         return self._bounds[atom]
+
+    def swaps(self, monomial: Monomial) -> Iterator[tuple[Fact, tuple[Poly, ...]]]:
+        """The equations that let a sum in `monomial` change places with one just inside it."""
+        context, table = self.context, self.context.table
+        for outer in dict.fromkeys(atom for atom in monomial if atom.op == "sum"):
+            (summand,) = table.opened(outer, x := table.variable(outer.bound[0].domain, outer.free))
+            for inner in dict.fromkeys(atom for atom in summand if atom.op == "sum"):
+                variables = sorted(outer.free)
+                if (key := ("instance", outer, inner)) not in context.notes:
+                    y = table.variable(inner.bound[0].domain, [x, *variables])
+                    body = table.quote(of(without(summand, (inner,)) or ()) * table.opened(inner, y))
+                    one, other = (("sum", table.binders([a]), ("sum", table.binders([b]), body)) for a, b in ((x, y), (y, x)))
+                    over = table.binders(variables)
+                    name = context.step("swap", "swap", for_all(over, ("==", one, other)), SWAP_COST, term=one, over=over)
+                    context.notes[key] = context.facts.pop(name)
+                yield context.notes[key], tuple(x.poly for x in variables)
 
     def use(self, fact: Fact, args: tuple[Poly, ...]) -> Use | None:
         """How a sum cites an instance. One with a premise becomes a lemma first, if the premise can be shown."""
