@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import chain
 from typing import Any
 
@@ -170,9 +170,10 @@ ZERO, UNIT = constant(0), constant(1)
 
 
 class Table:
-    """Makes each atom once, and writes polynomials back as terms."""
+    """Makes each atom once, and writes polynomials back as terms. `spend` hears of the work."""
 
-    def __init__(self) -> None:
+    def __init__(self, spend: Callable[[int], None]) -> None:
+        self.spend = spend
         self._atoms: dict[Any, Atom] = {}
         self._closed: dict[Any, Atom] = {}
         self._terms: dict[Atom, Tree] = {}
@@ -189,6 +190,7 @@ class Table:
             atom = self._atoms[key] = Atom((len(self._atoms) + 1) * (-1 if op in TESTS else 1))
             atom.op, atom.label, atom.args, atom.bound, atom.domain = op, label, args, bound, domain
             inner = [x for arg in args for monomial in arg for x in monomial]
+            self.spend(1 + len(inner) // 4)
             atom.free = frozenset([atom] if op == "var" else ()).union(*(x.free for x in inner)).difference(bound)
             atom.height = max([0, *(x.height for x in inner), *(x.label[0] for x in bound)])
             atom.head = ("member", domain) if op == "var" else (op, label)

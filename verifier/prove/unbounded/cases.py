@@ -31,7 +31,7 @@ def substitute(context: Context, fact: str) -> None:
 
 def settle(context: Context, gap: Poly, aside: Tactic) -> bool:
     """Give a condition in `gap` its value, if the facts decide one."""
-    for test in _tests(gap):
+    for test in tests(gap):
         if (key := ("tried", test, len(context.known))) not in context.notes:
             for fact in SETTLED[test.op]:
                 if name := context.apply(fact, context.table.condition(test)[1:], aside):
@@ -41,7 +41,8 @@ def settle(context: Context, gap: Poly, aside: Tactic) -> bool:
     return False
 
 
-def _tests(gap: Poly) -> list[Atom]:
+def tests(gap: Poly) -> list[Atom]:
+    """The conditions in `gap` that have no variable."""
     return [atom for atom in gap.deep() if atom < 0 and not atom.free]
 
 
@@ -55,7 +56,7 @@ def listed(context: Context, gap: Poly) -> str | None:
 
 
 def _alternatives(context: Context, gap: Poly) -> Iterator[tuple[str, Tree]]:
-    for test in _tests(gap):
+    for test in tests(gap):
         yield "cases", context.table.condition(test)
     for name, formula in reversed(context.known.items()):
         if formula[0] in ("or", "!=") and not name.endswith((".best", ".options")):

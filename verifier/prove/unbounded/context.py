@@ -19,18 +19,34 @@ Tactic = Callable[["Context", Tree], Proof | None]
 """Proves a goal in a context that is its own to change, and gives the whole proof; or gives None."""
 UNMATCHED = ("square", "natural", "whole", "ln.product", "if.")
 """Facts of arithmetic that would match everything. Tactics name them when they need them."""
+QUICK = 60_000
 
 
 class OutOfWork(Exception):
     """The search has done all the work allowed."""
 
 
+class Budget:
+    """The work that is `left` for a claim. `when_slow` is called once, when it has used `QUICK` of it."""
+
+    def __init__(self, work: int, when_slow: Callable[[], None] = lambda: None) -> None:
+        self.left, self._alarm, self._when_slow = work, work - QUICK, [when_slow]
+
+    def spend(self, work: int) -> None:
+        """Count work."""
+        self.left -= work
+        if self.left < self._alarm and self._when_slow:
+            self._when_slow.pop()()
+        if self.left < 0:
+            raise OutOfWork
+
+
 class Problem:
     """What all the contexts of one statement share."""
 
-    def __init__(self, statement: Tree, theory: Theory, work: int) -> None:
-        self.statement, self.theory, self.work = statement, theory, work
-        self.table = Table()
+    def __init__(self, statement: Tree, theory: Theory, budget: Budget) -> None:
+        self.statement, self.theory, self.spend = statement, theory, budget.spend
+        self.table = Table(self.spend)
         self._names = Counter[str]()
         self._taken = set(words(statement))
         self.definitions = {one["name"]: one for one in statement["definitions"]}
@@ -47,12 +63,6 @@ class Problem:
         self._names[stem := stem.rpartition(".")[2].partition("@")[0]] += 1
         name = f"{stem}@{self._names[stem]}"
         return self.name(stem) if name in self._taken else name
-
-    def spend(self, work: int) -> None:
-        """Count work."""
-        self.work -= work
-        if self.work < 0:
-            raise OutOfWork
 
 
 @dataclass(eq=False)
@@ -127,7 +137,11 @@ class Context:
 
     def finish(self, rule: str, **parts: Any) -> Proof:
         """The steps so far and a last one, less those that nothing later needs."""
-        kept = [{"rule": rule, **parts}]
+        return self.then([{"rule": rule, **parts}])
+
+    def then(self, rest: Proof) -> Proof:
+        """The same, for the steps of a proof that was found in a fork."""
+        kept = rest[::-1]
         needed = {word.partition(".")[0] for word in words(kept)}
         for step in reversed(self.steps):
             made = [step.get("name", "").partition(".")[0], *step.get("names", ())]

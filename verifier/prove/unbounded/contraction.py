@@ -3,7 +3,7 @@
 from verifier.prove.unbounded import invariants
 from verifier.prove.unbounded.algebra import Atom, Poly, Tree
 from verifier.prove.unbounded.context import Context, Tactic
-from verifier.prove.unbounded.formulas import for_all, implying
+from verifier.prove.unbounded.formulas import for_all
 from verifier.prove.unbounded.maxima import is_finite
 
 
@@ -27,7 +27,10 @@ def learn(context: Context, gap: Poly, tactic: Tactic) -> bool:
     gaps = closure.close([general], lambda atom: atom.op == "app" and atom.label in endless) or []
     variables = [sorted(one.free, key=lambda x: (is_finite(x.domain), x)) for one in gaps]
     moving = frozenset(x for some in variables for x in some if not is_finite(x.domain))
-    if not gaps or not all(some and some[0] in moving and is_bounded(context, one, moving) for one, some in zip(gaps, variables, strict=True)):
+    if not gaps or not all(
+        some and some[0] in moving and is_bounded(context, one, moving)
+        for one, some in zip(gaps, variables, strict=True)
+    ):
         return False
     excesses = [("sup", table.binders(some), table.quote(-one)) for one, some in zip(gaps, variables, strict=True)]
     claims = [context.formula(">=", one, some) for one, some in zip(gaps, variables, strict=True)]
@@ -38,7 +41,9 @@ def learn(context: Context, gap: Poly, tactic: Tactic) -> bool:
         for name, excess in zip(names, excesses, strict=True):
             inner.steps.append({"rule": "supremum", "name": name, "term": excess})
             inner.learn(f"{name}.bound", for_all(excess[1], (">=", excess, excess[2])), 1)
-            inner.known[f"{name}.best"] = for_all([("#c", "any")], ("implies", for_all(excess[1], (">=", c, excess[2])), (">=", c, excess)))
+            inner.known[f"{name}.best"] = for_all(
+                [("#c", "any")], ("implies", for_all(excess[1], (">=", c, excess[2])), (">=", c, excess))
+            )
         shrunk = ("*", endless[values[0].label][0]["rate"], worst)
         if not all(inner.apply(f"{name}.best", [shrunk], tactic, 1) for name in names):
             return None

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import reduce
 from typing import Any, Protocol
 
 from gmpy2 import mpq
@@ -90,13 +92,14 @@ class Forms:
         if op == "app":
             return self._call(label, xs) if label in self.theory.clauses else self._symbol(label, xs)
         if op in ("+", "*"):
+            self.table.spend((sum if op == "+" else math.prod)(map(len, xs)) // 8)
             return total(xs) if op == "+" else product(xs)
         if op == "-":
             return xs[0] - xs[1]
         if op == "/":
             return xs[0].scaled(1 / c) if (c := xs[1].number) else xs[0] * self._leaf(op, None, [UNIT, xs[1]])
         if op == "^":
-            return product([xs[0]] * int(xs[1].number or 0))
+            return reduce(lambda power, x: self.build("*", None, [power, x]), [xs[0]] * int(xs[1].number or 0), UNIT)
         if op in ("abs", "min"):
             return (
                 self.build("max", None, [xs[0], -xs[0]]) if op == "abs" else -self.build("max", None, [-x for x in xs])

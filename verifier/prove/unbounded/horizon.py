@@ -24,6 +24,21 @@ def counted_in(context: Context, gap: Poly) -> list[Atom]:
     return [atom for atom in dict.fromkeys(found) if not atom.args[0].free]
 
 
+def follows_history(context: Context, gap: Poly) -> bool:
+    """Whether a value in `gap` is of a history itself, beside what that history leaves in a belief."""
+    direct = (x.atom for value in counted_in(context, gap) for x in value.args[1:])
+    return any(x and x.domain[0] == "history" for x in direct) and any(atom.op == "mean" for atom in gap.deep())
+
+
+def signs(context: Context, gap: Poly) -> Iterator[Poly]:
+    """What is often not negative: each value, and 1 less (1 − γ) times each that has no horizon."""
+    for atom in dict.fromkeys(x for x in gap.deep() if x.op == "app" and not x.free):
+        if is_counted(context, atom) or atom.label in context.problem.endless:
+            yield atom.poly
+        if atom.label in context.problem.endless:
+            yield UNIT - (UNIT - context.forms.term(context.problem.endless[atom.label][0]["rate"], {})) * atom.poly
+
+
 def _blocks(values: list[Atom]) -> Iterator[tuple[Poly, Atom]]:
     """What to count down, such as m − |h|, and the atom to express by it. Each value has some steps to a block."""
     counts = {}
@@ -55,7 +70,9 @@ class _Induction:
         self._mentions_horizon = False
 
     def _moves(self, atom: Atom) -> bool:
-        return (is_counted(self._context, atom) and self._n in atom.args[0].free) or atom.label in self._context.problem.endless
+        return (
+            is_counted(self._context, atom) and self._n in atom.args[0].free
+        ) or atom.label in self._context.problem.endless
 
     def _successors(self, value: Atom) -> list[Atom]:
         context, forms = self._context, self._context.forms
@@ -84,7 +101,10 @@ class _Induction:
         """`gap`; and if it is about Q, the same about V."""
         context = self._context
         actions = (x for x in gap.deep() if x.op == "app" and "value" in context.problem.definitions.get(x.label, ()))
-        images = {x: context.forms.build("app", context.problem.definitions[x.label]["value"], list(x.args[:-1])) for x in actions}
+        images = {
+            x: context.forms.build("app", context.problem.definitions[x.label]["value"], list(x.args[:-1]))
+            for x in actions
+        }
         return [gap, context.forms.substitute(gap, images, True)] if images else [gap]
 
     def _premises(self, clock: Atom | None) -> list[Tree]:
@@ -110,7 +130,10 @@ class _Induction:
             loose = {x for variable in self._loose.values() for x in variable.free} | ({closure.clock} - {None})
             mentioned = {x for x in loose if x and context.table.quote(x.poly)[1] in set(words(premises))}
             parts = [
-                for_all(context.table.binders(sorted((gap.free | mentioned) - {self._n})), implying(premises, context.formula(self._op, gap)))
+                for_all(
+                    context.table.binders(sorted((gap.free | mentioned) - {self._n})),
+                    implying(premises, context.formula(self._op, gap)),
+                )
                 for gap in gaps
             ]
             yield for_all(context.table.binders([self._n]), parts[0] if len(parts) == 1 else ("and", *parts))
@@ -122,7 +145,10 @@ def by_induction(step: Tactic, base: Tactic | None = None) -> Tactic:
     def prove(context: Context, goal: Tree) -> Proof | None:
         ((n, domain), *rest), body = stripped(goal)
         name, smaller = context.declare("nat")
-        least, known, wanted = (put(for_all(rest, body), {n: x}) for x in ("0" if domain == "nat" else ("-", "0", smaller), smaller, ("+", smaller, "1")))
+        least, known, wanted = (
+            put(for_all(rest, body), {n: x})
+            for x in ("0" if domain == "nat" else ("-", "0", smaller), smaller, ("+", smaller, "1"))
+        )
         if (first := (base or step)(context.fork(), least)) is None:
             return None
         (inner := context.fork()).learn(hypothesis := context.problem.name("hypothesis"), known, 1)
@@ -162,7 +188,9 @@ def take_a_step(context: Context, gap: Poly, aside: Tactic) -> bool:
             continue
         context.notes[key] = None
         k, n = ("var", "k"), ("var", "n")
-        lemma = for_all([("k", "int")], ("implies", (">", k, "0"), ("exists", (("n", "nat"),), ("==", k, ("+", n, "1")))))
+        lemma = for_all(
+            [("k", "int")], ("implies", (">", k, "0"), ("exists", (("n", "nat"),), ("==", k, ("+", n, "1"))))
+        )
 
         def successor(inner: Context, goal: Tree) -> Proof:
             inner.step("assume", "premise", goal[1])

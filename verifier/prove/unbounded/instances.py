@@ -6,9 +6,9 @@ from collections.abc import Hashable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from verifier.prove.unbounded.algebra import Atom, Monomial, Poly, Tree, without
+from verifier.prove.unbounded.algebra import Atom, Monomial, Poly, Tree, of, without
 from verifier.prove.unbounded.context import Context, Fact, Proof, Tactic, term
-from verifier.prove.unbounded.formulas import put
+from verifier.prove.unbounded.formulas import for_all, put
 
 Use = tuple[str, tuple[Poly, ...]]
 """The name of a fact, and its arguments."""
@@ -81,9 +81,13 @@ class Instances:
                 if (key := ("instance", outer, inner)) not in context.notes:
                     y = table.variable(inner.bound[0].domain, [x, *variables])
                     body = table.quote(of(without(summand, (inner,)) or ()) * table.opened(inner, y))
-                    one, other = (("sum", table.binders([a]), ("sum", table.binders([b]), body)) for a, b in ((x, y), (y, x)))
+                    one, other = (
+                        ("sum", table.binders([a]), ("sum", table.binders([b]), body)) for a, b in ((x, y), (y, x))
+                    )
                     over = table.binders(variables)
-                    name = context.step("swap", "swap", for_all(over, ("==", one, other)), SWAP_COST, term=one, over=over)
+                    name = context.step(
+                        "swap", "swap", for_all(over, ("==", one, other)), SWAP_COST, term=one, over=over
+                    )
                     context.notes[key] = context.facts.pop(name)
                 yield context.notes[key], tuple(x.poly for x in variables)
 

@@ -29,7 +29,9 @@ class Pattern(NamedTuple):
 
     def gap(self, context: Context) -> Poly:
         """The goal that it stands for."""
-        return context.forms.substitute(self.template, {x: v.poly for x, v in zip(self.slots, self.values, strict=True)})
+        return context.forms.substitute(
+            self.template, {x: v.poly for x, v in zip(self.slots, self.values, strict=True)}
+        )
 
 
 def calls(context: Context, poly: Poly, wanted: Callable[[Atom], bool], path: Monomial = ()) -> Iterator[Atom]:
@@ -49,7 +51,11 @@ def loosened(context: Context, gap: Poly, values: Sequence[Atom], kept: Sequence
     """A variable for each letter, history or unknown state among the arguments of `values`, but for those `kept`."""
     inside = (x for value in values for arg in value.args for x in arg.deep())
     places = (x for x in inside if x.op == "app" and not x.args and x not in kept)
-    return {x: context.table.fresh(x.domain).poly for x in dict.fromkeys(places) if "@" in x.label or x.domain[0] in ("set", "list", "history")}
+    return {
+        x: context.table.fresh(x.domain).poly
+        for x in dict.fromkeys(places)
+        if "@" in x.label or x.domain[0] in ("set", "list", "history")
+    }
 
 
 class Closure:
@@ -92,7 +98,9 @@ class Closure:
                 return made.label, *(shape(arg, True) for arg in made.args)
             return x.number if inside else None
 
-        return tuple((value.label, *(shape(x, i >= self._timeless(value)) for i, x in enumerate(value.args))) for value in values)
+        return tuple(
+            (value.label, *(shape(x, i >= self._timeless(value)) for i, x in enumerate(value.args))) for value in values
+        )
 
     def _timeless(self, value: Atom) -> int:
         """The place of the first argument that is not a time."""
@@ -113,7 +121,11 @@ class Closure:
             return max(later, key=lambda x: (len(parts[x] & parts[lead]), -len(parts[x])))
 
         leads = max(options, key=len)
-        if any(self._covers(value, later, pattern) for value, later in zip(pattern.values, options, strict=True) if later is leads):
+        if any(
+            self._covers(value, later, pattern)
+            for value, later in zip(pattern.values, options, strict=True)
+            if later is leads
+        ):
             return
         for lead in leads:
             yield tuple(lead if later is leads else nearest(lead, later) for later in options)
@@ -170,8 +182,9 @@ class Closure:
             if (step := (new - old).number) and step > 0 and forms.member(old, "nat"):
                 start = constant(old.get((), 0))
                 if forms.member(count := (old - start).scaled(1 / step), "nat"):
-                    self.clock = (time := hole(count, count, "nat")).atom if not count else None
-                    return start + (time if not count else holes[count]).scaled(step)
+                    time = hole(count, count, "nat")
+                    self.clock = self.clock if count else time.atom
+                    return start + time.scaled(step)
             domains = (d for d in (*self._domains, "nat") if forms.member(old, d) and forms.member(new, d))
             return hole((old, new), old, next(domains, "any"))
 
@@ -179,7 +192,9 @@ class Closure:
         values = tuple(table.get("app", a.label, map(general, a.args, b.args), domain=a.domain) for a, b in pairs)
         kept = frozenset().union(*(value.free for value in values))
         gone = {old: new for old, new in replaced.items() if old not in kept}
-        return Pattern(forms.substitute(pattern.template, gone, True) if gone else pattern.template, pattern.slots, values)
+        return Pattern(
+            forms.substitute(pattern.template, gone, True) if gone else pattern.template, pattern.slots, values
+        )
 
 
 def backed_up(context: Context, value: Atom) -> list[Atom]:

@@ -4,13 +4,19 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from verifier.prove.unbounded import beliefs, cases, endless, maxima, quotients
+from verifier.prove.unbounded import beliefs, cases, contraction, endless, horizon, maxima, pasts, quotients
 from verifier.prove.unbounded.algebra import ZERO, Poly, Tree
 from verifier.prove.unbounded.columns import Columns, Effort
 from verifier.prove.unbounded.context import Context, Proof, term
 from verifier.prove.unbounded.formulas import COMPARISONS, FALSE, opposite, plain
 
-GLANCE, SHORT, BRIEF, FAIR, FULL = Effort(12, 4), Effort(25, 8), Effort(120, 14), Effort(300, 16), Effort(1000, 24)
+GLANCE, SHORT, BRIEF, FAIR, FULL = (
+    Effort(12, 4),
+    Effort(25, 8),
+    Effort(120, 14),
+    Effort(300, 16),
+    Effort(1000, 24, True),
+)
 
 
 @dataclass(frozen=True)
@@ -21,6 +27,8 @@ class Prover:
     splits: int = 4
     asides: int = 2
     lemmas: int = 2
+    stepping: bool = False
+    """Whether the goal is part of an induction on the steps left."""
 
     @property
     def aside(self) -> Prover:
@@ -70,6 +78,17 @@ class Prover:
             return context.finish("sum", terms=[])
         if fact := cases.listed(context, gap):
             return cases.split(context, goal, gap, self, fact)
+        if self.lemmas and any(pasts.is_history(x) and ("followed", x.label) not in context.notes for x in gap.deep()):
+            if not self.stepping and horizon.follows_history(context, gap):
+                if not quotients.reciprocal_in(gap) and horizon.learn(context, op, gap, replace(self, stepping=True)):
+                    return replace(self, lemmas=0)(context, goal)
+                if quotients.reciprocal_in(gap):
+                    return self._prepared(context, goal)
+            return pasts.through(context, goal, self.aside, lambda inner: self._prepared(inner, goal))
+        return self._prepared(context, goal)
+
+    def _prepared(self, context: Context, goal: Tree) -> Proof | None:
+        op, gap = (">", ZERO) if goal == FALSE else (goal[0].replace("<", ">"), context.forms.gap(goal, {}))
         if self.asides:
             if cases.settle(context, gap, self.aside):
                 return self._compare(context, goal)
@@ -86,14 +105,62 @@ class Prover:
 
     def _search(self, context: Context, goal: Tree, op: str, gap: Poly) -> Proof | None:
         values = endless.values_in(context, gap) if self.lemmas else []
-        if proof := self._add_up(context, op, gap, min(SHORT, self.effort) if values else self.effort):
+        counted = horizon.counted_in(context, gap) if self.lemmas else []
+        inductive = (counted or values) and not (self.stepping and counted)
+        if proof := self._add_up(context, op, gap, min(SHORT if inductive else FAIR, self.effort)):
             return proof
-        if op == "==":
-            if proof := self._both_ways(context, goal):
+        if counted and not self.stepping and (proof := self._counted(context, goal, op, gap)):
+            return proof
+        if self.splits and (cases.tests(gap) or not (inductive or op == "==")):
+            if proof := cases.split(context, goal, gap, replace(self, splits=self.splits - 1)):
                 return proof
-        elif values and (proof := self._endless(context, op, gap)):
+            return self._add_up(context, op, gap, self.effort) if self.effort > FAIR else None
+        if op == "==" and (proof := self._both_ways(context, goal)):
+            return proof
+        if op != "==" and values and not counted:
+            finite = all(endless.is_on_finite_sets(context, value) for value in values)
+            if proof := (self._endless if finite else self._contracted)(context, op, gap):
+                return proof
+        elif self.effort > SHORT and (proof := self._add_up(context, op, gap, self.effort)):
             return proof
         return cases.split(context, goal, gap, replace(self, splits=self.splits - 1)) if self.splits else None
+
+    def _counted(self, context: Context, goal: Tree, op: str, gap: Poly) -> Proof | None:
+        """By induction on the steps left: of the goal, or of proportions among its values, or with their signs too."""
+        step, after = replace(self, lemmas=self.lemmas - 1, stepping=True), replace(self, lemmas=0)
+        values = [value for value in horizon.counted_in(context, gap) if not value.free]
+        pairs = list(horizon.proportions(values, gap)) if len(values) > 2 or len(gap) > 2 else []
+        simple = replace(step, effort=min(BRIEF, self.effort), splits=0)
+        if sum(horizon.learn(context, "==", pair, simple) for pair in pairs) and (proof := after(context.fork(), goal)):
+            return context.then(proof)
+        if horizon.learn(context, op, gap, step):
+            return after(context, goal)
+        if self.lemmas > 1 and op != "==" and self._add_signs(context, gap):
+            if proof := after(context.fork(), goal):
+                return context.then(proof)
+            if horizon.learn(context, op, gap, step):
+                return after(context, goal)
+        if horizon.take_a_step(context, gap, self.aside):
+            return replace(self, lemmas=self.lemmas - 1)(context, goal)
+        return None
+
+    def _add_signs(self, context: Context, gap: Poly) -> bool:
+        before, step = len(context.facts), Prover(BRIEF, 0, 1, 0)
+        for guess in horizon.signs(context, gap):
+            if guess != gap and (key := ("tried", guess)) not in context.notes:
+                context.notes[key] = None
+                if horizon.counted_in(context, guess):
+                    horizon.learn(context, ">=", guess, step)
+                else:
+                    contraction.learn(context, guess, step)
+        return len(context.facts) > before
+
+    def _contracted(self, context: Context, op: str, gap: Poly) -> Proof | None:
+        direct = replace(self, lemmas=0, effort=min(FAIR, self.effort))
+        learnt = contraction.learn(context, gap, direct)
+        if not learnt and self.lemmas > 1 and self._add_signs(context, gap):
+            contraction.learn(context, gap, direct)
+        return self._add_up(context, op, gap, direct.effort)
 
     def _both_ways(self, context: Context, goal: Tree) -> Proof | None:
         proofs = []
