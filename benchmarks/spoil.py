@@ -76,7 +76,7 @@ def _statement(body: ast.FunctionDef) -> Iterator[ast.AST]:
 
 def _drawn(body: ast.FunctionDef) -> dict[str, str]:
     """What each variable that holds a draw is, such as "policy"."""
-    pairs = []
+    pairs: list[tuple[ast.expr, ast.expr]] = []
     for node in ast.walk(body):
         if isinstance(node, ast.Assign):
             left, right = node.targets[0], node.value

@@ -18,10 +18,10 @@ from verifier.gate.check import check_alone
 
 @cache
 def made(name):
-    """The witness of a claim; or, for a claim that is proved, that of its near miss."""
-    module, _, function = f"theorems.{name}".rpartition(".")
+    """The witness of a claim; or that of its near miss, if it is proved or `name` ends in "/variant"."""
+    module, _, function = f"theorems.{name.removesuffix('/variant')}".rpartition(".")
     result, _ = check_alone(getattr(importlib.import_module(module), function))
-    return json.dumps(result.witness or result.near_misses[0].witness)
+    return json.dumps(result.witness if result.witness and "/" not in name else result.near_misses[0].witness)
 
 
 def part(document, op):
@@ -50,7 +50,7 @@ def rejected(document):
 
 ROUNDING, PRODUCT, LONG_SHOT = "laws.theorem_01.as_printed", "laws.theorem_02.as_printed", "laws.theorem_03.as_printed"
 KT, SUBSETS, TIME = "laws.example_01.dominance", "laws.definition_08.as_printed", "laws.example_04.exclusion_time"
-CYCLE, PRIOR = "binarisation.theorem_10.finite_class", "binarisation.lemma_13.finite_class"
+CYCLE, PRIOR = "binarisation.theorem_10.finite_class", "binarisation.lemma_13.finite_class/variant"
 KINDS = {
     "binarisation.lemma_02.joint": "P",
     "binarisation.proposition_09.pomdp": "chance",

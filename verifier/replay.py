@@ -3,7 +3,7 @@
 A witness is JSON: the `draws`, machines as finite tables, `assumptions` that must be true, and a `formula` that must be
 false. Numbers are strings such as "-1/3". States, memories, letters and arguments are strings too. In a step of a
 history, null matches anything, and "_" is a reward that is not shown. The keys "claim", "drawn", "shown", "sides",
-"reasons" and "label" are for readers, and are not checked. Format 1 has no `draws` and no `systems`.
+"reasons" and "label" are for readers, and are not checked. Format 1 has no `draws`, `systems` or `terms`.
 
     environment  {"signed", "actions", "start": [[state, weight, observation]],
                   "steps": {state: {action: [[observation, reward, probability, next state, reward shown]]}},
@@ -216,9 +216,8 @@ def finite_value(
         for node, moves in layers[time].items():
             q = {a: c * r + k * sum(w * later[child] for child, w in nexts.items()) for a, (r, nexts) in moves.items()}
             forced = time == 0 and first is not None
-            values[node] = (
-                sum(pi.act[node[1]][a] * q[a] for a in q) if pi and not forced else max(q.values(), default=0)
-            )  # type: ignore[assignment]
+            mean = sum(pi.act[node[1]][a] * q[a] for a in q) if pi and not forced else None
+            values[node] = Fraction(max(q.values(), default=0) if mean is None else mean)
     return values.get(root, Fraction(0))
 
 
@@ -445,14 +444,18 @@ class Checker:
         self.draws = Draws(witness["draws"] if witness["format"] > 1 else {}, self.environments, self.policies)
         self.vertex: int | None = None
         self.known: dict[int, tuple[Json, Interval]] = {}
-        self.solutions: list[list[Fraction]] = []
-        for system in witness.get("systems", ()):
-            self.solutions.append(self.solved(system))
+        self.systems: list[Json] = witness.get("systems", [])
+        self.solutions: dict[int, list[Fraction]] = {}
+        self.terms: list[Interval] = []
+        for term in witness.get("terms", ()):
+            self.terms.append(self.term(term))
+        for place in range(len(self.systems)):
+            self.solution({"system": place, "state": 0})
 
     def solved(self, system: Json) -> list[Fraction]:
         """The "values" x, where x[i] is the greatest r + rate·Σ p[j]·x[j] among the options of state i.
 
-        That is a contraction, so it has no other solution. Its terms may read the systems before it.
+        That is a contraction, so it has no other solution. Its terms may read other systems, but not in a circle.
         """
         rate, values = self.exact(system["rate"]), [number(x) for x in system["values"]]
         need(0 <= rate < 1, "a value with no horizon needs a rate below 1")
@@ -481,6 +484,8 @@ class Checker:
         if op == "unknown":
             need(self.vertex is not None, "an unknown outside exists_prior")
             return hull([Fraction(args[0] == self.vertex)])
+        if op == "term":  # a long term, which "terms" lists once, after those that it refers to
+            return self.terms[args[0]]
         if op == "if":  # the term that does not apply may be null
             return self.term(args[1] if self.holds(args[0]) else args[2])
         return self.arithmetic(op, [self.term(arg) for arg in args])
@@ -527,7 +532,9 @@ class Checker:
         return self.draws.entry(query["name"], query["at"], query.get("outcome"))
 
     def solution(self, query: Json) -> Fraction:
-        return self.solutions[query["system"]][query["state"]]
+        if (place := query["system"]) not in self.solutions:
+            self.solutions[place] = self.solved(self.systems[place])
+        return self.solutions[place][query["state"]]
 
     def P(self, query: Json) -> Fraction:
         weights = self.environments[query["environment"]].joint(query["opening"], query["history"])
@@ -698,7 +705,7 @@ def least_growth(now: Weights, later: Weights) -> Fraction:
 
 def degree(term: Json) -> float:
     """The degree of a term in the unknowns; infinite if it is no polynomial in them."""
-    if isinstance(term, str) or term[0] in (*QUERIES, "unknown"):
+    if isinstance(term, str) or term[0] in (*QUERIES, "unknown", "term"):
         return term[0] == "unknown"
     if term[0] == "if":
         return math.inf

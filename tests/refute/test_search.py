@@ -102,7 +102,7 @@ def test_rounding_errors_refute_nothing():
 def test_the_witness_is_the_same_under_any_hash_seed():
     program = (
         "import json; from theorems.textbook import loss; from verifier import check, claim\n"
-        "print(json.dumps(check(claim(lambda w: loss.singh_yee.body(w, '19/10'), expect='refuted')).witness))"
+        "print(json.dumps(check(claim(lambda w: loss.from_q.body(w, '19/10'), expect='refuted')).witness))"
     )
     texts = {
         subprocess.check_output([sys.executable, "-c", program], env={**os.environ, "PYTHONHASHSEED": seed})

@@ -8,9 +8,13 @@ from pathlib import Path
 import pytest
 from rich.console import Console
 
-from verifier import MDP, Discount, History, Policy, V, Vstar, check, claim, iid, mdp, replay, single_bit
+from verifier import MDP, Discount, History, Policy, Scope, V, Vstar, check, claim, iid, mdp, replay, single_bit, term
 from verifier.cli.witnesses import replay_files
+from verifier.refute.opinion import second_opinion
+from verifier.refute.search import THOROUGH, Search
+from verifier.refute.witness import witness
 from verifier.report.terminal import explanation
+from verifier.tracing.tracer import Tracer
 
 
 @cache
@@ -171,3 +175,28 @@ def test_states_that_lack_some_actions():
 def test_an_old_witness_that_replay_would_have_to_trust_opens_and_does_not_hold(capsys):
     assert replay_files([Path(__file__).with_name("format_1_estimator.json")], as_json=False) == 1
     assert "cannot be checked what KT for r predicts past the rows of its table" in capsys.readouterr().out
+
+
+def iterated(w, bound):
+    M = w.mdp("M")
+    v = M.vector(0)
+    for _ in range(40):
+        v = M.T(v)
+    yield v <= bound
+
+
+def chained(w, bound):
+    x, total = w.real("x", 0, 1), term(0)
+    for _ in range(1500):
+        total = (total + x) / 2
+    yield total <= bound
+
+
+@pytest.mark.parametrize(("body", "true", "false"), [(iterated, 40, 39), (chained, 1, "1/2")])
+def test_terms_that_are_deep_or_share_their_parts(body, true, false):
+    run = Search(Tracer(body, {"bound": false}, Scope())).counterexample(THOROUGH)
+    text = json.dumps(witness("deep", run.said, run.failed, {}))
+    replay.check(json.loads(text))
+    assert len(text) < 500_000
+    found = second_opinion(Tracer(body, {"bound": true}, Scope()))
+    assert found.points and not found.disagreement

@@ -14,8 +14,8 @@ GENERATION = 2_500
 PATIENCE, PROGRESS = 8, 2e-3
 """A climber starts afresh after so many generations in which it gains less than this."""
 DEEPENING, SIMPLIFIERS, SIMPLIFYING, SETTLED = 6, 24, 80, 10
-READABLE, FOR_PLAINER = 10, 300_000
-"""The clutter of a fraction such as 24/25, and the work spent on looking further if a point has worse."""
+READABLE, FOR_PLAINER = 7, 300_000
+"""The clutter of a fraction such as 9/10, and the work spent on looking further if a point has worse."""
 GRIDS, FEASIBLE_GRIDS = [1, 2, 2, 3, 4, 5, 6, 10, 20, 100], [2, 4, 12]
 """The denominators to which whole candidates are rounded."""
 

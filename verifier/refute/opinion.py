@@ -202,7 +202,7 @@ class _Points:
                 assumed = [self._written(writer, part, said) for _, part in said.record.assumptions]
                 document = writer.document(None, list(filter(None, assumed)))
             truths = self._truths(document, list(filter(None, written)))
-        except TooLarge:
+        except (TooLarge, RecursionError):
             self._note(TOO_LARGE)
             self._reach, self._work = self._reach / 3, self._work + WORK_AT_A_POINT
             return

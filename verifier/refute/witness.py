@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice, product
 from typing import Any
 
@@ -22,7 +22,7 @@ from verifier.language.properties import Cases, decide_dominance, decide_indepen
 from verifier.language.quantities import P, chance
 from verifier.language.tables import Certified, Tables
 from verifier.language.tables import NoCertificate as NoCertificate
-from verifier.language.terms import RELATIONS, Formula, Node, Term, all_of, defined
+from verifier.language.terms import ARITHMETIC, RELATIONS, Formula, Node, Term, all_of, defined
 from verifier.laws import terms as agents
 from verifier.refute.draws import Draws
 from verifier.refute.runs import Runs
@@ -30,7 +30,7 @@ from verifier.scalars import tape
 from verifier.scalars.symbolic import ONE, ZERO, Scalar, Variable, is_number, substitute, total
 from verifier.tracing.statement import Statement
 
-MAX_SIDES = 16
+MAX_SIDES, LONG_TERM = 16, 200
 NOT_LINEAR = "that there is no prior can be shown only for a conjunction of linear comparisons"
 
 
@@ -59,26 +59,24 @@ class Writer(Runs):
         self._decider = Decider()
         self._draws = Draws(self.tables, said.case, said.store, said.record)
         self._grounded: dict[int, tuple[Node, Any]] = {}
+        self._sizes: dict[int, int] = {}
+        self._terms: list[Any] = []
+        self._has_unknowns = False
         self._places: dict[int, int] = {}
         self._systems: list[dict[str, Any]] = []
         self.reasons: list[str] = []
 
     def document(self, formula: Any, assumptions: list[Any]) -> dict[str, Any]:
         """What replay reads: a ground formula and assumptions, with the run's draws and the tables so far."""
-        parts = {
-            "formula": formula,
-            "assumptions": assumptions,
-            "systems": self._systems,
-            "draws": self._draws.document(),
-        }
-        return {"format": replay.FORMAT, **parts, **self.tables.document()}
+        parts = {"formula": formula, "assumptions": assumptions, "terms": self._terms, "systems": self._systems}
+        return {"format": replay.FORMAT, **parts, "draws": self._draws.document(), **self.tables.document()}
 
     def _fails(self, formula: Node) -> bool:
         return self._decider.truth(formula.evaluate()) is False
 
-    def narrow(self, failed: Formula) -> Formula:
+    def narrow(self, failed: Any) -> Formula:
         """The first part of a failed conjunction that fails."""
-        return self.narrow(next(filter(self._fails, failed.args))) if failed.op == "and" else failed
+        return next(filter(self._fails, _joined(failed))) if failed.op == "and" else failed
 
     def sides(self, failed: Node) -> Iterator[dict[str, Any]]:
         """For a reader: the comparisons that make a formula fail, with both sides' values."""
@@ -86,7 +84,7 @@ class Writer(Runs):
             left, right = (_figure(side.evaluate()) for side in failed.args)
             yield {"formula": tree(failed), "relation": failed.op, "left": left, "right": right}
         elif failed.op == "and":
-            yield from self.sides(next(filter(self._fails, failed.args)))
+            yield from self.sides(self.narrow(failed))
         elif failed.op == "reward_independent":
             yield from self.sides(_alike(*failed.args))
         elif failed.op in ("errors_bounded", "errors_end"):
@@ -100,16 +98,34 @@ class Writer(Runs):
             for comparison in next(pair for pair in pairs if self._fails(pair[0]) != self._fails(pair[1])):
                 yield from self.sides(comparison)
         elif failed.op in ("or", "implies", "not", "defined"):
-            for part in failed.args[{"defined": 2, "implies": 1}.get(failed.op, 0) :]:
+            first = {"defined": 2, "implies": 1}.get(failed.op, 0)
+            for part in _joined(failed) if failed.op == "or" else failed.args[first:]:
                 if part.op in RELATIONS or self._fails(part):
                     yield from self.sides(part)
 
     def ground(self, node: Node) -> Any:
         """`node` as nested lists. Each query on a machine carries the value that the engine found for it."""
-        if id(node) not in self._grounded:
-            self.tables.spend(node.meaning is not None)
-            self._grounded[id(node)] = node, self._ground(node)
+        waiting = [node]
+        while waiting:
+            if id(top := waiting[-1]) in self._grounded:
+                waiting.pop()
+            elif operands := [part for part in _operands(top) if id(part) not in self._grounded]:
+                waiting += reversed(operands)
+            else:
+                self.tables.spend(top.meaning is not None)
+                self._grounded[id(top)] = top, self._short(top, self._ground(top))
         return self._grounded[id(node)][1]
+
+    def _short(self, node: Node, written: Any) -> Any:
+        """A long term is written once and then referred to, since terms share their parts and JSON cannot."""
+        if not isinstance(node, Term) or node.op not in ARITHMETIC:
+            return written
+        sizes = [self._sizes.get(id(part), 1) for part in written[1:]]
+        self._sizes[id(written)] = size = sum(sizes) + 1
+        if size <= LONG_TERM or max(sizes) == 1 or self._has_unknowns:
+            return written
+        self._terms.append(written)
+        return ["term", len(self._terms) - 1]
 
     def _ground(self, node: Node) -> Any:
         if isinstance(node, Certified):
@@ -131,7 +147,7 @@ class Writer(Runs):
         if node.op in RELATIONS:
             return [node.op, *(self._side(node, i) for i in (0, 1))]
         if node.meaning is None:
-            return [node.op, *map(self.ground, node.args)]
+            return [node.op, *map(self.ground, _joined(node) if node.op in ("and", "or") else node.args)]
         if (write := getattr(self, f"_{node.op.lower()}", None)) is None:
             raise NoCertificate(f"replay has no operation for {node.op}")
         return write(*node.args)
@@ -269,6 +285,7 @@ class Writer(Runs):
 
     def _exists_prior(self, _name: str, unknowns: list[Variable], body: Formula) -> Any:
         relations = list(_comparisons(body))
+        self._has_unknowns = True
         grounded = list(map(self.ground, relations))
         if any(replay.degree(side) > 1 for comparison in grounded for side in comparison[1:]):
             raise NoCertificate(NOT_LINEAR)
@@ -288,6 +305,23 @@ class Writer(Runs):
         if not isinstance(model := self._decider.solver.solve(logic.some(ways)), dict):
             raise NoCertificate("no Farkas multipliers show that there is no prior")
         return [str(model.get(y.serial, ZERO)) for y in multipliers]
+
+
+def _operands(node: Node) -> Sequence[Node]:
+    """The parts of arithmetic, which are always needed and may be nested very deep."""
+    if not isinstance(node, Term) or node.meaning is not None:
+        return ()
+    return node.args if node.op in ARITHMETIC else node.args[2:] if node.op == "defined" else ()
+
+
+def _joined(whole: Node) -> Iterator[Any]:
+    """The parts of a conjunction or a disjunction, however it is bracketed."""
+    waiting = list(reversed(whole.args))
+    while waiting:
+        if (part := waiting.pop()).op == whole.op and type(part) is Formula:
+            waiting += reversed(part.args)
+        else:
+            yield part
 
 
 def _comparisons(body: Node) -> Iterator[Formula]:

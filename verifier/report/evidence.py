@@ -126,6 +126,8 @@ def _ground(term: Any, unknown: str) -> Tree:
     if isinstance(term, str):
         return ["number", term]
     op, *args = term
+    if op == "term":
+        return ["text", f"term {args[0]} of the witness"]
     if op == "if":
         return _ground(args[1] or args[2], unknown)
     if op == "implies" and args[1] is None:
