@@ -13,6 +13,7 @@ from verifier.core.reach import closure, within_limit
 from verifier.core.tabular import Table, Tabular, table_of
 from verifier.core.unfolding import Unfolding, limits, uncollected
 from verifier.errors import InputError
+from verifier.scalars.fixed_points import bellman
 from verifier.scalars.symbolic import ZERO, Scalar, is_number, require
 from verifier.solvers.bellman import solve_bellman
 from verifier.solvers.systems import Options, Solution
@@ -82,7 +83,8 @@ def solve(options: Options, rate: Scalar, name: Callable[[int, int], str]) -> So
         from verifier.solvers.total import solve_total
 
         return solve_total(options, name)
-    return solve_bellman(options, rate)
+    values = bellman(options, rate, solve_bellman)  # with a claim's symbols, unknowns, for which no row is chosen
+    return values if isinstance(values, Solution) else Solution(values, [])
 
 
 def _words(unfolding: Unfolding, situations: Sequence[int], i: int, k: int) -> str:

@@ -14,7 +14,7 @@ from verifier.decide.smt import Model, Solver, has_quantifier
 from verifier.errors import InputError
 from verifier.scalars import tape
 from verifier.scalars.polynomials import Ring
-from verifier.scalars.symbolic import ONE, Scalar, Variable, cone, substitute, variables
+from verifier.scalars.symbolic import ONE, ZERO, Scalar, Variable, cone, substitute, variables
 
 FEW_SYMBOLS = 24
 MAX_ASSUMPTIONS_TRIED = 8
@@ -141,16 +141,19 @@ class Decider:
         answer = self.solve(logic.every([logic.negate(fact), assumed]))
         return self._used("z3, real arithmetic") if answer is False else answer
 
-    def example(self, fact: Fact) -> Model | bool | None:
-        """As `solve`. With the rows fixed at plain values what is left is often linear, so that is tried first."""
-        rows = {x.row[0].serial: x.row for x in variables(logic.scalars(fact)) if x.row and not x.args}.values()
-        for corner in (0, -1, None) if rows and not has_quantifier(fact) else ():
+    def has_plain_example(self, fact: Fact) -> bool:
+        """Whether `fact` can hold with each row at a corner, or in its middle. What is left is then often linear."""
+        sides = logic.scalars(fact)
+        rows = {x.row[0].serial: x.row for x in variables(sides) if x.row and not x.args}.values()
+        for corner in (None, 0, -1) if rows and not has_quantifier(fact) else ():
             point = {x.serial: _plain(x, corner) for row in rows for x in row}
-            with suppress(InputError), tape.recording():
-                rest = logic.mapped(fact, lambda side: substitute([side], lambda x: point.get(x.serial, x))[0])  # noqa: B023
-                if isinstance(model := self.solve(rest), dict):
-                    return point | model
-        return self.solve(fact)
+            with suppress(InputError), tape.recording() as recorded:
+                images = dict(zip(map(id, sides), substitute(sides, lambda x: x, point), strict=True))
+                rest = logic.mapped(fact, lambda side: images[id(side)])  # noqa: B023
+                defined = (logic.compare(c.relation, c.quantity, ZERO) for c in recorded.conditions)
+                if isinstance(self.solve(logic.every([rest, *defined])), dict):
+                    return True
+        return False
 
     def solve(self, fact: Fact) -> Model | bool | None:
         """A likely model of `fact`, in which its unknowns meet their equations; False if there is none; or None."""

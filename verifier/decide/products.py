@@ -15,7 +15,7 @@ from verifier.decide.signs import POSITIVE, Signs
 from verifier.decide.sparse import Expander, Monomial, Polynomial, add, atoms_of, less, scaled, without
 from verifier.errors import TooLarge
 from verifier.scalars.fixed_points import Unknown
-from verifier.scalars.symbolic import ONE, RELATIONS, Variable
+from verifier.scalars.symbolic import ONE, RELATIONS, Scalar, Variable
 
 BUDGET, MAX_MONOMIALS, ROUNDS, MAX_VECTORS = 300_000, 5_000, 4, 5
 Vector = list[int]
@@ -84,24 +84,24 @@ class Products:
     def _families(self, goals: list[Polynomial], thorough: bool) -> Iterator[list[Polynomial]]:
         """Combinations of vectors, at each state: those that the goals have at some state, and perhaps all pairs."""
         vectors, solved = self._vectors()
-        shapes: dict[tuple[object, ...], None] = {}
+        shapes: dict[tuple[tuple[int, Scalar], ...], None] = {}
         for goal in goals:
             for state in range(len(vectors[0]) if vectors else 0):
-                by_weight: dict[Monomial, dict[int, object]] = {}
+                by_weight: dict[Monomial, dict[int, Scalar]] = {}
                 for k, vector in enumerate(vectors):
                     for monomial, c in goal.items():
                         if (weight := without(monomial, (vector[state],))) is not None:
                             by_weight.setdefault(weight, {})[k] = c
                 for shape in by_weight.values():
-                    size = abs(next(iter(shape.values())))  # type: ignore[arg-type]
+                    size = abs(next(iter(shape.values())))
                     shapes[tuple((k, c / size) for k, c in shape.items())] = None
         if thorough:
             shapes |= dict.fromkeys(((k, sign),) for k in range(len(vectors)) for sign in (ONE, -ONE))
             pairs = permutations(range(len(vectors)), 2)
             shapes |= dict.fromkeys(tuple(sorted([(i, ONE), (j, -ONE)])) for i, j in pairs)
         for terms in shapes:
-            if any(vectors[k][0] in solved for k, _ in terms):  # type: ignore[has-type]
-                yield [add({(vectors[k][s],): c} for k, c in terms) for s in range(len(vectors[0]))]  # type: ignore[has-type]
+            if any(vectors[k][0] in solved for k, _ in terms):
+                yield [add({(vectors[k][s],): c} for k, c in terms) for s in range(len(vectors[0]))]
 
     def _vectors(self) -> tuple[list[Vector], set[int]]:
         """The atoms that look like values, in vectors whose states match; and those that are compared with their means.
@@ -109,7 +109,7 @@ class Products:
         It is only a guess, since the maximum of any terms may be named. Two atoms are taken to be of one state if the
         same probabilities weigh them.
         """
-        expand, groups, weights, solved = self._expand, {}, dict[int, set[int]](), set()
+        expand, groups, weights, solved = self._expand, dict[object, Vector](), dict[int, set[int]](), set[int]()
         for comparison in self._comparisons:
             for monomial in comparison.gap:
                 for atom in monomial:

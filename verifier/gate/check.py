@@ -18,6 +18,7 @@ from verifier.gate.general import Attempt
 from verifier.language.claim import Claim, Scope
 from verifier.prove import induction
 from verifier.prove.bounded import Bounded
+from verifier.prove.extent import in_words
 from verifier.prove.result import STRENGTHS, Finding, NearMiss, Result
 from verifier.provenance import place_of
 from verifier.refute.opinion import Opinion, second_opinion
@@ -107,14 +108,15 @@ def _decided(general: Attempt, bounded: Bounded, hunting: bool, name: str) -> Fi
         run = bounded.search.counterexample(THOROUGH)
     if run:
         return _refuted(bounded, run, name)
-    if (proved := general.prove()) and (opinion := second_opinion(bounded.tracer)).met:
+    proved = None if bounded.has_false_step() else general.prove()
+    if proved and ((opinion := second_opinion(bounded.tracer)).met or bounded.find_example()):
         bounded.tracer.finish()
         return _seconded(proved, opinion, bounded, name)
     if not hunting:  # it also finds out whether anything meets the assumptions
         run = bounded.run() or (bounded.search.counterexample(THOROUGH) if bounded.doubt and not proved else None)
     if run:
         return _refuted(bounded, run, name)
-    if proved and bounded._satisfiable:
+    if proved and bounded.satisfiable:
         bounded.tracer.finish()
         return _seconded(proved, opinion, bounded, name)
     finding = _not_refuted(general, bounded)
@@ -145,10 +147,15 @@ def _not_refuted(general: Attempt, bounded: Bounded) -> Finding:
     coverage = bounded.coverage
     finding = coverage.finding()
     finding.method = "; ".join(bounded.decider.methods) or "exact evaluation"
-    if bounded.doubt:
+    greatest, own = coverage.extent.greatest(), general.own_scope
+    if bounded.doubt == bounded.limit != "" and greatest and all(n >= own.size(k) for (k, _), n in greatest.items()):
+        coverage.kept = greatest  # the limit was met only in a scope wider than the claim's own
+    elif bounded.doubt:
         finding.verdict = "undecided"
+        partly = greatest and coverage.proved < coverage.cases + bool(bounded.limit)
         finding.reason = (
-            f"{bounded.doubt} ({coverage.proved} of {coverage.cases} cases were proved, and"
+            f"{bounded.doubt}{f'; it is proved for {in_words(greatest, limit=True)}' if partly else ''}"
+            f" ({coverage.proved} of {coverage.cases} cases were proved, and"
             f" {bounded.search.samples} samples found no counterexample)"
         ) + (general.obstacle and f"; {general.obstacle}")
         return finding
@@ -162,7 +169,8 @@ def _not_refuted(general: Attempt, bounded: Bounded) -> Finding:
             finding.other_cases = opaque.other_cases
         except OutOfReach:
             pass
-    finding.reason = general.obstacle if finding.strength == "bounded" else ""
+    reasons = [bounded.limit and f"the wider scope was not finished: {bounded.limit}", general.obstacle]
+    finding.reason = "; ".join(filter(None, reasons[: 1 + (finding.strength == "bounded")]))
     finding.scope = coverage.scope(finding.strength)
     return finding
 

@@ -18,6 +18,7 @@ class Attempt:
 
     def __init__(self, claim: Claim, options: Mapping[str, Any], scope: Scope) -> None:
         self._name, self.subject = claim.id, (claim.body, options, scope)
+        self.own_scope = claim.scope
         self.cites: list[Claim] = []
         self.obstacle = ""
 

@@ -85,7 +85,13 @@ class Runner:
     def _check(self, entries: list[Entry]) -> None:
         self._list(entry.module for entry in entries)
         longest_first = sorted(entries, key=lambda entry: -entry.effort)
-        for entry, answer in self._each("Checking claims", jobs.check_claim, longest_first, self.sizes):
+        answers = dict(self._each("Checking claims", jobs.check_claim, longest_first, self.sizes))
+        cut = [entry for entry in longest_first if self.sizes and isinstance(answers[entry], CutShort)]
+        for entry, narrower in self._each("Checking at the claims' own scopes", jobs.check_claim, cut, {}):
+            if not isinstance(narrower, CutShort):  # what a wider scope could not add to is kept
+                lost = f"the wider scope was not finished: {answers[entry].reason}"
+                narrower[0].reason, answers[entry] = "; ".join(filter(None, [lost, narrower[0].reason])), narrower
+        for entry, answer in answers.items():
             if isinstance(answer, CutShort):
                 declared = self._listings[entry.module].claims.get(entry) or Result(id=entry.id)
                 answer = replace(declared, verdict="undecided", reason=answer.reason), []

@@ -14,6 +14,7 @@ from verifier.language.display import Spelling, tree
 from verifier.language.drawn import reward_alphabet
 from verifier.language.named import RewardMap
 from verifier.language.terms import Formula, Term
+from verifier.prove.extent import Extent, Sizes
 from verifier.prove.result import Finding
 from verifier.scalars.tape import Sealed
 
@@ -40,6 +41,11 @@ class Coverage:
         self._pinned: dict[str, dict[str, None]] = {}
         self._shortened: dict[str, None] = {}
         self._skipped: Counter[str] = Counter()
+        self.extent = Extent()
+        self.open: Shown | None = None
+        """The first case and formula that stayed open."""
+        self.kept: Sizes = {}
+        """The sizes that a proof is reported at, if the check was cut short past them."""
         self._last: Shown = Record(), []
         self._reaching: dict[Any, Shown] = {}
 
@@ -71,8 +77,8 @@ class Coverage:
         self._skipped.update([record.skipped] if record.skipped else [])
 
     def finding(self, shown: Shown | None = None) -> Finding:
-        """A finding with no verdict yet. It shows the given run, or else the last case."""
-        record, asserted = shown or self._last
+        """A finding with no verdict yet. It shows the given run, or else an open one, or the last case."""
+        record, asserted = shown or self.open or self._last
         assumed = record.assumptions if shown else [(name, made) for (_, name), made in self._assumed.items()]
         spelling, own = Spelling(record.draws), {id(assumption) for _, assumption in record.assumptions}
         assumptions = [
@@ -107,6 +113,10 @@ class Coverage:
         unbounded = strength in ("all-horizons", "universal")
         if unbounded and not unlimited:
             parts.append("every finite horizon and history")
+        for kind in () if unbounded else sizes:
+            kept = [size for (of, _), size in self.kept.items() if of == kind]
+            met = self.extent.largest_met(kind)
+            sizes[kind] = min(sizes[kind], *kept, sizes[kind] if met is None else met)
         for kind, size in sizes.items():
             if kind in ALPHABETS and strength == "universal":
                 parts.append(f"any finite set of {kind}" + (" in [0, 1]" if kind == "rewards" else ""))
@@ -116,7 +126,7 @@ class Coverage:
                 parts += [] if unbounded else [f"{'horizon' if kind == 'horizon' else 'history length'} up to {size}"]
             else:
                 parts.append(f"up to {size} {kind}" if size > 1 else f"1 {kind[:-1]}")
-        parts += [] if unbounded else self._shortened
+        parts += [] if unbounded else [*self._shortened, *self.extent.gaps()]
         for kind, listings in self._pinned.items():
             parts.append(f"{'where the claim fixes them, ' * (kind in sizes)}{kind} {' or '.join(listings)}")
         for name, options in self._families.items():
