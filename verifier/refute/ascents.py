@@ -14,7 +14,7 @@ from verifier.tracing.statement import Statement
 
 Found = TypeVar("Found")
 
-TRACE, NODE = 300, 8
+TRACE, NODE = 1_500, 10
 """The work of tracing a case and compiling it: so much to begin with, and so much for each scalar."""
 MAX_NODES, MAX_APART, MAX_FALSE_ALARMS = 200_000, 4, 6
 

@@ -33,6 +33,8 @@ WORK, WORK_AT_A_POINT, MOST_AT_A_POINT = 2_500, 600, 6_000
 """In entries of tables and terms: after which no point is begun, no formula is begun, and a point is given up."""
 DENSE_ROWS, SPARSE_ROWS = 12, 40
 """So many rows of a run may have every outcome, and up to so many two. The rest have one, which keeps tables small."""
+TRACE = 10
+"""The work of a run of the body, beside that of its rows."""
 CORNERS = 0, 1, 0.5
 """For each point in turn, the share of its numbers that lie at corners."""
 PLAIN_ATTEMPTS, MOST_CLIMBS, CLIMB = 4, 6, 15_000
@@ -129,10 +131,12 @@ class _Points:
                 CORNERS[(self._looked_at + misses) % 3],
             )
             said = self._run(case, {}, corners)
-            if said is None and misses % PLAIN_ATTEMPTS == PLAIN_ATTEMPTS - 1:
+            if said is None and (self._climbs or misses >= PLAIN_ATTEMPTS - 1):
                 said = next(filter(None, (self._run(Case(case.picks), at, 0) for at in self._climbed(case))), None)
             misses = 0 if said else misses + 1
             self._used.update(dict.fromkeys(case.picks.items(), 1 if said is None else PLAIN_ATTEMPTS))
+            if said is None and self._work >= (WORK if found.met else MOST_AT_A_POINT):
+                break
             if said is None:
                 continue
             self._met.update(case.picks.items())
@@ -161,6 +165,7 @@ class _Points:
     def _run(self, case: Case, point: Point, corners: float) -> Statement | None:
         """A concrete run, if its assumptions hold and it asserts something."""
         said = self._tracer.trace(case, _Sparse(point, corners, self._chance), evaluate=False)
+        self._work += TRACE + len(said.store.drawn)
         if said.excluded:
             return None
         try:
@@ -188,7 +193,7 @@ class _Points:
             return
         from verifier.refute.ascents import meeting
 
-        self._climbs += 1
+        self._climbs, self._work = self._climbs + 1, self._work + WORK_AT_A_POINT
         yield from islice(meeting(said, assumed, CLIMB * self._climbs, self._climbs), 4)
 
     def _check(self, said: Statement) -> None:
@@ -223,6 +228,7 @@ class _Points:
             raise
         except InputError as reason:
             self._note(str(reason))
+            self._work += WORK_AT_A_POINT
             is_new = draws_numbers(said) or not isinstance(reason, NoCertificate)
         if is_new and self._decider.truth(formula.evaluate()) is False:
             self._opinion.disagreement = "a formula fails in a concrete run"
