@@ -70,8 +70,12 @@ def two_states(w: World, emit: Callable[[int], Any]) -> verifier.Environment:
 
 def server() -> verifier.Environment:
     """A server shows only whether it is up. Its throughput is the reward, and under a high load it may crash."""
-    run = {"low": {"low": HALF, "high": HALF}, "high": {"high": HALF, "down": HALF}, "down": {"down": 1}}
-    shows = {"low": {("up", HALF): 1}, "high": {("up", 1): 1}, "down": {("down", 0): 1}}
+    run: dict[str, Any] = {
+        "low": {"low": HALF, "high": HALF},
+        "high": {"high": HALF, "down": HALF},
+        "down": {"down": 1},
+    }
+    shows: dict[str, Any] = {"low": {("up", HALF): 1}, "high": {("up", 1): 1}, "down": {("down", 0): 1}}
     return verifier.pomdp({load: {"run": run[load], "reboot": {"low": 1}} for load in run}, shows, {"low": 1})
 
 

@@ -39,19 +39,19 @@ class Names:
 
     def __init__(self, stem: str, describe: Callable[[Any], str] = label) -> None:
         self._stem, self._describe = stem, describe
-        self._names: dict[Any, str] = {}
+        self.given: dict[Any, str] = {}
         self._taken: set[str] = set()
 
     def __call__(self, thing: Any) -> str:
-        if thing not in self._names:
+        if thing not in self.given:
             name = self._describe(thing)
             if len(name) > MAX_NAME or UNNAMED in name:
-                name = f"{self._stem}{len(self._names)}"
+                name = f"{self._stem}{len(self.given)}"
             while name in self._taken:
                 name += "'"
-            self._names[thing] = name
+            self.given[thing] = name
             self._taken.add(name)
-        return self._names[thing]
+        return self.given[thing]
 
 
 def _state_label(state: Any) -> str:
