@@ -1,7 +1,6 @@
 """Definition 6 makes an environment by multiplying stochastic laws whose blocks of features partition the percept.
 
-It is right as printed. We read Definition 4 with its 0 and 1 swapped, so that a law predicts a feature when it gives
-the blank probability 0.
+It is right as printed.
 """
 
 from itertools import product

@@ -2,11 +2,11 @@
 
 Its formula for coherence has a slip: where one law predicts a feature, it lets no other law be silent on that feature.
 The paper's own Example 3 then has no coherent, maximal set. The authors surely meant that laws must agree where both
-predict, and so we read it everywhere else. We read Definition 7 over laws, and Definition 10 as maximal and coherent.
+predict, and so we read it everywhere else.
 """
 
 from collections.abc import Callable
-from itertools import combinations, permutations
+from itertools import combinations, permutations, product
 
 from theorems.laws import PAPER, fixed_bits
 from verifier import Formula, Formulas, World, all_of, any_of, chance, claim, defined, exists, laws
@@ -37,13 +37,21 @@ def coherent_and_maximal(T: laws.LawSet, printed: bool) -> Callable[[tuple[int, 
 
 @claim(source=ITEM, expect="refuted", fault="slip")
 def as_printed(w: World) -> Formulas:
-    """Of the 16 subsets of Example 3's laws for two features, at least one is coherent and maximal."""
-    yield exists("S", SUBSETS, coherent_and_maximal(fixed_bits(2), printed=True))
+    """Some subset of Example 3's laws for two features is coherent and maximal.
+
+    A maximal set holds a law x₀ = u and a law x₁ = v. The second is silent on x₀, so the printed formula lets the first
+    say nothing but the blank there. Yet it says u. Below, blank(τ) is the probability that τ is silent on x₀.
+    """
+    T = fixed_bits(2)
+    silent = [defined("blank", [law.name], chance(laws.forecast(T.space, law, "x0"), [], 0, None)) for law in T]
+    yield exists("(u, v)", product((0, 1), repeat=2), lambda said: silent[said[0]] >= silent[2 + said[1]])
 
 
 @claim(source=ITEM, repairs=[as_printed], fails_if={"coherence is as printed": {"printed": True}})
 def repaired(w: World, printed: bool = False) -> Formulas:
-    """If laws need agree only where both predict, those subsets are the four with one law for each feature."""
+    """Call laws coherent if they agree wherever two of them predict the same feature. Of the 16 subsets of those four
+    laws, the coherent and maximal ones are then the four with one law for each feature.
+    """
     S = w.choice("S", SUBSETS)
     holds = coherent_and_maximal(fixed_bits(2), printed)(S)
     yield holds if S in [(0, 2), (0, 3), (1, 2), (1, 3)] else ~holds

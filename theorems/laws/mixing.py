@@ -1,4 +1,5 @@
-"""An informal paragraph says that dominant stochastic laws can stand in for the background, with finitely many errors.
+"""An informal paragraph says that dominant stochastic laws can stand in for the background, with finitely many errors
+once they have merged with the truth, and at the cost of a little accuracy.
 
 Read with dominance as its only assumption, it fails: a dominant law learns only about the actions that are taken. The
 authors probably meant to keep Theorem 2's assumption that the class is optimistic, which rules this case out.
@@ -7,18 +8,55 @@ authors probably meant to keep Theorem 2's assumption that the class is optimist
 from fractions import Fraction
 
 from theorems.laws import HALF, PAPER
-from verifier import Formulas, Mixture, World, claim, iid, laws
+from theorems.laws.theorem_03 import noisy
+from verifier import Environment, Formulas, Mixture, Vstar, World, claim, defined, iid, laws, term
 
 ITEM = PAPER.item("Mixing deterministic and stochastic laws", rests_on=["Theorem 2", "Theorem 3"])
 
 
+def two_arms(truth: Fraction | int, rival: Fraction | int) -> tuple[Environment, Environment, laws.Agent]:
+    """A pays 1/2, as its law says. B pays `truth`; its law gives that the weight 1/4, and the rest to `rival`."""
+    space = laws.Space("AB", {"r": (0, HALF, 1)})
+    mu, nu = (iid({"A": {HALF: 1}, "B": {r: 1}}, name=name) for r, name in ((truth, "mu"), (rival, "nu")))
+    xi = Mixture({mu: Fraction(1, 4), nu: Fraction(3, 4)})
+    T = laws.LawSet(space, [laws.Law({"r": HALF}, action="A"), laws.StochasticLaw.of(space, xi)])
+    return mu, xi, laws.optimist(T, 0)
+
+
 @claim(source=ITEM, expect="refuted", fault="reading")
 def as_printed(w: World) -> Formulas:
-    """With a true law for A and a dominant one for B, and γ = 0, the optimist's gap is at last never above 1/4.
+    """With a true law for A and a dominant one for B, and γ = 0, the optimist's gap exceeds 1/4 only finitely often.
 
-    Action A pays 1/2, and B pays 1. The dominant law gives the truth the weight 1/4, and the rest to "B pays 0".
+    Action A pays 1/2, and B pays 1. The dominant law gives the truth the weight 1/4, and the rest to "B pays 0". So the
+    optimist expects 1/4 from B, never takes it, and loses 1/2 at every step.
     """
-    space, mu = laws.Space("AB", {"r": (0, HALF, 1)}), iid({"A": {HALF: 1}, "B": {1: 1}})
-    xi = Mixture({mu: Fraction(1, 4), iid({"A": {HALF: 1}, "B": {0: 1}}, name="gloom"): Fraction(3, 4)})
-    T = laws.LawSet(space, [laws.Law({"r": HALF}, action="A"), laws.StochasticLaw.of(space, xi)])
-    yield laws.errors_end(mu, laws.optimist(T, 0), 0, Fraction(1, 4))
+    mu, _, agent = two_arms(1, 0)
+    yield laws.errors_end(mu, agent, 0, Fraction(1, 4))
+
+
+@claim(source=ITEM, repairs=[as_printed], fails_if={"the class need not be optimistic": {"optimistic": False}})
+def repaired(w: World, optimistic: bool = True) -> Formulas:
+    """In that example, let B and its rival pay any of 0, 1/2 and 1. If the class is optimistic, one error is the most."""
+    mu, xi, agent = two_arms(w.choice("truth", (0, HALF, 1)), w.choice("rival", (0, HALF, 1)))
+    if optimistic:
+        w.assume(Vstar(xi, 0, 1) >= Vstar(mu, 0, 1), "the class is optimistic")
+    yield laws.errors_end(mu, agent, 0, Fraction(1, 4))
+    yield laws.errors(mu, agent, 0, Fraction(1, 4)) <= 1
+
+
+@claim(source=ITEM, fails_if={"no accuracy is given up": {"slack": 0}})
+def merged(w: World, slack: int = 2) -> Formulas:
+    """If the background is within δ of the truth under every action, and e = 2δ/(1 − γ)², the optimist errs by more
+    than ε + e at most K/(ε(1 − γ)²) times on average; and with the true laws alone, never by more than e.
+
+    Here γ = 1/2, ε = 1/20 and δ = 1/64. The truths are the 16 tables of binary rewards for 2 states and 2 actions.
+    """
+    delta, epsilon = Fraction(1, 64), Fraction(1, 20)
+    (_, _, truths), (T, agent, _) = noisy(HALF, HALF + delta), noisy(HALF + delta, HALF)
+    mu, e = w.choice("truth", truths), slack * delta / (1 - HALF) ** 2
+    false = T.false_in(mu)
+    K = defined("K", (), term(len(false)))
+    yield laws.expected_errors(mu, agent, HALF, epsilon + e) <= K / (epsilon * (1 - term(HALF)) ** 2)
+    known = laws.LawSet(T.space, [law for law in agent.memory().surviving if law not in false])
+    yield laws.errors_end(mu, informed := laws.optimist(known, HALF), HALF, e)
+    yield laws.errors(mu, informed, HALF, e) == 0

@@ -1,7 +1,7 @@
 """Theorem 1 says that the optimist over deterministic laws errs at most |T|·ln(1/(ε(1 − γ)))/(1 − γ) times.
 
 The fault is one of rounding only: each false law can cost a whole number H of steps, the least with γᴴ ≤ ε(1 − γ), and
-for large ε the logarithm is below that. The printed bound is right when ε(1 − γ) ≤ e⁻².
+for large ε the logarithm is below that.
 """
 
 from fractions import Fraction
@@ -14,17 +14,39 @@ from verifier import Environment, Formulas, World, all_of, claim, defined, exist
 ITEM = PAPER.item("Theorem 1", rests_on=["Definition 1", "Definition 2"])
 
 
-@claim(source=ITEM, expect="refuted", fault="slip")
+@claim(
+    source=ITEM, expect="refuted", fault="slip", holds="Whenever ε(1 − γ) ≤ e⁻², which covers the cases of interest."
+)
 def as_printed(w: World) -> Formulas:
-    """With γ = 0, ε = 3/4 and two laws, each saying that just one of two arms pays, some tie-break keeps the bound."""
+    """With γ = 0, ε = 3/4 and two laws, each saying that just one of two arms pays, some tie-break keeps the bound.
+
+    The arms tie at first, and whichever is taken pays 0 in one of the two truths. That is one error, while the bound is
+    2 ln(4/3), which is below 1. It is below 1 with logarithms to the base 2 as well.
+    """
     space, epsilon = laws.Space((0, 1), {"r": (0, 1)}), Fraction(3, 4)
-    always = laws.Context(0, lambda *_: 0)
+    always = laws.Context(0, lambda *_: 0, reads=())
     T = laws.LawSet(space, [laws.Law(lambda _, a, k=k: {"r": int(a == k)}, always) for k in (0, 1)])  # type: ignore[misc]
     truths, bound = list(laws.M(T)), printed_bound(T, 0, epsilon)
     agents = {ties: laws.optimist(T, 0, tie_break=ties) for ties in ("first", "last")}
     yield exists(
         "ties", agents, lambda ties: all_of(laws.errors(mu, agents[ties], 0, epsilon) <= bound for mu in truths)
     )
+
+
+@claim(
+    source=ITEM,
+    unchecked="That ln(1/γ) ≥ 2(1 − γ)/(1 + γ), a standard bound. At γ = 0, H is 1.",
+    fails_if={"ε(1 − γ) is only at most 1/e": {"least": 1}},
+)
+def small_epsilon(w: World, least: int = 2) -> Formulas:
+    """If L = ln(1/(ε(1 − γ))) is at least 2, then H ≤ L/(1 − γ). So the printed bound follows from the bound K·H.
+
+    Write g for ln(1/γ). As H is the least number of its kind, (H − 1)g < L.
+    """
+    gamma, L, g, H = w.real("gamma", above=0, below=1), w.real("L", least), w.real("g", above=0), w.real("H", 1)
+    w.assume(g * (1 + gamma) >= 2 * (1 - gamma), "a bound on the logarithm")
+    w.assume((H - 1) * g < L, "H is least")
+    yield H * (1 - gamma) <= L
 
 
 @cache
@@ -52,7 +74,8 @@ def corridor(length: int) -> tuple[laws.LawSet, laws.Agent, Environment]:
 def repaired(w: World, less: int = 0) -> Formulas:
     """With K false laws, no deterministic tie-break errs more than K·H times, and a corridor of length H attains that.
 
-    Here γ = 1/2, and ε is 1, 1/4 or 1/32. The other truths are all that 2 states, 2 actions and binary rewards allow.
+    This is checked at γ = 1/2 and ε = 1, 1/4 and 1/32, on the corridors and on all 256 truths with 2 states, 2 actions
+    and binary rewards.
     """
     tight = w.choice("class", ("corridor", "16 tabular laws")) == "corridor"
     for epsilon in 1, Fraction(1, 4), Fraction(1, 32):

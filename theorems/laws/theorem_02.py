@@ -1,9 +1,10 @@
 """Theorem 2 says that the optimist over stochastic laws becomes optimal almost surely, if each law can learn the truth
 and some environment of the class is always as good as the truth.
 
-It is a false result: laws that are each right about their own features can multiply to an environment that is wrong
-about how the features go together, and no experience corrects that. Apart from this, the proof takes an environment
-that switches between dominant laws to be dominant. The argument goes through if the truth factorises as the laws do.
+Laws that are each right about their own features can multiply to an environment that is wrong about how the features go
+together, and no experience corrects that. We expect the theorem to hold if the truth factorises as the laws do; the
+steps below are checked, and the limit is not. Apart from this, the proof takes an environment that switches between
+dominant laws to be dominant.
 """
 
 from fractions import Fraction
@@ -12,29 +13,51 @@ from typing import Any
 
 from theorems.laws import BIT, FAIR, HALF, PAPER, coin
 from theorems.laws.optimism import residual_within, variation
-from verifier import Formulas, Scope, Vstar, World, all_of, automaton, chance, claim, dominates, iid, laws, maximum
+from verifier import (
+    Formulas,
+    History,
+    Qstar,
+    Scope,
+    Vstar,
+    World,
+    all_of,
+    automaton,
+    chance,
+    claim,
+    defined,
+    dominates,
+    iid,
+    laws,
+    maximum,
+)
 
 ITEM = PAPER.item("Theorem 2", rests_on=["Definition 1", "Definition 6"])
 
 
 @claim(source=ITEM, expect="refuted", fault="false result")
 def as_printed(w: World) -> Formulas:
-    """With the truth's own marginals as its laws, and γ = 1/2, the optimist's gap is at last never above 1/10.
+    """With the truth's own marginals as its laws, and γ = 1/2, the optimist's gap exceeds 1/10 only finitely often.
 
     Action A shows one fair coin as both x and r, and B pays 3/5. After x and r differ as bits, which they never do, the
-    reward is 1 for ever. The product of the marginals hopes for that, so the optimist keeps taking A.
+    reward is 1 for ever. The product ν of the marginals gives that the probability 1/2, so it values A at the q with
+    q = 1/2 + (q/2 + 1)/2, which is 4/3, and B at 3/5 + q/2. The optimist takes A for ever, which is worth 1 against
+    6/5.
     """
     space = laws.Space("AB", {"x": (0, 1), "r": (0, "3/5", 1)})
     rows: dict[str, Any] = {"A": {(0, 0): HALF, (1, 1): HALF}, "B": {(0, "3/5"): 1}}
     mu = automaton(
-        "AB", False, lambda odd, a: {(0, 1): 1} if odd else rows[a], lambda odd, _, *e: odd or e in ((0, 1), (1, 0))
+        "AB",
+        "usual",
+        lambda state, a: rows[a] if state == "usual" else {(0, 1): 1},
+        lambda state, _, *percept: "differed" if percept in ((0, 1), (1, 0)) else state,
     )
     T = laws.LawSet(space, [laws.StochasticLaw.of(space, mu, feature) for feature in space.features])
     nu, marginals = laws.Xi(T).environment(), [(0, ...), (1, ...), *((..., r) for r in space.letters("r"))]
     for h in [], [("A", 0, 1)]:
         right = all_of(chance(nu, h, a, *e) == chance(mu, h, a, *e) for a in "AB" for e in marginals)
-        w.assume(right, "each law is the truth's marginal")
+        w.assume(defined("agree", (nu, mu, History(h)), right), "each law is the truth's marginal")
         w.assume(Vstar(nu, HALF, None, h) >= Vstar(mu, HALF, None, h), "the class is optimistic")
+    w.assume(Qstar(nu, HALF, None, (), "A") > Qstar(nu, HALF, None, (), "B"), "the optimist takes A")
     yield laws.errors_end(mu, laws.optimist(T, HALF), HALF, Fraction(1, 10))
 
 
@@ -59,7 +82,8 @@ def rivals_dominate(w: World, zero: Fraction = HALF) -> Formulas:
 def switching(w: World) -> Formulas:
     """Where two laws each dominate a fair coin, so does the member of Ξ(T) that switches between them.
 
-    Until the first 1, they give a 0 the probabilities 1/3 and 3/4 in turn, out of step. The member always takes 1/3.
+    Until the first 1, they give a 0 the probabilities 1/3 and 3/4 in turn, out of step; after it both are fair. On two
+    zeros each agrees with the coin. The member ν that always takes 1/3 gives them 1/9.
     """
     yield dominates(laws.Xi(laws.LawSet(BIT, RIVALS)).switching(lambda n, _: RIVALS[n or 0], PARITY), coin)
 

@@ -1,7 +1,8 @@
 """Theorem 3 says that the bound of Theorem 1 still holds when a random background fills in what the laws leave open.
 
-It is a false result, even in expectation. With a background, the place where a false law would be refuted may be
-reached only rarely, and the optimist errs at every try. A weaker bound holds for the expected number of errors.
+It fails, even in expectation. With a background, the place where a false law would be refuted may be
+reached only rarely, and the optimist errs at every try. What can be bounded is the mean number, and by 1/ε, not
+by its logarithm.
 """
 
 from fractions import Fraction
@@ -9,7 +10,7 @@ from functools import cache
 from itertools import product
 
 from theorems.laws import FAIR, HALF, PAPER, printed_bound
-from verifier import Environment, Formulas, World, claim, defined, laws, term
+from verifier import Environment, Formulas, Qstar, World, claim, defined, laws, term
 
 ITEM = PAPER.item("Theorem 3", rests_on=["Theorem 1", "Definition 9", "Definition 10"])
 EPSILON, STATE = Fraction(1, 20), laws.Context.last("s", 0)
@@ -21,11 +22,12 @@ def family(T: laws.LawSet, background: laws.StochasticLaw) -> Family:
     return T, laws.optimist(T, HALF, background=background), list(laws.M_bar(background, T))
 
 
-def long_shot() -> Family:
-    """Two laws differ on the reward in a state that one action reaches rarely. The first truth pays 0 there."""
-    space = laws.Space(("safe", "try"), {"s": (0, 1), "r": (0, "1/34", 1)})
-    rows = {"safe": {"s": {0: 1}, "r": {"1/34": 1}}, "try": {"s": {0: "31/32", 1: "1/32"}, "r": {0: 1}}}
-    background = laws.StochasticLaw(lambda s, a: {"s": {1: 1}, "r": FAIR} if s else rows[a], STATE)
+def long_shot(n: int = 32) -> Family:
+    """Two laws differ on the reward in a state that one action reaches one time in n. The first truth pays 0 there."""
+    p, little = Fraction(1, n), Fraction(1, n + 2)
+    space = laws.Space(("safe", "try"), {"s": (0, 1), "r": (0, little, 1)})
+    rows = {"safe": {"s": {0: 1}, "r": {little: 1}}, "try": {"s": {0: 1 - p, 1: p}, "r": {0: 1}}}
+    background = laws.StochasticLaw(lambda s, a: {"s": {1: 1}, "r": FAIR} if s else rows[a], STATE, name="background")
     return family(laws.LawSet(space, [laws.Law({"r": r}, STATE, at=1) for r in (0, 1)]), background)
 
 
@@ -41,12 +43,22 @@ def noisy(*moves: Fraction) -> Family:
 def as_printed(w: World) -> Formulas:
     """With γ = 1/2 and ε = 1/20, the optimist's errors have some bound, or at least their mean has the paper's.
 
-    A safe action pays 1/34. The other pays 0, and one time in 32 leads for good to a state that pays 0, where a
-    false law promises 1.
+    A safe action pays 1/34. A try pays 0, and one time in 32 leads for good to the state s = 1. There the truth ν₀ pays
+    0, while ν₁, which has the other law, pays 1. So the optimist values trying at the u with u = (31u + 2)/64, which is
+    2/33, and staying safe at 2/34. It tries until it gets there, 32 times on average, each time with a gap of 1/17.
     """
-    T, agent, (mu, _) = long_shot()
+    T, agent, (mu, nu) = long_shot()
+    w.assume(Qstar(nu, HALF, None, (), "try") > Qstar(nu, HALF, None, (), "safe"), "the optimist tries")
     model = mu, agent, HALF, EPSILON
     yield laws.errors_bounded(*model) | (laws.expected_errors(*model) <= printed_bound(T, HALF, EPSILON))
+
+
+@claim(source=ITEM)
+def no_logarithm(w: World) -> Formulas:
+    """With n in place of 32, and a safe reward of 1/(n + 2), the mean number of errors at ε = 1/n is exactly 1/ε."""
+    n = w.choice("n", (4, 16, 64, 256, 1024))
+    _, agent, (mu, _) = long_shot(int(n))
+    yield laws.expected_errors(mu, agent, HALF, Fraction(1, n)) == n
 
 
 @claim(source=ITEM, repairs=[as_printed], fails_if={"the bound is the printed one": {"printed": True}})
@@ -54,7 +66,8 @@ def repaired(w: World, printed: bool = False) -> Formulas:
     """With K false laws, the expected number of errors is at most K/(ε(1 − γ)²), for γ = 1/2 and ε = 1/20 or 1/2.
 
     The truths are the two of the long shot, and all 16 tables of binary rewards for 2 states and 2 actions, over 9
-    backgrounds: each action changes the state with probability 1/32, 1/2 or 1. Ties go to the first action.
+    backgrounds: each action changes the state with probability 1/32, 1/2 or 1. Ties go to the first action. On
+    those tables the bound is very loose, so they test it little; the long shot comes within a small factor of it.
     """
     if w.choice("class", ("long shot", "8 tabular laws")) == "long shot":
         T, agent, truths = long_shot()
