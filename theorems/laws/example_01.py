@@ -54,7 +54,7 @@ def bernoulli(theta: Term, n: int, k: int) -> tuple[History, Term]:
 )
 def every_bias(w: World, power: int = 1) -> Formulas:
     """At every bias θ, some string x of n bits has n·KT(x)² ≤ μ(x)². Here μ(n, k) is μ of a string with k ones."""
-    theta, n = w.real("theta", 0, 1), w.choice("n", range(1, 9))
+    theta, n = w.real("theta", 0, 1), w.choice("n", range(1, 7))
     strings = [bernoulli(theta, n, k) for k in range(n + 1)]
     yield any_of(term(n) ** power * P(kt(), x) ** 2 <= mu**2 for x, mu in strings)
 

@@ -4,7 +4,6 @@ They are, since each of its laws speaks whichever action is taken. Example 5 has
 """
 
 from fractions import Fraction
-from functools import cache
 from itertools import product
 
 from theorems.laws import HALF, PAPER, refuted
@@ -13,7 +12,6 @@ from verifier import Environment, Formulas, World, claim, laws, term
 ITEM = PAPER.item("Example 3", rests_on=["Definition 10"])
 
 
-@cache
 def wager() -> tuple[Environment, laws.Agent]:
     """The bit x is fair, and y is always 1. A bet pays x and a pass pays 3y/4. The background takes both to be fair."""
     space = laws.Space(("bet", "pass"), {"x": (0, 1), "y": (0, 1), "r": (0, "3/4", 1)})
@@ -29,12 +27,12 @@ def wager() -> tuple[Environment, laws.Agent]:
 
 @claim(source=ITEM, fails_if={"the chance that one survives falls by thirds": {"base": 3}})
 def exclusion_time(w: World, base: int = 2) -> Formulas:
-    """By step n, the optimist has refuted both laws of a fair bit x with probability 1 − 2¹⁻ⁿ.
+    """By step n ≤ 30, the optimist has refuted both laws of a fair bit x with probability 1 − 2¹⁻ⁿ.
 
     A second bit y is always 1. The agent may bet, which pays x, or pass, which pays 3y/4; and γ = 1/2.
     """
-    n = w.choice("n", range(1, 31))
-    yield laws.chance_by(*wager(), refuted, n) == 1 - term(base) ** (1 - n)
+    mu, agent = wager()
+    yield from (laws.chance_by(mu, agent, refuted, n) == 1 - term(base) ** (1 - n) for n in range(1, 31))
 
 
 @claim(source=ITEM)

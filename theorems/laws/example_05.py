@@ -44,5 +44,5 @@ def trap(w: World) -> Formulas:
 def trap_with_ctw(w: World) -> Formulas:
     """The same happens with CTW as the background: once B has paid 0, the optimist takes A at each of 12 steps."""
     agent = laws.optimist(laws.LawSet(ARMS, [*GUESSES, laws.ContextTrees(ARMS, "r", 1, actions=True).ctw()]), 0)
-    n = w.choice("n", range(12))
-    yield (chance(agent, [], "B") == 1) & (chance(agent, [("B", 0, 0), *[("A", 0, "1/4")] * n], "A") == 1)
+    yield chance(agent, [], "B") == 1
+    yield from (chance(agent, [("B", 0, 0), *[("A", 0, "1/4")] * n], "A") == 1 for n in range(12))

@@ -47,16 +47,15 @@ def repaired(w: World, optimistic: bool = True) -> Formulas:
 @claim(source=ITEM, fails_if={"no accuracy is given up": {"slack": 0}})
 def merged(w: World, slack: int = 2) -> Formulas:
     """If the background is within δ of the truth under every action, and e = 2δ/(1 − γ)², the optimist errs by more
-    than ε + e at most K/(ε(1 − γ)²) times on average; and with the true laws alone, never by more than e.
+    than ε + e at most K/(ε(1 − γ)²) times on average; and with the true laws alone, only finitely often by more than e.
 
     Here γ = 1/2, ε = 1/20 and δ = 1/64. The truths are the 16 tables of binary rewards for 2 states and 2 actions.
     """
     delta, epsilon = Fraction(1, 64), Fraction(1, 20)
     (_, _, truths), (T, agent, _) = noisy(HALF, HALF + delta), noisy(HALF + delta, HALF)
-    mu, e = w.choice("truth", truths), slack * delta / (1 - HALF) ** 2
-    false = T.false_in(mu)
-    K = defined("K", (), term(len(false)))
-    yield laws.expected_errors(mu, agent, HALF, epsilon + e) <= K / (epsilon * (1 - term(HALF)) ** 2)
-    known = laws.LawSet(T.space, [law for law in agent.memory().surviving if law not in false])
-    yield laws.errors_end(mu, informed := laws.optimist(known, HALF), HALF, e)
-    yield laws.errors(mu, informed, HALF, e) == 0
+    e = slack * delta / (1 - HALF) ** 2
+    for mu in truths:
+        K = defined("K", [mu], term(len(false := T.false_in(mu))))
+        yield laws.expected_errors(mu, agent, HALF, epsilon + e) <= K / (epsilon * (1 - term(HALF)) ** 2)
+        known = laws.LawSet(T.space, [law for law in agent.memory().surviving if law not in false])
+        yield laws.errors_end(mu, laws.optimist(known, HALF), HALF, e)

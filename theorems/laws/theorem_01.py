@@ -5,7 +5,6 @@ for large ε the logarithm is below that.
 """
 
 from fractions import Fraction
-from functools import cache
 from typing import Any
 
 from theorems.laws import HALF, PAPER, printed_bound
@@ -49,7 +48,6 @@ def small_epsilon(w: World, least: int = 2) -> Formulas:
     yield H * (1 - gamma) <= L
 
 
-@cache
 def tabular() -> tuple[laws.LawSet, laws.Agent, list[Environment]]:
     """The 16 laws for 2 states, 2 actions and binary rewards; their optimist; and their 256 environments."""
     space = laws.Space((0, 1), {"s": (0, 1), "r": (0, 1)})
@@ -57,7 +55,7 @@ def tabular() -> tuple[laws.LawSet, laws.Agent, list[Environment]]:
     return T, laws.optimist(T, HALF), list(laws.M(T))
 
 
-def corridor(length: int) -> tuple[laws.LawSet, laws.Agent, Environment]:
+def corridor(length: int) -> tuple[laws.LawSet, laws.Agent, list[Environment]]:
     """A corridor ends in a fork. Action 1 leads to heaven, and one false law says that action 0 does too."""
     space = laws.Space((0, 1), {"s": [*range(length), "heaven", "hell"], "r": (0, 1)})
     state, ends = laws.Context.last("s", 0), {"heaven": {"s": "heaven", "r": 1}, "hell": {"s": "hell", "r": 0}}
@@ -67,7 +65,7 @@ def corridor(length: int) -> tuple[laws.LawSet, laws.Agent, Environment]:
 
     false, true = (laws.Law(end, state, at=length - 1, action=0) for end in ends.values())
     T = laws.LawSet(space, [rest := laws.Law(known, state), true, false])
-    return T, laws.optimist(T, HALF), laws.M(T).environment([rest, true], name="mu")
+    return T, laws.optimist(T, HALF), [laws.M(T).environment([rest, true], name="mu")]
 
 
 @claim(source=ITEM, repairs=[as_printed], fails_if={"the bound is one less": {"less": 1}})
@@ -78,11 +76,12 @@ def repaired(w: World, less: int = 0) -> Formulas:
     and binary rewards.
     """
     tight = w.choice("class", ("corridor", "16 tabular laws")) == "corridor"
-    for epsilon in 1, Fraction(1, 4), Fraction(1, 32):
-        H = laws.effective_horizon(HALF, epsilon)
-        T, agent, mu = corridor(H) if tight else (*tabular()[:2], w.choice("truth", tabular()[2]))
-        bound = defined("K", (), term(len(T.false_in(mu)))) * defined("H", (), term(H))
-        errors = laws.worst_errors(mu, agent, HALF, epsilon)
-        yield errors <= (bound - less if less else bound)
+    horizons = {epsilon: laws.effective_horizon(HALF, epsilon) for epsilon in (1, Fraction(1, 4), Fraction(1, 32))}
+    T, agent, truths = tabular()
+    for epsilon, H in horizons.items():
         if tight:
-            yield errors >= bound
+            T, agent, truths = corridor(H)
+        for mu in truths:
+            bound = defined("K", [mu], term(len(T.false_in(mu)))) * defined("H", [epsilon], term(H))
+            errors = laws.worst_errors(mu, agent, HALF, epsilon)
+            yield errors == bound - less if tight else errors <= bound

@@ -6,7 +6,6 @@ by its logarithm.
 """
 
 from fractions import Fraction
-from functools import cache
 from itertools import product
 
 from theorems.laws import FAIR, HALF, PAPER, printed_bound
@@ -31,7 +30,6 @@ def long_shot(n: int = 32) -> Family:
     return family(laws.LawSet(space, [laws.Law({"r": r}, STATE, at=1) for r in (0, 1)]), background)
 
 
-@cache
 def noisy(*moves: Fraction) -> Family:
     """The 8 laws for binary rewards in 2 states with 2 actions. Action a changes state with probability moves[a]."""
     space = laws.Space((0, 1), {"s": (0, 1), "r": (0, 1)})
@@ -73,8 +71,7 @@ def repaired(w: World, printed: bool = False) -> Formulas:
         T, agent, truths = long_shot()
     else:
         T, agent, truths = noisy(*w.choice("background", product((HALF**5, HALF, Fraction(1)), repeat=2)))
-    mu = w.choice("truth", truths)
-    K = defined("K", (), term(len(T.false_in(mu))))
-    for epsilon in EPSILON, HALF:
+    for mu, epsilon in product(truths, (EPSILON, HALF)):
+        K = defined("K", [mu], term(len(T.false_in(mu))))
         bound = printed_bound(T, HALF, epsilon) if printed else K / (epsilon * (1 - term(HALF)) ** 2)
         yield laws.expected_errors(mu, agent, HALF, epsilon) <= bound

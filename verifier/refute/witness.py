@@ -25,6 +25,7 @@ from verifier.language.tables import NoCertificate as NoCertificate
 from verifier.language.terms import ARITHMETIC, RELATIONS, Formula, Node, Term, all_of, defined
 from verifier.laws import terms as agents
 from verifier.refute.draws import Draws
+from verifier.refute.inputs import inputs
 from verifier.refute.runs import Runs
 from verifier.scalars import tape
 from verifier.scalars.symbolic import ONE, ZERO, Scalar, Variable, is_number, substitute, total
@@ -38,13 +39,15 @@ def witness(claim: str, said: Statement, failed: Formula, drawn: dict[str, str])
     """The document for a formula that fails in the concrete run `said`. It is returned only if replay accepts it."""
     with tape.recording(said.store.tape):
         writer, spelling = Writer(said), Spelling(said.record.draws)
-        spelling([*(tree(part) for _, part in said.record.assumptions), tree(failed)])  # as the result names things
+        stated = [part for _, part in said.record.assumptions]
+        spelling([*map(tree, stated), tree(failed)])  # as the result names things
         failed = writer.narrow(failed)
         sides = list(islice(writer.sides(failed), MAX_SIDES))
         readers = spelling({"claim": claim, "drawn": drawn, "shown": tree(failed), "sides": sides})
-        formula, assumed = writer.ground(failed), [writer.ground(part) for _, part in said.record.assumptions]
+        formula, assumed = writer.ground(failed), list(map(writer.ground, stated))
         document = {"format": replay.FORMAT, **readers, "reasons": writer.reasons}
         document |= writer.document(formula, assumed)
+        document["inputs"] = spelling(inputs(writer.tables, said.store, [failed, *stated]))
     for table in *document["environments"].values(), *document["policies"].values():
         table["label"] = spelling(table["label"])
     replay.check(document)
