@@ -4,7 +4,19 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from verifier.prove.unbounded import beliefs, cases, contraction, endless, horizon, maxima, pasts, quotients
+from verifier.prove.unbounded import (
+    beliefs,
+    branches,
+    cases,
+    contraction,
+    endless,
+    horizon,
+    logarithms,
+    maxima,
+    pasts,
+    possible,
+    quotients,
+)
 from verifier.prove.unbounded.algebra import ZERO, Poly, Tree
 from verifier.prove.unbounded.columns import Columns, Effort
 from verifier.prove.unbounded.context import Context, Proof, term
@@ -90,13 +102,15 @@ class Prover:
     def _prepared(self, context: Context, goal: Tree) -> Proof | None:
         op, gap = (">", ZERO) if goal == FALSE else (goal[0].replace("<", ">"), context.forms.gap(goal, {}))
         if self.asides:
-            if cases.settle(context, gap, self.aside):
+            if cases.settle(context, gap, self.aside) or logarithms.rewrite_all(context, gap, self.aside):
                 return self._compare(context, goal)
             if atom := quotients.reciprocal_in(gap):
-                possible, proof = quotients.clear_goal(context, op, gap, atom, self.aside, self)
-                if possible:
+                cleared, proof = quotients.clear_goal(context, op, gap, atom, self.aside, self)
+                if cleared:
                     return proof
             quotients.clear_facts(context, self.aside)
+        if self.effort > SHORT and (lemmas := possible.simplified(context, gap, Prover(SHORT, 1, 2, 0))):
+            return branches.apart_from(context, op, gap, lemmas, self)
         if self.lemmas and (proof := beliefs.couple(context, op, gap, Prover(BRIEF, 0, 1, 0))):
             return proof
         if op != "==" and (atom := maxima.in_the_way(gap)):

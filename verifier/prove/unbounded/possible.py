@@ -1,0 +1,66 @@
+"""Facts with a premise, used under a mean: the premise need hold only at the outcomes that are possible."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from verifier.prove.unbounded import branches, logarithms
+from verifier.prove.unbounded.algebra import Atom, Monomial, Poly, Tree
+from verifier.prove.unbounded.context import Context, Fact, Proof, Tactic
+from verifier.prove.unbounded.instances import Instances
+
+Use = tuple[Fact, tuple[Poly, ...], Monomial, Monomial]
+"""A fact, its arguments, the variables of the sums around it, and its weight there."""
+
+
+def _is_conditional(context: Context, fact: Fact) -> bool:
+    """Whether an instance of `fact` may be of use only where it has some weight."""
+    has_logarithm = any(logarithms.is_composite(context, atom) for atom in fact.pattern.atoms)
+    return bool(fact.binders) and fact.name != "quotient" and (has_logarithm or bool(fact.premise))
+
+
+def _uses(context: Context, instances: Instances, gap: Poly) -> Iterator[Use]:
+    """The conditional facts that bear on a summand of `gap`, or of an equation for one of its terms."""
+    unfolded = [fact.instance(args) for m in gap for fact, args in instances.about(m, True) if not fact.premise]
+    for monomial in dict.fromkeys(m for poly in (gap, *unfolded) for m in poly):
+        for path, summand in instances.levels(monomial):
+            variables, factors = tuple(x for _, x in path), sum((outer for outer, _ in path), summand)
+            for fact, args in instances.about(summand) if path else ():
+                if _is_conditional(context, fact) and any(arg.free for arg in args):
+                    own = fact.instance(args).atoms
+                    weight = (x for x in factors if x.op != "var" and x.free and x not in own)
+                    yield fact, args, variables, tuple(sorted(x for x in weight if instances.sign((x,))))
+
+
+def add_weighted(context: Context, gap: Poly, aside: Tactic) -> None:
+    """Learn each such instance times its weight, with its logarithms taken apart."""
+    if not any(_is_conditional(context, fact) for fact in context.facts.values()):
+        return
+    instances = Instances(context, aside)
+    for fact, args, variables, weight in dict.fromkeys(_uses(context, instances, gap)):
+        stated = logarithms.expanded(context, instance := fact.instance(args))
+        if not weight or (key := ("instance", fact.name, args, weight)) in context.notes:
+            continue
+        context.notes[key] = None
+        if stated == instance and instances.use(fact, args):
+            continue
+
+        def prove(
+            inner: Context, images: branches.Images, goal: Tree, fact: Fact = fact, args: tuple[Poly, ...] = args
+        ) -> Proof | None:
+            terms = [inner.table.quote(inner.forms.substitute(arg, images)) for arg in args]
+            return aside(inner, goal) if inner.apply(fact.name, terms, fact.premise and aside, 0) else None
+
+        branches.weighted(context, weight, "==" if fact.op == "==" else ">=", stated, variables, aside, prove)
+
+
+def simplified(context: Context, gap: Poly, aside: Tactic) -> list[branches.Lemma]:
+    """Equations that simplify the summands of `gap`; or if there are none, learn what may bound them."""
+    partial: list[Atom] = [x for x in gap.deep() if x.op in ("ln", "/") and x.free]
+    if partial and (key := ("tried", "summands", gap)) not in context.notes:
+        context.notes[key] = None
+        logarithms.add_tangents(context, gap, aside)
+        if lemmas := logarithms.expansions(context, gap, aside) or branches.cancellations(context, gap, aside):
+            return lemmas
+    add_weighted(context, gap, aside)
+    return []
