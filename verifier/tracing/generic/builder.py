@@ -129,9 +129,18 @@ class Builder:
         bounds = logic.every(*(bound for x in loose for bound in ((">=", x, "0"), ("<=", x, "1"))))
         return logic.bind("forall", self.binders(*variables), logic.implies(bounds, formula))
 
+    @property
+    def premises(self) -> list[Tree]:
+        """The formulas that hold around the term at hand."""
+        return [part for guard in self._guards for part in (guard[1:] if guard[0] == "and" else [guard])]
+
     def require(self, formula: Tree, says: str) -> None:
         """Add a side condition, for all values of its free variables."""
-        closed = self.closed(logic.implies(logic.every(*self._guards), formula))
+        premises, variables = self.premises, set(logic.free_variables(formula))
+        for premise in premises[::-1]:  # a premise that is only about other variables is left out
+            variables.update(own if variables.intersection(own := logic.free_variables(premise)) else ())
+        kept = (x for x in premises if not (own := logic.free_variables(x)) or variables.intersection(own))
+        closed = self.closed(logic.implies(logic.every(*kept), formula))
         self.conditions.append({"formula": closed, "kind": "condition", "says": says})
 
     def flush(self) -> None:

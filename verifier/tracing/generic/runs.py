@@ -84,12 +84,26 @@ def _one_step(translator: Translator, binding: Binding) -> Tree:
 
 def _possible(translator: Translator, machines: Sequence[Environment | Policy], past: Any, start: Any = ()) -> Tree:
     """A formula that holds if `past` can follow `start`. After a `start` that is impossible itself, anything may."""
-    parts: list[Tree] = [(">", translator.term(P(machine, past)), "0") for machine in machines]
-    if history_term(start) != logic.EMPTY:
-        parts = [
-            ("or", ("<=", translator.term(P(x, start)), "0"), part) for x, part in zip(machines, parts, strict=True)
-        ]
-    return logic.every(*parts)
+
+    def follows(machine: Environment | Policy) -> Tree:
+        before, after = ((">", translator.term(P(machine, history)), "0") for history in (start, past))
+        plain = history_term(start) == logic.EMPTY or _nameless(before) in map(_nameless, translator.builder.premises)
+        return after if plain else ("or", ("not", before), after)
+
+    return logic.every(*map(follows, machines))
+
+
+def _nameless(tree: Tree, variables: Sequence[Tree] = ()) -> Tree:
+    """`tree`, with a number for the name of each of `variables` and of each variable that it binds."""
+    bound = [name for part in logic.subterms(tree) if part[0] in BINDERS for name, _ in part[1]]
+    places = {name: str(at) for at, name in enumerate(dict.fromkeys([*(x[1] for x in variables), *bound]))}
+
+    def renamed(part: Tree) -> Tree:
+        if part[0] in BINDERS:
+            return part[0], tuple((places[name], domain) for name, domain in part[1]), *part[2:]
+        return logic.var(places.get(part[1], part[1])) if part[0] == "var" else part
+
+    return logic.rewrite(tree, renamed)
 
 
 class _Recursion:
@@ -158,15 +172,7 @@ def _outer(body: Tree, own: Sequence[Tree]) -> list[Tree]:
 
 def _name(translator: Translator, stem: str, variables: Sequence[Tree], body: Tree) -> str:
     """One name for all definitions that differ only in what their variables are called."""
-    bound = [name for part in logic.subterms(body) if part[0] in BINDERS for name, _ in part[1]]
-    places = {name: str(at) for at, name in enumerate(dict.fromkeys([*(x[1] for x in variables), *bound]))}
-
-    def renamed(part: Tree) -> Tree:
-        if part[0] in BINDERS:
-            return part[0], tuple((places[name], domain) for name, domain in part[1]), *part[2:]
-        return logic.var(places[part[1]]) if part[0] == "var" else part
-
-    return translator.builder.name(stem, (stem, len(variables), logic.rewrite(body, renamed)))
+    return translator.builder.name(stem, (stem, len(variables), _nameless(body, variables)))
 
 
 def _calling(body: Tree, name: str, outer: Sequence[Tree]) -> Tree:
