@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from verifier.prove.unbounded.algebra import Atom, Poly, Tree
+from verifier.prove.unbounded.algebra import ZERO, Atom, Poly, Tree
+from verifier.prove.unbounded.columns import Columns, Effort
 from verifier.prove.unbounded.context import Context, Proof, Tactic, term
 from verifier.prove.unbounded.formulas import opposite
 
@@ -27,6 +28,14 @@ def substitute(context: Context, fact: str) -> None:
                 proof = [{"rule": "sum", "terms": [term(str(1 / c), [fact])]}]
                 return context.rewrite(context.step("have", "solved", solved, formula=solved, proof=proof))
     return None
+
+
+def impossible(context: Context, hypothesis: str) -> Proof | None:
+    """The proof of any goal, if `hypothesis` plainly contradicts what is known."""
+    inner = context.fork()
+    inner.notes["cases"] = (hypothesis,)
+    inner.steps.append({"rule": "contradict", "name": context.problem.name("denial")})
+    return (proof := Columns(inner, ">", ZERO, None).search(Effort(10, 6))) and context.then(proof)
 
 
 def settle(context: Context, gap: Poly, aside: Tactic) -> bool:
@@ -79,7 +88,7 @@ def split(context: Context, goal: Tree, gap: Poly, tactic: Tactic, fact: str | N
             inner.apply(subject, (), lambda premise, _: premise.finish("known", fact=case))
         inner.notes["cases"] = (*inner.notes.get("cases", ()), case)
         substitute(inner, case)
-        return tactic(inner, goal)
+        return impossible(inner, case) or tactic(inner, goal)
 
     if kind == "either":
         op, *parts = context.known[subject]

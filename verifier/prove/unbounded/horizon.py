@@ -25,9 +25,15 @@ def counted_in(context: Context, gap: Poly) -> list[Atom]:
 
 
 def follows_history(context: Context, gap: Poly) -> bool:
-    """Whether a value in `gap` is of a history itself, beside what that history leaves in a belief."""
-    direct = (x.atom for value in counted_in(context, gap) for x in value.args[1:])
-    return any(x and x.domain[0] == "history" for x in direct) and any(atom.op == "mean" for atom in gap.deep())
+    """Whether a value in `gap` is of a history itself, and asks at each step what that history leaves in a belief."""
+    later = context.table.fresh("nat").poly + UNIT
+    unfolded = (
+        context.forms.build("app", value.label, [later, *value.args[1:]])
+        for value in counted_in(context, gap)
+        if any(x.atom and x.atom.domain[0] == "history" for x in value.args[1:])
+    )
+    rows = (atom.label for poly in unfolded for atom in poly.deep() if atom.op == "mean")
+    return any(context.problem.definitions[row].get("is") == "belief" for row in rows)
 
 
 def signs(context: Context, gap: Poly) -> Iterator[Poly]:
@@ -197,12 +203,10 @@ def take_a_step(context: Context, gap: Poly, aside: Tactic) -> bool:
             inner.steps.append({"rule": "witness", "with": [goal[1][1][1]]})
             return inner.finish("sum", terms=[])
 
-        def impossible(inner: Context, goal: Tree) -> Proof | None:
-            inner.notes["cases"] = (inner.step("assume", "premise", goal[1]),)
-            inner.steps.append({"rule": "contradict", "name": inner.problem.name("denial")})
-            return aside(inner, ("or",))
+        def absurd(inner: Context, goal: Tree) -> Proof | None:
+            return cases.impossible(inner, inner.step("assume", "premise", goal[1]))
 
-        name = context.have(lemma, by_induction(successor, impossible), "successor")
+        name = context.have(lemma, by_induction(successor, absurd), "successor")
         if name and (instance := context.apply(name, [context.table.quote(count)], aside)):
             cases.substitute(context, context.notes["obtained", instance])
             return True

@@ -59,8 +59,8 @@ class Prover:
         if op == "forall":
             return self(context, context.fix(goal)[0])
         if op == "implies":
-            cases.substitute(context, context.step("assume", "premise", goal[1]))
-            return self(context, goal[2])
+            cases.substitute(context, premise := context.step("assume", "premise", goal[1]))
+            return cases.impossible(context, premise) or self(context, goal[2])
         if op == "and":
             return self._each(context, goal[1:])
         for strict in (">", "<") if op == "!=" else ():
