@@ -79,7 +79,7 @@ class Forms:
         return lambda *xs: self.term(term[2], scope | dict(zip(names(term[1]), xs, strict=True)))
 
     def _atom(self, atom: Atom) -> Polynomial:
-        return self.rewrites[atom] if atom in self.rewrites else single(atom)
+        return self.term(self.rewrites[atom], {}) if atom in self.rewrites else single(atom)
 
     def _apply(self, op: str, label: Any, xs: list[Polynomial]) -> Polynomial:
         match op, xs:

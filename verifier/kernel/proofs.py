@@ -146,7 +146,7 @@ class Branch:
             need(left[2][0] == "app", "the row has no name")
             key, image = (left[2][1], width, *(forms.term(x, {}) for x in left[2][2:])), right[2]
         else:
-            key, image = as_atom(forms.term(left, {})), forms.term(right, {})  # type: ignore[assignment]
+            key, image = as_atom(forms.term(left, {})), right  # type: ignore[assignment]
             need(key, f"the left side of {step['fact']} is no atom")
         self.forms = forms.fork()
         self.forms.rewrites[key] = image

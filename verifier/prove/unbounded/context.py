@@ -238,7 +238,7 @@ class Context:
             key: Any = (left[2][1], len(left[1]), *(self.forms.term(x, {}) for x in left[2][2:]))
             self.forms = self.forms.rewriting(key, right[2])
         else:
-            self.forms = self.forms.rewriting(self.forms.term(left, {}).atom, self.forms.term(right, {}))
+            self.forms = self.forms.rewriting(self.forms.term(left, {}).atom, right)
         self.steps.append({"rule": "rewrite", "fact": fact})
         self.facts = {
             name: Fact(name, one.binders, one.premise, one.relation, one.cost, self.forms)

@@ -85,7 +85,12 @@ class Forms:
         return self._read(self.table.get(op, label, args, domain=domain))
 
     def _read(self, atom: Atom) -> Poly:
-        return self.rewrites.get(atom, atom.poly) if self.rewrites else atom.poly
+        if atom not in self.rewrites:
+            return atom.poly
+        if atom not in self._calls:
+            image = self.rewrites[atom]
+            self._calls[atom] = image if isinstance(image, Poly) else self.term(image, {})
+        return self._calls[atom]
 
     def build(self, op: str, label: Any, xs: list[Poly]) -> Poly:
         """The form of an operation on forms."""

@@ -41,7 +41,7 @@ class Matcher:
         if not pairs:
             yield binding
             return
-        pairs.sort(key=lambda pair: len(self._open(pair[0].free, binding)))
+        pairs.sort(key=lambda pair: (any(x.op not in ("var", "make") for x in pair[0].atoms), len(pair[0].free)))
         for wider in self.poly(*pairs[0], binding):
             yield from self._arguments([p for p, _ in pairs[1:]], [t for _, t in pairs[1:]], wider)
 
