@@ -2,7 +2,7 @@
 
 from fractions import Fraction
 
-from verifier import Paper, iid
+from verifier import Discount, Paper, Term, World, exact_rewards, iid
 
 PAPER = Paper(
     "On Reward Binarisation and Bayesian Agents",
@@ -22,6 +22,10 @@ ENUMERABLE = (
 
 HALF = Fraction(1, 2)
 REWARDS = (Fraction(0), HALF, Fraction(1))
+BINARY = exact_rewards(1)
+"""The rewards 0 and 1."""
+WIDTHS = range(1, 5)
+"""The numbers of bits for which the theorems on codes are stated."""
 
 # Three environments with one action and one observation, which answer alike on every history, possible or not.
 half = iid({0: {HALF: 1}}, name="half")
@@ -32,6 +36,13 @@ coin = iid({0: {0: HALF, 1: HALF}}, name="coin")
 def paying(*rewards: Fraction | int) -> list[tuple[int, int, Fraction | int]]:
     """The history with these rewards, where there is one action and one observation."""
     return [(0, 0, reward) for reward in rewards]
+
+
+def any_life(w: World) -> tuple[Discount | Term, int | None]:
+    """A discount and a horizon: any weights up to any horizon, or any rate below 1 with no horizon."""
+    if w.choice("life", ("finite", "endless")) == "finite":
+        return w.discount("gamma_t"), w.horizon("m")
+    return w.real("gamma", 0, below=1), None
 
 
 def rounded_up(reward: Fraction) -> int:

@@ -4,19 +4,23 @@ It is an environment if the blank is one of the observations, and if the index i
 new symbol, the second case of the definition also fires on the last bit, and the mass there is 2.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 from theorems.binarisation import PAPER
 from verifier import (
     Environment,
     Formulas,
+    History,
     Scope,
     World,
     action_bits,
     bit_strings,
     chance,
     claim,
+    for_all,
     from_history,
+    g,
     is_environment,
 )
 
@@ -37,16 +41,25 @@ def printed(mu: Environment, d: int, blank: Any, observations: Any, rewards: Any
     return from_history((0, 1), predict, name="mu_20", signed=True)
 
 
-@claim(source=ITEM, scope=Scope(horizon=2), fails_if={"the blank is a new symbol": {"blank": "blank"}})
-def well_formed(w: World, blank: Any = 0) -> Formulas:
-    """With the blank among the observations it is an environment, and `action_bits` has its first block."""
-    d, m = w.choice("d", (1, 2)), w.horizon("m")
-    mu = w.environment("mu", semimeasure=True, actions=bit_strings(d))
-    kernel = printed(mu, d, blank, w.observations, w.rewards)
-    yield is_environment(kernel, d * m) & is_environment(action_bits(mu), d * m)
-    for tau in [[(bit, 0, 0)] * j for j in range(d) for bit in (0, 1)]:
-        for step in [(bit, o, r) for bit in (0, 1) for o in w.observations for r in w.rewards]:
-            yield chance(kernel, tau, *step) == chance(action_bits(mu), tau, *step)
+def waiting(tau: History, bits: Sequence[int]) -> History:
+    """`tau`, and then `bits`, each answered by the blank and no reward."""
+    for bit in bits:
+        tau = tau.then(bit, 0, 0)
+    return tau
+
+
+@claim(source=ITEM, scope=Scope(horizon=2, history=1), fails_if={"the blank is a new symbol": {"fresh": True}})
+def well_formed(w: World, fresh: bool = False) -> Formulas:
+    """With the observation 0 as the blank, μ̌ is an environment, and it answers as the definition's cases say."""
+    d = w.choice("d", (1, 2, 3))
+    actions, m = bit_strings(d), w.horizon("m", checked_to=2 if d < 3 else 1)
+    mu, h = w.environment("mu", semimeasure=True, actions=actions), w.history("h", actions=actions)
+    check = printed(mu, d, "blank", w.observations, w.rewards) if fresh else action_bits(mu)
+    tau, o, r = g(h, actions), w.observation("o"), w.reward("r")
+    yield is_environment(check, d * m)
+    for i in range(d - 1):
+        yield for_all(actions, lambda a, i=i: chance(check, waiting(tau, a[:i]), a[i], 0, 0) == 1)
+    yield for_all(actions, lambda a: chance(check, waiting(tau, a[:-1]), a[-1], o, r) == chance(mu, h, a, o, r))
 
 
 @claim(source=ITEM, expect="refuted", fault="reading", holds="If the blank is one of the observations.")

@@ -6,7 +6,7 @@ It is right as printed. Both sides speak of one row at a time, so it is checked 
 from typing import Any
 
 from theorems.binarisation import PAPER, REWARDS
-from verifier import Formulas, Scope, World, all_of, chance, claim, single_bit
+from verifier import Formulas, Scope, World, all_of, chance, claim, for_all, same, single_bit
 
 ITEM = PAPER.item("Lemma 11", rests_on=["Definition 1"])
 
@@ -15,8 +15,8 @@ ITEM = PAPER.item("Lemma 11", rests_on=["Definition 1"])
 def as_printed(w: World, bits: tuple[Any, ...] = (0, 1)) -> Formulas:
     """A row of ρ gives no mass to other rewards if, and only if, it is the same row of ρ̄."""
     rho, h, a = w.environment("rho", semimeasure=True), w.history("h"), w.action("a")
-    percepts = [(o, r) for o in w.observations for r in w.rewards]
-    binary = all_of(chance(rho, h, a, o, r) == 0 for o, r in percepts if r not in bits)
-    fixed = all_of(chance(single_bit(rho), h, a, o, r) == chance(rho, h, a, o, r) for o, r in percepts)
+    percepts, bar = (w.observations, w.rewards), single_bit(rho)
+    binary = for_all(*percepts, lambda o, r: all_of(~same(r, b) for b in bits).implies(chance(rho, h, a, o, r) == 0))
+    fixed = for_all(*percepts, lambda o, r: chance(bar, h, a, o, r) == chance(rho, h, a, o, r))
     yield binary.implies(fixed)
     yield fixed.implies(binary)

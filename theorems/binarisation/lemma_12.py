@@ -3,7 +3,7 @@
 The proof takes the bar of a member to be a member. Section 5 also allows finite classes, where it need not be.
 """
 
-from theorems.binarisation import ENUMERABLE, PAPER, half
+from theorems.binarisation import BINARY, ENUMERABLE, PAPER, half
 from verifier import Formulas, Scope, World, chance, claim, single_bit
 
 ITEM = PAPER.item("Lemma 12", rests_on=["Lemma 11"])
@@ -31,7 +31,7 @@ def finite_class(w: World) -> Formulas:
 def repaired(w: World, binary: bool = True) -> Formulas:
     """Every bar is binary, and the bar is idempotent and fixes binary environments. So it holds in a closed class."""
     mu = w.environment("mu", semimeasure=True)
-    nu = w.environment("nu", semimeasure=True, rewards=(0, 1)) if binary else mu
+    nu = w.environment("nu", semimeasure=True, rewards=BINARY) if binary else mu
     h, a, o, bar = w.history("h"), w.action("a"), w.observation("o"), single_bit(mu)
     yield chance(bar, h, a, o, 0) + chance(bar, h, a, o, 1) == chance(bar, h, a, o)
     for bit in 0, 1:

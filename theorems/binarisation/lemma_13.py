@@ -8,7 +8,7 @@ form has no such mismatch.
 from fractions import Fraction
 from itertools import product
 
-from theorems.binarisation import PAPER, coin, half, one, paying
+from theorems.binarisation import BINARY, PAPER, coin, half, one, paying
 from verifier import Formulas, Mixture, P, Scope, World, all_of, channel, claim, exists_prior, single_bit
 
 ITEM = PAPER.item("Lemma 13", rests_on=["Lemma 2", "Lemma 12"])
@@ -42,7 +42,7 @@ def finite_class(w: World, as_prior: bool = False) -> Formulas:
 def repaired(w: World, bar: bool = False) -> Formulas:
     """The channel form of a mixture is the mixture of the channel forms, with the same prior."""
     mu, nu = w.environment("mu", semimeasure=True), w.environment("nu", semimeasure=True)
-    prior, h = w.distribution("w", ("mu", "nu"), semimeasure=True), w.history("h", rewards=(0, 1))
+    prior, h = w.distribution("w", ("mu", "nu"), semimeasure=True), w.history("h", rewards=BINARY)
     binarise = single_bit if bar else channel
     xi = Mixture({mu: prior["mu"], nu: prior["nu"]})
     if bar:

@@ -3,7 +3,7 @@
 It is right as printed.
 """
 
-from theorems.binarisation import PAPER
+from theorems.binarisation import PAPER, any_life
 from verifier import Formulas, Scope, V, World, claim
 
 ITEM = PAPER.item("Lemma 17", rests_on=["Definition 5"])
@@ -13,7 +13,7 @@ ITEM = PAPER.item("Lemma 17", rests_on=["Definition 5"])
 def as_printed(w: World, blind: bool = True) -> Formulas:
     """Putting any rewards in place of a history's own, its bits for one, leaves the value as it is."""
     mu, pi = w.environment("mu", semimeasure=True, reads_rewards=False), w.policy("pi", reads_rewards=not blind)
-    gamma, m, other = w.discount("gamma"), w.horizon("m"), w.fresh("r'", "rewards")
+    (gamma, m), other = any_life(w), w.fresh("r'", "rewards")
     h = w.history("h", before=m)
     k = h.map(lambda step: [(step.action, step.observation, other())], "rerewarded")
     yield V(mu, pi, gamma, m, k) == V(mu, pi, gamma, m, h)

@@ -5,9 +5,8 @@ The printed sums mix time counted from 0 and from 1, which may be the typesettin
 repaired, it holds for every policy.
 """
 
-from itertools import product
-from math import prod
-from typing import Any
+from collections.abc import Sequence
+from fractions import Fraction
 
 from theorems.binarisation import PAPER, definition_15
 from verifier import (
@@ -15,19 +14,18 @@ from verifier import (
     Formulas,
     History,
     P,
-    Policy,
     Scope,
     Term,
     World,
-    all_of,
     bit_weights,
     chance,
     claim,
     digits,
     exact_rewards,
+    for_all,
     multi_bit,
-    psi,
     spelt,
+    sum_over,
     weighted_V,
 )
 
@@ -41,24 +39,29 @@ ITEM = PAPER.item("Lemma 18", rests_on=["Definition 15", "Section 6.1"])
     fails_if={"time is counted from 1": {"shift": 1}},
 )
 def repaired(w: World, shift: int = 0) -> Formulas:
-    """The value at the start of block t is the mean of γ(t)·r plus the value after the block.
+    """The value at the start of block t is the mean of γ(t)·r plus the value after it, with n blocks then left.
 
     Both sides are multiplied by the history's probability, so that nothing rests on a value after an impossible block.
     """
-    d, m = w.choice("d", (1, 2)), w.horizon("m")
-    rewards, acts, gamma = exact_rewards(d), w.kernel("pi", w.actions), w.function("gamma", 0)
-    mu, pi = w.environment("mu", semimeasure=True, rewards=rewards), Policy(acts)
-    h = spelt(w.history("h", before=m, rewards=rewards), d, w.fresh("a'", "actions"))
-    hat, weights, t = multi_bit(mu, d), bit_weights(Discount.sequence(gamma), d), len(h) // d
-    blocks = list(product(product(w.actions, repeat=d), w.observations, rewards))
+    d = w.choice("d", (1, 2, 3))
+    rewards, gamma = exact_rewards(d), w.function("gamma", 0)
+    mu, pi = w.environment("mu", semimeasure=True, rewards=rewards), w.policy("pi")
+    h = w.history("h", rewards=rewards)
+    m = len(h) + 1 + w.horizon("n", at_least=0, checked_to=int(d < 3))
+    hat, weights, t = multi_bit(mu, d), bit_weights(Discount.sequence(gamma), d), len(h)
+    start = spelt(h, d, w.fresh("a'", "actions"))
 
-    def after(actions: tuple[int, ...], o: int, r: Any) -> History:
-        return History([*h, *zip(actions, [o] * d, digits(r, d), strict=True)])
+    def rest(k: History, o: object, r: Fraction, bits: Sequence[int]) -> Term:
+        """The mean over the actions that go with `bits`, which are what is left of the block."""
+        if not bits:
+            return P(hat, k) * gamma(t + shift) * r + weighted_V(hat, pi, weights, d * m, k)
+        return sum_over(w.actions, lambda a: chance(pi, k, a) * rest(k.then(a, o, bits[0]), o, r, bits[1:]))
 
-    def share(actions: tuple[int, ...], o: int, r: Any) -> Term:
-        k = after(actions, o, r)
-        chosen = prod(acts(k[: len(h) + j])[a] for j, a in enumerate(actions))
-        return chosen * (P(hat, k) * gamma(t + shift) * r + weighted_V(hat, pi, weights, d * m, k))
+    def block(a: object, o: object, r: Fraction) -> Term:
+        first, *others = digits(r, d)
+        return chance(pi, start, a) * rest(start.then(a, o, first), o, r, others)
 
-    yield weighted_V(hat, pi, weights, d * m, h) == sum(share(*block) for block in blocks)
-    yield all_of(P(hat, after(a, o, r)) == P(hat, h) * chance(mu, psi(h, d), a[0], o, r) for a, o, r in blocks)
+    yield weighted_V(hat, pi, weights, d * m, start) == sum_over(w.actions, w.observations, rewards, block)
+    a, o, later = w.action("a"), w.observation("o"), [w.action(f"a_{j}") for j in range(1, d)]
+    ends = {r: (*start, *zip((a, *later), [o] * d, digits(r, d), strict=True)) for r in rewards}
+    yield for_all(rewards, lambda r: P(hat, ends[r]) == P(hat, start) * chance(mu, h, a, o, r))

@@ -20,6 +20,7 @@ from verifier import (
     V,
     World,
     all_of,
+    automaton,
     chance,
     claim,
     exists_map,
@@ -33,24 +34,21 @@ SCOPE = Scope(history=2)
 
 def in_m_star(w: World, mu: verifier.Environment) -> Formulas:
     h = w.history("h")
-    plain = unrewarded(h)
-    for step in product(w.actions, w.observations, w.rewards):
-        yield chance(mu, h, *step) == chance(mu, plain, *step)
+    a, o, r = w.action("a"), w.observation("o"), w.reward("r")
+    yield chance(mu, h, a, o, r) == chance(mu, unrewarded(h), a, o, r)
 
 
 @claim(source=ITEM, scope=SCOPE, fails_if={"the state also holds the last reward, unobserved": {"leaks": True}})
 def mdp(w: World, leaks: bool = False) -> Formulas:
-    """An MDP is in M*."""
-    row = w.kernel("T", product(w.observations, w.rewards))
-    moves = {s: {a: [(p, to, r) for (to, r), p in row(s, a).items()] for a in w.actions} for s in w.observations}
-    leaky = from_history(w.actions, lambda h, a: row(h[-1][1:] if h else 0, a))
-    yield from in_m_star(w, leaky if leaks else verifier.mdp(moves, 0))
+    """An MDP, whose state is its last observation, is in M*."""
+    row, first = w.kernel("T", w.percepts), w.observation("s")
+    yield from in_m_star(w, automaton(w.actions, first, row, lambda _s, _a, o, r: (o, r) if leaks else o))
 
 
 @claim(source=ITEM, scope=SCOPE, fails_if={"the last k rewards are remembered too": {"leaks": True}})
 def k_mdp(w: World, leaks: bool = False) -> Formulas:
     """A k-MDP is in M*."""
-    k, row = w.choice("k", (1, 2)), w.kernel("T", product(w.observations, w.rewards))
+    k, row = w.choice("k", (1, 2, 3)), w.kernel("T", w.percepts)
     leaky = from_history(w.actions, lambda h, a: row(h[-k:], a))
     yield from in_m_star(w, leaky if leaks else verifier.k_mdp(w.actions, k, row))
 

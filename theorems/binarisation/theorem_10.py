@@ -6,7 +6,7 @@ prior weights as the constant. Only their infimum would follow, and that is 0. O
 serves for all strings at once.
 """
 
-from theorems.binarisation import ENUMERABLE, HALF, PAPER, REWARDS, coin, half, paying, rounded_up
+from theorems.binarisation import BINARY, ENUMERABLE, HALF, PAPER, REWARDS, coin, half, paying, rounded_up
 from verifier import (
     Environment,
     Formulas,
@@ -70,7 +70,7 @@ def supremum(w: World) -> Formulas:
 )
 def repaired(w: World, bar: bool = False) -> Formulas:
     """If μ's pushforward ν has the prior weight w, then ξ(⟨h⟩) ≥ w·μ(h), whatever the rest of the mixture is."""
-    mu, rest = w.environment("mu", semimeasure=True), w.environment("rest", semimeasure=True, rewards=(0, 1))
+    mu, rest = w.environment("mu", semimeasure=True), w.environment("rest", semimeasure=True, rewards=BINARY)
     prior, code, h = w.distribution("w", ("nu", "rest"), semimeasure=True), w.reward_map("code"), w.history("h")
     nu = single_bit(mu) if bar else pushforward(mu, code)
     yield P(Mixture({nu: prior["nu"], rest: prior["rest"]}), code(h)) >= prior["nu"] * P(mu, h)

@@ -3,7 +3,7 @@
 It rests on Theorem 10, and needs the same hypothesis. With that, it follows without Lemma 13.
 """
 
-from theorems.binarisation import ENUMERABLE, HALF, PAPER, coin, half, rounded_up, theorem_10
+from theorems.binarisation import BINARY, ENUMERABLE, HALF, PAPER, coin, half, rounded_up, theorem_10
 from verifier import Formulas, Mixture, P, Scope, World, claim, dominates, single_bit
 
 ITEM = PAPER.item("Theorem 14", rests_on=["Theorem 10", "Lemma 13"])
@@ -30,5 +30,5 @@ def finite_class(w: World) -> Formulas:
 def repaired(w: World, binary: bool = True) -> Formulas:
     """On a history of bits ξ̄ is at least ξ, for any ξ. So ξ̄ dominates whatever ξ does, which Theorem 10 supplies."""
     w.cite(theorem_10.repaired)
-    xi, b = w.environment("xi", semimeasure=True), w.history("b", rewards=(0, 1) if binary else None)
+    xi, b = w.environment("xi", semimeasure=True), w.history("b", rewards=BINARY if binary else None)
     yield P(single_bit(xi), b) >= P(xi, b)

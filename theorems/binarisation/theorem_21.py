@@ -3,8 +3,9 @@
 It is right as printed.
 """
 
-from theorems.binarisation import PAPER
-from verifier import Formulas, Scope, World, action_bits, bit_strings, chance, claim, g
+from theorems.binarisation import PAPER, WIDTHS
+from theorems.binarisation.definition_20 import waiting
+from verifier import Formulas, Scope, World, action_bits, bit_strings, chance, claim, for_all, g
 
 ITEM = PAPER.item("Theorem 21", rests_on=["Definition 20"])
 
@@ -16,12 +17,9 @@ def backwards(bits: tuple[int, ...]) -> tuple[int, ...]:
 @claim(source=ITEM, scope=Scope(history=1), fails_if={"the bits are read backwards": {"reverse": True}})
 def as_printed(w: World, reverse: bool = False) -> Formulas:
     """After g(h) and all but the last bit of a, the last bit gets each percept with its probability under μ."""
-    actions = bit_strings(d := w.choice("d", (1, 2, 3)))
+    actions = bit_strings(d := w.choice("d", WIDTHS))
     mu = w.environment("mu", semimeasure=True, actions=actions)
     h = w.history("h", actions=actions, checked_to=None if d <= 2 else 0)
-    a, o, r = w.action("a", actions), w.observation("o"), w.reward("r")
-    tau = g(h, actions)
-    for bit in a[:-1]:
-        tau = tau.then(bit, 0, 0)
+    o, r, spelt = w.observation("o"), w.reward("r"), g(h, actions)
     check = action_bits(mu, decode=backwards) if reverse else action_bits(mu)
-    yield chance(check, tau, a[-1], o, r) == chance(mu, h, a, o, r)
+    yield for_all(actions, lambda a: chance(check, waiting(spelt, a[:-1]), a[-1], o, r) == chance(mu, h, a, o, r))

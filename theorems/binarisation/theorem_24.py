@@ -4,7 +4,7 @@ The proof takes ρ̌ to be in the class, which in a finite class it need not be.
 sides are equal on an impossible history.
 """
 
-from theorems.binarisation import ENUMERABLE, PAPER, corollary_22, dags
+from theorems.binarisation import ENUMERABLE, PAPER, WIDTHS, corollary_22, dags
 from verifier import BITS, Formulas, Mixture, P, Scope, World, action_bits, bit_strings, claim, g, iid
 
 ITEM = PAPER.item("Theorem 24", rests_on=["Corollary 22"])
@@ -38,7 +38,7 @@ def finite_class(w: World) -> Formulas:
 def as_printed(w: World, strict: bool = False) -> Formulas:
     """If the class holds ρ̌, then ξ(g(h)) ≥ w(ρ̌)·ρ(h). The rest of the mixture, of any size, is one more semimeasure."""
     w.cite(corollary_22.as_printed)
-    d = w.choice("d", (1, 2, 3))
+    d = w.choice("d", WIDTHS)
     rho, prior = w.environment("rho", semimeasure=True, actions=bit_strings(d)), w.distribution("w", (0, 1))
     rest = w.environment("rest", semimeasure=True, actions=BITS)
     h = w.history("h", actions=bit_strings(d), checked_to=None if d <= 2 else 1)

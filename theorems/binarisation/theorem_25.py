@@ -3,7 +3,7 @@
 It is right when dominance is read with ≥.
 """
 
-from theorems.binarisation import PAPER
+from theorems.binarisation import PAPER, WIDTHS
 from verifier import Formulas, Mixture, P, Scope, World, action_bits, bit_strings, claim, g
 
 ITEM = PAPER.item("Theorem 25", rests_on=["Theorem 21"])
@@ -17,7 +17,7 @@ ITEM = PAPER.item("Theorem 25", rests_on=["Theorem 21"])
 )
 def as_printed(w: World, weighted: bool = True) -> Formulas:
     """ξ̌(g(h)) ≥ w(ρ)·ρ(h). The rest of the mixture, of any size, is one more semimeasure."""
-    d = w.choice("d", (1, 2, 3))
+    d = w.choice("d", WIDTHS)
     rho, rest = (w.environment(name, semimeasure=True, actions=bit_strings(d)) for name in ("rho", "rest"))
     prior, h = w.distribution("w", (0, 1)), w.history("h", actions=bit_strings(d))
     xi = Mixture({rho: prior[0], rest: prior[1]})
