@@ -144,17 +144,21 @@ class Builder:
         self.conditions.append({"formula": closed, "kind": "condition", "says": says})
 
     def flush(self) -> None:
-        """Require the side conditions that are on the tape, except that a drawn probability lies from 0 to 1."""
+        """Require the side conditions that are on the tape, except those that the bounds of the draws state."""
         recorded = current_tape()
         met, recorded.conditions = recorded.conditions, []
         for condition in met:
             quantity = real_term(condition.quantity)
-            chance = quantity[2] if quantity[:2] == ("-", "1") else quantity
-            if not (condition.relation == ">=" and chance[0] == "app" and self._is_row(chance[1])):
+            if not (condition.relation == ">=" and self._is_drawn_weight(quantity)):
                 self.require((condition.relation, quantity, "0"), CONDITIONS[condition.relation])
 
-    def _is_row(self, name: str) -> bool:
-        return self.draws.get(name, {}).get("is") == "row"
+    def _is_drawn_weight(self, term: Tree) -> bool:
+        """Whether `term` is a product of numbers and draws that are not negative, or 1 less a drawn probability."""
+        if isinstance(term, str) or term[0] == "*":
+            return term[0] != "-" if isinstance(term, str) else all(map(self._is_drawn_weight, term[1:]))
+        drawn = term[2] if term[:2] == ("-", "1") else term
+        draw = self.draws.get(drawn[1], {}) if drawn[0] == "app" else {}
+        return draw.get("is") == "row" or (drawn is term and draw.get("at_least", draw.get("above", "-"))[0] != "-")
 
     def explore(self, code: Callable[[], T], known: Mapping[Tree, bool] = {}) -> list[Way[T]]:
         """Every way through `code`. The side conditions of each are required where it is taken."""

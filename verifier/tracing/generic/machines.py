@@ -61,7 +61,7 @@ class Rules:
             except MemoryError:
                 raise
             except Exception as error:
-                if not isinstance(error, Widened) and not self._refine():
+                if not isinstance(error, Widened) and (len(self.modes) > MAX_MODES or not self._refine()):
                     raise
                 recorded.concretisations, recorded.conditions, recorded.made = [], [], dict(made)
         self.conditions, builder.conditions = builder.conditions, outer

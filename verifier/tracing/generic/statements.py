@@ -53,9 +53,13 @@ class General:
         )
         sets = any(draw["is"] == "set" for statement in self.statements for draw in statement["draws"])
         pinned = any(not isinstance(letters, Coded) for record in records for _, letters in record.pinned)
-        if not any(record.general for record in records) or not (endless or (sets and not self.listed)):
+        if not (endless or (sets and not self.listed)):
             return None
-        return "all-horizons" if self.listed or pinned else "universal"
+        return "all-horizons" if self.listed or pinned or not any(x.general for x in records) else "universal"
+
+
+class _Fixed(Exception):
+    """The claim is about named machines, to fixed horizons."""
 
 
 class _Unlisted(Exception):
@@ -77,6 +81,8 @@ def statements(body: Callable[..., Any], options: Mapping[str, Any], scope: Scop
                         general.statements.append(statement)
                     if len(general.runs) > MAX_STATEMENTS:
                         raise OutOfReach(f"it has more than {MAX_STATEMENTS} finite choices")
+            except _Fixed:
+                return General([], [], {})
             except _Unlisted as needed:
                 listed[needed.args[0]] = needed.args[1]
                 continue
@@ -116,6 +122,8 @@ def _statement(tracer: Tracer, case: Case, listed: Collection[str]) -> tuple[Sta
             run = tracer.trace(case, store, partial(GenericWorld, listed=listed), evaluate=False)
             if run.error or run.excluded or run.concretisations:
                 raise run.error or OutOfReach("a case is ruled out")
+            if not (run.record.general or {"horizon", "history"} & run.record.sizes.keys()):
+                raise _Fixed
             with tape.recording(store.tape), watching():
                 store.tape.conditions = run.conditions
                 _translate(translator, run)
@@ -123,7 +131,7 @@ def _statement(tracer: Tracer, case: Case, listed: Collection[str]) -> tuple[Sta
                 statement = finish(builder, translator.machines.resolver())
         if store.tape.concretisations:
             raise tape.Concretised
-    except MemoryError:
+    except (MemoryError, _Fixed):
         raise
     except Exception as error:
         raise _obstacle(error, store.tape.concretisations, builder.sets.values()) from error
