@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 from verifier.prove.unbounded import (
+    as_stated,
     beliefs,
     branches,
     cases,
@@ -57,6 +58,10 @@ class Prover:
         if op in COMPARISONS or goal == FALSE:
             return self._compare(context, goal)
         if op == "forall":
+            for method in (as_stated.by_induction, as_stated.by_contraction) if self.lemmas > 1 else ():
+                step = replace(self, lemmas=1, stepping=True)
+                if proof := method(context.fork(), goal, step, Prover(SHORT, 3, 2, 0)):
+                    return context.then(proof)
             return self(context, context.fix(goal)[0])
         if op == "implies":
             cases.substitute(context, premise := context.step("assume", "premise", goal[1]))

@@ -181,12 +181,15 @@ def _actions(translator: Translator, node: Node) -> Tree:
     policy, history = node.args
     builder, rules = translator.builder, translator.machines.policy(policy)
     choices(translator, policy, history)
-    name, (h, z, a, o, r) = builder.name(f"{rules.name}.P", ("acts", rules.name)), map(builder.variable, "hzaor")
-    row = logic.app(rules.rule("act"), logic.app(_derived(rules, f"{rules.name}.at", "after"), h, z))
-    longer = logic.multiply(logic.app(name, h, z), mean(builder, "b", row, lambda b: logic.indicator(("==", b, a))))
-    builder.define(name, "function", [((logic.EMPTY, z), "1"), ((("make", "then", h, a, o, r), z), longer)])
     first = letter_term(BLANK if history.opening is ANY else history.opening)
-    return logic.app(name, history_term(history), logic.app(rules.rule("start"), first))
+    if logic.free_variables(first):
+        raise OutOfReach("the opening of a history is a variable")
+    name, (h, a, o, r) = builder.name(f"{rules.name}.P", ("acts", rules.name, first)), map(builder.variable, "haor")
+    memory = logic.app(_derived(rules, f"{rules.name}.at", "after"), h, logic.app(rules.rule("start"), first))
+    taken = mean(builder, "b", logic.app(rules.rule("act"), memory), lambda b: logic.indicator(("==", b, a)))
+    longer = logic.multiply(logic.app(name, h), taken)
+    builder.define(name, "function", [((logic.EMPTY,), "1"), ((("make", "then", h, a, o, r),), longer)])
+    return logic.app(name, history_term(history))
 
 
 class _Value:

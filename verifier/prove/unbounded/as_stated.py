@@ -1,0 +1,149 @@
+"""A goal that is stated of all histories, or of all numbers of steps, is its own invariant. Its premises are kept."""
+
+from __future__ import annotations
+
+from verifier.prove.unbounded import horizon
+from verifier.prove.unbounded.algebra import Atom, Poly, Tree
+from verifier.prove.unbounded.context import Context, Proof, Tactic, term
+from verifier.prove.unbounded.contraction import is_bounded
+from verifier.prove.unbounded.formulas import COMPARISONS, for_all, implying, opposite, plain, put, stripped, words
+
+
+class Goal:
+    """For all `binders`, the `premises` imply each of the comparisons `parts`, whose gaps are in the `variables`."""
+
+    def __init__(self, context: Context, formula: Tree) -> None:
+        self.binders, body = stripped(formula)
+        premise, conclusion = (body[1], plain(body[2])) if body[0] == "implies" else (("and",), body)
+        self.premises, self.parts = _conjuncts(premise), _conjuncts(conclusion)
+        self.variables = {name: context.table.fresh(domain) for name, domain in self.binders}
+        is_plain = all(part[0] in COMPARISONS for part in self.parts)
+        is_plain &= all(domain[0] != "function" for _, domain in self.binders)
+        scope = {name: x.poly for name, x in self.variables.items()}
+        self.gaps = [context.forms.gap(part, scope) for part in self.parts] if is_plain else []
+
+    def each(self, binders: Tree, premises: list[Tree], parts: list[Tree]) -> Tree:
+        """One fact for each of `parts`."""
+        return "and", *(for_all(binders, implying([*premises, *self.premises], part)) for part in parts)
+
+
+def _conjuncts(formula: Tree) -> list[Tree]:
+    formula = plain(formula)
+    return [x for part in formula[1:] for x in _conjuncts(part)] if formula[0] == "and" else [formula]
+
+
+def _replaced(tree: Tree, old: Tree, new: Tree) -> Tree:
+    return new if tree == old else tuple(_replaced(part, old, new) for part in tree) if type(tree) is tuple else tree
+
+
+def _countdown(context: Context, goal: Goal) -> tuple[Poly, Atom] | None:
+    """The steps left, m − |h| or so, of a value in the goal; and the horizon m."""
+    histories = {x for x in goal.variables.values() if x.domain[0] == "history"}
+    counts = (x.args[0] for gap in goal.gaps for x in gap.deep() if horizon.is_counted(context, x))
+    for count in sorted(counts, key=lambda count: -count.get((), 0)):
+        lead = next((m[0] for m, c in count.items() if len(m) == 1 and c == 1 and m[0].op == "app"), None)
+        if count.free and count.free <= histories and lead is not None and not lead.args:
+            return count, lead
+    return None
+
+
+def _conclude(
+    context: Context, formula: Tree, goal: Goal, lemma: str, first: list[Tree], aside: Tactic
+) -> Proof | None:
+    """The goal, from instances of the parts of `lemma`, whose first arguments are `first`."""
+    body, terms = context.fix(formula)
+    images = {name: one for (name, _), one in zip(goal.binders, terms, strict=True)}
+    if body[0] == "implies":
+        context.step("assume", "premise", body[1])
+    given = [*(put(one, images) for one in first), *terms]
+    has_premise = bool(goal.premises or first)
+    if not all(context.apply(f"{lemma}.{i}", given, aside if has_premise else None, 0) for i in range(len(goal.parts))):
+        return None
+    return aside(context, body[2] if body[0] == "implies" else body)
+
+
+def by_induction(context: Context, formula: Tree, step: Tactic, aside: Tactic) -> Proof | None:
+    """Induction on the goal's first variable, if it counts steps; or else on the steps left after a history."""
+    goal, quote = Goal(context, formula), context.table.quote
+    first = next(iter(goal.variables.values()))
+    counts = [x.args[0] for gap in goal.gaps for x in gap.deep() if horizon.is_counted(context, x)]
+    if first.domain == "nat" and any(first in count.free for count in counts):
+        lemma, given = for_all(goal.binders[:1], goal.each(goal.binders[1:], [], goal.parts)), []
+    elif found := _countdown(context, goal):
+        count, lead = found
+        names = {quote(x.poly): ("var", name) for name, x in goal.variables.items()}
+        left, k = put(quote(count), {x[1]: name for x, name in names.items()}), ("var", context.problem.name("k"))
+        whole = quote(lead.poly)
+        parts = [_replaced(part, whole, ("+", k, ("-", whole, left))) for part in goal.parts]
+        lemma, given = for_all([(k[1], "int")], goal.each(goal.binders, [("==", k, left)], parts)), [left]
+    else:
+        return None
+    name = context.have(lemma, horizon.by_induction(step), "invariant", 1)
+    return _conclude(context, formula, goal, name, given, aside) if name else None
+
+
+def by_contraction(context: Context, formula: Tree, step: Tactic, aside: Tactic) -> Proof | None:
+    """A bound on values with no horizon, at the histories that meet a premise. A backup shrinks the excess by γ."""
+    goal, endless = Goal(context, formula), context.problem.endless
+    values = [x for gap in goal.gaps for x in gap.deep() if x.op == "app" and x.label in endless and x.free]
+    moving = frozenset(x for x in goal.variables.values() if x.domain[0] == "history")
+    if not (values and moving and goal.premises and len(goal.parts) == 1 and goal.parts[0][0] in (">=", "<=")):
+        return None
+    if not is_bounded(context, goal.gaps[0], moving) or {"forall", "exists"} & set(words(goal.premises)):
+        return None
+    (op, *sides), premise = goal.parts[0], ("and", *goal.premises)
+    excess = ("-", *(sides if op == "<=" else sides[::-1]))
+    counted = ("if", premise, excess, "0")
+    greatest, name = ("sup", goal.binders, counted), context.problem.name("excess")
+    context.steps.append({"rule": "supremum", "name": name, "term": greatest})
+    worst = _named(context, ("max", "0", greatest), aside)
+    if worst is None:
+        return None
+    shrunk = ("*", endless[values[0].label][0]["rate"], worst)
+
+    def opened(inner: Context, wanted: Tree) -> tuple[Tree, list[Tree], Tree, Tree]:
+        body, terms = inner.fix(wanted)
+        images = {x: one for (x, _), one in zip(goal.binders, terms, strict=True)}
+        return body, terms, put(counted, images), put(excess, images)
+
+    def bound(inner: Context, wanted: Tree) -> Proof | None:
+        body, terms, there, own = opened(inner, wanted)
+        inner.step("assume", "premise", body[1])
+        same, most = inner.have(("==", there, own), aside), inner.have((">=", worst, greatest), aside)
+        uses = term("1", [same]), term("1", [most]), term("1", [f"{name}.bound", *terms])
+        return inner.finish("sum", terms=list(uses)) if same and most else None
+
+    if not context.have(for_all(goal.binders, ("implies", premise, (">=", worst, excess))), bound, "hypothesis", 1):
+        return None
+    if not (smaller := context.have(for_all(goal.binders, ("implies", premise, (">=", shrunk, excess))), step)):
+        return None
+
+    def everywhere(inner: Context, wanted: Tree) -> Proof | None:
+        _, terms, there, own = opened(inner, wanted)
+
+        def case(branch: Context, hypothesis: str) -> Proof | None:
+            holds = branch.known[hypothesis] == there[1]
+            below = branch.apply(smaller, terms, aside) if holds else branch.have((">=", shrunk, "0"), aside)
+            same = branch.have(("==", there, own if holds else "0"), aside)
+            return branch.finish("sum", terms=[term("1", [below]), term("-1", [same])]) if below and same else None
+
+        return inner.split("cases", [there[1], opposite(there[1])], case, formula=there[1])
+
+    c = ("var", "#c")
+    least = ("implies", for_all(goal.binders, (">=", c, counted)), (">=", c, greatest))
+    context.known[f"{name}.best"] = for_all([("#c", "any")], least)
+    if context.apply(f"{name}.best", [shrunk], everywhere, 1) and context.have(("<=", worst, "0"), aside, "none", 1):
+        return aside(context, formula)
+    return None
+
+
+def _named(context: Context, value: Tree, aside: Tactic) -> Tree | None:
+    """A new constant that equals `value`, a maximum with 0, and is known not to be negative."""
+
+    def itself(inner: Context, _: Tree) -> Proof:
+        inner.steps.append({"rule": "witness", "with": [value]})
+        return inner.finish("sum", terms=[])
+
+    exists = context.have(("exists", (("c", "any"),), ("==", ("var", "c"), value)), itself, "worst")
+    constant = context.known[context.notes["obtained", exists]][1]
+    return constant if context.have((">=", constant, "0"), aside, "sign", 0) else None
