@@ -9,6 +9,7 @@ from verifier.prove.unbounded.algebra import UNIT, Atom, Poly, Tree, constant, o
 from verifier.prove.unbounded.context import Context, Proof, Tactic, term
 from verifier.prove.unbounded.factors import factorised, quotient
 
+MAX_POWER = 8
 Z = ("var", "z")
 AT_ONE = ("forall", (("z", "any"),), ("implies", ("==", Z, "1"), ("==", ("ln", Z), "0")))
 
@@ -102,6 +103,8 @@ def _one(context: Context, x: Poly, *why: dict[str, Tree]) -> str:
 
 def rewrite_all(context: Context, gap: Poly, aside: Tactic) -> bool:
     """Take apart each logarithm that has no variable, in `gap` and in the facts. Returns whether there was one."""
+    if not any(is_composite(context, x) for x in gap.atoms if not x.free):
+        add_sign(context, gap, aside)
     polys = [gap, *(fact.pattern for fact in context.facts.values() if not fact.binders and not fact.premise)]
     found = [x for poly in polys for x in poly.atoms if not x.free and is_composite(context, x)]
     rewritten = []
@@ -115,6 +118,24 @@ def rewrite_all(context: Context, gap: Poly, aside: Tactic) -> bool:
     for name in rewritten:
         context.rewrite(name)
     return bool(rewritten)
+
+
+def add_sign(context: Context, gap: Poly, aside: Tactic) -> None:
+    """Learn that the terms k·ln x of `gap` add up to at least 0, if they are the logarithm of something at least 1."""
+    terms = [(m[0].args[0], c) for m, c in gap.items() if len(m) == 1 and m[0].op == "ln" and not m[0].free]
+    if not terms or (key := ("tried", "logarithms", *terms)) in context.notes:
+        return
+    context.notes[key], unit, forms = None, min(abs(c) for _, c in terms), context.forms
+    if any((c / unit).denominator != 1 or abs(c / unit) > MAX_POWER for _, c in terms):
+        return
+    inverse = product(x if c < 0 else forms.build("/", None, [UNIT, x]) for x, c in terms for _ in range(int(abs(c / unit))))
+
+    def by_tangent(inner: Context, goal: Tree) -> Proof | None:
+        small = inner.have(("<=", goal[1][1], "1"), aside)
+        tangent = small and inner.apply("ln.tangent", [goal[1][1]], aside)
+        return inner.finish("sum", terms=[term("1", [small]), term("1", [tangent])]) if tangent else None
+
+    context.have(("<=", ("ln", context.table.quote(inverse)), "0"), by_tangent, "monotone", 1)
 
 
 def _under_sums(context: Context, gap: Poly) -> Iterator[tuple[tuple[Atom, ...], tuple[Atom, ...], Atom, Poly]]:

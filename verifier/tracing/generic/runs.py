@@ -247,6 +247,17 @@ def _over_runs(translator: Translator, binding: Binding) -> Tree:
     return "<=", run.define("failure", logic.indicator(("not", last)), onward), "0"
 
 
+def _for_all(binders: logic.Binders, premise: Tree, body: Tree) -> Tree:
+    """That `premise` implies `body`, as facts that each have all their variables first, and one conclusion."""
+    if body[0] == "and":
+        return logic.every(*(_for_all(binders, premise, part) for part in body[1:]))
+    if body[0] == "forall":
+        return _for_all(binders + body[1], premise, body[2])
+    if body[0] == "implies":
+        return _for_all(binders, logic.every(premise, body[1]), body[2])
+    return "forall", binders, logic.implies(premise, body)
+
+
 def _over_times(translator: Translator, binding: Binding) -> Tree:
     times: Times = binding.domain  # type: ignore[assignment]
     time: Whole = binding.elements[0]  # type: ignore[assignment]
@@ -255,7 +266,7 @@ def _over_times(translator: Translator, binding: Binding) -> Tree:
     with translator.builder.guarded(within := ("<", before, count)):
         body = (translator.same_way if binding.kind == "all" else translator.term)(binding.bodies[0])
     if binding.kind == "all":
-        return logic.bind("forall", translator.builder.binders(before), ("implies", within, body))
+        return _for_all(translator.builder.binders(before), within, body)
     if binding.kind == "sum":
         return _recursive(translator, "sum", before, (), "0", logic.add(logic.app(SELF, before), body), [count])
     translator.builder.require((">=", count, "1"), "a maximum or minimum is of something")
@@ -275,10 +286,7 @@ def _over_pasts(translator: Translator, binding: Binding) -> Tree:
     with builder.guarded(premise := logic.every(run.shorter(), possible)):
         body = (translator.same_way if kind == "all" else translator.term)(binding.bodies[0])
     if kind == "all":
-        inner, body = (body[1], body[2]) if body[0] == "forall" else ((), body)
-        if body[0] == "implies":
-            premise, body = logic.every(premise, body[1]), body[2]
-        return "forall", builder.binders(run.past.term) + inner, logic.implies(premise, body)
+        return _for_all(builder.binders(run.past.term), premise, body)
     if pasts.before is None or (kind != "sum" and possible != logic.TRUE):
         raise OutOfReach(f"{binding.name} has no end of values, or none that are known, so it can only be in a for_all")
     onward = [run.again(to) for to in run.following]
