@@ -5,7 +5,7 @@ import re
 import sys
 from collections.abc import Callable
 from functools import cache, cmp_to_key, lru_cache
-from typing import Any
+from typing import Any, NoReturn
 
 from gmpy2 import mpq, mpz
 
@@ -38,7 +38,12 @@ def parse_number(text: str) -> Scalar:
 def introduce_to_sympy() -> None:
     """Teach sympy, if it is in use, that our rationals are exact. Left alone it reads them as floats: 1/3 ≠ 1/3."""
     if (converters := getattr(sys.modules.get("sympy.core.sympify"), "converter", None)) is not None:
-        converters[mpq] = to_sympy
+        converters[mpq], converters[tape.Sealed] = to_sympy, _decline
+
+
+def _decline(stand_in: tape.Sealed) -> NoReturn:
+    """sympy then leaves the arithmetic to the stand-in, without asking it anything."""
+    raise sys.modules["sympy"].SympifyError("a stand-in")
 
 
 def convert(given: Any) -> Scalar:

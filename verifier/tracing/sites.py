@@ -23,6 +23,7 @@ class Op(NamedTuple):
     kind: Literal["local", "global", "constant", "attribute", "item", "null", "other", "jump"]
     argument: Any
     effect: int
+    offset: int = 0
 
 
 Expression = tuple[Op, ...] | None
@@ -90,7 +91,7 @@ def sites(code: CodeType) -> dict[int, Site]:
             found[step.offset] = site
             if steps[index - 1].opname == "EXTENDED_ARG":
                 found[steps[index - 1].offset] = site
-        before += _ops(step)
+        before += (op._replace(offset=step.offset) for op in _ops(step))
     return found
 
 

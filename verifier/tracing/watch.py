@@ -64,7 +64,8 @@ class Watch:
         self.doubts: list[str] = []
         self._letters, self._symbolic, self._active = letters, symbolic, False
         self._caught: BaseException | None = None
-        self._returned: dict[FrameType, list[Any]] = {}
+        self._returned: dict[FrameType, list[tuple[int, Any]]] = {}
+        """For each frame of the user's, what its calls have given, and the offset of each call."""
 
     def __enter__(self) -> None:
         self._previous, self._active = sys.gettrace(), True
@@ -101,7 +102,7 @@ class Watch:
         elif event == "exception":
             self._caught = argument[1]
         elif event == "return" and frame.f_back in self._returned and type(argument) not in ATOMS:
-            self._returned[frame.f_back].append(argument)
+            self._returned[frame.f_back].append((frame.f_back.f_lasti, argument))
         return self._stepped
 
     def _doubt(self, frame: FrameType, fault: str) -> None:
@@ -183,7 +184,7 @@ class Watch:
             return self._everything(frame)
         stack: list[Any] = []
         sources: list[Any] = []
-        for kind, argument, _ in expression:
+        for kind, argument, *_ in expression:
             if kind == "constant":
                 stack.append(argument)
             elif kind in ("local", "global"):
@@ -195,7 +196,11 @@ class Watch:
                 stack[-2:] = [part]
             else:
                 sources, stack = [*sources, *stack, None], []
-        return Unknown([*sources, *stack, *self._returned.get(frame, ())]) if sources or len(stack) != 1 else stack[0]
+        if not sources and len(stack) == 1:
+            return stack[0]
+        start = expression[0].offset if expression else 0
+        given = [answer for offset, answer in self._returned.get(frame, ()) if start <= offset <= frame.f_lasti]
+        return Unknown([*sources, *stack, *given])
 
 
 _MISSING = object()
@@ -242,7 +247,7 @@ def _arguments(frame: FrameType) -> list[Any]:
 def _only_carries(frame: FrameType) -> bool:
     library, name = package(frame.f_globals.get("__name__")), frame.f_code.co_name
     if library == "sympy":
-        return name in _OPERATORS or (name.startswith("__") and name != "__new__")
+        return name in _OPERATORS or (name.startswith("__") and name not in ("__new__", "__call__"))
     return (library in _CARRIERS and (library, name) != ("fractions", "__new__")) or library.startswith("namedtuple_")
 
 

@@ -106,7 +106,7 @@ def _guarded(callbacks: Callbacks, check: Any, *args: Any) -> Changes:
 
 
 def _repeat(callbacks: Callbacks, state: Saved) -> Changes:
-    """Raise unless the answers stand. Give what the calls have changed, with a stand-in for what never settles."""
+    """Raise unless the answers stand. Give what the calls have changed, memos apart; a stand-in if it never settles."""
     assert callbacks.initial is not None and callbacks.checked is not None
     calls, moved = list(callbacks.calls.values()), not state.is_identical(callbacks.checked)
     due = calls[callbacks.audited :]
@@ -136,7 +136,7 @@ def _repeat(callbacks: Callbacks, state: Saved) -> Changes:
         _ask(due, _depends(restless))
         if left := changes(callbacks, hidden, callbacks.save()):
             raise due[0].function.error(_depends(left))
-    return settled | restless
+    return {spot: new for spot, new in settled.items() if callbacks.memos.isdisjoint(spot)} | restless
 
 
 def _is_noisy(callbacks: Callbacks) -> bool:
@@ -146,13 +146,13 @@ def _is_noisy(callbacks: Callbacks) -> bool:
 def _share(reader: Callbacks, _: Saved, changed: Changes) -> Changes:
     """Raise if `reader` would answer otherwise, were it to see what another machine's functions have changed."""
     if apply(reader, changed):
-        _ask(list(reader.calls.values()), f"{_depends(changed)}, and which another machine's function changes")
+        _ask(list(reader.calls.values()), _depends(changed, "another machine's function changes"))
     return {}
 
 
-def _depends(changed: Changes) -> str:
+def _depends(changed: Changes, how: str = "changes from call to call") -> str:
     name = next(iter(changed.values()))[0]
-    return f"depends on `{name}`, which changes from call to call; keep that in the state or the memory"
+    return f"depends on `{name}`, which {how}; keep that in the state or the memory"
 
 
 def _ask(calls: Iterable[Call], otherwise: str) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from fractions import Fraction
 from types import FunctionType
 from typing import Any, NamedTuple, TypeVar, cast
 from weakref import WeakSet
@@ -17,6 +18,7 @@ from verifier.core.frozen.snapshot import Saved, Snapshot
 from verifier.errors import IllFormed
 from verifier.provenance import owner, place
 from verifier.scalars import tape
+from verifier.scalars.symbolic import Rational
 
 F = TypeVar("F")
 Watcher = Callable[[Reach], AbstractContextManager[object] | None]
@@ -80,6 +82,16 @@ class Call(NamedTuple):
     answer: Any
 
 
+def _in_fractions(given: Any) -> Any:
+    """`given`, with Python's own fractions in place of gmpy2's."""
+    if type(given) is Rational:
+        return Fraction(int(given.numerator), int(given.denominator))
+    if type(given) is dict:
+        return {key: _in_fractions(part) for key, part in given.items()}
+    is_plain = isinstance(given, tuple) and not hasattr(given, "__dict__")
+    return tuple.__new__(type(given), map(_in_fractions, given)) if is_plain else given
+
+
 class Callbacks(Snapshot):
     """The snapshot that the functions of one machine share, and the calls that the audit will repeat."""
 
@@ -93,6 +105,13 @@ class Callbacks(Snapshot):
         self.checked: Saved | None = None
         """The state before the first call, and after the last audit."""
         self.fault = ""
+
+    def run(self, function: Callable[..., Any], args: tuple[Any, ...]) -> Any:
+        """gmpy2's numbers are several times faster, but cannot meet a `Fraction` that was made from their parts."""
+        try:
+            return super().run(function, args)
+        except SystemError:
+            return super().run(function, _in_fractions(args))
 
     @property
     def is_stateless(self) -> bool:

@@ -193,7 +193,6 @@ class Reach:
         elif kind in (MethodType, BuiltinMethodType, MethodWrapperType, partial, _CACHED) or kind in _VIEWS:
             return self._wrapper(thing, name)
         elif isinstance(thing, _DESCRIPTORS):
-            self.memos.update([thing.attrname] if isinstance(thing, cached_property) else [])
             self._each(tuple(getattr(thing, part, None) for part in ("fget", "fset", "func", "__func__")), name)
         else:
             return self._object(thing, name)
@@ -375,6 +374,7 @@ class Reach:
     def _parts(self, thing: Any, twin: Any) -> None:
         slots, table = _slots(type(thing)), getattr(thing, "__dict__", None)
         bindings = [mutables.attribute(thing, name, slot) for name, slot in slots.items()]
+        self.memos.update(_lazy(type(thing)))
         if twin is thing and _is_frozen(type(thing)):
             parts = *(binding.get() for binding in bindings), *(table or {}).values()
             if self._each(parts, type(thing).__name__) is parts:
@@ -414,7 +414,10 @@ def _slots(kind: type) -> dict[str, MemberDescriptorType]:
 
 
 @lru_cache(1024)
+def _lazy(kind: type) -> list[str]:
+    return [name for base in kind.__mro__ for name, part in vars(base).items() if isinstance(part, cached_property)]
+
+
 def _is_frozen(kind: type) -> bool:
     """Whether `kind` is a frozen dataclass whose objects never gain an attribute."""
-    lazy = any(isinstance(part, cached_property) for base in kind.__mro__ for part in vars(base).values())
-    return bool(getattr(getattr(kind, "__dataclass_params__", None), "frozen", False)) and not lazy
+    return bool(getattr(getattr(kind, "__dataclass_params__", None), "frozen", False)) and not _lazy(kind)
