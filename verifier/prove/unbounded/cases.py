@@ -1,8 +1,9 @@
 """Conditions that the facts settle, and the cases of those that they do not."""
 
 from collections.abc import Iterator
+from itertools import combinations
 
-from verifier.prove.unbounded.algebra import ZERO, Atom, Poly, Tree
+from verifier.prove.unbounded.algebra import ZERO, Atom, Monomial, Poly, Tree
 from verifier.prove.unbounded.columns import Columns, Effort
 from verifier.prove.unbounded.context import Context, Proof, Tactic, term
 from verifier.prove.unbounded.formulas import opposite
@@ -48,6 +49,37 @@ def settle(context: Context, gap: Poly, aside: Tactic) -> bool:
                     return True
             context.notes[key] = None
     return False
+
+
+def drop_premises(context: Context, tactic: Tactic) -> bool:
+    """From "for all x, if P then F", learn [P]·F, where P only says which letters x is or is not. A sum can use that."""
+    before = len(context.facts)
+    for fact in list(context.facts.values()):
+        if (
+            fact.premise
+            and fact.binders
+            and _is_about_letters(fact.premise)
+            and ("opened", fact.name, 0) not in context.notes
+        ):
+            context.notes["opened", fact.name, 0] = None
+            scope = {name: x.poly for (name, _), x in zip(fact.binders, fact.variables, strict=True)}
+            holds = context.forms.test(fact.premise, scope)
+            if any(x.domain[0] == "set" for x in holds.free):
+                weight = Poly({m: c for m, c in holds.items() if not _excludes(m)})
+                guarded = context.formula("==" if fact.op == "==" else ">=", weight * fact.pattern, fact.variables)
+                context.have(guarded, tactic, "guarded")
+    return len(context.facts) > before
+
+
+def _is_about_letters(formula: Tree) -> bool:
+    return formula[0] in ("==", "!=") or (
+        formula[0] in ("and", "or", "not") and all(map(_is_about_letters, formula[1:]))
+    )
+
+
+def _excludes(conditions: Monomial) -> bool:
+    """Whether two of the equations give one thing two different numbers."""
+    return any((a.args[0] - gap).number for a, b in combinations(conditions, 2) for gap in b.args)
 
 
 def tests(gap: Poly) -> list[Atom]:

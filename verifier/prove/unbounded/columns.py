@@ -98,7 +98,8 @@ class Columns:
                     continue
                 gap = fact.instance(args)
                 for part, c in at(gap, self._rate).items():
-                    if part and (rest := without(level.monomial, part)) is not None:
+                    inside = not level.path or any(level.path[-1][1] in x.free for x in part)
+                    if part and inside and (rest := without(level.monomial, part)) is not None:
                         price = (
                             cost + fact.cost + DEPTH_COST * (bool(level.path) and _height(gap.atoms) > _height(part))
                         )
@@ -155,13 +156,12 @@ class Columns:
         """
         self._most, self._swaps, done = effort.cost, effort.swaps, 0
         needs, proof = list(self._waiting), None
-        while done < effort.monomials:
-            for need in dict.fromkeys([*needs, *heapq.nsmallest(BREADTH, self._waiting, key=self._costs.__getitem__)]):
+        while not proof and self._waiting and done < effort.monomials:
+            cheapest = heapq.nsmallest(BREADTH + (0 if needs else done // 2), self._waiting, self._costs.__getitem__)
+            for need in dict.fromkeys([*needs, *cheapest]):
                 self._scales.give_up(need)
                 del self._waiting[need]
                 self._expand(*need, self._costs[need])
                 done += 1
             needs, proof = self._scales.weigh()
-            if not needs:
-                break
-        return proof
+        return proof if done else self._scales.weigh()[1]

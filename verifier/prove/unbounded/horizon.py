@@ -174,9 +174,26 @@ def learn(context: Context, op: str, gap: Poly, tactic: Tactic) -> bool:
     return False
 
 
-def proportions(values: list[Atom], gap: Poly) -> Iterator[Poly]:
-    """Each A − c·B, for two `values` whose coefficients in `gap` are in the proportion 1 : −c."""
+def reduced(gap: Poly) -> Poly:
+    """`gap` without the constants that are factors of every term, such as the probability of the history."""
+    for atom in gap.atoms:
+        if atom.op == "app" and not atom.args and all(atom in monomial for monomial in gap):
+            return reduced(gap.cofactor(atom))
+    return gap
+
+
+def proportions(context: Context, values: list[Atom], gap: Poly) -> Iterator[Poly]:
+    """Each A − c·B, for two `values` whose coefficients in `gap` are in the proportion 1 : −c.
+
+    Under sums, it is A − B for two different values that depend on the same variables.
+    """
     for a, b in combinations(values, 2):
+        if a.free and a.free == b.free and a.label != b.label:
+            yield context.forms.substitute(
+                a.poly - b.poly, {x: context.table.fresh(x.domain).poly for x in sorted(a.free)}
+            )
+        if len(values) == 2:
+            return
         for first, second in (a, b), (b, a):
             mine, theirs = gap.cofactor(first), gap.cofactor(second)
             if mine and len(mine) == len(theirs):

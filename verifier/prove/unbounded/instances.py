@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
-from verifier.prove.unbounded.algebra import Atom, Monomial, Poly, Tree, of, without
+from verifier.prove.unbounded.algebra import Atom, Monomial, Poly, Tree, of, times, without
 from verifier.prove.unbounded.context import Context, Fact, Proof, Tactic, term
 from verifier.prove.unbounded.formulas import for_all, put
 
@@ -161,7 +161,9 @@ class Instances:
         for atom in dict.fromkeys(x for x in monomial if x.op == "sum"):
             x = table.variable(atom.bound[0].domain, [y for _, y in path])
             (inside,) = table.opened(atom, x)
-            yield from self.levels(inside, (*path, (without(monomial, (atom,)) or (), x)))
+            beside = without(monomial, (atom,)) or ()
+            constants = tuple(y for y in beside if y.op == "app" and not y.args)  # a fact may have these as factors
+            yield from self.levels(times(inside, constants), (*path, (without(beside, constants) or (), x)))
 
 
 class Level(NamedTuple):

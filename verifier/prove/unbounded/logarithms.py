@@ -128,7 +128,9 @@ def add_sign(context: Context, gap: Poly, aside: Tactic) -> None:
     context.notes[key], unit, forms = None, min(abs(c) for _, c in terms), context.forms
     if any((c / unit).denominator != 1 or abs(c / unit) > MAX_POWER for _, c in terms):
         return
-    inverse = product(x if c < 0 else forms.build("/", None, [UNIT, x]) for x, c in terms for _ in range(int(abs(c / unit))))
+    inverse = product(
+        x if c < 0 else forms.build("/", None, [UNIT, x]) for x, c in terms for _ in range(int(abs(c / unit)))
+    )
 
     def by_tangent(inner: Context, goal: Tree) -> Proof | None:
         small = inner.have(("<=", goal[1][1], "1"), aside)

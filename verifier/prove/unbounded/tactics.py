@@ -12,6 +12,7 @@ from verifier.prove.unbounded import (
     contraction,
     endless,
     horizon,
+    invariants,
     logarithms,
     maxima,
     pasts,
@@ -128,6 +129,8 @@ class Prover:
         inductive = (counted or values) and not (self.stepping and counted)
         if proof := self._add_up(context, op, gap, min(SHORT if inductive else FAIR, self.effort)):
             return proof
+        if self.splits > 1 and cases.drop_premises(context, Prover(SHORT, 3, 2, 0)):
+            return self._search(context, goal, op, gap)
         if counted and not self.stepping and (proof := self._counted(context, goal, op, gap)):
             return proof
         if self.splits and (cases.tests(gap) or not (inductive or op == "==")):
@@ -146,19 +149,16 @@ class Prover:
 
     def _counted(self, context: Context, goal: Tree, op: str, gap: Poly) -> Proof | None:
         """By induction on the steps left: of the goal, or of proportions among its values, or with their signs too."""
-        step, after = replace(self, lemmas=self.lemmas - 1, stepping=True), replace(self, lemmas=0)
-        values = [value for value in horizon.counted_in(context, gap) if not value.free]
-        pairs = list(horizon.proportions(values, gap)) if len(values) > 2 or len(gap) > 2 else []
-        simple = replace(step, effort=min(BRIEF, self.effort), splits=0)
-        if sum(horizon.learn(context, "==", pair, simple) for pair in pairs) and (proof := after(context.fork(), goal)):
+        step = replace(self, lemmas=self.lemmas - 1, stepping=True, effort=min(FAIR, self.effort))
+        after, simple = replace(step, lemmas=0), replace(step, effort=min(BRIEF, self.effort), splits=0)
+        pairs = horizon.proportions(context, horizon.counted_in(context, gap), gap)
+        learnt = sum(horizon.learn(context, "==", pair, simple) for pair in pairs)
+        if self.lemmas > 1 and op != "==":
+            learnt += self._add_signs(context, gap)
+        if learnt and (proof := replace(simple, lemmas=0)(context.fork(), goal)):
             return context.then(proof)
-        if horizon.learn(context, op, gap, step):
+        if horizon.learn(context, op, horizon.reduced(gap), step):
             return after(context, goal)
-        if self.lemmas > 1 and op != "==" and self._add_signs(context, gap):
-            if proof := after(context.fork(), goal):
-                return context.then(proof)
-            if horizon.learn(context, op, gap, step):
-                return after(context, goal)
         if horizon.take_a_step(context, gap, self.aside):
             return replace(self, lemmas=self.lemmas - 1)(context, goal)
         return None
@@ -176,7 +176,12 @@ class Prover:
 
     def _contracted(self, context: Context, op: str, gap: Poly) -> Proof | None:
         direct = replace(self, lemmas=0, effort=min(FAIR, self.effort))
-        learnt = contraction.learn(context, gap, direct)
+        values = list(dict.fromkeys(invariants.calls(context, gap, lambda x: x.label in context.problem.endless)))
+        pairs = [signed for pair in horizon.proportions(context, values, gap) for signed in (pair, -pair)]
+        if sum(contraction.learn(context, pair, direct) for pair in pairs):
+            if proof := self._add_up(context, op, gap, BRIEF):
+                return proof
+        learnt = contraction.learn(context, horizon.reduced(gap), direct)
         if not learnt and self.lemmas > 1 and self._add_signs(context, gap):
             contraction.learn(context, gap, direct)
         return self._add_up(context, op, gap, direct.effort)

@@ -18,8 +18,6 @@ TYPICAL, OTHERS = 0.8713, (0.0917, 0.4931)
 MAX_EXTRA_DEGREE, MAX_SCALE = 4, 3
 HOPE, STEEPEST = 20.0, 16
 """The price of a monomial that no term supplies yet. It doubles with each unit of the cost of reaching it, so far."""
-WIDE = 60
-"""How many needs are taken up at once when a sum works at one discount and not at all."""
 Need = tuple[Monomial, int]
 """A monomial, and the sign with which some term must supply it."""
 
@@ -121,10 +119,10 @@ class Scales:
             for place, column in enumerate(self._columns):
                 owners |= self._enter(program, place, at(column.poly, self._rate, discount))
             if not (support := program.support()):
-                return list(self._hopes)[:WIDE], None
+                return [], None
             chosen.update(owners[j] for j in support if j)
         proof = self._exact(chosen | {j for j, column in enumerate(self._columns) if not column.uses})
-        return [] if proof else list(self._hopes)[:WIDE], proof
+        return [], proof
 
     def _exact(self, chosen: set[int]) -> Proof | None:
         rate, columns = self._rate, [self._columns[j] for j in sorted(chosen)]
