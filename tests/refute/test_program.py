@@ -10,6 +10,7 @@ from verifier.refute.program import NoFloats, Program
 from verifier.refute.space import Space
 from verifier.scalars import symbolic, tape
 from verifier.scalars.fixed_points import bellman
+from verifier.scalars.logarithm import logarithm
 from verifier.scalars.piecewise import select
 from verifier.scalars.symbolic import ONE, Rational, Variable
 from verifier.solvers.bellman import solve_bellman
@@ -45,6 +46,20 @@ def test_bellmans_equation_with_rows_of_any_length(values):
         first = bellman(options, gamma, solve_bellman)
         second = bellman([[(first[0] - first[2], {0: q})]], gamma, solve_bellman)
         agree([*first, *second], variables, values)
+
+
+def test_the_gradient_is_that_of_differences():
+    x, y, z = variables = [Variable(name) for name in "xyz"]
+    with tape.recording():
+        roots = [
+            symbolic.total([x * x, y, z * x]) ** 3 / (1 + y),
+            symbolic.maximum([x, y * z, -z]) * logarithm(x + z),
+            y,
+        ]
+    program, chance = Program(roots, variables), np.random.default_rng(0)
+    points, weights = 0.1 + chance.random((2, 3, 10))
+    moved = [program(points + 1e-7 * np.eye(3)[:, [i]]) - program(points) for i in range(3)]
+    assert program.gradient(points, weights) == pytest.approx((np.array(moved) * weights).sum(1) / 1e-7, abs=1e-4)
 
 
 def test_a_variable_that_is_not_drawn_and_a_number_past_floats():

@@ -9,9 +9,9 @@ import pytest
 from refute.by_hand import BOUNDS
 
 from theorems.textbook import bellman, difference, improvement, loss
-from verifier import Scope, V, check, claim, log, maximum, replay, term
+from verifier import Mixture, Scope, V, Vstar, check, claim, log, maximum, replay, term
 from verifier.language.binders import if_else
-from verifier.refute.search import QUICK, THOROUGH, Search
+from verifier.refute.search import EXPECTING, QUICK, THOROUGH, Search
 from verifier.refute.witness import witness
 from verifier.tracing.tracer import Tracer
 
@@ -51,6 +51,14 @@ def test_models_built_by_hand(bound):
 @pytest.mark.parametrize("bound", BOUNDS)
 def test_a_true_bound_is_left_alone(bound):
     assert found(bound, 4 * QUICK) is None
+
+
+def test_hundreds_of_rows():
+    def body(w):
+        mu, nu, m = w.environment("mu"), w.environment("nu"), w.horizon("m", at_least=3)
+        yield Vstar(Mixture({mu: "1/2", nu: "1/2"}), 1, m) >= "11/40" * (Vstar(mu, 1, m) + Vstar(nu, 1, m))
+
+    assert found(body, EXPECTING)
 
 
 def test_a_tie_is_found_by_solving_for_it():

@@ -13,9 +13,13 @@ GENERATION = 2_500
 """A large case has fewer climbers, so that a generation costs about this much work."""
 PATIENCE, PROGRESS = 8, 2e-3
 """A climber starts afresh after so many generations in which it gains less than this."""
+MANY_ENTRIES = 24
+"""Among more rows and reals than this, a random change seldom hits one that matters, so the gradient helps."""
+TRAIL = 0.15
+"""The rate at which a running mean of a climber's places follows it."""
 DEEPENING, SIMPLIFIERS, SIMPLIFYING, SETTLED = 6, 24, 80, 10
-READABLE, FOR_PLAINER = 7, 300_000
-"""The clutter of a fraction such as 9/10, and the work spent on looking further if a point has worse."""
+READABLE, FOR_PLAINER, LATER_FINDS = 7, 200_000, 3
+"""The clutter of a fraction such as 9/10, and how far to look on, in work and in finds, if a point has worse."""
 GRIDS, FEASIBLE_GRIDS = [1, 2, 2, 3, 4, 5, 6, 10, 20, 100], [2, 4, 12]
 """The denominators to which whole candidates are rounded."""
 
@@ -30,7 +34,7 @@ class Climb:
         while climbers > FEWEST_CLIMBERS and objective.work(climbers * BROOD) > objective.work(0) + GENERATION:
             climbers -= FEWEST_CLIMBERS
         self._climbers, self.work = climbers, 0
-        self._parents = np.zeros((self._space.width, self._space.count, climbers))
+        self._parents, self._trail = np.zeros((2, self._space.width, self._space.count, climbers))
         self._scores, self._marks = np.full((2, climbers), -np.inf)
         self._targets, self._measures, self._idle = np.zeros((3, climbers), np.intp)
         self._repairs = np.arange(climbers) % 4 > 0
@@ -60,9 +64,11 @@ class Climb:
     def plainer(self) -> Iterator[Point]:
         """If the last point given is hard to read, ever plainer ones from later finds."""
         least, end = self._space.clutter(self._plain[0][..., None]), self.work + FOR_PLAINER
-        while self.work < end and least.max() > READABLE:
+        finds = 0
+        while self.work < end and finds < LATER_FINDS and least.max() > READABLE:
             with np.errstate(all="ignore"):
                 plain = [] if (found := self._step()) is None else self._simplified(found)
+            finds += bool(plain)
             if plain and (clutter := self._space.clutter(plain[0][..., None])).sum() < least.sum():
                 least = clutter
                 yield self._space.point(plain[0])
@@ -81,7 +87,7 @@ class Climb:
 
     def _restart(self, which: Indices) -> None:
         assert self._live is not None
-        self._parents[:, :, which] = self._space.sample(len(which), self._chance)
+        self._parents[:, :, which] = self._trail[:, :, which] = self._space.sample(len(which), self._chance)
         self._scores[which] = self._marks[which] = -np.inf
         self._targets[which] = self._chance.choice(self._live, len(which))
         self._measures[which], self._idle[which] = self._chance.integers(MEASURES, size=len(which)), 0
@@ -90,6 +96,8 @@ class Climb:
         """One step of every climber. Gives the candidates that meet the objective, if any do."""
         batch = np.repeat(self._parents, BROOD, 2)
         self._space.mutate(batch, self._chance)
+        self._stride(batch)
+        self._trail += TRAIL * (self._parents - self._trail)
         scores = self._scored(batch, np.repeat(self._repairs, BROOD), np.repeat(self._measures, BROOD))
         _keep_best(self._parents, self._scores, batch, scores.toward(np.repeat(self._targets, BROOD)))
         gained = self._scores > self._marks + PROGRESS
@@ -100,6 +108,17 @@ class Climb:
         if (stuck := np.flatnonzero(self._idle > PATIENCE)).size > self._climbers // 8:
             self._restart(stuck)
         return None
+
+    def _stride(self, batch: Floats) -> None:
+        """Some of each brood change many numbers at once: on the way that their parent came, by a shift, or uphill."""
+        if self._space.count > MANY_ENTRIES:
+            self.work += self._objective.work(3 * self._climbers)
+            slopes = self._objective.uphill(self._parents, self._measures, self._targets)
+            for child in range(2, 6):
+                batch[:, :, child::BROOD] = self._space.stepped(self._parents, slopes, self._chance)
+        ahead = (self._parents - self._trail) * 10 ** (1.5 * self._chance.random(self._climbers) - 1)
+        batch[:, :, 0::BROOD] = self._space.fitted(self._parents + ahead)
+        batch[:, :, 1::BROOD] = self._space.shifted(batch[:, :, 1::BROOD], self._chance)
 
     def _simplified(self, found: Floats) -> list[Floats]:
         """Climb on for room to round in, and then towards the least clutter. Gives the two plainest points."""

@@ -87,7 +87,10 @@ class Objective:
 
     def __call__(self, batch: Floats, measures: Indices | None = None) -> Scores:
         """The scores of `batch`, each candidate by its own measure; or all by the last."""
-        values = self._program(self.space.inputs(batch))
+        return self._scores(self._logic(self._degrees(self._program(self.space.inputs(batch)), measures)))
+
+    def _degrees(self, values: Floats, measures: Indices | None) -> Floats:
+        """How true each comparison is, in [−1, 1)."""
         error = SOLVING * np.square(values[self._parts :]).max(0, initial=0)
         values = values[: self._parts].reshape(len(self._atoms), 2 + PARTS, -1)
         gaps, parts = values[:, 0] - values[:, 1], abs(values[:, 2:])
@@ -99,10 +102,28 @@ class Objective:
             scale[self._assumed :] = np.where(measures < PARTS, own, whole) + clear[self._assumed :]
         gaps = np.where(self._two_sided, abs(gaps) * self._signs, gaps)
         degrees = (gaps + np.where(self._strict, -clear, NOISE * (size + 1))) / scale
-        degrees = self._logic(np.where(np.isfinite(degrees), degrees / (1 + abs(degrees)), -1))
-        shortfall = np.minimum(degrees[self.targets :], 0)
+        return np.where(np.isfinite(degrees), degrees / (1 + abs(degrees)), -1)
+
+    def _scores(self, truths: Floats) -> Scores:
+        shortfall = np.minimum(truths[self.targets :], 0)
         penalty = (shortfall - 0.01 * (shortfall < 0)).sum(0)
-        return Scores(degrees[: self.targets], np.where(penalty < 0, penalty - 2, 0))
+        return Scores(truths[: self.targets], np.where(penalty < 0, penalty - 2, 0))
+
+    def uphill(self, batch: Floats, measures: Indices, targets: Indices) -> Floats:
+        """For each candidate, about the gradient of its score."""
+        values = self._program(inputs := self.space.inputs(batch))
+        truths = self._logic(degrees := self._degrees(values, measures))
+        wanted = (truths < 0).astype(float)
+        wanted[: self.targets] = (np.arange(self.targets)[:, None] == targets) & (self._scores(truths).penalty == 0)
+        shares = self._logic.gradient(degrees, wanted)
+        weights = np.zeros(values.shape)
+        sides, seeds = (x[: self._parts].reshape(len(self._atoms), 2 + PARTS, -1) for x in (values, weights))
+        seeds[:, 0] = shares * np.where(self._two_sided, np.sign(sides[:, 0] - sides[:, 1]) * self._signs, 1)
+        seeds[:, 1] = -seeds[:, 0]
+        own = slice(self._assumed, None), 2 + np.minimum(measures, PARTS - 1), np.arange(len(measures))
+        ratios = (shares * degrees / (1.001 - abs(degrees)))[self._assumed :]
+        seeds[own] = -ratios * np.sign(sides[own]) * (measures < PARTS)
+        return self.space.batch(self._program.gradient(inputs, weights))
 
 
 def _parts(left: Scalar, right: Scalar) -> list[Scalar]:

@@ -32,6 +32,23 @@ RULES: dict[str, Rule] = {
 }
 
 
+def _extreme(xs: Floats, values: Floats) -> Floats:
+    attains = xs == values
+    return attains / np.maximum(attains.sum(0), 1)
+
+
+SLOPES: dict[str, Callable[[Floats, Floats], Floats]] = {
+    "+": lambda xs, _: np.ones_like(xs),
+    "*": lambda xs, _: xs[::-1],
+    "^": lambda xs, _: np.stack([xs[1] * xs[0] ** (xs[1] - 1), 0 * xs[1]]),
+    "1/": lambda _, values: -np.square(values)[None],
+    "max": _extreme,
+    "min": _extreme,
+    "ln": lambda xs, _: 1 / xs,
+}
+"""From the arguments and values of some nodes to their partial derivatives. Any other operation counts as constant."""
+
+
 class NoFloats(Exception):
     """The scalars hold a variable that is not drawn, an operation that has no rule, or a number past a float."""
 
@@ -78,7 +95,7 @@ class Program:
         self._inputs = len(inputs)
         self._slots = {variable.serial: slot for slot, variable in enumerate(inputs)}
         self._numbers: dict[Scalar, int] = {0: len(inputs)}
-        self._steps: list[tuple[Rule, Indices, slice]] = []
+        self._steps: list[tuple[str, Rule, Indices, slice]] = []
         groups = self._grouped(roots)
         self._size = self._inputs + len(self._numbers)
         self._calls, self._elements = 2, len(roots)
@@ -128,7 +145,7 @@ class Program:
         rows = [list(map(self._slot, node.args)) for node in nodes]
         padded = [row + [self._numbers[0] if op == "+" else row[0]] * (arity - len(row)) for row in rows]
         self._slots.update((node.serial, self._size + place) for place, node in enumerate(nodes))
-        self._step(RULES[op], np.array(padded, np.intp).T.copy(), len(nodes))
+        self._step(op, RULES[op], np.array(padded, np.intp).T.copy(), len(nodes))
 
     def _add_equation(self, system: Bellman) -> None:
         states, rate = system.arranged(map(self._slot, system.args))
@@ -136,13 +153,13 @@ class Program:
         rows = [rows[option % len(rows)] for option in range(options) for rows in states]
         slots = [rate, *(slot for r, p in rows for slot in (*(p.get(j, zero) for j in range(size)), r))]
         self._slots[system.serial] = self._size
-        self._step(partial(_bellman, (options, size)), np.array(slots, np.intp), size)
+        self._step(system.op, partial(_bellman, (options, size)), np.array(slots, np.intp), size)
         rounds = 1 if options == 1 else 3
         self._calls += rounds * (2 * size + 2 * options)
         self._elements += rounds * (size**3 + 2 * len(slots))
 
-    def _step(self, rule: Rule, arguments: Indices, results: int) -> None:
-        self._steps.append((rule, arguments, slice(self._size, self._size + results)))
+    def _step(self, op: str, rule: Rule, arguments: Indices, results: int) -> None:
+        self._steps.append((op, rule, arguments, slice(self._size, self._size + results)))
         self._size += results
         self._calls += 1
         self._elements += arguments.size + results
@@ -153,12 +170,29 @@ class Program:
 
     def __call__(self, inputs: Floats) -> Floats:
         """A row for each root, from a row for each input. What is not defined at a point is not finite there."""
+        return self._values(inputs).take(self._roots, 0)
+
+    def _values(self, inputs: Floats) -> Floats:
         values = np.empty((self._size, inputs.shape[1]))
         values[: self._inputs] = inputs
         values[self._inputs : self._inputs + len(self._constants)] = self._constants
-        for rule, arguments, results in self._steps:
+        for _, rule, arguments, results in self._steps:
             values[results] = rule(values.take(arguments, 0))
-        return values.take(self._roots, 0)
+        return values
+
+    def gradient(self, inputs: Floats, weights: Floats) -> Floats:
+        """For each input, the derivative in it of the sum of the roots with these `weights`, by backpropagation."""
+        values, points = self._values(inputs), np.arange(inputs.shape[1])
+        slopes = np.zeros(values.shape)
+
+        def add(slots: Indices, amounts: Floats) -> None:
+            np.add.at(slopes.ravel(), (slots[..., None] * len(points) + points).ravel(), amounts.ravel())
+
+        add(self._roots, weights)
+        for op, _, arguments, results in reversed(self._steps):
+            if op in SLOPES:
+                add(arguments, SLOPES[op](values.take(arguments, 0), values[results]) * slopes[results])
+        return np.nan_to_num(slopes[: self._inputs], posinf=0, neginf=0)
 
 
 def drawn_variables(roots: Sequence[Scalar]) -> list[Variable]:

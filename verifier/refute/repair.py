@@ -12,6 +12,8 @@ from verifier.scalars.symbolic import Scalar
 
 MAX_PIVOTS, MAX_DIRECTIONS, NEWTON_STEPS = 48, 400, 5
 STEP, SOLVED = 2.0**-17, 1e-13
+ROOM = 1e-4
+"""How far past its bound a real is put, where the bound is strict."""
 
 
 class Repair:
@@ -26,11 +28,12 @@ class Repair:
         if equations := [fact for fact in facts if fact.op == "=="]:
             self._equations = self._gaps(equations)
             self._choose_pivots(equations, draws)
-        bounds = [(fact, entry) for fact in facts if fact.op == ">=" for entry in self._bounded_by(fact)]
+        bounds = [(fact, entry) for fact in facts if fact.op in (">=", ">") for entry in self._bounded_by(fact)]
         for index, (_, entry) in enumerate(bounds):
             self._slacks.setdefault(entry, []).append(index)
         if bounds:
             self._bounds = self._gaps([fact for fact, _ in bounds])
+            self._room = np.array([[ROOM * (fact.op == ">")] for fact, _ in bounds])
             origin = self._generic()
             self._slopes = {
                 e: self._slopes_at(self._bounds, origin, self._along(0, e)[..., None]) for e in self._slacks
@@ -108,7 +111,7 @@ class Repair:
         part = batch[:, :, which]
         if self._directions.size:
             self._solve(part)
-        gaps = self._bounds(self._space.inputs(part)) if self._slacks else None
+        gaps = self._bounds(self._space.inputs(part)) - self._room if self._slacks else None
         for entry, rows in self._slacks.items():
             assert gaps is not None
             slopes = self._slopes[entry][rows, 0]

@@ -189,7 +189,7 @@ class Search:
 
         def attempt(picks: Mapping[Hashable, int], point: Point) -> bool:
             nonlocal run, budget
-            budget -= 1
+            budget -= 1 + len(run.store.drawn) // FEW_ENTRIES
             smaller = self.run(picks, point) if budget >= 0 else None
             if smaller is None or smaller.failed is None:
                 return False

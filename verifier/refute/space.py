@@ -56,11 +56,19 @@ class Space:
         firsts: dict[object, int] = {}
         self._twins = _twins(kinds)
         self._leaders = np.array([firsts.setdefault(kind, e) if kind[0] else e for e, kind in enumerate(kinds)])
+        names = [key[0] if not shape.row else "" for key, shape, _ in self.entries]
+        self._functions = np.array([[x == name for x in names] for name in dict.fromkeys(names) if name]).T
         self._has_twins = bool((self._leaders != np.arange(self.count)).any())
 
     def inputs(self, batch: Floats) -> Floats:
         """A row for each of the `variables`."""
         return batch.reshape(self.width * self.count, -1).take(self._flat, 0)
+
+    def batch(self, inputs: Floats) -> Floats:
+        """The inverse of `inputs`."""
+        flat = np.zeros((self.width * self.count, inputs.shape[1]))
+        flat[self._flat] = inputs
+        return flat.reshape(self.width, self.count, -1)
 
     def work(self, candidates: int) -> int:
         """What it costs to move so many."""
@@ -133,6 +141,26 @@ class Space:
             both = (twin[0] < 0.3) & (kind[0] > 0.34) | (twin[0] < 0.15) & (kind[0] < 0.24)
             others, columns = self._twins[entries[:, both], 0], columns[:, both]
             batch[:, others, columns] = self.fitted(batch[:, others, columns] + (moved - x)[:, :, both], others)
+
+    def stepped(self, batch: Floats, slopes: Floats, chance: Chance) -> Floats:
+        """`batch`, with some rows moved towards their best vertex (a Frank–Wolfe step), and some reals uphill."""
+        best = self._place == np.where(self._high[..., None] > 0, slopes, -np.inf).argmax(0)
+        moves = np.where(self._rows[:, None], best - batch, np.sign(slopes) * (0.3 + abs(batch)) / 2)
+        gains = (moves * slopes).sum(0)
+        share, size = chance.random((2, batch.shape[2]))
+        chosen = gains > chance.random(gains.shape) * gains.max(0) * share**3 + 1e-12
+        chosen &= chance.random(gains.shape) < np.minimum(1, 0.3 + share[::-1])
+        return self.fitted(batch + chosen * moves * np.minimum(1, 10 ** (1 - 2.5 * size)))
+
+    def shifted(self, batch: Floats, chance: Chance) -> Floats:
+        """`batch`, where in each candidate one function with unbounded values is shifted or scaled as a whole."""
+        if not self._functions.size:
+            return batch
+        size, amount, kind = chance.random((3, batch.shape[2]))
+        within = self._functions[:, chance.integers(self._functions.shape[1], size=batch.shape[2])]
+        step = within * 10 ** (0.5 - 2.5 * size) * (2 * amount - 1)
+        batch[0] += step * np.where(kind < 0.7, 1, batch[0] / 3)
+        return self.fitted(batch)
 
     def rounded(self, x: Floats, denominators: NDArray[np.int64] | int, entries: Indices | None = None) -> Floats:
         """The nearest fractions in the domain. Running sums are rounded, so that a row still sums to 1."""
