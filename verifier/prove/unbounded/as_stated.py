@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from verifier.prove.unbounded import horizon
+from verifier.prove.unbounded import cases, horizon, pasts
 from verifier.prove.unbounded.algebra import Atom, Poly, Tree
 from verifier.prove.unbounded.context import Context, Proof, Tactic, term
 from verifier.prove.unbounded.contraction import is_bounded
@@ -47,6 +47,25 @@ def _countdown(context: Context, goal: Goal) -> tuple[Poly, Atom] | None:
     return None
 
 
+def _opened(step: Tactic, aside: Tactic) -> Tactic:
+    """The tactic that opens a goal, follows its histories, and leaves the comparisons to `step`."""
+
+    def prove(context: Context, goal: Tree) -> Proof | None:
+        if (goal := plain(goal))[0] == "and":
+            proofs = []
+            for part in goal[1:]:
+                if not (name := context.have(part, prove, "part")):
+                    return None
+                proofs.append([{"rule": "known", "fact": name}])
+            return context.finish("both", proofs=proofs)
+        if (body := context.fix(goal)[0])[0] == "implies":
+            cases.substitute(context, context.step("assume", "premise", body[1]))
+            body = body[2]
+        return pasts.through(context, body, aside, lambda inner: step(inner, body))
+
+    return prove
+
+
 def _conclude(
     context: Context, formula: Tree, goal: Goal, lemma: str, first: list[Tree], aside: Tactic
 ) -> Proof | None:
@@ -78,7 +97,7 @@ def by_induction(context: Context, formula: Tree, step: Tactic, aside: Tactic) -
         lemma, given = for_all([(k[1], "int")], goal.each(goal.binders, [("==", k, left)], parts)), [left]
     else:
         return None
-    name = context.have(lemma, horizon.by_induction(step), "invariant", 1)
+    name = context.have(lemma, horizon.by_induction(_opened(step, aside)), "invariant", 1)
     return _conclude(context, formula, goal, name, given, aside) if name else None
 
 
@@ -96,9 +115,9 @@ def by_contraction(context: Context, formula: Tree, step: Tactic, aside: Tactic)
     counted = ("if", premise, excess, "0")
     greatest, name = ("sup", goal.binders, counted), context.problem.name("excess")
     context.steps.append({"rule": "supremum", "name": name, "term": greatest})
-    worst = _named(context, ("max", "0", greatest), aside)
-    if worst is None:
-        return None
+    definition = _named(context, ("max", "0", greatest))
+    worst = context.known[definition][1]
+    context.have((">=", worst, "0"), aside, "sign", 0)
     shrunk = ("*", endless[values[0].label][0]["rate"], worst)
 
     def opened(inner: Context, wanted: Tree) -> tuple[Tree, list[Tree], Tree, Tree]:
@@ -115,7 +134,12 @@ def by_contraction(context: Context, formula: Tree, step: Tactic, aside: Tactic)
 
     if not context.have(for_all(goal.binders, ("implies", premise, (">=", worst, excess))), bound, "hypothesis", 1):
         return None
-    if not (smaller := context.have(for_all(goal.binders, ("implies", premise, (">=", shrunk, excess))), step)):
+
+    def backed_up(inner: Context, wanted: Tree) -> Proof | None:
+        del inner.facts[definition]  # all that matters of the greatest excess is that it is a bound
+        return _opened(step, aside)(inner, wanted)
+
+    if not (smaller := context.have(for_all(goal.binders, ("implies", premise, (">=", shrunk, excess))), backed_up)):
         return None
 
     def everywhere(inner: Context, wanted: Tree) -> Proof | None:
@@ -137,13 +161,12 @@ def by_contraction(context: Context, formula: Tree, step: Tactic, aside: Tactic)
     return None
 
 
-def _named(context: Context, value: Tree, aside: Tactic) -> Tree | None:
-    """A new constant that equals `value`, a maximum with 0, and is known not to be negative."""
+def _named(context: Context, value: Tree) -> str:
+    """The fact that a new constant equals `value`."""
 
     def itself(inner: Context, _: Tree) -> Proof:
         inner.steps.append({"rule": "witness", "with": [value]})
         return inner.finish("sum", terms=[])
 
     exists = context.have(("exists", (("c", "any"),), ("==", ("var", "c"), value)), itself, "worst")
-    constant = context.known[context.notes["obtained", exists]][1]
-    return constant if context.have((">=", constant, "0"), aside, "sign", 0) else None
+    return str(context.notes["obtained", exists])

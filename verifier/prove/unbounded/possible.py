@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from verifier.prove.unbounded import branches, logarithms
+from verifier.prove.unbounded import branches, logarithms, pasts, quotients
 from verifier.prove.unbounded.algebra import Atom, Monomial, Poly, Tree
 from verifier.prove.unbounded.context import Context, Fact, Proof, Tactic
 from verifier.prove.unbounded.instances import Instances
@@ -54,6 +54,15 @@ def add_weighted(context: Context, gap: Poly, aside: Tactic) -> None:
         branches.weighted(context, weight, "==" if fact.op == "==" else ">=", stated, variables, aside, prove)
 
 
+def add_instances(context: Context, gap: Poly, aside: Tactic) -> None:
+    """Learn what the facts with a premise and a divisor say of the histories in `gap`, so that it can be cleared."""
+    histories = [atom for atom in gap.deep() if pasts.is_history(atom)]
+    for fact in [x for x in context.facts.values() if x.premise and quotients.reciprocal_in(x.pattern)]:
+        for h in histories:
+            if [domain for _, domain in fact.binders] == [h.domain] and ("instance", fact.name, h) not in context.notes:
+                context.notes["instance", fact.name, h] = context.apply(fact.name, [("app", h.label)], aside)
+
+
 def simplified(context: Context, gap: Poly, aside: Tactic) -> list[branches.Lemma]:
     """Equations that simplify the summands of `gap`; or if there are none, learn what may bound them."""
     partial: list[Atom] = [x for x in gap.deep() if x.op in ("ln", "/") and x.free]
@@ -62,5 +71,7 @@ def simplified(context: Context, gap: Poly, aside: Tactic) -> list[branches.Lemm
         logarithms.add_tangents(context, gap, aside)
         if lemmas := logarithms.expansions(context, gap, aside) or branches.cancellations(context, gap, aside):
             return lemmas
+    add_instances(context, gap, aside)
     add_weighted(context, gap, aside)
+    quotients.clear_facts(context, aside)
     return []

@@ -60,7 +60,7 @@ class Prover:
             return self._compare(context, goal)
         if op == "forall":
             for method in (as_stated.by_induction, as_stated.by_contraction) if self.lemmas > 1 else ():
-                step = replace(self, lemmas=1, stepping=True)
+                step = replace(self, lemmas=0, effort=min(FAIR, self.effort))
                 if proof := method(context.fork(), goal, step, Prover(SHORT, 3, 2, 0)):
                     return context.then(proof)
             return self(context, context.fix(goal)[0])
