@@ -17,12 +17,12 @@ from verifier.gate.figures import add_figures
 from verifier.gate.general import Attempt
 from verifier.language.claim import Claim, Scope
 from verifier.prove import induction
-from verifier.prove.bounded import Bounded
+from verifier.prove.bounded import Bounded, Found
 from verifier.prove.extent import in_words
 from verifier.prove.result import STRENGTHS, Finding, NearMiss, Result
 from verifier.provenance import place_of
 from verifier.refute.opinion import Opinion, second_opinion
-from verifier.refute.search import EXPECTING, QUICK, THOROUGH, Run
+from verifier.refute.search import DOUBTING, EXPECTING, QUICK, THOROUGH, Run
 from verifier.refute.witness import NoCertificate, witness
 from verifier.scalars.conversion import introduce_to_sympy
 from verifier.tracing.opaque import OutOfReach
@@ -108,7 +108,15 @@ def _decided(general: Attempt, bounded: Bounded, hunting: bool, name: str) -> Fi
         run = bounded.search.counterexample(THOROUGH)
     if run:
         return _refuted(bounded, run, name)
-    proved = None if bounded.has_false_step() else general.prove()
+
+    def search_on() -> None:
+        if found := bounded.search.counterexample(DOUBTING):
+            raise Found(found)
+
+    try:
+        proved = None if bounded.has_false_step() else general.prove(when_slow=search_on)
+    except Found as found:
+        return _refuted(bounded, found.run, name)
     if proved and ((opinion := second_opinion(bounded.tracer)).met or bounded.find_example()):
         bounded.tracer.finish()
         return _seconded(proved, opinion, bounded, name)

@@ -1,6 +1,6 @@
 """The attempt at a proof for all sizes: statements, a certificate that the kernel has accepted, and what it covers."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from verifier import kernel
@@ -22,26 +22,30 @@ class Attempt:
         self.cites: list[Claim] = []
         self.obstacle = ""
 
-    def prove(self) -> Finding | None:
-        """The finding, if there is a proof. There is none to look for where the claim has no size that could vary."""
+    def prove(self, when_slow: Callable[[], None]) -> Finding | None:
+        """The finding, if there is a proof. There is none to look for where the claim has no size that could vary.
+
+        `when_slow` is called once if no proof comes quickly.
+        """
         try:
             general = statements(*self.subject)
         except (OutOfReach, TooLarge) as obstacle:
             self.obstacle = f"it has no statement for all sizes, because {obstacle}"
             return None
-        return self._certified(general, general.strength, Coverage(self.subject[2])) if general.strength else None
+        return self._certified(general, general.strength, when_slow) if general.strength else None
 
-    def _certified(self, general: General, strength: str, coverage: Coverage) -> Finding | None:
+    def _certified(self, general: General, strength: str, when_slow: Callable[[], None]) -> Finding | None:
         from verifier.prove.unbounded import Stuck, certify
 
         try:
-            certificate = certify(self._name, general.statements)
+            certificate = certify(self._name, general.statements, when_slow=when_slow)
         except Stuck as stuck:
             self.obstacle = _stuck_at(stuck.statement, stuck.goal, stuck.reason)
             return None
         except kernel.Rejected as reason:
             self.obstacle = f"the kernel rejected a proof for all sizes: {reason}"
             return None
+        coverage = Coverage(self.subject[2])
         for run in general.runs:
             coverage.add(run.record, run.formulas, proved=True)
         finding = coverage.finding()

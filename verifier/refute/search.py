@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 MAX_SAMPLES = 3_000
 MAX_SHRINKS = 400
-QUICK, DOUBTING, EXPECTING, THOROUGH = 25_000, 600_000, 2_000_000, 6_000_000
+QUICK, DOUBTING, EXPECTING, THOROUGH = 25_000, 800_000, 2_000_000, 6_000_000
 """The work of a hunt: before any prover; before the slow ones; if a counterexample is expected; and once all fail."""
 FIRST_ROUND, NEW_CASES = 10_000, 6
 """In each round a case gets twice the work of the round before, and new cases get so many times that between them."""
