@@ -1,4 +1,4 @@
-"""What a statement's terms come to at one concrete point, by the definitions that the kernel derives and nothing else."""
+"""What a statement's terms come to at one concrete point, by the definitions that the kernel derives."""
 
 import math
 import operator

@@ -103,6 +103,12 @@ def a_mixture_with_missing_prior_mass(w):
 
 
 @case
+def a_mixture_whose_weights_sum_to_1(w):
+    (mu, pi, gamma, m, h), x = usual(w), w.real("x", 0)
+    yield V(Mixture({mu: x / (1 + x), w.environment("nu"): 1 / (1 + x)}), pi, gamma, m, h)
+
+
+@case
 def hidden_states(w):
     _, pi, gamma, m, h = usual(w)
     yield from everything(w, mu := w.environment("hidden", finite_state=True), pi, gamma, m, h)
@@ -232,7 +238,7 @@ def no_horizon(w):
 
 @case
 def binders_and_powers(w):
-    (mu, pi, gamma, m, h), x = usual(w), w.real("x", 1, 2)
+    (mu, pi, _, m, h), x = usual(w), w.real("x", 1, 2)
     yield max_over(w.actions, lambda a: sum_over(w.observations, w.rewards, lambda o, r: r * chance(mu, h, a, o, r)))
     yield min_over(w.actions, lambda a: if_else(chance(pi, h, a) > HALF, x**m, abs(x - 3) / x ** (m + len(h))))
 
@@ -313,6 +319,17 @@ def test_a_loop_up_to_the_horizon_has_no_statement():
         yield term(t) < 100
 
     with pytest.raises(OutOfReach, match="no end to the comparisons"):
+        statements(body, {}, SCOPE)
+
+
+def test_a_term_that_shares_its_parts_is_refused_before_it_is_written_out():
+    def body(w):
+        x = w.real("x") + w.horizon("m")
+        for _ in range(100):
+            x = abs(x - 1) + x
+        yield x >= 0
+
+    with pytest.raises(OutOfReach, match="written out"):
         statements(body, {}, SCOPE)
 
 

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
+from fractions import Fraction
 from functools import partial
+from math import prod
 
 from verifier.core.discount import Discount
 from verifier.core.environment import Environment
@@ -113,17 +115,31 @@ def _unless_empty(translator: Translator, environment: Environment, history: Pas
 def _starts_whole(translator: Translator, environment: Environment) -> bool:
     """Whether the start weights are numbers that sum to 1, or x and 1 − x, or one whole drawn distribution."""
     weights = [real_term(start.weight) for start in environment.start]
-    if all(isinstance(weight, str) for weight in weights):
-        return bool(sum(start.weight for start in environment.start) == 1)
+    if _at_some_point(mass := logic.add(*weights), {}) == 1 and not logic.free_variables(mass):
+        if not all(isinstance(weight, str) for weight in weights):
+            translator.builder.require(("==", mass, "1"), "no mass is missing from the start")
+        return True
     if len(weights) == 2 and any(x == ("-", "1", y) for x, y in (weights, weights[::-1])):
         return True
-    draw = translator.builder.draws.get(weights[0][1]) if weights[0][0] == "app" else None
+    draw = translator.builder.draws.get(weights[0][1]) if weights and weights[0][0] == "app" else None
     if not draw or draw["is"] != "row" or draw.get("semimeasure") or len(draw["over"]) != 1:
         return False
     ((kind, *outcomes),) = draw["over"]
     if kind == "set":
         return len(weights) == 1 and weights[0][-1][0] == "var" and weights[0][-1][1] in translator.store.summed
     return len(weights) == len(outcomes) and set(weights) == {(*weights[0][:-1], outcome) for outcome in outcomes}
+
+
+def _at_some_point(term: Tree, values: dict[Tree, Fraction]) -> Fraction:
+    """The value of `term` where whatever is not arithmetic has an odd value of its own."""
+    if isinstance(term, str):
+        return Fraction(term)
+    if term[0] not in ("+", "-", "*", "/"):
+        return values.setdefault(term, Fraction(97, 1009 + 2 * len(values) ** 2))
+    xs = [_at_some_point(part, values) for part in term[1:]]
+    if term[0] in "+*":
+        return Fraction(sum(xs) if term[0] == "+" else prod(xs))
+    return xs[0] - xs[1] if term[0] == "-" else xs[0] / (xs[1] or 1)
 
 
 def _conditioned(translator: Translator, environment: Environment, history: Past, weighted: Tree) -> Tree:

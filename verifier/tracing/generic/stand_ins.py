@@ -8,6 +8,7 @@ from __future__ import annotations
 import numbers
 from collections.abc import Callable, Iterable, Mapping
 from enum import Enum
+from itertools import islice
 from typing import Any, NoReturn, Self
 
 from verifier.core.history import ANY, BLANK, opening_of
@@ -19,6 +20,7 @@ from verifier.scalars.symbolic import Scalar, Symbolic, Variable, exact, is_numb
 from verifier.tracing.generic import forks, logic
 from verifier.tracing.generic.logic import OutOfReach, Tree
 
+MAX_PARTS = 5_000
 INDEXED = "indexed further back than its last steps"
 
 
@@ -302,7 +304,13 @@ class Sequence(Opaque):
 
 def scalar(term: Tree) -> Scalar:
     """The number, or the stand-in, whose term this is."""
-    return symbolic.Rational(term) if isinstance(term, str) else Real(term)
+    return symbolic.Rational(term) if isinstance(term, str) else Real(_small(term))
+
+
+def _small(term: Tree) -> Tree:
+    if next(islice(logic.subterms(term), MAX_PARTS, None), None):
+        raise OutOfReach(f"a number, written out, has more than {MAX_PARTS} parts")
+    return term
 
 
 def real_term(x: Scalar) -> Tree:
@@ -311,9 +319,15 @@ def real_term(x: Scalar) -> Tree:
         return x.term
     if not isinstance(x, Symbolic):
         return str(x)
+    return symbolic.fold([x], _combined)[0]
+
+
+def _combined(x: Symbolic, parts: list[Tree]) -> Tree:
+    if isinstance(x, Real):
+        return x.term
     if x.op not in _OPERATIONS:
         raise OutOfReach("a number is a symbol that was not drawn from w")
-    return _OPERATIONS[x.op](*map(real_term, x.args))
+    return _small(_OPERATIONS[x.op](*(str(part) if is_number(part) else part for part in parts)))
 
 
 _OPERATIONS: dict[str, Any] = {

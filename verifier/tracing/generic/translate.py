@@ -22,7 +22,7 @@ from verifier.tracing.generic.world import StandIns
 Translation = Callable[["Translator", Node], Tree]
 T = TypeVar("T")
 _TRANSLATIONS: dict[str, Translation] = {}
-MAX_EXPONENT = 1_000
+MAX_EXPONENT, MAX_NODES = 1_000, 30_000
 
 
 def translates(*ops: str) -> Callable[[Translation], Translation]:
@@ -42,6 +42,7 @@ class Translator:
         self.store, self.builder, self.machines = store, store.builder, Catalogue(store)
         self.may_strengthen = False
         """Whether the formula at hand may be replaced by one that implies it."""
+        self._nodes = 0
         self._parts: dict[object, object] = {}
 
     def part(self, make: Callable[[Translator], T]) -> T:
@@ -67,6 +68,9 @@ class Translator:
         return scalar(self.term(node))
 
     def _translated(self, node: Node, may_strengthen: bool) -> Tree:
+        self._nodes += 1
+        if self._nodes > MAX_NODES:
+            raise OutOfReach(f"its formulas, written out, have more than {MAX_NODES} parts")
         keys = ["weighted" if isinstance(node, Weighted) else node.op]
         if node.op == "defined":
             keys = [f"defined {node.args[0]}", f"defined {node.args[0].partition('.')[0]}.", *keys]
