@@ -20,12 +20,12 @@ for _ in range(30):
     output = Output(Path("build"))
     output.claim(["results.json"])
     texts = {"results.json": sys.argv[1], f"witnesses/{sys.argv[1]}.json": sys.argv[1], "junit.xml": sys.argv[1]}
-    output.publish(lambda folder: folder / "report.tex", texts, pdf=False)
+    output.publish(lambda folder: [folder / "report.tex"], texts, pdf=False)
 """
 
 
 def publish(output, name):
-    output.publish(lambda folder: folder / "report.tex", {f"{name}.json": name, "results.json": name}, pdf=False)
+    output.publish(lambda folder: [folder / "report.tex"], {f"{name}.json": name, "results.json": name}, pdf=False)
 
 
 def only_run(written):

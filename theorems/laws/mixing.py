@@ -36,7 +36,7 @@ def as_printed(w: World) -> Formulas:
 
 @claim(source=ITEM, repairs=[as_printed], fails_if={"the class need not be optimistic": {"optimistic": False}})
 def repaired(w: World, optimistic: bool = True) -> Formulas:
-    """In that example, let B and its rival pay any of 0, 1/2 and 1. If the class is optimistic, one error is the most."""
+    """In that example, let B and its rival pay any of 0, 1/2 and 1. An optimistic class then errs once at most."""
     mu, xi, agent = two_arms(w.choice("truth", (0, HALF, 1)), w.choice("rival", (0, HALF, 1)))
     if optimistic:
         w.assume(Vstar(xi, 0, 1) >= Vstar(mu, 0, 1), "the class is optimistic")

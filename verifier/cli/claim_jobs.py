@@ -138,10 +138,21 @@ def _ask_lean(results: list[Result], jobs: int | None) -> tuple[dict[str, str], 
 def _write(results: list[Result], output: Output, pdf: bool, project: dict[str, str]) -> str:
     """Write every file of a run. Gives the cause if TeX failed."""
     from verifier.report.document import write_report
+    from verifier.report.errata import write_errata
 
     texts = {**evidence_files(results), "junit.xml": junit_xml(results), "results.json": results_json(results)}
-    report = output.publish(lambda folder: write_report(results, folder), texts | project, pdf)
-    for line in f"Wrote {output.folder / 'results.json'} and {report.path}.", *report.notes:
+    errata: list[Path] = []
+
+    def write_tex(folder: Path) -> list[Path]:
+        documents = [write_report(results, folder), *write_errata(results, folder)]
+        errata.extend(output.folder / path.relative_to(folder) for path in documents[1:])
+        return documents
+
+    report = output.publish(write_tex, texts | project, pdf)
+    notes = [
+        f"Wrote the erratum {path.with_suffix('.tex' if report.failure else report.path.suffix)}." for path in errata
+    ]
+    for line in f"Wrote {output.folder / 'results.json'} and {report.path}.", *notes, *report.notes:
         say(line)
     return report.failure
 

@@ -107,7 +107,9 @@ class Job:
             files.replace(path := folder / "audit.tex", document)
             return path
 
-        report = output.publish(write_tex, {"audit.json": json_text(audit_json(setting, result)) + "\n"}, pdf)
+        report = output.publish(
+            lambda folder: [write_tex(folder)], {"audit.json": json_text(audit_json(setting, result)) + "\n"}, pdf
+        )
         for line in f"Wrote {report.path}.", *report.notes:
             say(line)
         if report.failure:

@@ -7,6 +7,7 @@ import signal
 import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -17,6 +18,7 @@ from verifier.errors import InputError
 from verifier.report.text import printable
 
 NO_TEX = "pdflatex is not installed, so there is no PDF. Install TeX Live and run this again, or compile {} elsewhere."
+MAX_TEX_RUNS = 4
 UNFINISHED = ""
 """In place of the digest of a file that is about to be written."""
 
@@ -93,17 +95,20 @@ class Output:
         content = (self.folder / name).read_bytes()
         return self._written[name] in (_digest(content), _digest(content.replace(b"\r\n", b"\n")))  # git may add CRs
 
-    def publish(self, write_tex: Callable[[Path], Path], texts: Mapping[str, str], pdf: bool) -> Report:
-        """Make a report aside with `write_tex(folder)`, and then put it and `texts` in place."""
+    def publish(self, write_tex: Callable[[Path], Sequence[Path]], texts: Mapping[str, str], pdf: bool) -> Report:
+        """Make a report, and any other documents, aside with `write_tex(folder)`. Then put them and `texts` in place.
+        """
         from verifier.report.tex import TexFailed, compile_pdf
 
         failure = ""
         with tempfile.TemporaryDirectory() as folder:
-            tex = write_tex(draft := Path(folder))
+            tex, *_ = documents = write_tex(draft := Path(folder))
             try:
-                made = compile_pdf(tex) if pdf else None
+                with ThreadPoolExecutor(MAX_TEX_RUNS) as runs:
+                    made, *_ = runs.map(compile_pdf, documents) if pdf else [None]
             except TexFailed as error:
-                made, failure = None, str(error).replace(folder, str(self.folder))
+                made = tex.with_suffix(".pdf") if tex.with_suffix(".pdf").exists() else None
+                failure = str(error).replace(folder, str(self.folder))
             found = {p.relative_to(draft).as_posix(): p.read_bytes() for p in sorted(draft.rglob("*")) if p.is_file()}
         self.folder.mkdir(parents=True, exist_ok=True)
         with self._turn():

@@ -8,13 +8,15 @@ from typing import Any, NamedTuple
 from verifier.language.display import Tree
 from verifier.prove.result import Finding, NearMiss, Result
 from verifier.report import evidence
-from verifier.report.drawn import drawn
-from verifier.report.machines import Table, machines
+from verifier.report.agents import agents
+from verifier.report.drawn import Diagram, drawn
+from verifier.report.machines import machines
 from verifier.report.notation import Notation
 from verifier.report.symbols import Line, Maths, commas, word
+from verifier.report.tables import Table
 from verifier.report.verdicts import counted, joined, surprises
 
-MAX_DRAWS, MAX_ENTRIES, MAX_TEXT = 16, 6, 500
+MAX_DRAWS, MAX_ENTRIES, MAX_TEXT = 16, 6, 240
 SHORTENED = "What is long is shortened at the dots, or rounded after ≈. It was checked whole and exact."
 
 
@@ -30,7 +32,7 @@ class Command(NamedTuple):
     text: str
 
 
-Block = Line | Table | Formula | Command
+Block = Line | Table | Diagram | Formula | Command
 
 
 class Entry(NamedTuple):
@@ -80,13 +82,14 @@ def _where(notation: Notation) -> list[Block]:
     return [["where ", *_series(([definition] for definition in definitions), "; ")]] if definitions else []
 
 
-def _scope_words(text: str) -> str:
-    """The scope, with the alphabets that are unrestricted in one phrase."""
-    return re.sub(
+def scope_words(result: Finding) -> str:
+    """The scope as a sentence, with the alphabets that are unrestricted in one phrase."""
+    text = re.sub(
         r"any finite set of \w+(; any finite set of \w+)+",
         lambda found: "any finite sets of " + joined(re.findall(r"set of (\w+)", found[0])),
-        text,
+        result.scope.get("text", ""),
     )
+    return text and sentence(text)
 
 
 def _near_miss(miss: NearMiss) -> Line:
@@ -100,42 +103,63 @@ def _near_miss(miss: NearMiss) -> Line:
     return line + ([" Here ", *_series(([d] for d in definitions), "; ")] if definitions else [])
 
 
-def _formulas(trees: list[Tree], notation: Notation) -> Iterator[Block]:
+def _formulas(trees: list[Tree], notation: Notation, most: int) -> Iterator[Block]:
     """The first formulas, until they fill several lines."""
     length = 0
     for at, tree in enumerate(trees):
-        if length > MAX_TEXT:
+        if length > most:
             yield Formula(notation(["more", sum(rest[1] if rest[0] == "more" else 1 for rest in trees[at:])]))
             return
         yield Formula(shown := notation(tree))
         length += shown.width
 
 
-def _checked(result: Result, notation: Notation) -> Iterator[Entry]:
-    yield Entry("For all", [_quantifiers(result, notation)] if result.draws else [])
+def _assumed(finding: Finding, notation: Notation) -> Entry:
     assumed: list[Block] = [
-        [notation(a["formula"]), f" ({a['name']})." if a["name"] else "."] for a in result.assumptions[:MAX_ENTRIES]
+        [notation(a["formula"]), f" ({a['name']})." if a["name"] else "."] for a in finding.assumptions[:MAX_ENTRIES]
     ]
-    if left_out := len(result.assumptions[MAX_ENTRIES:]):
+    if left_out := len(finding.assumptions[MAX_ENTRIES:]):
         assumed.append([f"And {counted(left_out, 'more assumption')}."])
-    yield Entry("Assuming", assumed + _where(notation))
-    for case in vars(result), *result.other_cases:
-        explained = "bare" in notation.used and case is not vars(result)
-        formulas = [*_formulas(case["formulas"], notation), *_where(notation)]
+    return Entry("Assuming", assumed + _where(notation))
+
+
+def statement(result: Finding, notation: Notation, brief: bool = False) -> Iterator[Entry]:
+    """The quantifiers, assumptions and formulas that were checked. If `brief`, fewer formulas, and no note on them."""
+    yield Entry("For all", [_quantifiers(result, notation)] if result.draws else [])
+    yield _assumed(result, notation)
+    for case in vars(result), *result.other_cases[: 0 if brief else None]:
+        explained = brief or ("bare" in notation.used and case is not vars(result))
+        formulas = [*_formulas(case["formulas"], notation, MAX_TEXT // (1 + 2 * brief)), *_where(notation)]
         if "bare" in notation.used and not explained:
             formulas.append(["With one action and one observation, a history is written as its rewards."])
-        if case["shown_for"] and formulas and result.witness is None:
+        if case["shown_for"] and formulas and result.witness is None and not brief:
             formulas.append(["It is printed for the case ", *_series(_chosen(case["shown_for"], notation), ", ")])
         yield Entry("Formula" if case is vars(result) else "And also", formulas)
 
 
-def _refutation(result: Result, notation: Notation, written: bool) -> Iterator[Entry]:
-    if (witness := result.witness) is None:
+def counterexample(finding: Finding, notation: Notation, derived: bool = True) -> Iterator[Entry]:
+    """All that a witness drew or was given, and then the values that fail. `derived` is as for `machines`."""
+    if (witness := finding.witness) is None:
         return
-    yield Entry("Fails at", [_series(_chosen(result.shown_for, notation), ", ")] if result.shown_for else [])
+    chosen: list[Block] = [_series(_chosen(finding.shown_for, notation), ", ")] if finding.shown_for else []
+    given = [*drawn(witness, notation), *machines(witness, notation, derived), *agents(witness, notation)]
+    yield Entry("Witness", [*chosen, *given, *_where(notation)])
+    yield Entry("Values", [*evidence.quantities(witness, notation), *_where(notation)])
     yield Entry("Failure", [*evidence.failure(witness, notation), *_where(notation)])
-    yield Entry("Witness", [*drawn(witness, notation), *machines(witness, notation), *_where(notation)])
-    yield Entry("Replay", [Command(shlex.join(["exactrl", "replay", str(result.witness_path(result))]))] * written)
+
+
+def worked(finding: Finding, notation: Notation) -> Iterator[Entry]:
+    """A refutation in as little room as lets a reader work it by hand."""
+    yield _assumed(finding, notation)._replace(label="It meets")
+    yield Entry("Formula", [*_formulas(finding.formulas, notation, MAX_TEXT), *_where(notation)])
+    yield from counterexample(finding, notation, derived=False)
+
+
+def remedy(result: Result) -> Iterator[Entry]:
+    """What the author says of a refuted statement."""
+    if result.verdict == "refuted":
+        yield Entry("It needs", [[sentence(result.needs)]] if result.needs else [])
+        yield Entry("It holds", [[result.holds]] if result.holds else [])
 
 
 def _second_opinion(opinion: dict[str, Any]) -> str:
@@ -148,27 +172,49 @@ def _second_opinion(opinion: dict[str, Any]) -> str:
     )
 
 
-def _coverage(result: Result) -> Iterator[Entry]:
-    if result.verdict != "refuted" and result.verdict != "error" and result.scope.get("text"):
-        yield Entry(
-            "Scope" if result.verdict == "proved" else "Tried on", [[sentence(_scope_words(result.scope["text"]))]]
-        )
-    yield Entry("Method", [[sentence(result.method)]] if result.method else [])
-    if result.verdict == "proved" and result.reason:
-        yield Entry("Limit", [[sentence(result.reason)]])
-    yield Entry("Second opinion", [[_second_opinion(result.second_opinion)]] if result.second_opinion else [])
-    yield Entry("Conditions", [[f"Also shown: {'; '.join(result.side_conditions)}."]] if result.side_conditions else [])
+def surprise(result: Result) -> Iterator[Entry]:
+    """Why the result fails the gate, if it does."""
+    yield Entry("Surprise", [[sentence(reason)] for reason in surprises(result)])
+
+
+def scope(result: Result) -> Iterator[Entry]:
+    """What a proof covers, or what was tried."""
+    if result.verdict in ("proved", "undecided") and (words := scope_words(result)):
+        yield Entry("Scope" if result.verdict == "proved" else "Tried on", [[words]])
+
+
+def limits(result: Result) -> Iterator[Entry]:
+    """What else was refuted, and what was left alone."""
     yield Entry("Variants" if result.verdict == "refuted" else "Near misses", list(map(_near_miss, result.near_misses)))
     yield Entry("Not checked", [[result.unchecked]] if result.unchecked else [])
 
 
-def account(result: Result, notation: Notation, written: bool = True) -> list[Entry]:
-    """The entries that have something in them. A file is named only if the run's files are `written`."""
+def records(result: Result, written: bool) -> Iterator[Entry]:
+    """How the verdict was reached, and who agrees. A file is named only if the run's files are `written`."""
+    if result.method:
+        yield Entry("Method", [[sentence(result.method)]])
+    if result.side_conditions:
+        yield Entry("Also shown", [[sentence("; ".join(result.side_conditions))]])
+    if result.second_opinion:
+        yield Entry("Second opinion", [[_second_opinion(result.second_opinion)]])
+    if result.lean:
+        yield Entry("Lean", [[sentence(": ".join(filter(None, [result.lean, result.lean_reason])))]])
+    if written and (path := result.witness_path(result) or result.certificate_path(result)):
+        yield Entry("Replay", [Command(shlex.join(["exactrl", "replay", path]))])
+
+
+def account(result: Result, notation: Notation) -> list[Entry]:
+    """Everything, for the claim's author, who also wants to know why a proof is no stronger."""
     entries = [
-        Entry("Surprise", [[sentence(reason)] for reason in surprises(result)]),
-        *_checked(result, notation),
-        *_refutation(result, notation, written),
-        *_coverage(result),
+        *surprise(result),
+        *statement(result, notation),
+        *scope(result),
+        Entry("Proof", [[step] for step in result.proof or ()]),
+        *counterexample(result, notation),
+        *remedy(result),
+        *limits(result),
+        *records(result, written=False),
+        Entry("Limit", [[sentence(result.reason)]] if result.verdict == "proved" and result.reason else []),
     ]
     return [entry for entry in entries if entry.blocks]
 

@@ -1,96 +1,64 @@
 """The report, and each claim as a fragment that an author can put in a paper."""
 
-import re
-import zlib
 from collections.abc import Mapping, Sequence
-from itertools import groupby
 from pathlib import Path
-from typing import Any
 
 from verifier import files
 from verifier.prove.result import Result
-from verifier.report import findings, plots, prose
-from verifier.report.account import SHORTENED, Block, Command, Formula, account, is_cut
+from verifier.report import account, findings, plots, prose
+from verifier.report.diagrams import history_dags
 from verifier.report.graph import graph
-from verifier.report.machines import Table
 from verifier.report.notation import Notation
-from verifier.report.standing import Standing, groups
-from verifier.report.symbols import Maths
+from verifier.report.setting import HELPERS, Figure, Section, entries, safe, written_proof
+from verifier.report.standing import TONES, Standing, groups
 from verifier.report.tex import Latex, render
 from verifier.report.trees import trees
-from verifier.report.verdicts import counted, qualifier, tally
+from verifier.report.verdicts import qualifier, tally
 
 FRAGMENTS = "fragments"
-MAX_ID = 200
-MAX_WIDTH = 58
-"""The most characters in a row of a table that does not wrap."""
-HELPERS = {"line": prose.line, "prose": prose.prose, "paragraphs": prose.paragraphs, "code": prose.code}
 
 
-def _safe(claim_id: str) -> Latex:
-    """An id as a label and a file name. An unusual character is spelt by its number; a very long id ends in a hash."""
-    spelt = re.sub(r"[^A-Za-z0-9_.]|^\.", lambda found: f"-{ord(found[0]):x}-", claim_id)
-    return Latex(spelt if len(spelt) <= MAX_ID else f"{spelt[:MAX_ID]}-{zlib.crc32(spelt.encode()):x}")
-
-
-def _kind(block: Block) -> str:
-    if isinstance(block, Table):
-        return "machines" if block.wide is None else "table"
-    return "formula" if isinstance(block, Formula) else "command" if isinstance(block, Command) else "line"
-
-
-def _wraps(table: Table) -> bool:
-    widths = [[sum(p.width if isinstance(p, Maths) else len(p) for p in cell) for cell in row] for row in table.rows]
-    return sum(map(max, zip(*widths, strict=True))) > MAX_WIDTH
-
-
-def _related(result: Result, by_id: Mapping[str, Result]) -> list[tuple[str, Latex]]:
+def _related(result: Result, by_id: Mapping[str, Result]) -> list[Section]:
     """Links to the claims that this one cites or repairs, and to those proved that repair it."""
     repairs = [other.id for other in by_id.values() if result.id in other.repairs and other.verdict == "proved"]
-    related = []
-    for label, ids in ("Repair", repairs), ("Repairs", result.repairs), ("Cites", result.cites):
-        for other in ids:
-            name = findings.link(_safe(other), prose.code(other)) if other in by_id else prose.code(other)
-            said = f": {prose.prose(by_id[other].statement)}" if label == "Repair" and by_id[other].statement else "."
-            related.append((label * (other == ids[0]), Latex(name + said)))
-    return related
+
+    def links(ids: Sequence[str]) -> Latex:
+        named = [findings.link(safe(one), prose.code(one)) if one in by_id else prose.code(one) for one in ids]
+        return Latex(", ".join(named) + ".")
+
+    related = ("Repaired by", repairs), ("Repairs", result.repairs), ("Cites", result.cites)
+    return [Section(label, [links(ids)]) for label, ids in related if ids]
 
 
 def _fragment(result: Result, by_id: Mapping[str, Result]) -> tuple[Latex, set[str]]:
     """The LaTeX of one claim, and the operations that it prints."""
     notation = Notation(result)
-    entries = account(result, notation)
+    stated = [*account.surprise(result), *account.statement(result, notation), *account.scope(result)]
+    shown = list(account.counterexample(result, notation))
     pictures, caption = trees(result.witness, notation) if result.witness else ([], "")
-    written = render(
+    figures = [Section("Trees" if pictures[1:] else "Tree", [Figure(pictures, caption)])] if pictures else []
+    if result.dags:
+        figures.append(Section("History DAG", [Figure(history_dags(result.dags["panels"]), result.dags["caption"])]))
+    limits = [*account.remedy(result), *account.limits(result)]
+    proof = [Section("Proof", [written])] if (written := written_proof(result)) else []
+    made = render(
         "claim.tex",
         result=result,
-        label=_safe(result.id),
+        label=safe(result.id),
         tone=_tone(result),
         qualifier=qualifier(result),
-        entries=[(label, [(kind, list(run)) for kind, run in groupby(blocks, _kind)]) for label, blocks in entries],
-        trees=pictures,
-        caption=caption,
-        related=_related(result, by_id),
+        entries=entries([*stated, *proof, *shown, *figures, *limits, *_related(result, by_id)]),
         plot=result.plot and plots.series(result.plot),
-        shortened=SHORTENED * is_cut(entries),
-        wraps=_wraps,
-        counted=counted,
+        shortened=account.SHORTENED * account.is_cut([*stated, *shown, *limits]),
         **HELPERS,
     )
-    return Latex(written), notation.used
+    return Latex(made), notation.used
 
 
 def _tone(result: Result) -> str:
     if not result.as_expected:
         return "open"
-    faults: dict[Any, str] = {
-        "false result": "falls",
-        "missing hypothesis": "repair",
-        "slip": "repair",
-        "reading": "reading",
-        None: "answer",
-    }
-    return "stands" if result.verdict == "proved" else faults[result.fault]
+    return "stands" if result.verdict == "proved" else TONES.get(result.fault or "", "answer")
 
 
 def write_report(results: Sequence[Result], out: Path) -> Path:
@@ -106,15 +74,15 @@ def write_report(results: Sequence[Result], out: Path) -> Path:
         groups=papers,
         standings=[standing for standing in Standing if standing in standings],
         fragments={claim_id: fragment for claim_id, (fragment, _) in made.items()},
+        records={result.id: list(account.records(result, written=True)) for result in results},
         used={op for _, used in made.values() for op in used},
         findings=findings,
         graph=graph,
-        safe=_safe,
-        counted=counted,
+        safe=safe,
         **HELPERS,
     )
     files.replace(out / FRAGMENTS / "preamble.tex", render("macros.tex", plots=True))
     for claim_id, (fragment, _) in made.items():
-        files.replace(out / FRAGMENTS / f"{_safe(claim_id)}.tex", fragment)
+        files.replace(out / FRAGMENTS / f"{safe(claim_id)}.tex", fragment)
     files.replace(path := out / "report.tex", report)
     return path

@@ -1,24 +1,21 @@
 """Why a witness's formula fails, in words and small tables, for the terminal and the report alike."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from verifier import replay
 from verifier.language.display import Tree
 from verifier.language.terms import ARITHMETIC, CONNECTIVES
-from verifier.report.machines import MAX_ROWS, Table, Witness, bad_row, capped
+from verifier.report.machines import bad_row, steps
 from verifier.report.notation import RELATIONS, Notation
-from verifier.report.symbols import RELATION, Line, Maths, figure, fill, name
+from verifier.report.symbols import RELATION, Line, Maths, commas, figure, fill, name
+from verifier.report.tables import MAX_ROWS, Table, Witness, capped
 from verifier.report.verdicts import counted
 from verifier.scalars.symbolic import Rational
 
 MAX_SIDES = 4
 CERTIFIED = "is_environment", "dominates", "errors_bounded", "errors_end"
-
-
-def steps(history: Sequence[Sequence[str | None]]) -> Tree:
-    """A history of a witness, as a display tree."""
-    return ["history", *(["tuple", *(part and ["text", part] for part in step)] for step in history)]
 
 
 def parts(formula: Any, *ops: str) -> Iterator[list[Any]]:
@@ -53,9 +50,25 @@ def values(side: dict[str, Any]) -> Maths:
     return shown
 
 
-def _is_denied(side: dict[str, Any]) -> bool:
-    """Whether the comparison holds, so that it is its negation that fails."""
-    return _sign(side) != "==" if side["relation"] == "!=" else _sign(side)[0] in side["relation"]
+def fact(side: dict[str, Any], notation: Notation) -> Maths:
+    """What is true of a comparison: each side is its value, and the values stand in this relation."""
+    shown = values(side)
+    (_, left, right), exact = side["formula"], "≈" not in side["left"] + side["right"]
+    if shown.cut and exact:
+        return fill(r"#\penalty0\textnormal{ has the sides }#", "# has the sides #", notation(side["formula"]), shown)
+    if left != ["number", side["left"]]:
+        shown = fill("# = #", "# = #", notation(left), shown)
+    if right != ["number", side["right"]]:
+        shown = fill("# = #", "# = #", shown, notation(right))
+    return replace(shown, tex=shown.tex.replace(r"= {\approx}", r"\approx "), text=shown.text.replace("= ≈", "≈"))
+
+
+def quantities(witness: Witness, notation: Notation) -> list[Line]:
+    """The values of the quantities in the formula and the assumptions, but for those that `failure` gives."""
+    given = [term for side in witness["sides"][:MAX_SIDES] for term in side["formula"][1:]]
+    listed = [(term, value) for term, value in witness.get("inputs", {}).get("values", ()) if term not in given]
+    equations = [fill("# = #", "# = #", notation(term), figure(value)) for term, value in listed]
+    return [[*[part for equation in equations for part in (", ", equation)][1:], "."]] if equations else []
 
 
 def failure(witness: Witness, notation: Notation) -> list[Line | Table]:
@@ -65,15 +78,7 @@ def failure(witness: Witness, notation: Notation) -> list[Line | Table]:
             return _cases(witness, notation, domain, codomain, cases)
         case ["exists_prior", size, comparisons, multipliers]:
             return _no_prior(witness["shown"][1], size, comparisons, multipliers, notation)
-    blocks: list[Line | Table] = []
-    for side in witness["sides"][:MAX_SIDES]:
-        rows: list[list[Line]] = [
-            [[place], [notation(tree)], [figure(side[place])]]
-            for place, tree in zip(("left", "right"), side["formula"][1:], strict=True)
-        ]
-        asked = notation([side["relation"], ["text", "left"], ["text", "right"]])
-        title: Line = ["It denies " if _is_denied(side) else "It needs ", asked, ", but ", values(side), "."]
-        blocks.append(Table(title, ["side", "term", "value"], rows, wide=1))
+    blocks: list[Line | Table] = [[fact(side, notation), "."] for side in witness["sides"][:MAX_SIDES]]
     if left_out := len(witness["sides"][MAX_SIDES:]):
         blocks.append([f"The witness has {counted(left_out, 'more comparison')}."])
     return [*blocks, *_certificates(witness, notation)]
@@ -82,8 +87,7 @@ def failure(witness: Witness, notation: Notation) -> list[Line | Table]:
 def brief(witness: Witness, notation: Notation) -> Line:
     """The failure in one line."""
     if witness["sides"]:
-        side = witness["sides"][0]
-        return [notation(side["formula"]), " has the sides ", values(side), "."]
+        return [fact(witness["sides"][0], notation), "."]
     if witness["shown"] == ["or"]:
         return ["its “or” has no alternative left."]
     return ["it is false that ", notation(witness["shown"]), ". ", *next(_certificates(witness, notation), [])]
@@ -92,6 +96,8 @@ def brief(witness: Witness, notation: Notation) -> Line:
 def _certificates(witness: Witness, notation: Notation) -> Iterator[Line]:
     """What shows the failure of a formula that is no comparison."""
     yield from ([reason] for reason in witness.get("reasons", ()))
+    if witness["shown"][0] == "reward_independent":
+        yield ["So two histories that differ only in their rewards predict differently."]
     for op, *args in parts(witness["formula"], *CERTIFIED):
         if op == "is_environment":
             yield from bad_row(witness["environments"][args[0]], notation)
@@ -101,7 +107,7 @@ def _certificates(witness: Witness, notation: Notation) -> Iterator[Line]:
             first, cycle = len(args[0]["path"]), counted(len(args[0]["cycle"]), "step")
             end = "From there every run comes back to it, with probability 1, so the errors never end."
             yield [
-                f"An error is possible at step {first}, and a cycle of {cycle} leads back to it. "
+                f"That gap is an error. It is possible at step {first}, and a cycle of {cycle} leads back to it. "
                 + (end if op == "errors_end" else "So no number bounds the errors.")
             ]
 
@@ -145,20 +151,18 @@ def _ground(term: Any, unknown: str) -> Tree:
 def _cases(witness: Witness, notation: Notation, domain: Any, codomain: Any, cases: Any) -> list[Line | Table]:
     (_, variable, _, options, *_), sides = witness["shown"], witness["sides"]
     one_each = all(case[0] in RELATIONS for _, case in cases) and len(sides) >= len(cases[:MAX_ROWS])
-    rows: list[list[Line]] = []
+    failing: dict[Maths, list[Maths]] = {}
     for at, (images, case) in enumerate(cases[:MAX_ROWS]):
         chosen = notation(
             options[1 + at] if domain == [variable] else ["tuple", *(["text", codomain[i]] for i in images)]
         )
-        if one_each:
-            rows.append([[chosen], [notation(sides[at]["formula"])], [values(sides[at])]])
-        else:
-            rows.append([[chosen], [notation(_ground(case, ""))]])
+        failing.setdefault(fact(sides[at], notation) if one_each else notation(_ground(case, "")), []).append(chosen)
+    rows: list[list[Line]] = [[[commas(chosen)], [why]] for why, chosen in failing.items()]
     title: Line = ["Every choice of ", name(variable), f" fails ({counted(len(cases), 'case')})."]
     if domain != [variable]:
         title += [" A map is given by its images of ", notation(["tuple", *(["text", x] for x in domain)]), "."]
-    head = ["choice", "what it needs", "values"] if one_each else ["choice", "what it needs, with the values put in"]
-    return [Table(title, head, rows, len(cases) - len(rows), wide=1)]
+    head = ["choice", "why it fails" if one_each else "what it needs, with the values put in"]
+    return [Table(title, head, rows, len(cases[MAX_ROWS:]), wide=1)]
 
 
 def _no_prior(

@@ -1,9 +1,8 @@
 """The first page's sentences and cells, which say what the run showed and no more."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-from verifier.prove.result import STRENGTHS
 from verifier.report.prose import code, prose
 from verifier.report.standing import Group, Item, Standing
 from verifier.report.tex import Latex
@@ -11,6 +10,13 @@ from verifier.report.verdicts import counted, joined
 
 MAX_NAMED = 14
 MAX_NAME = 120
+MAX_NOTE = 400
+REACH = {
+    "universal": "proved for all sizes",
+    "all-horizons": "proved for all horizons, on small alphabets",
+    "bounded": "checked on small sizes",
+    "instance": "checked on named models",
+}
 
 
 def link(target: str, words: str) -> Latex:
@@ -47,17 +53,40 @@ def _said(standing: Standing, items: Sequence[Item], subject: str = "") -> str:
     return f"{subject or names(items)} " + rf"\exactrltone{{{standing.tone}}}{{\textbf{{{words}}}}}"
 
 
+def _notes(texts: Iterable[str]) -> str:
+    """The author's own sentences, each once. One that is long is left to the item's section."""
+    return "".join(f" {prose(text)}" for text in dict.fromkeys(texts) if 0 < len(text) <= MAX_NOTE)
+
+
+def _reach(items: Sequence[Item]) -> str:
+    """How far the proofs behind some standings go."""
+    found = [words for strength, words in REACH.items() if any(strength in item.strengths for item in items)]
+    return found[0] if len(found) == 1 else f"in part {found[0]}, and in part only {found[-1]}"
+
+
 def _repairs(items: Sequence[Item]) -> str:
-    """Which of the fallen have a proved repair."""
-    mended = [item for item in items if item.proofs(repairs=True)]
-    if not mended:
+    """What stands in the place of the items that have a proved repair."""
+    if not (mended := [item for item in items if item.proofs(repairs=True)]):
         return ""
-    which = "it" if len(items) == 1 else "each" if mended == items else names(mended)
-    return f" A repaired statement is proved for {which}, within its scope."
+    which = names(mended) if len(mended) < len(items) else "them" if items[1:] else "it"
+    return f" What we offer in place of {which} is {_reach(mended)}."
 
 
-def _bounds(items: Sequence[Item]) -> str:
-    return "" if all(item.strength == "universal" for item in items) else ", as far as checked"
+def _fallen(item: Item) -> str:
+    faults = item.faults("false result")
+    unchecked = _notes(f"Not checked: {r.unchecked[:1].lower()}{r.unchecked[1:]}" for r in item.results if r.unchecked)
+    return f"{_said(item.standing, [item])}.{_notes(r.holds for r in faults)}{_repairs([item])}{unchecked}"
+
+
+def _needing(items: Sequence[Item]) -> str:
+    """Each missing hypothesis, with the items that need it."""
+    faults = [(item, result) for item in items for result in item.faults("missing hypothesis")]
+    needs = {r.needs: list(dict.fromkeys(item for item, other in faults if other.needs == r.needs)) for _, r in faults}
+    clauses = [
+        f"that {prose(text[:MAX_NOTE].rstrip('.'))}" + f" ({names(some)})" * (len(needs) > 1)
+        for text, some in list(needs.items())[:MAX_NAMED]
+    ]
+    return f"{_said(Standing.NEEDS, items)}: {'; '.join(clauses)}.{_notes(r.holds for _, r in faults)}{_repairs(items)}"
 
 
 def _slips(items: Sequence[Item]) -> str:
@@ -66,26 +95,28 @@ def _slips(items: Sequence[Item]) -> str:
     return f"; the {'slips are' if slips[1:] else 'slip is'} in {names(slips)}" if slips else ""
 
 
+def _sentences(standing: Standing, items: Sequence[Item], group: Group) -> Iterator[str]:
+    if standing in (Standing.FALLS, Standing.FALLS_IN_PART) and len(items) <= 4:
+        yield from map(_fallen, items)
+    elif standing is Standing.NEEDS:
+        yield _needing(items)
+    elif standing is Standing.REPAIRED:
+        for some in [item for item in items if not item.mends], [item for item in items if item.mends]:
+            if some and all(item.strengths == ["universal"] for item in some):
+                yield f"{_said(standing, some)}{_slips(some)}."
+            elif some:
+                yield f"{_said(standing, some)} as far as checked{_slips(some)}."
+    elif standing is Standing.STANDS:
+        which = f"Another {len(items)} items" if items[3:] and len(items) < len(group.items) else ""
+        yield f"{_said(standing, items, which)} as far as checked."
+    else:
+        yield _said(standing, items) + ", which is no fault of the paper" * (standing is Standing.ANSWER) + "."
+
+
 def sentences(group: Group) -> Latex:
     """The findings about one paper, the gravest first."""
     having = {standing: [item for item in group.items if item.standing is standing] for standing in Standing}
-    said = []
-    if fallen := [_said(s, having[s]) for s in (Standing.FALLS, Standing.FALLS_IN_PART) if having[s]]:
-        items = having.pop(Standing.FALLS) + having.pop(Standing.FALLS_IN_PART)
-        said.append(f"{'; '.join(fallen)}, in the form that the table names.{_repairs(items)}")
-    for standing, items in having.items():
-        if standing is Standing.REPAIRED and items:
-            own = [item for item in items if not item.mends]
-            others = [item for item in items if item.mends]
-            said += [f"{_said(standing, some)}{_bounds(some)}{_slips(some)}." for some in (own, others) if some]
-        elif standing is Standing.STANDS and items:
-            which = f"The other {len(items)} items" if items[3:] and len(items) < len(group.items) else ""
-            said.append(f"{_said(standing, items, which)} as far as checked.")
-        elif standing is Standing.ANSWER and items:
-            said.append(f"{_said(standing, items)}, which is no fault of the paper.")
-        elif items:
-            said.append(f"{_said(standing, items)}.")
-    return Latex("\n".join(said))
+    return Latex("\n".join(said for key, items in having.items() if items for said in _sentences(key, items, group)))
 
 
 def is_summed_up(group: Group, groups: Sequence[Group]) -> bool:
@@ -95,6 +126,8 @@ def is_summed_up(group: Group, groups: Sequence[Group]) -> bool:
 
 def detail(item: Item, group: Group) -> Latex:
     """What a standing comes from: the claims that were refuted or not settled, or the slips that were mended."""
+    if item.standing is Standing.NEEDS:
+        return prose(item.faults("missing hypothesis")[0].needs[:MAX_NAME])
     if item.standing is Standing.REPAIRED and item.mends:
         return Latex(f"see {names(item.mends)}")
     if item.standing is Standing.SLIP and (menders := [other for other in group.items if item in other.mends]):
@@ -116,10 +149,16 @@ def detail(item: Item, group: Group) -> Latex:
 
 def strength(item: Item) -> str:
     """How far the item's proofs reach. Where the item has a fault, it is only the repair that is proved."""
-    if item.standing is Standing.OPEN or item.strength not in STRENGTHS:
+    if item.standing is Standing.OPEN:
         return ""
     repair = item.proofs(repairs=True) and item.standing is not Standing.REPAIRED
-    return item.strength + " (repair)" * bool(repair)
+    return ", ".join(item.strengths) + " (repair)" * bool(repair)
+
+
+def lean(item: Item) -> Latex:
+    """A mark for how many of the item's claims Lean accepted."""
+    accepted, claims = sum(result.lean == "accepted" for result in item.results), len(item.results)
+    return Latex(r" \textsf{L}" + rf"\,{accepted}/{claims}" * (accepted < claims) if accepted else "")
 
 
 def heading(group: Group, groups: Sequence[Group]) -> Latex:

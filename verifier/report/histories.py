@@ -13,11 +13,10 @@ from verifier.core.policy import Policy
 from verifier.core.value import value
 from verifier.errors import InputError
 from verifier.report.evidence import parts
-from verifier.report.machines import Witness, is_bad
+from verifier.report.tables import Witness
 from verifier.scalars.symbolic import ZERO, Rational, Scalar
 
-MAX_TREES, MAX_DEPTH, MAX_LEAVES, MAX_CHILDREN = 3, 3, 9, 4
-RUNS = "errors", "expected_errors", "errors_bounded", "errors_end"
+MAX_TREES, MAX_DEPTH, MAX_LEAVES, MAX_CHILDREN = 3, 3, 6, 4
 
 
 @dataclass
@@ -49,7 +48,7 @@ class Fork:
 
 
 class Drawing(NamedTuple):
-    """`kind` is "V" for values, "P" for probabilities and "rows" for weights. `query` is from the witness's formula."""
+    """`kind` is "V" for values and "P" for probabilities. `query` is from the witness's formula."""
 
     kind: str
     query: dict[str, Any]
@@ -95,9 +94,9 @@ def _policy(table: dict[str, Any]) -> Policy:
 
 
 class _Grower:
-    """Draws the weights of a kernel, and marks the rows that are no semimeasure. Subclasses put numbers on nodes."""
+    """Draws the branches of an environment. Subclasses put numbers on the nodes."""
 
-    def __init__(self, environment: Environment, end: int | None) -> None:
+    def __init__(self, environment: Environment, end: int) -> None:
         self.environment, self.end = environment, end
 
     def actions(self, history: History) -> list[tuple[str, Scalar]]:
@@ -117,12 +116,11 @@ class _Grower:
             for choice in dag[root]
             for data in dag[choice].values()
         ]
-        chances = belief.gather(edges)
-        return [Fork("percept", percept, p, marked=is_bad(list(chances.values()))) for percept, p in chances.items()]
+        return [Fork("percept", percept, p) for percept, p in belief.gather(edges).items()]
 
     def follows(self, fork: Fork) -> bool:
         """Whether to draw what comes after a percept."""
-        return not fork.marked
+        return True
 
     def grow(self, fork: Fork, history: History, depth: int, most: int) -> Fork:
         """Fill in `fork`, which stands for `history`, to `depth` more steps, with at `most` so many children a node."""
@@ -156,11 +154,8 @@ class _Values(_Grower):
 
     def __init__(self, environment: Environment, policy: Policy | None, query: dict[str, Any]) -> None:
         self._policy, self._first, self._age = policy, query["action"], len(query["history"])
-        super().__init__(environment, self._age + len(query["weights"]) if "weights" in query else None)
-        if self.end is None:
-            self._discount = Discount.geometric(query["rate"])
-        else:
-            self._discount = Discount(lambda time, _: query["weights"][time - self._age], ages=False)
+        super().__init__(environment, self._age + len(query["weights"]))
+        self._discount = Discount(lambda time, _: query["weights"][time - self._age], ages=False)
 
     def actions(self, history: History) -> list[tuple[str, Scalar]]:
         if self._first is not None and len(history) == self._age:
@@ -225,38 +220,29 @@ def _matches(pattern: Step, step: Step) -> bool:
 
 
 def _fitted(grower: _Grower, history: History) -> Fork | None:
-    """The deepest tree that is small enough, and that the rows of the witness reach."""
-    sizes = [(depth, MAX_CHILDREN) for depth in range(MAX_DEPTH - (grower.end is None), 0, -1)]
-    for depth, most in *sizes, (1, 2):
+    """The deepest tree that is small, and that the witness's rows reach. One step or one path only repeats a table."""
+    for depth in range(min(MAX_DEPTH, grower.end - len(history)), 1, -1):
         try:
-            root = grower.grow(Fork("root"), history, depth, most)
+            root = grower.grow(Fork("root"), history, depth, MAX_CHILDREN)
         except (KeyError, ValueError, InputError):
             continue
-        if root.leaves() <= MAX_LEAVES * (2 if depth == 1 else 1):
-            return root if root.children else None
+        if root.leaves() <= MAX_LEAVES:
+            return root if root.leaves() > 1 else None
     return None
 
 
 def _requests(witness: Witness) -> Iterator[tuple[str, dict[str, Any], list[History]]]:
     """What to draw: each value once, and for each environment one tree of all the histories that are asked about."""
     paths: dict[tuple[str, str | None], list[History]] = {}
-    asked = list(parts(witness["formula"], "V", "P", "chance", "dominates", "is_environment", *RUNS))
+    asked = list(parts(witness["formula"], "V", "P", "chance", "dominates"))
     whole = [{**query, "action": None} for op, query, *_ in asked if op == "V" and query["action"] is None]
     done = []
-    for name in () if asked else list(witness["environments"])[:1]:
-        yield "rows", {"environment": name, "end": MAX_DEPTH, "opening": None, "history": []}, []
     for op, *args in asked:
         if op == "V":
             query = general if (general := {**args[0], "action": None}) in whole else args[0]
-            if query not in done:
+            if query not in done and "weights" in query:
                 done.append(query)
                 yield "V", query, []
-        elif op in RUNS:
-            for policy in args[0]["policy"], None:
-                query = {"environment": args[0]["environment"], "policy": policy, "rate": args[0]["rate"]}
-                yield "V", {**query, "opening": None, "history": [], "action": None}, []
-        elif op == "is_environment":
-            yield "rows", {"environment": args[0], "end": args[1], "opening": None, "history": []}, []
         else:
             for query in args[: 2 if op == "dominates" else 1]:
                 more = [query["step"]] if op == "chance" else query.get("loop", [])
@@ -273,9 +259,8 @@ def drawings(witness: Witness) -> list[Drawing]:
         if drawn[1:] and sum(drawing.root.leaves() for drawing in drawn) > MAX_LEAVES:
             break
         environment = _environment(witness["environments"][query["environment"]])
-        grower = _Paths(environment, paths, conditional) if paths else _Grower(environment, query.get("end"))
-        if kind == "V":
-            grower = _Values(environment, query["policy"] and _policy(witness["policies"][query["policy"]]), query)
+        policy = _policy(witness["policies"][query["policy"]]) if query.get("policy") else None
+        grower = _Paths(environment, paths, conditional) if paths else _Values(environment, policy, query)
         if root := _fitted(grower, _history(query)):
             drawn.append(Drawing(kind, query, root))
     return drawn

@@ -2,35 +2,23 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import product
-from typing import Any, NamedTuple
+from typing import Any
 
+from verifier.language.display import Tree
 from verifier.report.notation import DOTS, Notation
 from verifier.report.symbols import Line, Maths, commas, figure, fill, join, name, word
+from verifier.report.tables import MAX_ROWS, Table, Witness, called, capped, letter, without
 from verifier.report.verdicts import counted
 from verifier.scalars.symbolic import Rational
 
-Witness = dict[str, Any]
-MAX_ROWS, MAX_MACHINES, MAX_STATE, MAX_HISTORY = 12, 4, 8, 24
+MAX_MACHINES, MAX_STATE, MAX_HISTORY = 4, 8, 24
+SMALL = 6
+"""The most rows of a table that is shown although the reader could work it out from the others."""
 
 
-class Table(NamedTuple):
-    """`wide` is the column that holds formulas, and may wrap. `left_out` counts the rows that are not shown."""
-
-    title: Line
-    head: list[str]
-    rows: list[list[Line]]
-    left_out: int = 0
-    wide: int | None = None
-
-
-def capped(title: Line, head: list[str], rows: Sequence[list[Line]], wide: int | None = None) -> Table:
-    """A table of the first rows."""
-    return Table(title, head, list(rows[:MAX_ROWS]), max(len(rows) - MAX_ROWS, 0), wide)
-
-
-def letter(text: str | None) -> Maths:
-    """An action, observation or reward of a witness."""
-    return Maths(r"{\cdot}", "·") if text is None else Maths(r"\textnormal{--}", "–") if text == "_" else word(text)
+def steps(history: Sequence[Sequence[str | None]]) -> Tree:
+    """A history of a witness, as a display tree."""
+    return ["history", *(["tuple", *(part and ["text", part] for part in step)] for step in history)]
 
 
 def _states(table: dict[str, Any]) -> list[str]:
@@ -49,25 +37,34 @@ def _short_names(names: list[str], stem: str) -> dict[str, Maths]:
 
 def _without(title: Line, head: list[str], rows: list[list[Maths | None]], idle: dict[str, bool]) -> Table:
     """A table without its `idle` columns, which say nothing."""
-    kept = [at for at, column in enumerate(head) if not idle.get(column)]
-    cells: list[list[Line]] = [[[row[at] or ""] for at in kept] for row in rows]
-    return capped(title, [head[at] for at in kept], cells)
+    cells: list[list[Line]] = [[[cell or ""] for cell in row] for row in rows]
+    return capped(title, *without(head, cells, [column for column in idle if idle[column]]))
 
 
-def called(witness: Witness, kind: str, key: str, notation: Notation) -> Line:
-    """The symbol of one of the "environments" or "policies", with a number if others have the same."""
-    label = witness[kind][key]["label"]
-    alike = [other for other, table in witness[kind].items() if table["label"] == label]
-    symbol = notation.policy(label) if kind == "policies" else notation.environment(label)
-    return [symbol, f" (no. {alike.index(key) + 1})"] if alike[1:] else [symbol]
+def _branches(table: dict[str, Any]) -> list[list[str]]:
+    return [branch for rows in table["steps"].values() for row in rows.values() for branch in row]
 
 
 def hides(table: dict[str, Any]) -> bool:
     """Whether an environment ever shows a reward other than the one that it pays."""
-    return any(b[1] != b[4] for rows in table["steps"].values() for row in rows.values() for b in row)
+    return any(branch[1] != branch[4] for branch in _branches(table))
 
 
-def _environment(table: dict[str, Any], title: Line) -> Table:
+def _always(table: dict[str, Any], title: Line) -> Line | None:
+    """A sentence for an environment that has one action, and pays in one way at every step."""
+    branches, state = _branches(table), table["start"][0][0] if table["start"] else None
+    simple = len(table["actions"]) == 1 and [start[1] for start in table["start"]] == ["1"] and not hides(table)
+    if not simple or {branch[3] for branch in branches} != {state} or not 0 < len(branches) <= 3:
+        return None
+    rewards, chances = (commas(figure(branch[at]) for branch in branches) for at in (1, 2))
+    if chances.text == "1":
+        return [*title, " always pays ", rewards, "."]
+    return [*title, " pays ", rewards, f" with {'probabilities' if branches[1:] else 'probability'} ", chances, "."]
+
+
+def _environment(table: dict[str, Any], title: Line, observed: bool) -> Line | Table:
+    if not observed and (sentence := _always(table, title)):
+        return sentence
     states = _short_names(_states(table), "s")
     rows: list[list[Maths | None]] = []
     for state, action in product(table["steps"], table["actions"]):
@@ -85,12 +82,13 @@ def _environment(table: dict[str, Any], title: Line) -> Table:
         begin = (
             states[table["start"][0][0]] if certain else join(",\\ ", ", ", starts + [DOTS] * (len(table["start"]) > 3))
         )
-        title = [*title, ", from ", begin]
+        alone = len(table["steps"]) == len(table["start"]) == 1
+        title = [*title, ", with total mass ", figure(table["start"][0][1])] if alone else [*title, ", from ", begin]
     head = ["state", "action", "obs.", "reward", "shown", "prob.", "next"]
     idle = {
         "state": len(table["steps"]) == 1,
         "action": len(table["actions"]) == 1,
-        "obs.": len({row[2] for row in rows} - {None}) <= 1,
+        "obs.": not observed,
         "shown": not hides(table),
         "next": len(table["steps"]) == 1,
     }
@@ -110,21 +108,38 @@ def _policy(table: dict[str, Any], title: Line) -> Table:
     return _without(title, ["memory", "action", "prob."], rows, {"memory": len(memories) == 1})
 
 
-def machines(witness: Witness, notation: Notation) -> list[Line | Table]:
-    """The tables of the drawn machines, and of the first few others. A policy that has no choice is left out."""
-    environments = witness["environments"]
-    choiceless = environments and not any(table["actions"][1:] for table in environments.values())
-    policies = {} if choiceless else witness["policies"]
+def machines(witness: Witness, notation: Notation, derived: bool = True) -> list[Line | Table]:
+    """The drawn machines, the named ones, and the first few that are made from those; if not `derived`, only small
+    ones.
+
+    A policy is left out if it has no choice, if its name says all, or if `agents` shows it.
+    """
+    inputs = witness.get("inputs", {})
+    sources = inputs.get("sources", {})
+    environments = witness["environments"] | sources
+    whole = {**witness, "environments": environments}
     drawn = [draw["table"] for draw in witness.get("draws", {}).values() if "table" in draw]
-    shown: list[Line | Table] = [
-        write(tables[key], called(witness, kind, key, notation))
-        for kind, tables, write in (("environments", environments, _environment), ("policies", policies, _policy))
-        for place, key in enumerate(sorted(tables, key=lambda key: key not in drawn))
-        if place < MAX_MACHINES or key in drawn
+    observed = len({branch[0] for table in environments.values() for branch in _branches(table)}) > 1
+    given = [key for key in environments if key in drawn or key in sources]
+    others = [key for key in environments if key not in given]
+    shown: list[Line | Table] = []
+    for key in given + others[:MAX_MACHINES]:
+        table = environments[key]
+        is_made = key in others and (table["signed"] or table["label"][0] != "name")
+        if derived or not is_made or len(_branches(table)) <= SMALL:
+            shown.append(_environment(table, called(whole, "environments", key, notation), observed))
+    choiceless = environments and not any(table["actions"][1:] for table in environments.values())
+    policies = [
+        key
+        for key, table in witness["policies"].items()
+        if not (choiceless or key in inputs.get("agents", ()) or table["label"][:2] == ["apply", "always"])
     ]
-    if left_out := len(environments) + len(policies) - len(shown):
-        shown.append([f"The witness has {counted(left_out, 'more machine')}."])
-    return shown
+    kept = [key for place, key in enumerate(policies) if place < MAX_MACHINES or key in drawn]
+    shown += [_policy(witness["policies"][key], called(witness, "policies", key, notation)) for key in kept]
+    left_out = len(others[MAX_MACHINES:]) + len(policies) - len(kept)
+    said = [part for block in shown if not isinstance(block, Table) for part in (*block, " ")]
+    rest: list[Line] = [[f"The witness has {counted(left_out, 'more machine')}."]] if left_out else []
+    return [*[said] * bool(said), *(block for block in shown if isinstance(block, Table)), *rest]
 
 
 def is_bad(weights: Sequence[Rational]) -> bool:
@@ -134,11 +149,18 @@ def is_bad(weights: Sequence[Rational]) -> bool:
 
 def bad_row(table: dict[str, Any], notation: Notation) -> Iterator[Line]:
     """The first row of a kernel that is no semimeasure, if there is one."""
-    states = _short_names(_states(table), "s")
     rows: list[tuple[Line, list[str]]] = [(["At the start"], [weight for _, weight, _ in table["start"]])]
-    for state, actions in table["steps"].items():
-        after: Line = ["In state ", states[state], ", after action "] if len(table["steps"]) > 1 else ["After action "]
-        rows += [([*after, letter(action)], [branch[2] for branch in row]) for action, row in actions.items()]
+    reached: list[tuple[str, list[list[str]]]] = [(state, []) for state, _, _ in table["start"]]
+    seen = {state for state, _ in reached}
+    for state, past in reached:
+        for action, row in table["steps"].get(state, {}).items():
+            when: Line = ["After the history ", notation(steps(past))] if past else ["At the first step"]
+            when += [", under the action ", letter(action)] if table["actions"][1:] else []
+            rows.append((when, [branch[2] for branch in row]))
+            for o, _, _, to, shown in row:
+                if to not in seen:
+                    seen.add(to)
+                    reached.append((to, [*past, [action, o, shown]]))
     for place, given in rows:
         if is_bad(weights := list(map(Rational, given))):
             listed = commas([*map(figure, given[:MAX_ROWS]), *[DOTS] * (len(given) > MAX_ROWS)])

@@ -9,6 +9,9 @@ from typing import NamedTuple
 
 from verifier.prove.result import STRENGTHS, Result
 
+TONES = {"false result": "falls", "missing hypothesis": "repair", "slip": "repair", "reading": "reading"}
+"""The kinds of fault, the gravest first, each with its colour and mark."""
+
 
 class Look(NamedTuple):
     """A standing's words, for one item and for several. `tone` names its colour and its mark."""
@@ -22,14 +25,16 @@ class Look(NamedTuple):
 class Standing(Look, Enum):
     """In the order in which the findings give them."""
 
-    FALLS = "falls", "falls", "fall", "falls"
-    FALLS_IN_PART = "falls in part", "falls in part", "fall in part", "falls"
+    FALLS = "falls", "does not hold as stated", "do not hold as stated", "falls"
+    FALLS_IN_PART = "falls in part", "holds only in part", "hold only in part", "falls"
+    NEEDS = "needs a hypothesis", "needs a hypothesis", "need a hypothesis", "repair"
     REPAIRED = "true after a repair", "is true after a repair", "are true after a repair", "repair"
     SLIP = "has a slip", "has a slip", "have slips", "repair"
-    READING = "stands on one reading", "stands only on the right reading", "stand only on the right reading", "reading"
+    READING = "stands on one reading", "holds on one reading of two", "hold on one reading of two", "reading"
     MISREAD = "fails on one reading", "fails on one reading", "fail on one reading", "reading"
     ANSWER = "answer or caution", "gets an answer or a caution", "get an answer or a caution", "answer"
     STANDS = "stands", "stands", "stand", "stands"
+    UNCLAIMED = "no claim", "has no claim", "have no claim", "silent"
     PROVED = "proved", "is proved", "are proved", "stands"
     REFUTED = "refuted", "is refuted", "are refuted", "answer"
     SURPRISE = "a surprise", "is not as expected", "are not as expected", "open"
@@ -40,7 +45,8 @@ class Standing(Look, Enum):
 class Item:
     """The claims about one item of a paper; or, with no `paper`, one claim that has no source.
 
-    `mends` are the other items whose refuted claims this one repairs, and `rests_on` those that it uses.
+    `mends` are the other items whose refuted claims this one repairs, and `rests_on` those that it uses. An item
+    with no results has the reason in `unclaimed`.
     """
 
     name: str
@@ -49,6 +55,7 @@ class Item:
     mends: list["Item"] = field(default_factory=list)
     rests_on: list["Item"] = field(default_factory=list)
     anchor: str = ""
+    unclaimed: str = ""
 
     def faults(self, *kinds: str | None) -> list[Result]:
         """The claims that were expected to show one of these kinds of fault, and did."""
@@ -67,6 +74,8 @@ class Item:
     @property
     def standing(self) -> Standing:
         """The gravest thing that the run showed of this item."""
+        if not self.results:
+            return Standing.UNCLAIMED
         if self.paper and self.faults("false result"):
             return Standing.FALLS_IN_PART if self._has_a_sound_part() else Standing.FALLS
         if any(result.verdict in ("undecided", "error") for result in self.results):
@@ -75,6 +84,8 @@ class Item:
             return Standing.SURPRISE
         if self.paper is None:
             return Standing.PROVED if self.results[0].verdict == "proved" else Standing.REFUTED
+        if self.faults("missing hypothesis"):
+            return Standing.NEEDS
         mended = {other for result in self.proofs(repairs=True) for other in result.repairs}
         if slips := {result.id for result in self.faults("slip")}:
             states_something = not self.name.startswith("Definition")
@@ -86,10 +97,10 @@ class Item:
         return Standing.ANSWER if self.faults(None) else Standing.STANDS
 
     @property
-    def strength(self) -> str:
-        """That of the weakest proof behind the standing: the repairs if there are any, or else the other proofs."""
-        proofs = self.proofs(repairs=True) or self.proofs(repairs=False)
-        return min((result.strength or "" for result in proofs), key=STRENGTHS.index, default="")
+    def strengths(self) -> list[str]:
+        """Those of the proofs behind the standing, the strongest first: of the repairs, or with none of the others."""
+        found = {result.strength for result in self.proofs(repairs=True) or self.proofs(repairs=False)}
+        return [strength for strength in reversed(STRENGTHS) if strength in found]
 
 
 class Group(NamedTuple):
@@ -98,6 +109,7 @@ class Group(NamedTuple):
     title: str
     authors: str
     items: list[Item]
+    preface: str = ""
 
 
 def _order(item: Item) -> tuple[int, list[tuple[int, ...]], str]:
@@ -128,24 +140,35 @@ def _link(item: Item, named: Mapping[tuple[str | None, str], Item], owner: Mappi
     item.rests_on = _others(item, [*printed, *(owner.get(cited) for r in item.results for cited in r.cites)])
 
 
-def groups(results: Sequence[Result]) -> list[Group]:
-    """The papers, the largest first, each with its items in order. Papers with one item, among others, come last."""
+def _gathered(results: Sequence[Result]) -> dict[str | None, Group]:
+    """The items of each paper, linked and in order. Under None are the claims with no source."""
     named: dict[tuple[str | None, str], Item] = {}
-    owner: dict[str, Item] = {}
-    papers: dict[str | None, Group] = {}
+    found: dict[str | None, Group] = {}
     for result in results:
         source = result.source or {"paper": None, "authors": "", "item": result.id}
-        group = papers.setdefault(source["paper"], Group(source["paper"] or "", source["authors"], []))
-        if (key := (source["paper"], source["item"])) not in named:
-            named[key] = Item(source["item"], source["paper"])
-            group.items.append(named[key])
-        owner[result.id] = named[key]
-        named[key].results.append(result)
+        title = source["paper"]
+        group = found.setdefault(title, Group(title or "", source["authors"], [], source.get("preface", "")))
+        for name, reason in {**source.get("unclaimed", {}), source["item"]: ""}.items():
+            if (title, name) not in named:
+                named[title, name] = Item(name, title, unclaimed=reason)
+                group.items.append(named[title, name])
+        named[title, source["item"]].results.append(result)
+    owner = {result.id: item for item in named.values() for result in item.results}
     for item, number in zip(named.values(), count(1)):
         item.anchor = f"item.{number}"
         _link(item, named, owner)
-    rest = papers.pop(None, Group("", "", []))
-    lone = [title for title, group in papers.items() if len(group.items) == 1]
-    rest.items[:0] = [item for title in lone if lone[1:] for item in papers.pop(title).items]
-    ordered = [Group(title, authors, _sorted(items)) for title, authors, items in papers.values()]
-    return sorted(ordered, key=lambda group: -len(group.items)) + [rest] * bool(rest.items)
+    return {title: group._replace(items=_sorted(group.items)) if title else group for title, group in found.items()}
+
+
+def papers(results: Sequence[Result]) -> list[Group]:
+    """The papers, each with its items in order."""
+    return [group for title, group in _gathered(results).items() if title is not None]
+
+
+def groups(results: Sequence[Result]) -> list[Group]:
+    """The papers, the largest first, and then the rest: papers with one item, among others, and claims of no paper."""
+    found = _gathered(results)
+    rest = found.pop(None, Group("", "", []))
+    lone = [title for title, group in found.items() if len(group.items) == 1]
+    rest.items[:0] = [item for title in lone if lone[1:] for item in found.pop(title).items]
+    return sorted(found.values(), key=lambda group: -len(group.items)) + [rest] * bool(rest.items)

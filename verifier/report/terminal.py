@@ -11,9 +11,10 @@ from rich.text import Text
 
 from verifier.prove.result import Result
 from verifier.report.account import Block, Command, Formula, account
-from verifier.report.machines import Table
+from verifier.report.drawn import Diagram
 from verifier.report.notation import Notation
 from verifier.report.symbols import Line, Maths
+from verifier.report.tables import Table
 from verifier.report.text import printable
 from verifier.report.verdicts import counted, qualifier, surprises, tally
 
@@ -79,8 +80,8 @@ def _table(table: Table) -> RenderableType:
 
 def _block(block: Block) -> RenderableType:
     assert not isinstance(block, Command)
-    if isinstance(block, Table):
-        return _indented(_table(block))
+    if isinstance(block, Table | Diagram):
+        return _indented(_table(block if isinstance(block, Table) else block.table))
     return _indented(_text([block.maths], "cyan") if isinstance(block, Formula) else _text(block))
 
 
@@ -93,7 +94,7 @@ def explanation(result: Result) -> RenderableType:
         shown += [Text(), _text([paragraph], "italic")]
     verdict = result.verdict + f" ({qualifier(result)})" * bool(qualifier(result))
     shown += [Text(), Text.assemble(("Verdict: ", "bold"), (verdict, STYLES[result.verdict]))]
-    for label, blocks in account(result, Notation(result), written=False):
+    for label, blocks in account(result, Notation(result)):
         shown += [Text(), Text(label, ALARM if label == "Surprise" else "bold"), *map(_block, blocks)]
     for label, ids in ("Repairs", result.repairs), ("Cites", result.cites):
         if ids:

@@ -141,18 +141,19 @@ def compile_pdf(tex_path: Path) -> Path | None:
 
     The document must be a single file. If TeX fails, `TexFailed` gives the cause, and an earlier PDF stays as it was.
     The first run only gathers the cross-references, so a document may leave out its bulk where `\\exactrloutline` is
-    defined. One full run then suffices, unless the document prints page numbers.
+    defined. One full run then suffices, unless the document prints page numbers. One with no label needs no first run.
     """
     if (pdflatex := shutil.which("pdflatex")) is None:
         return None
     command = [pdflatex, "-no-shell-escape", "-interaction=nonstopmode", "-halt-on-error", "-jobname=document"]
     outline = ["-draftmode", r"\def\exactrloutline{}\input{document.tex}"]
-    paged = b"\\pageref" in tex_path.read_bytes()
+    source = tex_path.read_bytes()
+    paged, first = b"\\pageref" in source, [outline] * (b"\\label" in source)
     settings = {"SOURCE_DATE_EPOCH": "0", **os.environ, "max_print_line": "1000"}  # no clock in the PDF
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         shutil.copyfile(tex_path, scratch / "document.tex")
-        for arguments in outline, *[["document.tex"]] * MAX_RUNS:
+        for arguments in *first, *[["document.tex"]] * MAX_RUNS:
             before = _references(scratch, paged)
             try:
                 run = subprocess.run(

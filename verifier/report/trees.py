@@ -3,12 +3,12 @@
 from typing import Any, NamedTuple
 
 from verifier.core.history import BLANK
-from verifier.report.evidence import steps
 from verifier.report.histories import Drawing, Fork, drawings
-from verifier.report.machines import Witness, called, hides, letter
+from verifier.report.machines import hides, steps
 from verifier.report.notation import Notation
 from verifier.report.prose import line
 from verifier.report.symbols import Line, Maths, figure, fill, join
+from verifier.report.tables import Witness, called, letter
 from verifier.report.tex import Latex
 from verifier.scalars.symbolic import Rational
 
@@ -97,7 +97,7 @@ def _title(drawing: Drawing, witness: Witness, notation: Notation) -> Line:
     query = drawing.query
     mu = called(witness, "environments", query["environment"], notation)
     if drawing.kind != "V":
-        return ["Probabilities in " if drawing.kind == "P" else "Weights of ", *mu]
+        return ["Probabilities in ", *mu]
     after: Line = [", after ", notation(steps(query["history"]))] if query["history"] else []
     if len(witness["environments"][query["environment"]]["actions"]) == 1:
         return ["Values in ", *mu, *after]
@@ -111,7 +111,7 @@ def _apart(query: dict[str, Any], notation: Notation) -> Line:
     if query.get("action") is not None:
         return [", starting with ", letter(query["action"])]
     if "weights" not in query:
-        return [", with γ = ", figure(query["rate"])] if "rate" in query else []
+        return []
     weights, later = [], Rational(1)
     for now, rest in query["weights"][: MAX_WEIGHTS + 1]:
         weights.append(["number", str(later * Rational(now))])
@@ -136,7 +136,6 @@ def trees(witness: Witness, notation: Notation) -> tuple[list[Picture], str]:
         "A square box holds the value of an action."
         * any("exactrl action" in picture.commands for picture in pictures),
         "A box holds the probability of the history so far; heavy edges are those in the formula." * ("P" in kinds),
-        "Heavy edges are in a row that is no semimeasure." * ("rows" in kinds and any(f.marked for f in forks)),
         "Here r is the reward shown, which is not always the one paid."
         * any(hides(witness["environments"][drawing.query["environment"]]) for drawing in drawn),
         "The tree is shortened at the dots." * any(fork.goes_on or fork.left_out for fork in forks),
