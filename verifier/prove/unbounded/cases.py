@@ -59,9 +59,9 @@ def drop_premises(context: Context, tactic: Tactic) -> bool:
             fact.premise
             and fact.binders
             and _is_about_letters(fact.premise)
-            and ("opened", fact.name, 0) not in context.notes
+            and ("guarded", fact.name) not in context.notes
         ):
-            context.notes["opened", fact.name, 0] = None
+            context.notes["guarded", fact.name] = None
             scope = {name: x.poly for (name, _), x in zip(fact.binders, fact.variables, strict=True)}
             holds = context.forms.test(fact.premise, scope)
             if any(x.domain[0] == "set" for x in holds.free):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import permutations
 
 from verifier.prove.unbounded import maxima
-from verifier.prove.unbounded.algebra import ZERO, Atom, Poly
+from verifier.prove.unbounded.algebra import ZERO, Atom, Poly, Tree
 from verifier.prove.unbounded.context import Context, Proof, Tactic, term
 from verifier.prove.unbounded.formulas import for_all
 
@@ -84,9 +84,13 @@ def add_ranges(context: Context, gap: Poly, aside: Tactic, tactic: Tactic) -> bo
     norms = [context.table.quote(atom.poly) for atom in gap.atoms if atom.op == "sup"]
     candidates = {">=": ["0", *(("-", "0", norm) for norm in norms)], "<=": ["1", *norms]}
     before = len(context.facts)
+
+    def worst(inner: Context, goal: Tree) -> Proof | None:
+        return at_worst(inner, ">=", inner.forms.gap(inner.fix(goal)[0], {}), tactic)
+
     for name in dict.fromkeys(atom.label for atom in values_in(context, gap)):
         fixed_point, member = context.problem.endless[name]
-        if (key := ("tried", name, *norms)) in context.notes or not all(maxima.is_finite(d) for _, d in member["over"]):
+        if (key := ("range", name)) in context.notes or not all(maxima.is_finite(d) for _, d in member["over"]):
             continue
         context.notes[key] = None
         value, binders = ("app", name, *(("var", x) for x, _ in member["over"])), member["over"]
@@ -94,7 +98,7 @@ def add_ranges(context: Context, gap: Poly, aside: Tactic, tactic: Tactic) -> bo
             for bound in bounds:
                 if aside(context.fork(), for_all(binders + member.get("choose", ()), (op, member["reward"], bound))):
                     scaled = value if bound == "0" else ("*", ("-", "1", fixed_point["rate"]), value)
-                    if context.have(for_all(binders, (op, scaled, bound)), tactic, "range", 1):
+                    if context.have(for_all(binders, (op, scaled, bound)), worst, "range", 1):
                         break
     return len(context.facts) > before
 

@@ -119,6 +119,8 @@ class Prover:
             return branches.apart_from(context, op, gap, lemmas, self)
         if self.lemmas and (proof := beliefs.couple(context, op, gap, Prover(BRIEF, 0, 1, 0))):
             return proof
+        if op != "==" and self.lemmas > 1 and _is_squared(gap):
+            _add_ranges(context, gap)
         if op != "==" and (atom := maxima.in_the_way(gap)):
             return maxima.attain(context, op, gap, atom, self)
         return self._search(context, goal, op, gap)
@@ -127,7 +129,7 @@ class Prover:
         values = endless.values_in(context, gap) if self.lemmas else []
         counted = horizon.counted_in(context, gap) if self.lemmas else []
         inductive = (counted or values) and not (self.stepping and counted)
-        if proof := self._add_up(context, op, gap, min(SHORT if inductive else FAIR, self.effort)):
+        if proof := self._add_up(context, op, gap, first := min(SHORT if inductive else FAIR, self.effort)):
             return proof
         if self.splits > 1 and cases.drop_premises(context, Prover(SHORT, 3, 2, 0)):
             return self._search(context, goal, op, gap)
@@ -136,14 +138,14 @@ class Prover:
         if self.splits and (cases.tests(gap) or not (inductive or op == "==")):
             if proof := cases.split(context, goal, gap, replace(self, splits=self.splits - 1)):
                 return proof
-            return self._add_up(context, op, gap, self.effort) if self.effort > FAIR else None
+            return self._add_up(context, op, gap, self.effort) if self.effort > first else None
         if op == "==" and (proof := self._both_ways(context, goal)):
             return proof
         if op != "==" and values and not counted:
             finite = all(endless.is_on_finite_sets(context, value) for value in values)
             if proof := (self._endless if finite else self._contracted)(context, op, gap):
                 return proof
-        elif self.effort > SHORT and (proof := self._add_up(context, op, gap, self.effort)):
+        elif self.effort > first and (proof := self._add_up(context, op, gap, self.effort)):
             return proof
         return cases.split(context, goal, gap, replace(self, splits=self.splits - 1)) if self.splits else None
 
@@ -202,22 +204,30 @@ class Prover:
 
     def _endless(self, context: Context, op: str, gap: Poly) -> Proof | None:
         direct = replace(self, lemmas=0, splits=0)
-        if proof := endless.at_worst(context, op, gap, replace(direct, effort=min(BRIEF, self.effort))):
+        if proof := endless.at_worst(
+            context, op, gap, replace(direct, effort=min(FAIR if _is_squared(gap) else BRIEF, self.effort))
+        ):
             return proof
         if self.lemmas < 2:
             return None
-        lemma = Prover(BRIEF, 0, 1, 1)
         stages = [
             (lambda: any(x.op == "sup" for x in gap.atoms) and endless.name_extremes(context, gap, True), FAIR),
-            (lambda: endless.add_orders(context, gap, lemma), FAIR),
-            (lambda: endless.add_ranges(context, gap, Prover(SHORT, 0, 0, 0), lemma), FAIR),
+            (lambda: endless.add_orders(context, gap, Prover(BRIEF, 0, 1, 1)), FAIR),
+            (lambda: _add_ranges(context, gap), FAIR),
             (lambda: endless.name_extremes(context, gap, True) | endless.name_extremes(context, gap, False), FULL),
         ]
-        if any(monomial.count(x) > 1 for monomial in gap for x in monomial):  # as where (1 − γ)² is multiplied out
-            stages.insert(0, stages.pop(2))
         for learn, effort in stages:
             if learn():
                 harder = replace(direct, effort=min(effort, self.effort))
                 if proof := endless.at_worst(context, op, gap, harder) or self._add_up(context, op, gap, harder.effort):
                     return proof
         return None
+
+
+def _is_squared(gap: Poly) -> bool:
+    """Whether `gap` has a square, as where (1 − γ)² was multiplied out. One factor is then the range of a value."""
+    return any(monomial.count(x) > 1 for monomial in gap for x in monomial)
+
+
+def _add_ranges(context: Context, gap: Poly) -> bool:
+    return endless.add_ranges(context, gap, Prover(SHORT, 0, 0, 0), Prover(BRIEF, 0, 0, 0))
