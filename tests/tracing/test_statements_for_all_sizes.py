@@ -5,8 +5,8 @@ from enum import Enum
 from fractions import Fraction
 
 import pytest
+from tracing.meaning import Meaning
 
-from tests.tracing.meaning import Meaning
 from verifier import (
     BITS,
     WAIT,

@@ -6,7 +6,7 @@ the choice of action; built for an optimal one, it does not. With Definition 1 t
 
 from fractions import Fraction
 
-from theorems.binarisation import PAPER, definition_06
+from theorems.binarisation import PAPER, any_life, definition_06
 from verifier import Formulas, Policy, Qstar, Scope, World, automaton, claim, optimal, single_bit
 
 ITEM = PAPER.item("Corollary 8", rests_on=["Theorem 7"])
@@ -61,8 +61,8 @@ def optimal_policy(w: World, pi: Policy | None = None) -> Formulas:
 )
 def repaired(w: World, blind: bool = True) -> Formulas:
     """With Definition 1, Q* is the same after every history, and so the sets of optimal actions are."""
-    mu, gamma = w.environment("mu", semimeasure=True, reads_rewards=not blind), w.discount("gamma")
-    m, code, a = w.horizon("m"), w.reward_map("code"), w.action("a")
+    mu = w.environment("mu", semimeasure=True, reads_rewards=not blind)
+    (gamma, m), code, a = any_life(w), w.reward_map("code"), w.action("a")
     h = w.history("h", before=m)
     yield Qstar(single_bit(mu), gamma, m, code(h), a) == Qstar(mu, gamma, m, h, a)
     yield optimal(single_bit(mu), gamma, m, code(h)) == optimal(mu, gamma, m, h)

@@ -16,7 +16,6 @@ from verifier.gate.clipping import clip, clipped
 from verifier.gate.figures import add_figures
 from verifier.gate.general import Attempt
 from verifier.language.claim import Claim, Scope
-from verifier.prove import induction
 from verifier.prove.bounded import Bounded, Found
 from verifier.prove.extent import in_words
 from verifier.prove.result import STRENGTHS, Finding, NearMiss, Result
@@ -25,7 +24,6 @@ from verifier.refute.opinion import Opinion, second_opinion
 from verifier.refute.search import DOUBTING, EXPECTING, QUICK, THOROUGH, Run
 from verifier.refute.witness import NoCertificate, witness
 from verifier.scalars.conversion import introduce_to_sympy
-from verifier.tracing.opaque import OutOfReach
 
 
 def check(claim: Claim, sizes: Mapping[str, int] | None = None) -> Result:
@@ -168,15 +166,6 @@ def _not_refuted(general: Attempt, bounded: Bounded) -> Finding:
         ) + (general.obstacle and f"; {general.obstacle}")
         return finding
     finding.verdict, finding.strength = "proved", "bounded" if coverage.general else "instance"
-    if coverage.general and {"horizon", "history"} & coverage.sizes.keys():
-        try:
-            finding.strength, shown = induction.prove(*general.subject)
-            finding.method = f"induction on one generic step; within the bounds, {finding.method}"
-            opaque = coverage.finding(shown)
-            finding.formulas, finding.shown_for = opaque.formulas, opaque.shown_for
-            finding.other_cases = opaque.other_cases
-        except OutOfReach:
-            pass
     reasons = [bounded.limit and f"the wider scope was not finished: {bounded.limit}", general.obstacle]
     finding.reason = "; ".join(filter(None, reasons[: 1 + (finding.strength == "bounded")]))
     finding.scope = coverage.scope(finding.strength)

@@ -17,7 +17,7 @@ class Attempt:
     """After `prove`, these are the claims that the proof `cites`, or `obstacle` says why there is none."""
 
     def __init__(self, claim: Claim, options: Mapping[str, Any], scope: Scope) -> None:
-        self._name, self.subject = claim.id, (claim.body, options, scope)
+        self._name, self._subject = claim.id, (claim.body, options, scope)
         self.own_scope = claim.scope
         self.cites: list[Claim] = []
         self.obstacle = ""
@@ -28,7 +28,7 @@ class Attempt:
         `when_slow` is called once if no proof comes quickly.
         """
         try:
-            general = statements(*self.subject)
+            general = statements(*self._subject)
         except (OutOfReach, TooLarge) as obstacle:
             self.obstacle = f"it has no statement for all sizes, because {obstacle}"
             return None
@@ -45,7 +45,7 @@ class Attempt:
         except kernel.Rejected as reason:
             self.obstacle = f"the kernel rejected a proof for all sizes: {reason}"
             return None
-        coverage = Coverage(self.subject[2])
+        coverage = Coverage(self._subject[2])
         for run in general.runs:
             coverage.add(run.record, run.formulas, proved=True)
         finding = coverage.finding()

@@ -113,13 +113,11 @@ def _unless_empty(translator: Translator, environment: Environment, history: Pas
 
 
 def _starts_whole(translator: Translator, environment: Environment) -> bool:
-    """Whether the start weights are numbers that sum to 1, or x and 1 − x, or one whole drawn distribution."""
+    """Whether the start weights sum to 1: they are one whole drawn distribution, or else that is a side condition."""
     weights = [real_term(start.weight) for start in environment.start]
     if _at_some_point(mass := logic.add(*weights), {}) == 1 and not logic.free_variables(mass):
         if not all(isinstance(weight, str) for weight in weights):
             translator.builder.require(("==", mass, "1"), "no mass is missing from the start")
-        return True
-    if len(weights) == 2 and any(x == ("-", "1", y) for x, y in (weights, weights[::-1])):
         return True
     draw = translator.builder.draws.get(weights[0][1]) if weights and weights[0][0] == "app" else None
     if not draw or draw["is"] != "row" or draw.get("semimeasure") or len(draw["over"]) != 1:

@@ -1,8 +1,9 @@
-"""For each condition that induction relies on, a false claim that it would prove without that condition."""
+"""Pairs of claims that differ in one place. The path for all sizes proves the true one, and not the false one."""
 
 from fractions import Fraction
 
 import pytest
+from prove.all_sizes import A_LITTLE, strength
 
 from verifier import (
     Discount,
@@ -23,8 +24,7 @@ from verifier import (
     optimal,
     term,
 )
-from verifier.prove import induction
-from verifier.tracing.opaque import OutOfReach
+from verifier.tracing.generic import OutOfReach, statements
 
 HALF = Fraction(1, 2)
 SCOPE = Scope(horizon=2, history=3)
@@ -305,36 +305,48 @@ def signed_weights_keep_an_inequality(w, weights):
     yield V(Environment([0], {0: 1}, step, signed=True), go, 1, m) >= V(constant(reward=0), go, 1, m)
 
 
-@pytest.mark.parametrize("name", FALSE)
-def test_induction_refuses_it(name):
-    body, options = FALSE[name]
-    with pytest.raises(OutOfReach):
-        induction.prove(body, options, SCOPE)
+@among(FALSE, most=[2])
+@among(TRUE, most=[1])
+def weights_must_be_probabilities_for_every_reward(w, most):
+    mu, x = w.environment("mu"), w.real("x", 0)
+    w.assume(x <= most)
+    split = Transformed(mu, lambda b: [b.but(chance=x * b.reward), b.but(chance=1 - x * b.reward)])
+    yield P(split, w.history()) == P(mu, w.history())
+
+
+@among(FALSE, sign=[-1])
+@among(TRUE, sign=[1])
+def a_probability_over_hidden_states_has_a_sign(w, sign):
+    hidden = w.environment("mu", finite_state=True)
+    yield sign * P(hidden, w.history().then(0, ..., 0)) >= 0
+
+
+@among(FALSE, kept=[HALF])
+@among(TRUE, kept=[1])
+def hidden_states_are_coupled(w, kept):
+    mu, h = w.environment("mu", finite_state=True), w.history()
+    yield P(Mixture({mu: HALF, thinned(mu, kept): HALF}), h) == P(mu, h)
 
 
 @pytest.mark.parametrize("name", FALSE)
-def test_it_is_indeed_false(name):
+def test_it_has_no_proof(name):
+    assert strength(*FALSE[name], SCOPE, A_LITTLE) is None
+
+
+@pytest.mark.parametrize("name", FALSE)
+def test_it_is_indeed_false_or_ill_formed(name):
     body, options = FALSE[name]
     result = check(claim(scope=SCOPE, expect="refuted")(lambda w: body(w, **options)))
-    assert result.verdict == "refuted", result.reason
+    assert result.verdict == ("error" if "probabilities_for_every" in name else "refuted"), result.reason
 
 
 @pytest.mark.parametrize("name", TRUE)
-def test_induction_proves_its_true_neighbour(name):
-    assert induction.prove(*TRUE[name], SCOPE)[0] in ("all-horizons", "universal")
+def test_its_true_neighbour_has_one(name):
+    assert strength(*TRUE[name], SCOPE) in ("all-horizons", "universal")
 
 
 def sums_to_one(w):
     yield chance(w.environment("mu"), w.history(), w.action()) == 1
-
-
-def test_a_bounded_number_of_states_is_never_lifted():
-    def body(w):
-        w.environment("nu", finite_state=True)
-        yield from sums_to_one(w)
-
-    with pytest.raises(OutOfReach, match="bounded number of states"):
-        induction.prove(body, {}, SCOPE)
 
 
 def test_an_alphabet_that_any_case_pins_or_lists_is_not_universal():
@@ -348,36 +360,11 @@ def test_an_alphabet_that_any_case_pins_or_lists_is_not_universal():
     def listed(w):
         yield chance(w.environment("mu"), w.history(), w.actions[-1]) == 1
 
-    assert induction.prove(sums_to_one, {}, SCOPE)[0] == "universal"
+    assert strength(sums_to_one, {}, SCOPE) == "universal"
     for order in (None, (0, 1)), ((0, 1), None):
-        assert induction.prove(pinned, {"order": order}, SCOPE)[0] == "all-horizons"
+        assert strength(pinned, {"order": order}, SCOPE) == "all-horizons"
     for body in pinned_in_the_history, listed:
-        assert induction.prove(body, {}, SCOPE)[0] == "all-horizons"
-
-
-def test_weights_must_be_probabilities_for_every_reward():
-    def body(w, most):
-        mu, x = w.environment("mu"), w.real("x", 0)
-        w.assume(x <= most)
-        split = Transformed(mu, lambda b: [b.but(chance=x * b.reward), b.but(chance=1 - x * b.reward)])
-        yield P(split, w.history()) == P(mu, w.history())
-
-    assert induction.prove(body, {"most": 1}, SCOPE)[0] == "universal"
-    with pytest.raises(OutOfReach, match="no derived weight is negative"):
-        induction.prove(body, {"most": 2}, SCOPE)
-
-
-@pytest.mark.parametrize(
-    ("query", "why"),
-    [
-        (lambda mu, h: P(mu, h.then(0, 0, ...)), "leaves a percept open"),
-        (lambda mu, h: P(mu, h.then(0, ..., 0)), "leaves a percept open"),
-        (lambda mu, h: P(Transformed(mu, lambda b: [b.but(reward=0)]), ((0, 0, 0),)), "visible history"),
-    ],
-)
-def test_a_state_that_holds_a_summed_letter_is_refused(query, why):
-    with pytest.raises(OutOfReach, match=why):
-        induction.prove(lambda w: query(w.environment("mu"), w.history()) >= 0, {}, SCOPE)
+        assert strength(body, {}, SCOPE) == "all-horizons"
 
 
 def test_an_assumption_on_each_step_is_refused_after_another_map_too():
@@ -390,4 +377,4 @@ def test_an_assumption_on_each_step_is_refused_after_another_map_too():
         yield P(w.environment("mu"), w.history().map(assuming)) >= 0
 
     with pytest.raises(OutOfReach, match="for each step"):
-        induction.prove(body, {}, SCOPE)
+        statements(body, {}, SCOPE)
