@@ -61,7 +61,12 @@ def _opened(step: Tactic, aside: Tactic) -> Tactic:
         if (body := context.fix(goal)[0])[0] == "implies":
             cases.substitute(context, context.step("assume", "premise", body[1]))
             body = body[2]
-        return pasts.through(context, body, aside, lambda inner: step(inner, body))
+        return pasts.through(context, body, aside, lambda inner: answered(inner, body))
+
+    def answered(context: Context, goal: Tree) -> Proof | None:
+        if test := next((x for gap in pasts.polys_in(context, goal) for x in gap.atoms if x < 0 and not x.free), None):
+            return pasts.each_answer(context, test, lambda inner: answered(inner, goal))
+        return step(context, goal)
 
     return prove
 
@@ -112,7 +117,7 @@ def by_contraction(context: Context, formula: Tree, step: Tactic, aside: Tactic)
         return None
     (op, *sides), premise = goal.parts[0], ("and", *goal.premises)
     excess = ("-", *(sides if op == "<=" else sides[::-1]))
-    counted = ("if", premise, excess, "0")
+    counted = ("*", ("if", premise, "1", "0"), excess)
     greatest, name = ("sup", goal.binders, counted), context.problem.name("excess")
     context.steps.append({"rule": "supremum", "name": name, "term": greatest})
     definition = _named(context, ("max", "0", greatest))
@@ -123,13 +128,13 @@ def by_contraction(context: Context, formula: Tree, step: Tactic, aside: Tactic)
     def opened(inner: Context, wanted: Tree) -> tuple[Tree, list[Tree], Tree, Tree]:
         body, terms = inner.fix(wanted)
         images = {x: one for (x, _), one in zip(goal.binders, terms, strict=True)}
-        return body, terms, put(counted, images), put(excess, images)
+        return body, terms, put(counted[1], images), put(excess, images)
 
     def bound(inner: Context, wanted: Tree) -> Proof | None:
         body, terms, there, own = opened(inner, wanted)
         inner.step("assume", "premise", body[1])
-        same, most = inner.have(("==", there, own), aside), inner.have((">=", worst, greatest), aside)
-        uses = term("1", [same]), term("1", [most]), term("1", [f"{name}.bound", *terms])
+        same, most = inner.have(("==", there, "1"), aside), inner.have((">=", worst, greatest), aside)
+        uses = term(own, [same]), term("1", [most]), term("1", [f"{name}.bound", *terms])
         return inner.finish("sum", terms=list(uses)) if same and most else None
 
     if not context.have(for_all(goal.binders, ("implies", premise, (">=", worst, excess))), bound, "hypothesis", 1):
@@ -148,17 +153,22 @@ def by_contraction(context: Context, formula: Tree, step: Tactic, aside: Tactic)
         def case(branch: Context, hypothesis: str) -> Proof | None:
             holds = branch.known[hypothesis] == there[1]
             below = branch.apply(smaller, terms, aside) if holds else branch.have((">=", shrunk, "0"), aside)
-            same = branch.have(("==", there, own if holds else "0"), aside)
-            return branch.finish("sum", terms=[term("1", [below]), term("-1", [same])]) if below and same else None
+            same = branch.have(("==", there, "1" if holds else "0"), aside)
+            return (
+                branch.finish("sum", terms=[term("1", [below]), term(("-", "0", own), [same])])
+                if below and same
+                else None
+            )
 
         return inner.split("cases", [there[1], opposite(there[1])], case, formula=there[1])
 
     c = ("var", "#c")
     least = ("implies", for_all(goal.binders, (">=", c, counted)), (">=", c, greatest))
     context.known[f"{name}.best"] = for_all([("#c", "any")], least)
-    if context.apply(f"{name}.best", [shrunk], everywhere, 1) and context.have(("<=", worst, "0"), aside, "none", 1):
-        return aside(context, formula)
-    return None
+    if not context.apply(f"{name}.best", [shrunk], everywhere, 1):
+        return None
+    smallest = ("<=", ("max", "0", greatest), shrunk), ("<=", worst, "0")
+    return aside(context, formula) if all(context.have(x, aside, "contracted", 1) for x in smallest) else None
 
 
 def _named(context: Context, value: Tree) -> str:

@@ -57,6 +57,15 @@ def everywhere(
     return context.have(context.formula(op, gap, variables), tactic, "branch")
 
 
+def add_up(context: Context, name: str | None) -> None:
+    """Put the sum of the fact `name`, over all its variables, in its place."""
+    if name is not None:
+        fact, table = context.facts.pop(name), context.table
+        use = term("1", [name, *(table.quote(x.poly) for x in fact.variables)], over=table.binders(fact.variables))
+        formula = context.formula(fact.op, summed(context, fact.variables, fact.pattern))
+        context.step("have", "summed", formula, 1, formula=formula, proof=[{"rule": "sum", "terms": [use]}])
+
+
 def where_positive(
     context: Context,
     weights: Sequence[Poly],

@@ -171,7 +171,8 @@ def add_tangents(context: Context, gap: Poly, aside: Tactic) -> None:
         context.notes[key] = None
         if (share := quotient(of(moving), above)) is not None:
             bound = of(moving) * expanded(context, atom.poly) - of(moving) + share * below
-            branches.everywhere(context, ">=", bound, variables, _Tangent(context, moving, above, below, bound, aside))
+            prove = _Tangent(context, moving, above, below, bound, aside)
+            branches.add_up(context, branches.everywhere(context, ">=", bound, variables, prove))
 
 
 class _Tangent:

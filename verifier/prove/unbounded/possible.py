@@ -21,19 +21,20 @@ def _is_conditional(context: Context, fact: Fact) -> bool:
 
 def _uses(context: Context, instances: Instances, gap: Poly) -> Iterator[Use]:
     """The conditional facts that bear on a summand of `gap`, or of an equation for one of its terms."""
+    rows = {draw["name"] for draw in context.problem.statement["draws"] if draw["is"] == "row"}
     unfolded = [fact.instance(args) for m in gap for fact, args in instances.about(m, True) if not fact.premise]
     for monomial in dict.fromkeys(m for poly in (gap, *unfolded) for m in poly):
         for path, summand in instances.levels(monomial):
             variables, factors = tuple(x for _, x in path), sum((outer for outer, _ in path), summand)
             for fact, args in instances.about(summand) if path else ():
                 if _is_conditional(context, fact) and any(arg.free for arg in args):
-                    own = fact.instance(args).atoms
+                    own = [x for x in fact.instance(args).atoms if x.label not in rows]
                     weight = (x for x in factors if x.op != "var" and x.free and x not in own)
                     yield fact, args, variables, tuple(sorted(x for x in weight if instances.sign((x,))))
 
 
 def add_weighted(context: Context, gap: Poly, aside: Tactic) -> None:
-    """Learn each such instance times its weight, with its logarithms taken apart."""
+    """Learn the weighted sum of each such instance, with its logarithms taken apart."""
     if not any(_is_conditional(context, fact) for fact in context.facts.values()):
         return
     instances = Instances(context, aside)
@@ -51,7 +52,8 @@ def add_weighted(context: Context, gap: Poly, aside: Tactic) -> None:
             terms = [inner.table.quote(inner.forms.substitute(arg, images)) for arg in args]
             return aside(inner, goal) if inner.apply(fact.name, terms, fact.premise and aside, 0) else None
 
-        branches.weighted(context, weight, "==" if fact.op == "==" else ">=", stated, variables, aside, prove)
+        op = "==" if fact.op == "==" else ">="
+        branches.add_up(context, branches.weighted(context, weight, op, stated, variables, aside, prove))
 
 
 def add_instances(context: Context, gap: Poly, aside: Tactic) -> None:

@@ -1,0 +1,108 @@
+"""Functions that carry the probability of the run so far, as total variation does.
+
+Such a function starts from the weights 1. To get an invariant, each weight becomes a variable, and each value that is a
+mean under the same rows is multiplied by it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from verifier.prove.unbounded import branches, horizon, invariants
+from verifier.prove.unbounded.algebra import UNIT, Atom, Poly, Tree, without
+from verifier.prove.unbounded.context import Context, Proof, Tactic, term
+from verifier.prove.unbounded.formulas import for_all
+
+
+def _rows(context: Context, poly: Poly) -> frozenset[str]:
+    """The drawn rows that `poly` mentions."""
+    rows = {draw["name"] for draw in context.problem.statement["draws"] if draw["is"] == "row"}
+    return frozenset(atom.label for atom in poly.deep() if atom.op == "app" and atom.label in rows)
+
+
+def _unfolded(context: Context, value: Atom, steps: Poly, args: list[Poly]) -> Poly:
+    return context.forms.build("app", value.label, [steps, *args[1:]])
+
+
+def _carried(context: Context, value: Atom) -> dict[int, frozenset[str]]:
+    """The places of the arguments of `value` that are 1, and that each step multiplies by some rows; and those rows."""
+    ones = {at: context.table.fresh("any") for at, arg in enumerate(value.args) if at and arg == UNIT}
+    args = [ones[at].poly if at in ones else arg for at, arg in enumerate(value.args)]
+    more = _unfolded(context, value, context.table.fresh("nat").poly + UNIT, args) if ones else Poly()
+    later = next(invariants.calls(context, more, lambda atom: atom.label == value.label), None)
+    grown = {at: later.args[at] for at, x in ones.items() if later and all(without(m, (x,)) for m in later.args[at])}
+    return {at: rows for at, weight in grown.items() if (rows := _rows(context, weight))}
+
+
+def _choices(context: Context, gap: Poly) -> Iterator[tuple[Poly, Atom]]:
+    """Each function that carries weights, with `gap` as it is, or with that function for a maximum that it is in."""
+    for atom in gap.atoms:
+        for value in (x.atom for x in atom.args) if atom.op == "max" else [atom]:
+            if value is not None and horizon.is_counted(context, value) and _carried(context, value):
+                yield context.forms.substitute(gap, {atom: value.poly}, True), value
+
+
+def learn(context: Context, gap: Poly, step: Tactic) -> bool:
+    """Learn, if induction shows it, a form of `gap` ≥ 0 with any weights."""
+    table, forms = context.table, context.forms
+    for own, carrier in _choices(context, gap):
+        carried, steps = _carried(context, carrier), carrier.args[0]
+        weights = {at: table.fresh("any").poly for at in carried}
+        images = {carrier: forms.build("app", carrier.label, [weights.get(at, x) for at, x in enumerate(carrier.args)])}
+        for value in (x for x in own.atoms if x != carrier and horizon.is_counted(context, x)):
+            rows = _rows(context, _unfolded(context, value, table.fresh("nat").poly + UNIT, list(value.args)))
+            images |= {value: weights[at] * value.poly for at in carried if carried[at] == rows}
+        lead = next((m[0] for m, c in steps.items() if len(m) == 1 and c == 1), None)
+        if lead is None:
+            continue
+        n, loose = table.fresh("int"), invariants.loosened(context, own, list(images), [lead])
+        general, function = (
+            forms.substitute(
+                forms.substitute(forms.substitute(x, images, True), {lead: n.poly - steps + lead.poly}, True),
+                loose,
+                True,
+            )
+            for x in (own, carrier.poly)
+        )
+        last = forms.substitute(function, {n: Poly()})
+        floors = last.atom.args if last.atom and last.atom.op == "max" else [last]
+        for floor in floors:
+            _induct(context, function - floor, n, step)
+        if name := _induct(context, general, n, step):
+            given = {
+                n: steps,
+                **{x.atoms[0]: UNIT for x in weights.values()},
+                **{x.atoms[0]: h.poly for h, x in loose.items()},
+            }
+            return bool(context.apply(name, [table.quote(given[x]) for x in _ordered(general, n)], None, 0))
+    return False
+
+
+def _ordered(gap: Poly, n: Atom) -> list[Atom]:
+    return [n, *sorted(gap.free - {n})]
+
+
+def _induct(context: Context, gap: Poly, n: Atom, step: Tactic) -> str | None:
+    """The fact `gap` ≥ 0, by induction on `n`. The hypothesis is summed over the outcomes of the step."""
+    variables = _ordered(gap, n)
+    carrier = max((x for x in gap.deep() if x.free == gap.free and x.op == "app"), key=lambda x: len(x.args))
+
+    def prove(inner: Context, goal: Tree) -> Proof | None:
+        hypothesis = next(reversed(inner.facts))
+        body, _ = inner.fix(goal)
+        outer = inner.forms.gap(body, {})
+        for over, summand in branches.summands(
+            inner, outer, lambda x: x.label == carrier.label and bool(x.free)
+        ).items():
+            later = next(x for x in summand.atoms if x.label == carrier.label)
+            args = [
+                next(new for old, new in zip(carrier.args, later.args, strict=True) if old.atom == x)
+                for x in variables[1:]
+            ]
+            use = term("1", [hypothesis, *map(inner.table.quote, args)], over=inner.table.binders(over))
+            summed = inner.formula(">=", branches.summed(inner, over, inner.facts[hypothesis].instance(tuple(args))))
+            inner.step("have", "summed", summed, 0, formula=summed, proof=[{"rule": "sum", "terms": [use]}])
+        return step(inner, body)
+
+    lemma = for_all(context.table.binders([n]), context.formula(">=", gap, variables[1:]))
+    return context.have(lemma, horizon.by_induction(prove, step), "invariant", 1)
