@@ -80,6 +80,26 @@ def grid(rng: random.Random, height: int, width: int, horizon: int | None = None
     return Mdp(_grid_table(rng, height, width, Fraction(4, 5), Fraction(1, 10)), {0: Fraction(1)}, GAMMA, horizon)
 
 
+def grid_total(rng: random.Random, height: int, width: int, kind: str) -> Mdp:
+    """The same grid with discount 1, where a cell that pays ends the run.
+
+    Among "prizes", other steps pay 0. On a "lake" one prize in 10 is left, and one cell in 7 ends the run with nothing.
+    With "costs" one prize in 10 is left, each step costs 1, and the last costs 10 less the prize.
+    """
+    table, end, costly = grid(rng, height, width).table, height * width, kind == "costs"
+    prizes = {cell: prize for cell, rows in table.items() if (prize := rows["north"][0][2])}
+    if kind != "prizes":
+        prizes = {cell: prizes[cell] - 10 * costly for cell in rng.sample(sorted(prizes), 1 + len(prizes) // 10)}
+    if kind == "lake":
+        prizes = dict.fromkeys(rng.sample(range(end), end // 7), Fraction(0)) | prizes
+    for cell, rows in table.items():
+        for action, row in rows.items():
+            moves = [(chance, to, Fraction(-costly)) for chance, to, _ in row]
+            rows[action] = [(Fraction(1), end, prizes[cell])] if cell in prizes and cell else moves
+    table[end] = {action: [(Fraction(1), end, Fraction(0))] for action in MOVES}
+    return Mdp(table, {0: Fraction(1)}, Fraction(1))
+
+
 def grid_chain(rng: random.Random, side: int, symbolic: bool = False) -> Chain:
     """A square grid under a random policy that reaches every cell. If `symbolic`, a move slips with probability p."""
     ahead, aside = Fraction(4, 5), Fraction(1, 10)
@@ -137,7 +157,9 @@ def _read(source: str) -> tuple[Any, dict[tuple[Any, Any], Any], dict[int, Fract
         return [(b.observation, _fraction(b.reward), _fraction(b.probability), number(b.state)) for b in branches]
 
     start = {number(entry.state): _fraction(entry.weight) for entry in environment.start}
-    table = {(i, a): row(environment.step(state, a)) for i, state in enumerate(states) for a in environment.actions}
+    table = {
+        (i, a): row(environment.step(state, a)) for i, state in enumerate(states) for a in environment.allowed(state)
+    }
     return model, table, start
 
 

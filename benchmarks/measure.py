@@ -32,9 +32,9 @@ def measure(side: str, name: str, seed: str, limit: float) -> dict[str, Any]:
         tool.forget()
         gc.collect()
         signal.setitimer(signal.ITIMER_PROF, limit)
-        began = time.process_time()
+        began = time.thread_time()  # while the timer is set, the process's own clock moves only in ticks
         result = work()
-        times.append(time.process_time() - began)
+        times.append(time.thread_time() - began)
         signal.setitimer(signal.ITIMER_PROF, 0)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     answer = hashlib.sha256(spell(result).encode()).hexdigest()

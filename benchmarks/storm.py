@@ -30,6 +30,8 @@ def prepare(instance: Any) -> tuple[Callable[[], Any], Callable[[Any], str]]:
                 [_summed((mpq(p), to, mpq(r)) for p, to, r in row) for row in table[state].values()]
                 for state in range(len(table))
             ]
+            if gamma == 1:
+                return lambda: _total(rows), str
             if start == {0: 1}:
                 return lambda: _optimum(rows, 0, gamma, horizon), lambda result: str(mpq(str(result)))
             rows.append([(0, start)])  # one more step, which draws the start
@@ -68,7 +70,7 @@ def _summed(branches: Iterable[tuple[Any, int, Any]], zero: Any = 0) -> Row:
 
 def _solve(states: Sequence[Sequence[Row]], start: int, kind: Any, query: str) -> Any:
     """Ask `query` of rows of Storm's numbers. The last state is the end."""
-    choosing = query.startswith("Rmax")
+    choosing = query.startswith(("Rmax", "Rmin"))
     builder, paid = stormpy.datastructures.SparseMatrixBuilder[kind](0, 0, 0, False, choosing, 0), []
     for rows in states:
         if choosing:
@@ -102,6 +104,13 @@ def _optimum(states: Sequence[Sequence[Row]], start: int, gamma: Fraction, horiz
     number = cache(lambda x: stormpy.Rational(str(x)))
     query = f"Rmax=? {UNTIL_THE_END if horizon is None else f'[C<={horizon}]'}"
     return _solve(_discounted(states, number(gamma), number), start, stormpy.Rational, query)
+
+
+def _total(states: Sequence[Sequence[Row]]) -> Any:
+    """From state 0. Storm takes no negative rewards, so it is asked for the least cost where those are all there is."""
+    number, sign = cache(lambda x: stormpy.Rational(str(x))), -1 if states[0][0][0] < 0 else 1
+    rows = [[(number(sign * r), {to: number(p) for to, p in moves.items()}) for r, moves in each] for each in states]
+    return sign * mpq(str(_solve(rows, 0, stormpy.Rational, "Rmax=? [C]" if sign > 0 else f"Rmin=? {UNTIL_THE_END}")))
 
 
 def _belief_dag(model: Pomdp) -> list[list[Row]]:

@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import count
 from typing import Any, NamedTuple
 
+from verifier.core.belief import gather
 from verifier.core.environment import Environment, as_scalar
 from verifier.core.history import BLANK
 from verifier.core.letters import label
 from verifier.core.reach import MAX_NODES, within_limit
 from verifier.errors import IllFormed, InputError
-from verifier.scalars.symbolic import ONE, ZERO, Rational, Scalar
+from verifier.scalars.symbolic import ONE, ZERO, Rational, Scalar, total
 from verifier.solvers.systems import Row
 
 Rows = Mapping[Any, Sequence[Sequence[Any]]]
 """For each action that a state allows, its (probability, next state, reward) triples."""
-Outcome = tuple[Scalar, Hashable, Scalar]
 
 
 class Tabular(Environment):
@@ -66,53 +67,57 @@ def table_of(environment: Environment, roots: Iterable[Any] | None = None, most:
     """The states that `roots` lead to, nearest first; by default, from the start. Percepts must tell the state."""
     if roots is None:
         roots = _told(environment, [(start.observation, start.state) for start in environment.start])
-    states = list(dict.fromkeys(roots))
-    index, actions, options = {state: i for i, state in enumerate(states)}, [], []
-    tabular = isinstance(environment, Tabular)
-    for state in states:
+    place, actions, options = _Numbering(roots, most), [], []
+    given = environment.rows if isinstance(environment, Tabular) else None
+    for state in place.states:
         actions.append(allowed := environment.allowed(state))
-        outcomes = _plain_outcomes(environment.rows(state), allowed) if tabular else None  # type: ignore[attr-defined]
-        rows: list[Row] = []
-        for row in outcomes or [_checked_outcomes(environment, state, action) for action in allowed]:
-            mean, weights = ZERO, dict[int, Scalar]()
-            for chance, to, reward in row:
-                if (j := index.get(to)) is None:
-                    j = index[to] = len(states)
-                    states.append(to)
-                weights[j] = weights[j] + chance if j in weights else chance
-                if type(reward) is not Rational or reward:
-                    mean = chance * reward if mean is ZERO else chance * reward + mean
-            rows.append((mean, weights))
-        options.append(rows or [(ZERO, {})])
-        within_limit(len(states), "states", "a finite model is needed", most)
-    return Table(index, actions, options)
+        rows = _plain_rows(given(state), allowed, place) if given else None
+        options.append(rows or [_checked_row(environment, state, action, place) for action in allowed] or [(ZERO, {})])
+    return Table(dict(place), actions, options)
 
 
-def _plain_outcomes(rows: Rows, actions: Sequence[Any]) -> list[list[Outcome]] | None:
+class _Numbering(dict[Any, int]):
+    """A state gets the next number when it is first looked up."""
+
+    def __init__(self, roots: Iterable[Any], most: int) -> None:
+        self.states, self._most = list(dict.fromkeys(roots)), most
+        super().__init__(zip(self.states, count()))
+
+    def __missing__(self, state: Any) -> int:
+        self.states.append(state)
+        within_limit(len(self.states), "states", "a finite model is needed", self._most)
+        return self.setdefault(state, len(self))
+
+
+def _plain_rows(given: Rows, actions: Sequence[Any], place: _Numbering) -> list[Row] | None:
     """The rows of one state, if they hold rationals alone and are in order. Any other is left to `step`."""
-    made = []
-    for action in actions:
-        mass, row = ZERO, []
-        for chance, to, reward in rows[action]:
-            try:
+    rows: list[Row] = []
+    try:
+        for action in actions:
+            mean = ZERO
+            weights: dict[int, Scalar] = {}
+            for chance, to, reward in given[action]:
                 chance, reward = as_scalar(chance), as_scalar(reward)
-            except IllFormed:
+                if type(chance) is not Rational or type(reward) is not Rational or chance < ZERO:
+                    return None
+                if chance:
+                    j = place[to]
+                    weights[j] = weights[j] + chance if j in weights else chance
+                    if reward:
+                        mean = reward if chance == ONE else mean + chance * reward
+            if sum(weights.values(), ZERO) > ONE:
                 return None
-            if type(chance) is not Rational or type(reward) is not Rational or chance <= ZERO:
-                return None
-            mass += chance
-            row.append((chance, to, reward))
-        if mass > ONE:
-            return None
-        made.append(row)
-    return made
+            rows.append((mean, weights))
+    except IllFormed:
+        return None
+    return rows
 
 
-def _checked_outcomes(environment: Environment, state: Any, action: Any) -> list[Outcome]:
+def _checked_row(environment: Environment, state: Any, action: Any, place: _Numbering) -> Row:
     row = environment.step(state, action)
     if environment.after is None:
         _told(environment, [((branch.observation, branch.shown), branch.state) for branch in row])
-    return [(branch.probability, branch.state, branch.reward) for branch in row]
+    return total([b.probability * b.reward for b in row]), gather((place[b.state], b.probability) for b in row)
 
 
 def _told(environment: Environment, seen: list[tuple[Any, Any]]) -> list[Any]:

@@ -103,6 +103,11 @@ class Unfolding:
             environment.derived[key] = Unfolding(environment, policy, split=policy is not None)
         return environment.derived[key]
 
+    @property
+    def size(self) -> int:
+        """How many situations have been made. They are numbered from 0."""
+        return len(self._situations)
+
     def roots(self, history: History) -> tuple[list[tuple[Any, int, Scalar]], Scalar]:
         """Where `history` leads, as (first observation, situation, weight) triples, and the divisor of the weights."""
         parts, divisor = belief.posterior(self.environment, history)

@@ -13,6 +13,7 @@ from verifier.core.environment import Environment
 from verifier.core.history import Step
 from verifier.core.policy import Policy
 from verifier.core.reach import closure, within_limit
+from verifier.core.unfolding import Unfolding
 from verifier.core.weights import note_listing, require_possible
 from verifier.errors import InputError
 from verifier.scalars.symbolic import ONE, ZERO, Scalar, exact, is_number, require, total
@@ -38,7 +39,7 @@ class Option(NamedTuple):
 
 
 class Chain:
-    """`pairs[node]` is a state of `truth` with a memory of `policy`. Nodes are made as they are reached.
+    """`pairs[node]` is a state of `truth` with a memory of `policy`. Nodes are situations of the history graph.
 
     An *event* is a function of the policy's memory that gives True or False.
     """
@@ -48,18 +49,19 @@ class Chain:
             raise InputError("a signed kernel has no Markov chain")
         self.truth, self.policy = truth, policy
         self.pairs: list[tuple[Any, Any]] = []
-        self._nodes: dict[tuple[Any, Any], int] = {}
+        self._unfolding = Unfolding(truth, policy, split=True)
         self._options: dict[int, Option] = {}
-        placed = [(s, self._node(s.state, policy.start(s.observation))) for s in truth.start]
+        placed = [(s, self._unfolding.starting_in(s.state, s.observation)) for s in truth.start]
         self.start = gather((node, s.weight) for s, node in placed)
         self.openings = {s.observation: node for s, node in placed}
+        self._list_pairs()
 
-    def _node(self, state: Any, memory: Any) -> int:
-        node = self._nodes.setdefault((state, memory), len(self.pairs))
-        if node == len(self.pairs):
-            within_limit(node + 1, "pairs of a state and a memory", FINITE)
-            self.pairs.append((state, memory))
-        return node
+    def _list_pairs(self) -> None:
+        unfolding = self._unfolding
+        within_limit(unfolding.size, "pairs of a state and a memory", FINITE)
+        self.pairs += [
+            (*unfolding.belief(node), unfolding.memory(node)) for node in range(len(self.pairs), unfolding.size)
+        ]
 
     def _holds(self, event: Callable[[Any], bool], node: int) -> bool:
         if (answer := event(self.pairs[node][1])) not in (True, False):
@@ -68,16 +70,19 @@ class Chain:
 
     def option(self, node: int, actions: Iterable[tuple[Any, Scalar]]) -> Option:
         """What comes of drawing from `actions` at `node`."""
-        (state, memory), drawn = self.pairs[node], tuple(actions)
-        row = [(a, p * branch.probability, branch) for a, p in drawn for branch in self.truth.step(state, a)]
-        chances = gather(((Step(a, b.observation, b.shown), b.state), p) for a, p, b in row)
-        edges = [Edge(step, p, self._node(to, self.policy.update(memory, *step))) for (step, to), p in chances.items()]
-        return Option(drawn, total(p * branch.reward for _, p, branch in row), edges)
+        drawn, paid, edges = tuple(actions), [], list[Edge]()
+        for action, chance in drawn:
+            reward, children = self._unfolding.outcome(self._unfolding.choice(node, action))
+            paid.append(chance * reward)
+            for child, edge in children.items():
+                edges += [Edge(Step(action, *percept), chance * p, child) for percept, p in edge["percepts"].items()]
+        self._list_pairs()
+        return Option(drawn, total(paid), edges)
 
     def followed(self, node: int) -> Option:
         """What the policy does at `node`."""
         if node not in self._options:
-            self._options[node] = self.option(node, self.policy.act(self.pairs[node][1]))
+            self._options[node] = self.option(node, self._unfolding.chances(node))
         note_listing(edge.chance for edge in self._options[node].edges)
         return self._options[node]
 

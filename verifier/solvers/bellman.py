@@ -7,6 +7,7 @@ from gmpy2 import mpq, mpz
 
 from verifier.errors import IllFormed, InputError, TooLarge
 from verifier.scalars.symbolic import Scalar, is_number
+from verifier.solvers.substitution import substitute, unimprovable
 from verifier.solvers.systems import (
     ENDLESS,
     Equation,
@@ -54,8 +55,11 @@ def solve_linear(rows: Sequence[Row], rate: Scalar) -> list[Scalar]:
 
 def iterate_policies(options: Options, rate: Scalar) -> tuple[list[int], Sequence[Scalar]]:
     """The index of an optimal row for each state, and the values. It ends only on an exact, unimprovable solution."""
-    table, unit = equations(options, rate)
     chosen = first_policy(options, rate)
+    values = substitute([rows[k] for rows, k in zip(options, chosen, strict=True)], rate)
+    if values is not None and unimprovable(options, rate, values):
+        return chosen, values
+    table, unit = equations(options, rate)
     tried = {tuple(chosen)}
     while True:
         for estimate in _estimates([rows[k] for rows, k in zip(table, chosen, strict=True)]):

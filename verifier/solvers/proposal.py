@@ -1,5 +1,6 @@
 """A policy that is probably optimal, from floats. It is only where the exact search starts."""
 
+from collections.abc import Sequence
 from itertools import chain
 from typing import Any
 
@@ -23,23 +24,22 @@ Indices = NDArray[np.intp]
 
 def propose_policy(options: Options, rate: Scalar) -> list[int]:
     """The index of a row for each state."""
-    moves, paid = _rectangle(options, min(float(rate), NEARLY_ONE))
-    n = len(options)
-    chosen = _sweep(moves, paid, n, 1 if n <= DENSE else MAX_ROUNDS)
-    if n <= DENSE or rate > 0.999:
-        chosen = _iterate(moves, paid, chosen)
+    (moves, paid), n, discount = _rectangle(options), len(options), min(float(rate), NEARLY_ONE)
+    chosen = _sweep(moves * discount, paid, n, 1 if n <= DENSE else MAX_ROUNDS)
+    if n <= DENSE or discount > 0.999:
+        chosen = _iterate(moves * discount, paid, chosen)
+    if discount == NEARLY_ONE:  # to settle what that discount has blurred
+        chosen = _iterate(moves * (1 - 2.0**-50), paid, chosen)
     return chosen.tolist()
 
 
-def _rectangle(options: Options, rate: float) -> tuple[Any, Floats]:
-    """The discounted moves and the rewards, with a block for each action. A state's last row fills any gap."""
+def _rectangle(options: Options) -> tuple[Any, Floats]:
+    """The moves and the rewards, with a block for each action. A state's last row fills any gap."""
     n = len(options)
     rewards, rows = zip(*chain.from_iterable(options), strict=True)
-    largest = max(max(rewards), -min(rewards)) or 1
-    if not 1e-100 < largest < 1e100:
-        rewards = tuple(reward / largest for reward in rewards)
-    floats = _Floats().__getitem__
-    weights = np.fromiter(map(floats, chain.from_iterable(map(dict.values, rows))), float) * rate
+    paid, weights = _floats(rewards), _floats(list(chain.from_iterable(map(dict.values, rows))))
+    if not 1e-100 < np.abs(paid).max() < 1e100 and (largest := max(map(abs, rewards))):
+        paid = _floats([reward / largest for reward in rewards])
     columns, lengths = np.fromiter(chain.from_iterable(rows), np.int32), np.fromiter(map(len, rows), np.int32)
     if n <= DENSE:
         moves = np.zeros((len(rows), n))
@@ -50,14 +50,17 @@ def _rectangle(options: Options, rate: float) -> tuple[Any, Floats]:
         moves = csr_array((weights, columns, np.append(np.int32(0), lengths.cumsum(dtype=np.int32))), (len(rows), n))
     counts = np.fromiter(map(len, options), np.intp)
     order = (np.cumsum(counts) - counts + np.minimum.outer(np.arange(counts.max()), counts - 1)).ravel()
-    return moves[order], np.fromiter(map(floats, rewards), float)[order]
+    return moves[order], paid[order]
 
 
-class _Floats(dict[Scalar, float]):
+def _floats(numbers: Sequence[Scalar]) -> Floats:
     """Rounding a rational is slow, and most tables repeat a few."""
-
-    def __missing__(self, number: Scalar) -> float:
-        return self.setdefault(number, float(number))
+    distinct = dict(zip(map(id, numbers), numbers, strict=True))
+    try:
+        rounded = dict(zip(distinct, map(float, distinct.values()), strict=True))
+    except OverflowError:
+        return np.full(len(numbers), np.inf)
+    return np.fromiter(map(rounded.__getitem__, map(id, numbers)), float)
 
 
 def _sweep(moves: Any, paid: Floats, n: int, rounds: int) -> Indices:
@@ -77,6 +80,7 @@ def _sweep(moves: Any, paid: Floats, n: int, rounds: int) -> Indices:
 def _iterate(moves: Any, paid: Floats, chosen: Indices) -> Indices:
     """Policy iteration."""
     n, states = len(chosen), np.arange(len(chosen))
+    before, last = np.full(n, -np.inf), chosen
     for _ in range(MAX_ROUNDS):
         taken = chosen * n + states
         if n <= DENSE:
@@ -87,7 +91,9 @@ def _iterate(moves: Any, paid: Floats, chosen: Indices) -> Indices:
             from verifier.solvers.refinement import factorise
 
             values = factorise(eye_array(n) - moves[taken]).solve(paid[taken])
-        worth = (moves @ values + paid).reshape(-1, n)
+        if not np.all(values >= before - 1e-6 * np.abs(before).max()):  # rounding has closed a loop
+            return last
+        worth, before, last = (moves @ values + paid).reshape(-1, n), values, chosen
         better = worth.max(axis=0) - worth[chosen, states] > 1e-14 * np.abs(values)
         if not better.any():
             break

@@ -5,35 +5,47 @@ from __future__ import annotations
 from itertools import pairwise
 from typing import Any
 
-from flint import fmpq, fmpq_poly, fmpz_poly
+from flint import arb, ctx, fmpq, fmpq_poly, fmpz_poly
 
 from verifier.scalars.polynomials import from_flint
 from verifier.scalars.symbolic import Scalar
 
+BITS = 32
+
+
+def _isolated(polynomial: Any, bits: int) -> list[tuple[Any, Any]]:
+    """In order, disjoint intervals around the real roots of an irreducible polynomial, as FLINT isolates them."""
+    if polynomial.degree() == 1:
+        return [(-polynomial[0], -polynomial[0])]
+    with ctx.workprec(bits):
+        balls = [root.real for root, _ in polynomial.complex_roots() if root.imag.is_zero()]
+    middles, radii = (
+        [fmpq(m) * fmpq(2) ** int(e) for m, e in map(arb.man_exp, map(part, balls))] for part in (arb.mid, arb.rad)
+    )
+    return sorted((middle - radius, middle + radius) for middle, radius in zip(middles, radii, strict=True))
+
 
 class Root:
-    """The one root of an irreducible monic `polynomial` from `low` to `high`, which are equal if it is rational."""
+    """The real root of an irreducible monic `polynomial` at a `rank` from the least. It lies from `low` to `high`."""
 
-    def __init__(self, polynomial: Any, low: Any, high: Any) -> None:
-        self.polynomial, self.low, self.high = polynomial, low, high
+    def __init__(self, polynomial: Any, rank: int, interval: tuple[Any, Any]) -> None:
+        self.polynomial, self._rank, (self.low, self.high), self._bits = polynomial, rank, interval, BITS
 
     @staticmethod
     def at(number: Any) -> Root:
         """A rational."""
-        return Root(fmpq_poly([-number, 1]), fmpq(number), fmpq(number))
-
-    def _changes_sign(self, low: Any, high: Any) -> bool:
-        return bool(self.polynomial(low) * self.polynomial(high) <= 0)
+        return Root(fmpq_poly([-number, 1]), 0, (fmpq(number), fmpq(number)))
 
     def _narrow(self) -> None:
-        middle = (self.low + self.high) / 2
-        self.low, self.high = (self.low, middle) if self._changes_sign(self.low, middle) else (middle, self.high)
+        self._bits *= 2
+        low, high = _isolated(self.polynomial, self._bits)[self._rank]
+        self.low, self.high = max(self.low, low), min(self.high, high)
 
     def __lt__(self, other: Root) -> bool:
         """After True, the two intervals are apart."""
-        while (low := max(self.low, other.low)) <= (high := min(self.high, other.high)):
-            if self.polynomial == other.polynomial and self._changes_sign(low, high):
-                return False
+        if self.polynomial == other.polynomial and self._rank >= other._rank:
+            return False
+        while max(self.low, other.low) <= min(self.high, other.high):
             self._narrow()
             other._narrow()
         return bool(self.high < other.low)
@@ -57,16 +69,9 @@ def roots_between(polynomial: Any, low: Any, high: Any) -> list[Root]:
     found = []
     for factor, _ in polynomial.factor()[1]:
         monic = factor / factor.leading_coefficient()
-        if monic.degree() == 1:
-            found += [Root.at(-monic[0])] if low < -monic[0] < high else []
-            continue
-        intervals = [(low, high)]
-        while intervals:
-            a, b = intervals.pop()
-            if (most := _variations(monic, a, b)) == 1:
-                found.append(Root(monic, a, b))
-            elif most:
-                intervals += [(a, (a + b) / 2), ((a + b) / 2, b)]
+        if monic.degree() == 1 or _variations(monic, low, high):
+            roots = [Root(monic, *ranked) for ranked in enumerate(_isolated(monic, BITS))]
+            found += [root for root in roots if Root.at(low) < root < Root.at(high)]
     return found
 
 
@@ -82,7 +87,10 @@ def never_negative(polynomial: Any) -> bool:
 
 
 def _variations(polynomial: Any, low: Any, high: Any) -> int:
-    """Descartes' bound on the number of roots between `low` and `high`. It is too high by an even number."""
+    """Descartes' bound on the number of roots between `low` and `high`. It is too high by an even number.
+
+    It is mostly 0, and then spares the isolation of every complex root.
+    """
     moved = polynomial(fmpq_poly([low, high - low])).numer()
     signs = [c > 0 for c in fmpz_poly(moved.coeffs()[::-1])(fmpz_poly([1, 1])).coeffs() if c]
     return sum(a != b for a, b in pairwise(signs))
