@@ -8,6 +8,7 @@ import builtins
 import copy
 import enum
 import gc
+import importlib
 import numbers
 import sys
 from array import array
@@ -244,7 +245,8 @@ class Reach:
         elif whose == "library":
             self.routines.append(module)
             self.libraries.update({name := package(module.__name__)} - PURE)
-            if name in ("random", "numpy") and (source := sys.modules.get(name.replace("numpy", "numpy.random"))):
+            if name in ("random", "numpy"):  # their functions share one source of random numbers
+                source = importlib.import_module(name.replace("numpy", "numpy.random"))
                 self._visit(source.random.__self__, source.__name__)
 
     def _class(self, kind: type) -> None:
