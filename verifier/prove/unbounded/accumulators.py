@@ -6,10 +6,10 @@ mean under the same rows is multiplied by it.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from verifier.prove.unbounded import branches, horizon, invariants
-from verifier.prove.unbounded.algebra import UNIT, Atom, Poly, Tree, without
+from verifier.prove.unbounded.algebra import UNIT, Atom, Monomial, Poly, Tree, product, without
 from verifier.prove.unbounded.context import Context, Proof, Tactic, term
 from verifier.prove.unbounded.formulas import for_all
 
@@ -51,7 +51,7 @@ def learn(context: Context, gap: Poly, step: Tactic) -> bool:
         images = {carrier: forms.build("app", carrier.label, [weights.get(at, x) for at, x in enumerate(carrier.args)])}
         for value in (x for x in own.atoms if x != carrier and horizon.is_counted(context, x)):
             rows = _rows(context, _unfolded(context, value, table.fresh("nat").poly + UNIT, list(value.args)))
-            images |= {value: weights[at] * value.poly for at in carried if carried[at] == rows}
+            images[value] = value.poly * next((weights[at] for at in carried if carried[at] == rows), UNIT)
         lead = next((m[0] for m, c in steps.items() if len(m) == 1 and c == 1), None)
         if lead is None:
             continue
@@ -66,9 +66,8 @@ def learn(context: Context, gap: Poly, step: Tactic) -> bool:
         )
         last = forms.substitute(function, {n: Poly()})
         floors = last.atom.args if last.atom and last.atom.op == "max" else [last]
-        for floor in floors:
-            _induct(context, function - floor, n, step)
-        if name := _induct(context, general, n, step):
+        known = [name for floor in floors if (name := _induct(context, function - floor, n, step))]
+        if name := _induct(context, general, n, step, known):
             given = {
                 n: steps,
                 **{x.atoms[0]: UNIT for x in weights.values()},
@@ -82,26 +81,31 @@ def _ordered(gap: Poly, n: Atom) -> list[Atom]:
     return [n, *sorted(gap.free - {n})]
 
 
-def _induct(context: Context, gap: Poly, n: Atom, step: Tactic) -> str | None:
-    """The fact `gap` ≥ 0, by induction on `n`. The hypothesis is summed over the outcomes of the step."""
+def _induct(context: Context, gap: Poly, n: Atom, step: Tactic, known: Sequence[str] = ()) -> str | None:
+    """The fact `gap` ≥ 0, by induction on `n`. The facts `known` have the same variables.
+
+    The hypothesis is summed over the outcomes of a step, and so is each of those facts times each bound on a reward.
+    """
     variables = _ordered(gap, n)
     carrier = max((x for x in gap.deep() if x.free == gap.free and x.op == "app"), key=lambda x: len(x.args))
 
+    def add(context: Context, over: Monomial, *uses: tuple[str, tuple[Poly, ...]]) -> None:
+        table, summand = context.table, product(context.facts[name].instance(args) for name, args in uses)
+        whole = term("1", *([name, *map(table.quote, args)] for name, args in uses), over=table.binders(over))
+        formula = context.formula(">=", branches.summed(context, over, summand))
+        context.step("have", "summed", formula, 0, formula=formula, proof=[{"rule": "sum", "terms": [whole]}])
+
     def prove(inner: Context, goal: Tree) -> Proof | None:
-        hypothesis = next(reversed(inner.facts))
-        body, _ = inner.fix(goal)
-        outer = inner.forms.gap(body, {})
-        for over, summand in branches.summands(
-            inner, outer, lambda x: x.label == carrier.label and bool(x.free)
-        ).items():
-            later = next(x for x in summand.atoms if x.label == carrier.label)
-            args = [
-                next(new for old, new in zip(carrier.args, later.args, strict=True) if old.atom == x)
-                for x in variables[1:]
-            ]
-            use = term("1", [hypothesis, *map(inner.table.quote, args)], over=inner.table.binders(over))
-            summed = inner.formula(">=", branches.summed(inner, over, inner.facts[hypothesis].instance(tuple(args))))
-            inner.step("have", "summed", summed, 0, formula=summed, proof=[{"rule": "sum", "terms": [use]}])
+        hypothesis, body = next(reversed(inner.facts)), inner.fix(goal)[0]
+        later = branches.summands(inner, inner.forms.gap(body, {}), lambda x: x.label == carrier.label and bool(x.free))
+        for over, summand in later.items():
+            call = next(x for x in summand.atoms if x.label == carrier.label)
+            images = {old.atom: new for old, new in zip(carrier.args, call.args, strict=True)}
+            args = tuple(images[x] for x in variables)
+            add(inner, over, (hypothesis, args[1:]))
+            bounds = [(f"{x.domain[1]}.{end}", (x.poly,)) for x in over for end in ("at_least", "at_most")]
+            for fact, bound in ((fact, bound) for fact in known for bound in bounds if bound[0] in inner.facts):
+                add(inner, over, (fact, args), bound)
         return step(inner, body)
 
     lemma = for_all(context.table.binders([n]), context.formula(">=", gap, variables[1:]))

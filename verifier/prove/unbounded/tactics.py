@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 from verifier.prove.unbounded import (
+    accumulators,
     as_stated,
     beliefs,
     branches,
@@ -153,6 +154,9 @@ class Prover:
         """By induction on the steps left: of the goal, or of proportions among its values, or with their signs too."""
         step = replace(self, lemmas=self.lemmas - 1, stepping=True, effort=min(FAIR, self.effort))
         after, simple = replace(step, lemmas=0), replace(step, effort=min(BRIEF, self.effort), splits=0)
+        if op == ">=" and accumulators.learn(context, gap, after):
+            self._add_signs(context, Poly({m: c for m, c in gap.items() if len(m) > 1}))
+            return after(context, goal)
         pairs = horizon.proportions(context, horizon.counted_in(context, gap), gap)
         learnt = sum(horizon.learn(context, "==", pair, simple) for pair in pairs)
         if self.lemmas > 1 and op != "==":
