@@ -87,7 +87,12 @@ def observe(environment: Environment, parts: Openings, step: Step) -> Openings:
     for seen in step, Step(step.action, step.observation, ANY), Step(step.action, ANY, ANY):
         if following := _advance_all(environment, parts, seen):
             if environment.signed:
-                require("!=", mass(following), lambda _: "a history of a signed kernel has weight 0")
+                require(
+                    "!=",
+                    mass(following),
+                    lambda _: "a history of a signed kernel has weight 0",
+                    says="no history of a signed kernel that is conditioned on has weight 0",
+                )
             return following
     return {}
 

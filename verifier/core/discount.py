@@ -35,14 +35,19 @@ class Discount(Made):
             return ONE, self.rate
         now, later = map(exact, self._terms(time, age))
         for weight in now, later:
-            require(">=", weight, lambda x: f"the discount {self.recipe.name} has the negative weight {x}")
+            require(
+                ">=",
+                weight,
+                lambda x: f"the discount {self.recipe.name} has the negative weight {x}",
+                says="no discount is negative",
+            )
         return now, later
 
     @staticmethod
     def geometric(gamma: Any, *, absolute: bool = False) -> Discount:
         """Relative: V = r + γV′. With `absolute`, the reward at time t weighs γᵗ from whichever history it is seen."""
         rate = exact(gamma)
-        require(">=", rate, lambda x: f"the discount {x} is negative")
+        require(">=", rate, lambda x: f"the discount {x} is negative", says="no discount is negative")
         if absolute:
             discount = Discount(lambda time, _: (power(rate, time), ONE), ages=False)
         else:

@@ -65,7 +65,12 @@ class Policy(Made):
             return f"{self.recipe.name}, memory {label(memory)}"
 
         chances = exact_row(chosen.values(), where)
-        require("==", 1 - total(chances), lambda rest: f"{where()}: the probabilities sum to {1 - rest}, not to 1")
+        require(
+            "==",
+            1 - total(chances),
+            lambda rest: f"{where()}: the probabilities sum to {1 - rest}, not to 1",
+            says="every policy's probabilities sum to 1",
+        )
         return Choices((action, chance) for action, chance in zip(chosen, chances, strict=True) if not is_nil(chance))
 
     @staticmethod

@@ -61,7 +61,12 @@ def stationary_values(unfolding: Unfolding, roots: Collection[int], discount: Di
             "a value with no horizon needs a relative geometric discount and no signed kernel; give a horizon"
         )
     if not (undiscounted := is_undiscounted(rate)):
-        require(">", 1 - rate, lambda _: "with a discount of 1 or more the value may be infinite; give a horizon")
+        require(
+            ">",
+            1 - rate,
+            lambda _: "with a discount of 1 or more the value may be infinite; give a horizon",
+            says="every discount with no horizon is below 1",
+        )
     known = unfolding.values.setdefault(discount, _Solved())
     if known.together(roots) if undiscounted else all(root in known.places for root in roots):
         return known

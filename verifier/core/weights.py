@@ -32,14 +32,29 @@ def check_row(weights: Sequence[Scalar], where: Callable[[], str]) -> None:
     """Require that no weight is negative and that they sum to at most 1."""
     for weight in weights:
         if not is_number(weight) or weight < 0:
-            require(">=", weight, lambda p: f"{where()}: the probability {p} is negative")
-    require(">=", 1 - total(weights), lambda rest: f"{where()}: the probabilities sum to {1 - rest}, which is above 1")
+            require(
+                ">=",
+                weight,
+                lambda p: f"{where()}: the probability {p} is negative",
+                says="no probability in an unsigned row is negative",
+            )
+    require(
+        ">=",
+        1 - total(weights),
+        lambda rest: f"{where()}: the probabilities sum to {1 - rest}, which is above 1",
+        says="no unsigned row has mass above 1",
+    )
 
 
 def require_possible(*weights: Scalar) -> None:
     """For code that takes branches to be possible because they are listed: a symbolic weight must then not be 0."""
     for weight in weights:
-        require("!=", weight, lambda _: "a probability that decides what is possible is 0; draw it as positive")
+        require(
+            "!=",
+            weight,
+            lambda _: "a probability that decides what is possible is 0; draw it as positive",
+            says="every probability that decides what is possible is positive",
+        )
 
 
 def note_listing(weights: Iterable[Scalar]) -> None:

@@ -40,7 +40,7 @@ def derivative(f: Callable[[Term], Any], at: object) -> Any:
         conditions, book.conditions[before:] = book.conditions[before:], []
     where = point.evaluate()
     for condition in conditions:
-        require(condition.relation, _put([condition.quantity], symbol, where)[0], condition.fault)
+        require(condition.relation, _put([condition.quantity], symbol, where)[0], condition.fault, says=condition.says)
     slopes = differentiate(values, symbol, where)
     called: dict[Scalar, Any] = {}
 
@@ -54,7 +54,12 @@ def derivative(f: Callable[[Term], Any], at: object) -> Any:
         points = _points(symbol, where, conditions) if is_number(found) and is_number(where) else None
         if points is None or (weights := differences(value, symbol, points)) is None:
             if log:
-                require(">", (inner := _put([value], symbol, where)[0]), lambda x: f"ln {x} has no derivative")
+                require(
+                    ">",
+                    (inner := _put([value], symbol, where)[0]),
+                    lambda x: f"ln {x} has no derivative",
+                    says="every logarithm is of a positive number",
+                )
             return computed("a derivative of this kind", found / inner if log else found)
         total = Term("+", *(weight * entry_at(x, place, log) for x, weight in weights))
         return total / entry_at(where, place, log) if log else total

@@ -30,7 +30,9 @@ def guarded(premise: Fact) -> Iterator[None]:
 def divide(dividend: Scalar, divisor: Scalar) -> Scalar:
     """The quotient of two terms. Under an open premise, a divisor of 0 asks that the premise never hold."""
     if is_nil(divisor) and (recorded := tape.current.get()) and recorded.open_premises:
-        recorded.conditions.append(tape.Condition("!=", ZERO, lambda _: "a divisor is 0", "term"))
+        recorded.conditions.append(
+            tape.Condition("!=", ZERO, lambda _: "a divisor is 0", "every divisor is non-zero", "term")
+        )
         return ZERO
     return symbolic.divide(dividend, divisor, of="term")
 

@@ -179,7 +179,12 @@ def remaining(gamma: Any, m: Any, h: Any = ()) -> Term:
 def _endless_rate(gamma: Any) -> Term:
     if (rate := as_discount(gamma).rate) is None:
         raise IllFormed("a sum with no horizon needs a relative geometric discount; give a horizon")
-    require(">", 1 - rate, lambda _: "with a discount of 1 or more the sum may be infinite; give a horizon")
+    require(
+        ">",
+        1 - rate,
+        lambda _: "with a discount of 1 or more the sum may be infinite; give a horizon",
+        says="every discount with no horizon is below 1",
+    )
     return term(rate if isinstance(gamma, Discount) else gamma)
 
 

@@ -144,7 +144,12 @@ def recurrent(edges: Mapping[int, Sequence[Edge]], marked: Collection[int]) -> i
         if component & wanted and all(edge.node in component for node in component for edge in edges[node]):
             missing = total(1 - total(edge.chance for edge in edges[node]) for node in component)
             if not is_number(missing) or not missing:
-                require("==", missing, lambda _: "whether the run ends depends on the symbols")
+                require(
+                    "==",
+                    missing,
+                    lambda _: "whether the run ends depends on the symbols",
+                    says="whether a run can end does not depend on the symbols",
+                )
                 return min(component & wanted)
     return None
 

@@ -52,9 +52,9 @@ def estimator(
     before = exact_list(none if counts is None else counts, "an estimator's counts")
     if len(before) != len(letters):
         raise IllFormed(f"the feature {feature} has {len(letters)} values, so it needs as many counts")
-    require(">", added, lambda x: f"the prior count {x} is not positive")
+    require(">", added, lambda x: f"the prior count {x} is not positive", says="every prior count is positive")
     for count in before:
-        require(">=", count, lambda x: f"the count {x} is negative")
+        require(">=", count, lambda x: f"the count {x} is negative", says="no count is negative")
 
     def key(value: Any, action: Any) -> Any:
         return (value, action) if per_action else value

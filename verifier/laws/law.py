@@ -165,5 +165,10 @@ def _distribution(space: Space, key: Any, row: Any) -> Block:
         entries.append((tuple(map(space.letter, features, values)), exact(chance)))
     chances = [chance for _, chance in entries]
     check_row(chances, lambda: f"feature {label(key)}")
-    require("==", 1 - total(chances), lambda rest: f"feature {label(key)}: the probabilities sum to {1 - rest}, not 1")
+    require(
+        "==",
+        1 - total(chances),
+        lambda rest: f"feature {label(key)}: the probabilities sum to {1 - rest}, not 1",
+        says="the probabilities of each law sum to 1",
+    )
     return Block(features, gather(entry for entry in entries if not is_nil(entry[1])))

@@ -151,7 +151,7 @@ class Bounded:
             raise error
         pending = self._pending(said)
         if proved := all(self._attack(said, goal) for goal in pending):
-            coverage.conditions.update(dict.fromkeys(map(conditions.in_words, said.conditions)))
+            coverage.conditions.update((condition.says, None) for condition in said.conditions)
         if said.excluded:  # a plainly false assumption closes the case, provided that it is well defined
             coverage.exclude(record)
             coverage.extent.add(sizes, proved)

@@ -10,24 +10,11 @@ from verifier.scalars.symbolic import ZERO, cone, is_number
 from verifier.scalars.tape import Condition
 
 
-def in_words(condition: Condition) -> str:
-    """What `condition` is one case of, as a sentence."""
-    return KINDS[condition.relation]
-
-
 def doubt(condition: Condition) -> str:
     """That `condition` was not shown."""
     if condition.relation == "!=":
         return f"it was not ruled out that {condition.fault(0)}"
-    return f"it was not shown that {in_words(condition)}"
-
-
-KINDS = {
-    "!=": "every divisor is non-zero",
-    ">": "every discount with no horizon is below 1",
-    ">=": "no probability or discount is negative and no mass exceeds 1, except in kernels marked as signed",
-    "==": "every policy's probabilities sum to 1",
-}
+    return f"it was not shown that {condition.says}"
 
 
 def fact_of(condition: Condition) -> Fact:

@@ -45,7 +45,7 @@ def differentiate(roots: Sequence[Scalar], variable: Variable, at: Scalar) -> li
 
     for node in cone(roots):
         if isinstance(node, Select) and not is_nil(slope(node.args[0])):
-            require("!=", there([node.args[0]])[0], lambda _: KINK)
+            require("!=", there([node.args[0]])[0], lambda _: KINK, says="no derivative is taken at a kink")
         if any(not is_number(x) and x.serial in slopes for x in node.args):
             slopes[node.serial] = _chain(node, [slope(x) for x in node.args])
     return there([slope(root) for root in roots])

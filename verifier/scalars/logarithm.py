@@ -34,7 +34,13 @@ class Logarithm(System):
 
 def logarithm(x: Scalar) -> Scalar:
     """ln x. For a number it is any point of a tight interval: what is true of all such points is true of ln x."""
-    require(">", x, lambda value: f"a logarithm needs a positive number, and got {value}", "query")
+    require(
+        ">",
+        x,
+        lambda value: f"a logarithm needs a positive number, and got {value}",
+        "query",
+        says="every logarithm is of a positive number",
+    )
     if is_number(x):
         return _enclosed(x) if x != 1 else ZERO
     made = book.made if (book := tape.current.get()) is not None else {}

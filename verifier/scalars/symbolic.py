@@ -186,7 +186,13 @@ def power(base: Scalar, exponent: Any) -> Scalar:
 
 def divide(dividend: Scalar, divisor: Scalar, what: str = "a divisor", of: tape.Whose = "machine") -> Scalar:
     """The quotient, on the recorded condition that `divisor` is not 0."""
-    require("!=", divisor, lambda _: f"{what} is 0; assume that it is not, or treat that case apart", of)
+    require(
+        "!=",
+        divisor,
+        lambda _: f"{what} is 0; assume that it is not, or treat that case apart",
+        of,
+        says="every divisor is non-zero",
+    )
     return dividend * reciprocal(divisor)
 
 
@@ -200,14 +206,21 @@ def cut_point(x: Scalar) -> Scalar:
     return Symbolic("cut", (x,)) if isinstance(x, Symbolic) and x.op not in ("cut", "variable") else x
 
 
-def require(relation: str, quantity: Scalar, fault: Callable[[Any], str], of: tape.Whose = "machine") -> None:
+def require(
+    relation: str,
+    quantity: Scalar,
+    fault: Callable[[Any], str],
+    of: tape.Whose = "machine",
+    *,
+    says: str = "a side condition holds",
+) -> None:
     """Insist on `quantity relation 0`: now if it is a number, and through the open tape if it is symbolic.
 
     With no tape open the symbols are the user's own, and only a quantity that expands to a number can be judged.
     """
     if type(quantity) is not mpq:
         if (open_tape := tape.current.get()) is not None:
-            open_tape.conditions.append(tape.Condition(relation, quantity, fault, of))
+            open_tape.conditions.append(tape.Condition(relation, quantity, fault, says, of))
             return
         from verifier.scalars.polynomials import as_number
 

@@ -28,6 +28,8 @@ class Condition(NamedTuple):
     relation: str
     quantity: Any
     fault: Callable[[Any], str]
+    says: str
+    """The kind of condition that it is, as a result lists it."""
     of: Whose = "machine"
     premise: Any = True
 

@@ -190,11 +190,16 @@ def _with_symbols(rows: Sequence[Row], name: Namer) -> Solution:
     paying = [i for i, (reward, _) in enumerate(rows) if not is_nil(reward)]
     live = {i: k for k, i in enumerate(sorted(around(graph.reverse(copy=False), paying)))}
     for weight in (weight for i in live for weight in rows[i][1].values()):
-        require("!=", weight, lambda _: "with discount 1, a probability of 0 may trap the run; draw it as positive")
+        require(
+            "!=",
+            weight,
+            lambda _: "with discount 1, a probability of 0 may trap the run; draw it as positive",
+            says="every probability that decides what is possible is positive",
+        )
     for part in closed_classes(graph.subgraph(live), graph.successors):
         missing = total(1 - total(rows[i][1].values()) for i in part)
         cause = f"the total reward may diverge, since {_loop(part, chosen, name)} pays for ever; give a horizon"
-        require(">", missing, lambda _, cause=cause: cause)  # type: ignore[misc]
+        require(">", missing, lambda _, cause=cause: cause, says="every run with the discount 1 and no horizon ends")  # type: ignore[misc]
     inner = [[(rows[i][0], {live[j]: w for j, w in rows[i][1].items() if j in live})] for i in live]
     solved = solve_bellman(inner, ONE) if inner else []
     return Solution(OnDemand(len(rows), lambda i: solved[live[i]] if i in live else ZERO), chosen)

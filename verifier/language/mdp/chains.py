@@ -71,10 +71,18 @@ def stationary(M: Process, pi: object) -> Vector:
         laplacian = _laplacian(M, pi)
         for row in () if M.transitions.drawn else laplacian:
             require(
-                "==", Term("+", *row).evaluate(), lambda _: "a chain whose runs can end has no stationary distribution"
+                "==",
+                Term("+", *row).evaluate(),
+                lambda _: "a chain whose runs can end has no stationary distribution",
+                says="no run of the chain ends",
             )
         mass = Term("+", *(weights := _weights(laplacian)))
-        require("!=", mass.evaluate(), lambda _: "the stationary distribution is not unique; assume unichain(M, pi)")
+        require(
+            "!=",
+            mass.evaluate(),
+            lambda _: "the stationary distribution is not unique; assume unichain(M, pi)",
+            says="the stationary distribution is unique",
+        )
         return {(s,): weight / mass for s, weight in zip(M.states, weights, strict=True)}
 
     space = as_process(M, "stationary").space

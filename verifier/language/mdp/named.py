@@ -41,8 +41,13 @@ class MDP(Process):
         if gamma is None:
             raise IllFormed(f'{name} has no discount of its own; give one, as in MDP(model, "9/10")')
         discount = term(gamma)
-        require(">=", discount.evaluate(), lambda x: f"the discount {x} is negative")
-        require(">", 1 - discount.evaluate(), lambda x: f"the discount of an MDP is below 1, and this one is {1 - x}")
+        require(">=", discount.evaluate(), lambda x: f"the discount {x} is negative", says="no discount is negative")
+        require(
+            ">",
+            1 - discount.evaluate(),
+            lambda x: f"the discount of an MDP is below 1, and this one is {1 - x}",
+            says="every discount with no horizon is below 1",
+        )
         states = Listed(_observed_states(environment, roots), Recipe("states"))
         space = Space(name, states, Listed(environment.actions, Recipe("actions")), drawn=False)
 

@@ -10,6 +10,7 @@ from typing import Any, cast
 from verifier.core.letters import label
 from verifier.core.policy import Policy
 from verifier.core.recipe import Recipe
+from verifier.core.weights import check_row
 from verifier.errors import IllFormed
 from verifier.language.binders import binding_of, sum_over
 from verifier.language.distributions import Given, total_variation
@@ -170,10 +171,7 @@ class Process:
 
         def meaning() -> Table:
             for s in self.states:
-                row, where = [weights.table[s, a].evaluate() for a in self.actions], f"a policy in the state {label(s)}"
-                for p in row:
-                    require(">=", p, lambda x, where=where: f"{where} has the negative probability {x}")  # type: ignore[misc]
-                require("==", 1 - total(row), lambda x, where=where: f"{where} sums to {1 - x}, not to 1")  # type: ignore[misc]
+                _require_distribution([weights.table[s, a].evaluate() for a in self.actions], s)
             return weights.table
 
         return StationaryPolicy("distribution", (weights,), self.space, True, weights.recipe, meaning)
@@ -195,6 +193,13 @@ class Process:
         if isinstance(given, Process | Policy) or callable(given) or given is None:
             return as_vector(given, what)
         return self.vector(given)
+
+
+def _require_distribution(row: list[Scalar], state: object) -> None:
+    where = f"a policy in the state {label(state)}"
+    check_row(row, lambda: where)
+    says = "every policy's probabilities sum to 1"
+    require("==", 1 - total(row), lambda rest: f"{where}: the probabilities sum to {1 - rest}, not to 1", says=says)
 
 
 def added(terms: Iterable[Term]) -> Term:

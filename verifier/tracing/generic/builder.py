@@ -18,12 +18,6 @@ T = TypeVar("T")
 Entry = dict[str, Any]
 """An object of the format, with tuples for lists."""
 Clause = tuple[tuple[Tree, ...], Tree]
-CONDITIONS = {
-    "!=": "a divisor is not 0",
-    ">=": "a weight is not negative",
-    ">": "a quantity is positive",
-    "==": "probabilities sum to 1",
-}
 
 
 class AbstractSet(Opaque):
@@ -150,7 +144,7 @@ class Builder:
         for condition in met:
             quantity = real_term(condition.quantity)
             if not (condition.relation == ">=" and self._is_drawn_weight(quantity)):
-                self.require((condition.relation, quantity, "0"), CONDITIONS[condition.relation])
+                self.require((condition.relation, quantity, "0"), condition.says)
 
     def _is_drawn_weight(self, term: Tree) -> bool:
         """Whether `term` is a product of numbers and draws that are not negative, or 1 less a drawn probability."""

@@ -213,7 +213,7 @@ class Whole(Real):
 
     def as_exponent(self, base: object) -> Scalar:
         """`base` to this power."""
-        symbolic.require(">=", self, str)
+        symbolic.require(">=", self, str, says="no exponent is negative")
         return Real(("power", self.term, real_term(exact(base))))
 
     __radd__, __rmul__, __rpow__ = __add__, __mul__, as_exponent
