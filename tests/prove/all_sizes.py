@@ -5,7 +5,7 @@ from verifier.prove.unbounded import Stuck, prove
 from verifier.prove.unbounded.context import Budget
 from verifier.tracing.generic import OutOfReach, statements
 
-ENOUGH, A_LITTLE = 1_000_000, 15_000
+ENOUGH, A_LITTLE = 1_000_000, 1_500
 
 
 def strength(body, options, scope, work=ENOUGH):

@@ -285,14 +285,14 @@ def a_listed_row_is_the_rest_of_another(w, case):
 @among(FALSE, name=["s"])
 @among(TRUE, name=["r"])
 def a_map_gives_every_reward_one_bit(w, name):
-    code = w.reward_map()
+    code, _ = w.reward_map(), w.horizon()
     yield term(code(w.reward("r"))) == code(w.reward(name))
 
 
 @among(FALSE, other=[("code", 1), ("other", 0)])
 @among(TRUE, other=[("code", 0)])
 def maps_agree_on_named_rewards(w, other):
-    yield term(w.reward_map("code")(0)) == w.reward_map(other[0])(other[1])
+    yield w.horizon() + term(w.reward_map("code")(0)) == w.horizon() + term(w.reward_map(other[0])(other[1]))
 
 
 @among(FALSE, weights=[(2, -1)])
@@ -376,5 +376,5 @@ def test_an_assumption_on_each_step_is_refused_after_another_map_too():
 
         yield P(w.environment("mu"), w.history().map(assuming)) >= 0
 
-    with pytest.raises(OutOfReach, match="for each step"):
+    with pytest.raises(OutOfReach, match="cannot assume"):
         statements(body, {}, SCOPE)
