@@ -314,6 +314,36 @@ def test_a_memory_cannot_be_changed_in_place(w):
     yield V(ARMS, Policy(lambda memory: memory.pay, update, lambda _: Room(0)), 1, 3) == 0
 
 
+@expect("error", "changes its argument")
+def test_nor_a_memory_that_is_a_closure(w):
+    def start(_):
+        steps = []
+        return lambda *new: steps.extend(new) or len(steps)
+
+    yield V(ARMS, Policy(lambda seen: int(seen() > 9), lambda seen, *step: seen(step) and seen, start), 1, 20) == 0
+
+
+@expect("error", "is fixed once made")
+def test_a_machine_cannot_be_assigned_to(w):
+    before = V(ARMS, pi := Policy(lambda z: z, lambda *_: 0, lambda _: 0), 1, 2)
+    pi.update = lambda *_: 1
+    yield before == 1
+
+
+@expect("proved")
+def test_a_step_may_keep_notes_that_the_next_does_not_read(w):
+    class Simulator:
+        def __init__(self):
+            self.names = itertools.count()
+
+        def step(self, state, _action):
+            self.position = state
+            self.position += 1
+            return [(0, 1, 1, self.position)]
+
+    yield V(Environment([0], {0: 1}, Simulator().step), GO, 1, 3) == 3
+
+
 @expect("error", "another machine's function changes")
 def test_machines_cannot_talk_behind_the_history(w):
     hint = SimpleNamespace(arm=0)

@@ -7,10 +7,10 @@ from collections.abc import Callable, Hashable
 from functools import wraps
 from typing import Any, NamedTuple, ParamSpec, TypeVar
 
-from verifier.core.frozen.callbacks import freeze_again, session
+from verifier.core.frozen.callbacks import freeze, freeze_again, session
 from verifier.core.frozen.snapshot import Checkpoint
 from verifier.errors import IllFormed
-from verifier.provenance import is_ours, is_users, owner
+from verifier.provenance import is_ours, is_users
 from verifier.scalars import tape
 from verifier.scalars.conversion import introduce_to_sympy
 from verifier.scalars.symbolic import Rational
@@ -47,13 +47,17 @@ class Made:
                 vars(self).update(freeze_again({name: part for name, part in held.items() if callable(part)}))
                 vars(self)["_is_fixed"] = True
 
-        def assign(self: Made, name: str, value: object) -> None:
-            by_user = owner(sys._getframe(1).f_globals) == "user" and not session.get().in_callback
-            if by_user and "_is_fixed" in vars(self) and hasattr(self, name):
-                raise IllFormed(f"`{name}` cannot change, since {self.recipe.name} is fixed once made; make another")
-            object.__setattr__(self, name, value)
+        cls.__init__ = construct_and_freeze  # type: ignore[method-assign]
 
-        cls.__init__, cls.__setattr__ = construct_and_freeze, assign  # type: ignore[method-assign, assignment]
+    def __setattr__(self, name: str, value: object) -> None:
+        """Terms and cached rows rest on what a machine was made from, so the user's code cannot change that."""
+        caller = sys._getframe(1)
+        if not is_ours(caller.f_code) and name != "recipe" and not session.get().in_callback:
+            is_fixed = "_is_fixed" in vars(self) or not is_users(type(self))
+            if is_fixed and getattr(self, name, None) is not None:
+                raise IllFormed(f"`{name}` cannot change, since {self.recipe.name} is fixed once made; make another")
+            value = freeze(value) if name in _FUNCTIONS else value
+        object.__setattr__(self, name, value)
 
     def __init__(self, name: str) -> None:
         introduce_to_sympy()  # the user's own functions are about to be handed our numbers

@@ -19,7 +19,8 @@ from types import FrameType, MemberDescriptorType, ModuleType
 from typing import Any, NamedTuple
 
 from verifier.core.frozen.callbacks import Session, entering
-from verifier.core.frozen.reach import ATOMS, PURE, Reach, words
+from verifier.core.frozen.kinds import ATOMS, PURE, words
+from verifier.core.frozen.reach import Reach
 from verifier.core.history import Step
 from verifier.errors import InputError
 from verifier.provenance import class_owner, owner, package, place
@@ -219,7 +220,7 @@ def _attribute(thing: Any, name: str) -> Any:
 
 def _item(things: Any, key: Any) -> Any:
     if isinstance(things, tuple | list) and isinstance(key, int) and -len(things) <= key < len(things):
-        return (tuple if isinstance(things, tuple) else list).__getitem__(things, key)  # type: ignore[operator]
+        return tuple.__getitem__(things, key) if isinstance(things, tuple) else list.__getitem__(things, key)
     return dict.get(things, key, _MISSING) if isinstance(things, dict) and type(key) in ATOMS else _MISSING
 
 

@@ -1,10 +1,12 @@
 """Arguments and answers of the user's functions, in a form that later changes do not reach and that can be compared."""
 
 from functools import cached_property
+from types import FunctionType
 from typing import Any
 
-from verifier.core.frozen.reach import ATOMS
-from verifier.provenance import class_owner
+from verifier.core.frozen.kinds import ATOMS
+from verifier.core.frozen.mutables import cell
+from verifier.provenance import class_owner, is_users
 from verifier.scalars.symbolic import Symbolic, Variable
 from verifier.scalars.tape import Sealed
 
@@ -32,6 +34,8 @@ def imprint(thing: Any, within: tuple[int, ...] = ()) -> Any:
         return dict, *[imprint(entry, within) for entry in thing.items()]
     if isinstance(thing, set):
         return frozenset(thing)
+    if kind is FunctionType and is_users(thing) and len(within) <= MAX_DEPTH:
+        return thing.__code__, *[imprint(cell(held, "").get(), within) for held in thing.__closure__ or ()]
     if not isinstance(thing, type) and class_owner(kind) == "user":
         return _object(thing, within)
     return thing.tobytes() if hasattr(kind, "tobytes") else thing

@@ -18,6 +18,7 @@ from verifier.core.frozen import callbacks as calling
 from verifier.core.frozen.answers import Unread, imprint, same
 from verifier.core.frozen.callbacks import DIFFERS, Call, Callbacks, Session
 from verifier.core.frozen.changes import Changes, apply, changes
+from verifier.core.frozen.mutables import identical
 from verifier.core.frozen.snapshot import Saved
 from verifier.errors import IllFormed
 from verifier.scalars import tape
@@ -133,7 +134,12 @@ def _repeat(callbacks: Callbacks, state: Saved) -> Changes:
         callbacks.restore(state)
         apply(callbacks, restless := {place: (name, Unread()) for place, (name, _) in restless.items()})
         hidden = callbacks.save()
-        _ask(due, _depends(restless))
+        touched = [i for i, contents in enumerate(hidden.contents) if not identical(contents, state.contents[i])]
+        for call in due:  # a call may use them for notes of its own, but reads none from another
+            _ask([call], _depends(restless))
+            callbacks.values = [*hidden.values]
+            for i in touched:
+                callbacks.containers[i].restore(hidden.contents[i])
         if left := changes(callbacks, hidden, callbacks.save()):
             raise due[0].function.error(_depends(left))
     return {spot: new for spot, new in settled.items() if callbacks.memos.isdisjoint(spot)} | restless

@@ -13,7 +13,8 @@ from weakref import WeakSet
 
 from verifier.core.frozen.answers import imprint, same
 from verifier.core.frozen.changes import changes
-from verifier.core.frozen.reach import ATOMS, Reach
+from verifier.core.frozen.kinds import ATOMS
+from verifier.core.frozen.reach import Reach
 from verifier.core.frozen.snapshot import Saved, Snapshot
 from verifier.errors import IllFormed
 from verifier.provenance import owner, place
@@ -145,7 +146,7 @@ class Frozen:
 
     def _logged(self, now: Session, args: tuple[Any, ...]) -> Any:
         callbacks = self.callbacks
-        if not now.logging or callbacks.is_stateless:
+        if not now.logging or (callbacks.is_stateless and not any(map(callable, args))):
             return callbacks.run(self.function, args)
         if not tape.may_hash():
             return self._unrepeatable(args)

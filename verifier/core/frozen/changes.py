@@ -44,15 +44,15 @@ def _differ(old: Any, new: Any) -> bool:
 
 def apply(snapshot: Snapshot, wanted: Changes) -> bool:
     """Make those of `wanted` that are to things in the snapshot, and say whether there were any."""
-    containers = {container.origin: container for container in snapshot.containers}
+    containers: dict[Hashable, Container] = {container.origin: container for container in snapshot.containers}
     bindings = {binding.origin: i for i, binding in enumerate(snapshot.bindings)}
     for (origin, key), (_, value) in wanted.items():
         if key is WHOLE and origin in bindings:
             snapshot.values[bindings[origin]] = value
-        elif (container := containers.get(origin)) is None:  # type: ignore[arg-type]
+        elif (container := containers.get(origin)) is None:
             continue
         elif key is not WHOLE:
-            table = {**dict(entries(container.read())), key: value}  # type: ignore[arg-type]
+            table = {**dict(entries(tuple(container.read()))), key: value}
             container.restore(DICT.read({k: v for k, v in table.items() if v is not UNBOUND}))
         elif isinstance(value, Unread):
             _replace(snapshot, container.thing, value)

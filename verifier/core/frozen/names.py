@@ -14,6 +14,7 @@ class Names(NamedTuple):
     variables: tuple[str, ...]
     """Of its module."""
     attributes: tuple[str, ...]
+    """The attributes that it reads."""
     assigned: tuple[str, ...]
     """The attributes that it assigns."""
     imports: tuple[tuple[str, tuple[str, ...] | None, int], ...]
@@ -39,7 +40,7 @@ def names(code: CodeType) -> Names:
     outer = named("STORE_GLOBAL", "DELETE_GLOBAL") or set(named("STORE_DEREF")) & set(code.co_freevars)
     return Names(
         named("_GLOBAL", "LOAD_NAME"),
-        named("_ATTR", "LOAD_METHOD", "IMPORT_FROM"),
+        named("LOAD_ATTR", "LOAD_SUPER_ATTR", "LOAD_METHOD", "IMPORT_FROM"),
         assigned,
         tuple(imports),
         bool(assigned or outer),

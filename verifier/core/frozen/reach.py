@@ -15,7 +15,6 @@ from array import array
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
-from fractions import Fraction
 from functools import cache, cached_property, lru_cache, partial, partialmethod, singledispatchmethod
 from types import (
     BuiltinMethodType,
@@ -30,34 +29,14 @@ from types import (
 )
 from typing import Any
 
-from verifier.core.frozen import mutables
+from verifier.core.frozen import kinds, mutables
+from verifier.core.frozen.kinds import ATOMS, PURE
 from verifier.core.frozen.mutables import CONTAINERS, UNBOUND, Binding, Container, Kind
 from verifier.core.frozen.names import names
 from verifier.errors import IllFormed
 from verifier.provenance import class_owner, owner, package
-from verifier.scalars.symbolic import Rational
 from verifier.scalars.tape import Sealed
 
-ATOMS = frozenset([int, bool, float, str, bytes, range, type(None), type(...), Fraction, Rational])
-
-
-def words(text: str) -> frozenset[str]:
-    """The set of the words of `text`."""
-    return frozenset(text.split())
-
-
-PURE = words(
-    """builtins math fractions numbers itertools operator _operator functools _functools collections typing dataclasses
-    enum abc string bisect _bisect heapq _heapq sympy gmpy2 __future__"""
-)
-"""Libraries whose functions have no state, and whose objects are values unless they are containers."""
-_UNCOPIED = PURE | words(
-    """io _io sys os logging threading _thread contextvars _contextvars weakref re pathlib datetime decimal tempfile
-    flint z3 rich tqdm pytest _pytest hypothesis unittest ipykernel IPython"""
-)
-_TRANSPARENT = words("collections types argparse networkx")
-"""Libraries whose objects are made of attributes, as the user's are."""
-_IMPURE_BUILTINS = words("open input id setattr delattr exec eval globals vars")
 _BY_ANY_NAME = frozenset(["globals", "eval", "exec", "getattr", "setattr", "vars", "__dict__"])
 _CACHED = type(cache(abs))
 _VIEWS: dict[type, Callable[[Any], Any]] = {
@@ -133,12 +112,12 @@ class Reach:
         """Of a module, only what the code names is taken in. A class may gain any attribute that the code names."""
         for module in self._modules:
             table = vars(module)
-            every = [] if _BY_ANY_NAME.isdisjoint(self._attributes) else _public(table)
-            for name in *every, *self._attributes:
+            every = [] if _BY_ANY_NAME.isdisjoint(self._attributes) else kinds.public_names(table)
+            for name in *every, *self._attributes, *self._assigned:
                 if name in table or name in self._assigned:
                     self._bind(mutables.variable(table, name))
         for kind in self._classes:
-            for name in self._attributes:
+            for name in self._attributes | self._assigned:
                 inherited = name not in vars(kind) and any(name in vars(base) for base in kind.__mro__)
                 if name.startswith("__") or (id(kind), name) in self._bound:
                     continue
@@ -219,10 +198,10 @@ class Reach:
         for name in mentioned.variables:
             if name in namespace or not hasattr(builtins, name):
                 self._bind(mutables.variable(namespace, name))
-            elif name in _IMPURE_BUILTINS or name in _BY_ANY_NAME:
-                self.libraries.update(["builtins"] * (name in _IMPURE_BUILTINS))
+            elif name in kinds.IMPURE_BUILTINS or name in _BY_ANY_NAME:
+                self.libraries.update(["builtins"] * (name in kinds.IMPURE_BUILTINS))
                 self._attributes[name] = None
-                for other in _public(namespace) if name in ("globals", "eval", "exec") else ():
+                for other in kinds.public_names(namespace) if name in ("globals", "eval", "exec") else ():
                     self._bind(mutables.variable(namespace, other))
         for part in "__defaults__", "__kwdefaults__":
             defaults = getattr(function, part)
@@ -232,7 +211,8 @@ class Reach:
             self._bind(mutables.attribute(function, "__dict__"))
         for module, wanted, level in mentioned.imports:
             with suppress(ImportError):
-                self._visit(function.__builtins__["__import__"](module, namespace, None, wanted, level), module)
+                load = function.__builtins__["__import__"]  # type: ignore[attr-defined]
+                self._visit(load(module, namespace, None, wanted, level), module)
 
     def _routine(self, routine: Any) -> None:
         self.routines.append(routine)
@@ -259,7 +239,7 @@ class Reach:
             self._classes.append(kind)
             self.writes = True  # its objects may be arguments, and be changed
             for name, part in list(vars(kind).items()):
-                special = name.startswith("_") and (name.endswith("_") or name in _BOOKKEEPING)
+                special = name.startswith("_") and (name.endswith("_") or name in kinds.BOOKKEEPING)
                 if special and isinstance(part, (FunctionType, *_DESCRIPTORS)):
                     self._waiting.append(partial(self._visit, part, name))
                 elif not special and not isinstance(part, MemberDescriptorType):
@@ -278,7 +258,7 @@ class Reach:
             if (images := self._each(parts, name)) is parts:
                 return thing
             cut = 1 + len(thing.args)
-            return partial(*images[:cut], **dict(zip(thing.keywords, images[cut:], strict=True)))
+            return partial(images[0], *images[1:cut], **dict(zip(thing.keywords, images[cut:], strict=True)))
         if kind is BuiltinMethodType and isinstance(thing.__self__, ModuleType | None):
             self._routine(thing)
             return thing
@@ -333,7 +313,9 @@ class Reach:
         elif source := mutables.random_source(thing):
             self.libraries.add(library)
             self.generators.append(Container(id(thing), name.lstrip("."), thing, source))
-        elif isinstance(thing, (*CONTAINERS, tuple, frozenset)) or (library in _TRANSPARENT and _has_parts(thing)):
+        elif isinstance(thing, (*CONTAINERS, tuple, frozenset)) or (
+            library in kinds.TRANSPARENT and kinds.has_parts(thing)
+        ):
             return self._instance(thing, name)
         elif isinstance(thing, array | bytearray):
             return self._container(thing, thing[:0], mutables.BUFFER, name)
@@ -341,7 +323,7 @@ class Reach:
             return self._container(thing, thing.copy() if self._copying else None, mutables.NDARRAY, name)
         elif isinstance(thing, Iterator) and not hasattr(thing, "write"):
             self._iterators.append(name)
-        elif library not in _UNCOPIED and not isinstance(thing, numbers.Number | enum.Enum):
+        elif library not in kinds.UNCOPIED and not isinstance(thing, numbers.Number | enum.Enum):
             self.libraries.add(library)
             if callable(thing):
                 self.routines.append(thing)
@@ -355,7 +337,7 @@ class Reach:
     def _instance(self, thing: Any, name: str) -> Any:
         """An object that is made of attributes, and perhaps is a container too."""
         kind, twin = type(thing), thing
-        base = next((base for base in CONTAINERS if isinstance(thing, base)), None)
+        base: Any = next((base for base in CONTAINERS if isinstance(thing, base)), None)
         if isinstance(thing, tuple | frozenset):
             if (images := self._each(parts := tuple(thing), name)) is not parts and isinstance(thing, tuple):
                 twin = tuple.__new__(kind, images)
@@ -374,10 +356,10 @@ class Reach:
         return twin
 
     def _parts(self, thing: Any, twin: Any) -> None:
-        slots, table = _slots(type(thing)), getattr(thing, "__dict__", None)
+        slots, table = kinds.slots_of(type(thing)), getattr(thing, "__dict__", None)
         bindings = [mutables.attribute(thing, name, slot) for name, slot in slots.items()]
-        self.memos.update(_lazy(type(thing)))
-        if twin is thing and _is_frozen(type(thing)):
+        self.memos.update(kinds.cached_properties(type(thing)))
+        if twin is thing and kinds.is_frozen(type(thing)):
             parts = *(binding.get() for binding in bindings), *(table or {}).values()
             if self._each(parts, type(thing).__name__) is parts:
                 return
@@ -396,30 +378,3 @@ class Reach:
                 self._instances.append((thing, private))
             if self._copying and twin is thing:
                 self._bind(mutables.attribute(thing, "__dict__"))
-
-
-_BOOKKEEPING = frozenset(["_abc_impl", "_field_defaults", "_fields", "_make", "_replace", "_asdict", "_is_protocol"])
-
-
-def _public(namespace: dict[str, Any]) -> list[str]:
-    return [name for name in namespace if name.isidentifier() and not name.startswith("__")]
-
-
-def _has_parts(thing: object) -> bool:
-    return hasattr(thing, "__dict__") or bool(_slots(type(thing)))
-
-
-@lru_cache(1024)
-def _slots(kind: type) -> dict[str, MemberDescriptorType]:
-    tables = (vars(base) for base in kind.__mro__ if "__slots__" in vars(base))
-    return {name: part for table in tables for name, part in table.items() if isinstance(part, MemberDescriptorType)}
-
-
-@lru_cache(1024)
-def _lazy(kind: type) -> list[str]:
-    return [name for base in kind.__mro__ for name, part in vars(base).items() if isinstance(part, cached_property)]
-
-
-def _is_frozen(kind: type) -> bool:
-    """Whether `kind` is a frozen dataclass whose objects never gain an attribute."""
-    return bool(getattr(getattr(kind, "__dataclass_params__", None), "frozen", False)) and not _lazy(kind)
