@@ -119,8 +119,11 @@ def _conclusions(said: ast.AST) -> Iterator[Change]:
             yield from _conclusions(inner)
 
 
-def _hypotheses(node: ast.AST) -> Iterator[Change]:
-    if _asks(node) == "assume":
+def _hypotheses(node: ast.AST, drawn: dict[str, str]) -> Iterator[Change]:
+    if isinstance(node, ast.Call) and _asks(node) == "greedy":
+        for model in [name for name, kind in drawn.items() if kind == "mdp"][:1]:
+            yield Change("a hypothesis dropped", node, _code(f"w.policy({ast.unparse(node.args[0])}, on={model})"))
+    elif _asks(node) == "assume":
         yield Change("a hypothesis dropped", node, ast.Constant(None))
     elif isinstance(node, ast.Call) and _asks(node) in OBJECTS | {"distribution", "kernel"}:
         for dropped in (option for option in node.keywords if option.arg in RESTRICTIONS):
@@ -133,7 +136,7 @@ def changes(body: ast.FunctionDef) -> Iterator[Change]:
     drawn = _drawn(body)
     for node in _statement(body):
         yield from _numbers(node)
-        yield from _hypotheses(node)
+        yield from _hypotheses(node, drawn)
         if isinstance(node, ast.Yield) and node.value is not None:
             yield from _conclusions(node.value)
             for name in (x for x in ast.walk(node) if isinstance(x, ast.Name) and x.id in drawn):

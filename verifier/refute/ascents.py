@@ -1,6 +1,7 @@
 """The climbs that one case of a claim gives, from its trace with symbols."""
 
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import TypeVar
 
 from verifier.decide import logic
@@ -16,30 +17,32 @@ Found = TypeVar("Found")
 
 TRACE, NODE = 1_500, 10
 """The work of tracing a case and compiling it: so much to begin with, and so much for each scalar."""
-MAX_NODES, MAX_APART, MAX_FALSE_ALARMS = 200_000, 4, 6
+MAX_APART, MAX_FALSE_ALARMS = 4, 6
 
 
 class Ascent:
     """Looks for points where the assumptions of `said` hold and a formula fails. `setup` is the work of its trace."""
 
     def __init__(self, said: Statement) -> None:
-        self._climbs: list[Climb] = []
-        self._false_alarms = 0
-        nodes = len(cone(logic.scalars(said.goal) + logic.scalars(said.assumed)))
-        self.setup = TRACE + NODE * nodes
-        self.has_floats = nodes <= MAX_NODES and not said.concretisations and said.error is None
-        if said.excluded or not self.has_floats:
-            return
-        for targets in _groups([logic.negate(part) for part in logic.conjuncts(said.goal)]):
+        self._said, self._false_alarms, self.work = said, 0, 0
+        self.setup = TRACE + NODE * len(cone(logic.scalars(said.goal) + logic.scalars(said.assumed)))
+        self.has_floats = not said.concretisations and said.error is None
+
+    @cached_property
+    def _climbs(self) -> list[Climb]:
+        said, climbs = self._said, []
+        targets = [logic.negate(part) for part in logic.conjuncts(said.goal)]
+        for group in _groups(targets) if self.has_floats and not said.excluded else ():
             try:
-                self._climbs.append(Climb(Objective(said.store, said.assumed, targets, list(said.record.domains))))
+                climbs.append(Climb(Objective(said.store, said.assumed, group, list(said.record.domains))))
             except NoFloats:
                 self.has_floats = False
+        del self._said
+        return climbs
 
-    @property
-    def work(self) -> int:
-        """What the climbs have cost."""
-        return sum(climb.work for climb in self._climbs)
+    def fits(self, work: int) -> bool:
+        """Whether so much work is enough to begin."""
+        return self.setup <= work and all(climb.batch_work <= work for climb in self._climbs)
 
     @property
     def is_promising(self) -> bool:
@@ -48,14 +51,17 @@ class Ascent:
 
     def advance(self, work: int, confirm: Callable[[Point], Found | None]) -> Found | None:
         """Spend about `work` more. Gives what `confirm` makes of the plainest point that it accepts, if any."""
-        for climb in self._climbs:
-            for point in climb.advance(climb.work + max(1, work // len(self._climbs) // (1 + 7 * climb.is_flat))):
-                if self._false_alarms >= MAX_FALSE_ALARMS:
-                    return None
-                if found := confirm(point):
-                    return [found, *filter(None, map(confirm, climb.plainer()))][-1]
-                self._false_alarms += 1
-        return None
+        try:
+            for climb in self._climbs:
+                for point in climb.advance(climb.work + max(1, work // len(self._climbs) // (1 + 7 * climb.is_flat))):
+                    if self._false_alarms >= MAX_FALSE_ALARMS:
+                        return None
+                    if found := confirm(point):
+                        return [found, *filter(None, map(confirm, climb.plainer()))][-1]
+                    self._false_alarms += 1
+            return None
+        finally:
+            self.work = sum(climb.work for climb in self._climbs)
 
 
 def _groups(targets: list[Fact]) -> list[list[Fact]]:

@@ -33,7 +33,7 @@ class Climb:
         climbers = MOST_CLIMBERS
         while climbers > FEWEST_CLIMBERS and objective.work(climbers * BROOD) > objective.work(0) + GENERATION:
             climbers -= FEWEST_CLIMBERS
-        self._climbers, self.work = climbers, 0
+        self._climbers, self.work, self.batch_work = climbers, 0, objective.work(climbers * BROOD)
         self._parents, self._trail = np.zeros((2, self._space.width, self._space.count, climbers))
         self._scores, self._marks = np.full((2, climbers), -np.inf)
         self._targets, self._measures, self._idle = np.zeros((3, climbers), np.intp)

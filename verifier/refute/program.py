@@ -19,7 +19,7 @@ Rule: TypeAlias = Callable[[Floats], Floats]
 CALL, ELEMENTS = 4, 400
 """The work of a call to NumPy, and the number of floats that make one unit of work."""
 TIE = 1e-12
-MAX_IMPROVEMENTS = 12
+MAX_IMPROVEMENTS, MAX_STATES = 12, 100
 
 RULES: dict[str, Rule] = {
     "+": lambda xs: xs.sum(0) if len(xs) > 2 else xs[0] + xs[1],
@@ -50,7 +50,7 @@ SLOPES: dict[str, Callable[[Floats, Floats], Floats]] = {
 
 
 class NoFloats(Exception):
-    """The scalars hold a variable that is not drawn, an operation that has no rule, or a number past a float."""
+    """The scalars are too many, or hold a variable that is not drawn, an operation with no rule or a huge number."""
 
 
 def _select(relation: str, xs: Floats) -> Floats:
@@ -148,6 +148,8 @@ class Program:
         self._step(op, RULES[op], np.array(padded, np.intp).T.copy(), len(nodes))
 
     def _add_equation(self, system: Bellman) -> None:
+        if len(system.unknowns) > MAX_STATES:
+            raise NoFloats
         states, rate = system.arranged(map(self._slot, system.args))
         size, options, zero = len(states), max(map(len, states)), self._numbers[0]
         rows = [rows[option % len(rows)] for option in range(options) for rows in states]

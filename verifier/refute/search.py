@@ -34,6 +34,8 @@ FIRST_ROUND, NEW_CASES = 10_000, 6
 """In each round a case gets twice the work of the round before, and new cases get so many times that between them."""
 IN_ONE_CASE, IN_ALL_CASES = 100_000, 2_000_000
 """The work of one call of `climb`, and of all."""
+LARGE_CASE = 60_000
+"""A hunt passes over a case that takes more work than this to begin on, and more than half its own."""
 FEW_ENTRIES, FEW_CASES, MANY_CASES = 24, 8, 32
 SAMPLE, SAMPLES_WITHOUT_FLOATS = 500, 3
 
@@ -98,14 +100,15 @@ class Search:
         end, share, unseen = self.work + work, FIRST_ROUND, self._cases(work >= THOROUGH)
         promising: list[tuple[Case, Ascent]] = []
         while self.work < end:
-            until, seen = min(end, self.work + NEW_CASES * share), len(promising)
+            until, seen = min(end, self.work + NEW_CASES * share), 0
             while self.work < until and (case := next(unseen, None)):
-                promising.append((case, self._ascent(case)))
-                if run := self._advance(*promising[-1], 1):
-                    return run
-            is_last = len(promising) == seen
+                seen += 1
+                if (ascent := self._ascent(case)).fits(max(work // 2, LARGE_CASE)):
+                    promising.append((case, ascent))
+                    if run := self._advance(case, ascent, 1):
+                        return run
             promising = [pair for pair in promising if pair[1].is_promising]
-            if not promising and (is_last or (work < THOROUGH and len(self._ascents) >= FEW_CASES)):
+            if not promising and (not seen or (work < THOROUGH and len(self._ascents) >= FEW_CASES)):
                 break
             for case, ascent in promising:
                 if self.work < end and (run := self._advance(case, ascent, min(share, end - self.work))):
@@ -127,7 +130,8 @@ class Search:
         if self._climbed >= IN_ALL_CASES:
             return None
         before, case = self.work, Case(picks)
-        run = self._advance(case, self._ascent(case), IN_ONE_CASE)
+        ascent = self._ascent(case)
+        run = self._advance(case, ascent, IN_ONE_CASE) if ascent.fits(IN_ALL_CASES // 2) else None
         self._climbed += self.work - before
         return run
 

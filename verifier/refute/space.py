@@ -24,7 +24,7 @@ LATTICE = 2**6 * 3**3 * 5**4 * 7 * 11 * 13
 """A fraction counts as simple only if its denominator divides this."""
 UNROUNDED = 30.0
 """The clutter of any other number."""
-MAX_DENOMINATOR = 10**7
+MAX_DENOMINATOR, MAX_PLACES = 10**7, 100_000
 
 
 class Space:
@@ -40,6 +40,8 @@ class Space:
         shapes = [shape for _, shape, _ in self.entries]
         self.count, self.sizes = len(shapes), np.array([len(shape.signs) for shape in shapes])
         self.width = int(self.sizes.max())
+        if self.width * self.count > MAX_PLACES:
+            raise NoFloats
         self.places = {x.serial: (i, e) for e, (_, _, made) in enumerate(self.entries) for i, x in enumerate(made)}
         self._flat = np.array([i * self.count + e for i, e in self.places.values()])
         self._place = np.arange(self.width)[:, None, None]

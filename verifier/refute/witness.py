@@ -31,7 +31,7 @@ from verifier.scalars import tape
 from verifier.scalars.symbolic import ONE, ZERO, Scalar, Variable, is_number, substitute, total
 from verifier.tracing.statement import Statement
 
-MAX_SIDES, LONG_TERM = 16, 200
+MAX_SIDES, LONG_TERM, FEW_STEPS = 16, 200, 8
 NOT_LINEAR = "that there is no prior can be shown only for a conjunction of linear comparisons"
 
 
@@ -239,7 +239,8 @@ class Writer(Runs):
                 raise NoCertificate("replay cannot check a total reward with neither a horizon nor a discount")
             query |= {"rate": self._number(discount.rate), "vector": self.vector(source, pi, discount)}
         else:
-            self.tables.spend(max(0, horizon - len(history)) ** 2 // 8)  # the numbers grow longer with each step
+            if (steps := horizon - len(history)) > FEW_STEPS:  # rows are then met again, with ever longer numbers
+                self.tables.spend(steps * (len(environment.table["steps"]) + steps // 8))
             query["weights"] = [list(map(str, discount.terms(t, len(history)))) for t in range(len(history), horizon)]
         return ["V", query | self._drawn_discount(discount, horizon, len(history)), found]
 
