@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
+from verifier.lean.certificate import theorems
 from verifier.lean.refutation import refutation
 from verifier.lean.run import VERSION, Lean
 from verifier.lean.text import NotExported, Source, comment, library, plain_name
@@ -26,7 +27,13 @@ globs = ["Exactrl.+"]
 name = "Claims"
 globs = ["Claims.*"]
 """
-OPTIONS = "set_option autoImplicit false\nset_option linter.unusedVariables false\nset_option maxRecDepth 10000"
+OPTIONS = """\
+set_option autoImplicit false
+set_option linter.all false
+set_option match.ignoreUnusedAlts true
+set_option genSizeOf false
+set_option maxRecDepth 10000
+set_option maxHeartbeats 4000000"""
 MAX_PROCESSES = 4
 
 
@@ -83,8 +90,7 @@ class Project:
 
 def module_text(name: str, about: str, source: Source) -> str:
     """A whole file, which ends by printing the axioms of its theorems."""
-    imports = "\n".join(f"import Exactrl.{module}" for module in source.imports)
-    head = f"{imports}\n{comment(about, doc=False)}\n{OPTIONS}\nnamespace {name}\nopen Exactrl"
+    head = f"import Exactrl.{source.module}\n{comment(about, doc=False)}\n{OPTIONS}\nnamespace {name}\nopen Exactrl"
     axioms = "".join(f"#print axioms {theorem}\n" for theorem in source.theorems)
     return "\n\n".join([head, *source.declarations, axioms])
 
@@ -92,6 +98,8 @@ def module_text(name: str, about: str, source: Source) -> str:
 def _source(result: Result) -> Source:
     if result.verdict == "refuted" and result.witness:
         return refutation(result.witness)
+    if result.verdict == "proved" and result.certificate:
+        return theorems(result.certificate)
     if result.verdict == "proved":
         raise NotExported(f"its proof ({result.strength}) has no certificate")
     raise NotExported("it is neither proved nor refuted by a witness")

@@ -1,17 +1,14 @@
 """A witness as a Lean theorem: on these tables the assumptions hold and the formula fails. The kernel computes both."""
 
-from fractions import Fraction
-from itertools import count
-
-from verifier.lean.text import Names, NotExported, Source, comment, listing, numeral
+from verifier.lean.tables import Tables, number, shown
+from verifier.lean.text import NO_LOGARITHM, RELATIONS, NotExported, Source, listing
 from verifier.replay import Json
 
-MAX_PATHS = 20_000
-"""Lean's definitions follow each path apart, and its kernel evaluates some hundreds of them a second."""
-RELATIONS = {"==": "=", "!=": "≠", ">=": "≥", "<=": "≤", "<": "<", ">": ">"}
-ENDLESS = "it is about runs with no end, and the Lean library has no limits"
+MAX_PATHS = 5_000
+"""Lean's definitions follow each path apart, and its kernel evaluates about a hundred of them a second."""
+ENDLESS = "it is about runs with no end, and an ordered field has no limits"
 MISSING = {
-    "log": "it takes a logarithm, which an ordered field lacks",
+    "log": NO_LOGARITHM,
     **dict.fromkeys(("dominates", "dominates_repeating", "errors", "expected_errors"), ENDLESS),
     **dict.fromkeys(("errors_bounded", "errors_end", "mean_time"), ENDLESS),
 }
@@ -21,121 +18,50 @@ def refutation(witness: Json) -> Source:
     """The tables of `witness`, and the theorem `refutation`."""
     tables = Tables(witness)
     formulas = Formulas(tables)
-    parts = [*map(formulas.formula, witness["assumptions"]), f"¬ {formulas.formula(witness['formula'])}"]
-    proof = ["decide +kernel"]
+    equations = [line for i, system in enumerate(witness.get("systems", ())) for line in formulas.bellman(i, system)]
+    assumptions, failed = list(map(formulas.formula, witness["assumptions"])), formulas.formula(witness["formula"])
+    parts = [*(f"({domain})" for domain in tables.domains), *equations, *assumptions, f"¬ {failed}"]
+    last = ["decide +kernel"]
     if formulas.has_unknowns:
-        known = {f"value{i}": equation for i, equation in enumerate(formulas.values)}
-        proof = [f"have {name} : {equation} := by decide +kernel" for name, equation in known.items()]
-        proof += [f"try simp only {listing(known)}", "grind"]
-    statement = " ∧\n    ".join(parts)
-    theorem = f"theorem refutation :\n    {statement} := by\n  " + "\n  ".join(proof)
-    return Source([*tables.definitions(), theorem], ["refutation"])
-
-
-class Numbering:
-    """Letters or states as natural numbers. One that is named by a number keeps it."""
-
-    def __init__(self) -> None:
-        self._numbers: dict[str, int] = {}
-
-    def __call__(self, name: str) -> str:
-        if name not in self._numbers:
-            own = [int(name)] if name.isascii() and name.isdigit() and len(name) < 9 else []
-            taken = set(self._numbers.values())
-            self._numbers[name] = next(n for numbers in (own, count()) for n in numbers if n not in taken)
-        return str(self._numbers[name])
-
-    def legend(self, kind: str) -> str:
-        """Which number stands for which name, where they differ."""
-        pairs = [f"{number} is {name}" for name, number in self._numbers.items() if name != str(number)]
-        return f"{kind}: {'; '.join(pairs)}." if pairs else ""
-
-
-class Tables:
-    """The machines of a witness, each defined when it is first named."""
-
-    def __init__(self, witness: Json) -> None:
-        self.witness, self.action, self.observation = witness, Numbering(), Numbering()
-        self._names, self._defined = Names.beside_library(), dict[tuple[str, str], str]()
-        for table in witness["environments"].values():
-            rows = [row for by_action in table["steps"].values() for row in by_action.values()]
-            for observation in sorted({branch[0] for row in rows for branch in row}):
-                self.observation(observation)
-
-    def definitions(self) -> list[str]:
-        """The definition of every machine that has been named."""
-        legend = f"{self.action.legend('Actions')} {self.observation.legend('Observations')}".strip()
-        return [comment(legend, doc=False)] * bool(legend) + list(self._defined.values())
-
-    def step(self, action: str, observation: str, shown: str) -> str:
-        """A step with its whole percept."""
-        return f"({self.action(action)}, {self.observation(observation)}, {_shown(shown)})"
-
-    def environment(self, key: str) -> str:
-        """The name of an environment."""
-        name = self._names(("environment", key), key)
-        if ("environment", key) not in self._defined:
-            self._defined["environment", key] = self._environment(name, key, self.witness["environments"][key])
-        return name
-
-    def _environment(self, name: str, key: str, table: Json) -> str:
-        state = Numbering()
-        start = listing(f"({_number(w)}, {self.observation(o)}, {state(s)})" for s, w, o in table["start"])
-        rows = {
-            f"({state(s)}, {self.action(a)})": listing(
-                f"({_number(p)}, ⟨{self.observation(o)}, {_number(r)}, {_shown(shown)}, {state(to)}⟩)"
-                for o, r, p, to, shown in row
-            )
-            for s, by_action in table["steps"].items()
-            for a, row in by_action.items()
-        }
-        after = "none"
-        if table["after"] is not None:
-            moves = {f"({state(s)}, {self.step(a, o, r)})": state(to) for s, a, o, r, to in table["after"]}
-            after = f"some fun s x => {_lookup('(s, x)', moves, 's')}"
-        about = comment(f"{key}. {state.legend('States')}")
-        return (
-            f"{about}\ndef {name} : Environment Rat Nat Nat Nat where\n"
-            f"  actions := {listing(map(self.action, table['actions']))}\n  start := {start}\n"
-            f"  step s a := {_lookup('(s, a)', rows, '[]')}\n  after := {after}"
-        )
-
-    def policy(self, key: str) -> str:
-        """The name of a policy."""
-        name, table, memory = self._names(("policy", key), key), self.witness["policies"][key], Numbering()
-        start = {self.observation(o): memory(z) for o, z in table["start"].items()}
-        act = {
-            memory(z): listing(f"({_number(p)}, {self.action(a)})" for a, p in row.items())
-            for z, row in table["act"].items()
-        }
-        update = {f"({memory(z)}, {self.step(a, o, r)})": memory(to) for z, a, o, r, to in table["update"]}
-        about = comment(f"{key}. {memory.legend('Memories')}")
-        self._defined["policy", key] = (
-            f"{about}\ndef {name} : Policy Rat Nat Nat Nat where\n  start o := {_lookup('o', start, '0')}\n"
-            f"  act z := {_lookup('z', act, '[]')}\n  update z x := {_lookup('(z, x)', update, 'z')}"
-        )
-        return name
+        last = [f"rw [show {x} = {value} by decide +kernel]" for x, value in formulas.values.items() if x in failed]
+        last.append("grind")
+    proof = [f"refine ⟨{'by decide +kernel, ' * len(parts[1:])}?_⟩"] * bool(parts[1:]) + last
+    theorem = "theorem refutation :\n    " + " ∧\n    ".join(parts) + " := by\n  " + "\n  ".join(proof)
+    return Source([*tables.definitions(), theorem], ["refutation"], "Tables")
 
 
 class Formulas:
-    """The terms and formulas of a witness. `values` has an equation for each quantity of a machine."""
+    """The terms and formulas of a witness. `values` has the value that the witness gives each quantity."""
 
     def __init__(self, tables: Tables) -> None:
-        self._tables, self.values, self.has_unknowns = tables, dict[str, None](), False
+        self._tables, self.values, self.has_unknowns = tables, dict[str, str](), False
+
+    def bellman(self, index: int, system: Json) -> list[str]:
+        """That the values of `system` meet Bellman's equation, and that it contracts, so that no others do."""
+        rate = self.term(system["rate"])
+        lines = [f"((0 : Rat) ≤ {rate} ∧ {rate} < (1 : Rat))"]
+        for state, options in enumerate(system["options"]):
+            worths = []
+            for reward, chances in options:
+                row = listing(f"({self.term(p)}, {self._tables.solution(index, j)})" for j, p in chances)
+                lines.append(f"(Row.allows ({row} : Row Rat Rat) fun _ => true)")
+                worths.append(f"{self.term(reward)} + {rate} * Row.mean {row} id")
+            lines.append(f"({self._tables.solution(index, state)} = greatest {listing(worths)})")
+        return lines
 
     def formula(self, formula: Json) -> str:
         """A proposition, in brackets."""
         op, *args = formula
         if op in RELATIONS:
             return f"(({self.term(args[0])} : Rat) {RELATIONS[op]} {self.term(args[1])})"
+        if op == "not" or (op == "implies" and args[1] is None):
+            return f"(¬ {self.formula(args[0])})"
         if op in ("and", "or", "implies", "cases"):
             parts = [self.formula(part) for part in ([case for _, case in args[2]] if op == "cases" else args)]
             joined = {"and": " ∧ ", "implies": " → ", "or": " ∨ ", "cases": " ∨\n      "}[op].join(parts)
             return f"({joined})" if parts else str(op == "and")
-        if op == "not":
-            return f"(¬ {self.formula(args[0])})"
         if op == "is_environment":
-            self._afford(args[0], args[1], branching=len(self._tables.witness["environments"][args[0]]["actions"]))
+            self._afford(args[0], args[1], len(self._tables.witness["environments"][args[0]]["actions"]))
             return f"(isEnvironment {self._tables.environment(args[0])} {int(args[1])})"
         if op == "exists_prior":
             self.has_unknowns, prior = True, [f"prior{i}" for i in range(args[0])]
@@ -146,49 +72,54 @@ class Formulas:
     def term(self, term: Json) -> str:
         """A number, in brackets if it needs them."""
         if isinstance(term, str):
-            return _number(term)
+            return number(term)
         op, *args = term
-        if op in ("P", "chance", "V"):
-            quantity = self._quantity(op, args[0])
-            self.values[f"{quantity} = {_number(args[1])}"] = None
-            return f"({quantity})"
+        if op in ("P", "chance", "V", "act", "draw", "solution"):
+            quantity = f"({self._quantity(op, args[0])})"
+            self.values[quantity] = number(args[1])
+            return quantity
         if op == "unknown":
             return f"prior{int(args[0])}"
         if op == "if":
             taken, other = ("0" if branch is None else self.term(branch) for branch in args[1:])
             return f"(if {self.formula(args[0])} then {taken} else {other})"
         if op == "^":
-            if not isinstance(args[1], str):
-                raise NotExported("it has a power whose exponent is computed")
-            return f"({self.term(args[0])} ^ ({int(args[1])} : Int))"
+            exponent = f"({int(args[1])} : Int)" if isinstance(args[1], str) else f"({self.term(args[1])} : Rat).num"
+            return f"(({self.term(args[0])} : Rat) ^ {exponent})"
         if op not in ("+", "-", "*", "/", "abs", "max", "min"):
             raise _missing(op)
         parts = list(map(self.term, args))
-        if op == "abs":
-            return f"(abs {parts[0]})"
-        if op in ("max", "min"):
-            function = "larger" if op == "max" else "smaller"
-            return "".join(f"({function} {part} " for part in parts[:-1]) + parts[-1] + ")" * (len(parts) - 1)
+        if op in ("abs", "max", "min"):
+            return f"(abs {parts[0]})" if op == "abs" else f"({'greatest' if op == 'max' else 'least'} {listing(parts)})"
         return f"({f' {op} '.join(parts)})" if parts else str(int(op == "*"))
 
     def _quantity(self, op: str, query: Json) -> str:
         tables = self._tables
-        mu, steps = tables.environment(query["environment"]), query["history"]
+        if op == "draw":
+            return tables.drawn(query["name"], query["at"], query.get("outcome"))
+        if op == "solution":
+            return tables.solution(query["system"], query["state"])
+        steps = query["history"]
+        if op == "act":
+            history, first = listing(tables.step(*step) for step in steps), tables.observation(query["opening"])
+            return f"acts {tables.policy(query['policy'])} {history} {tables.action(query['action'])} {first}"
+        mu = tables.environment(query["environment"])
         first = "" if query["opening"] is None else f" (first := some {tables.observation(query['opening'])})"
         if op == "P":
-            return f"P {mu} {listing(map(self._event, steps))}{first}"
+            return f"P {mu} {listing('({}, {})'.format(*self._event(*step)) for step in steps)}{first}"
         history = listing(tables.step(*step) for step in steps)
         if op == "chance":
-            return f"chance {mu} {history} ({self._event(query['step'])}){first}"
+            return "chance {} {} {} ({}){}".format(mu, history, *self._event(*query["step"]), first)
         if "weights" not in query:
             raise NotExported(ENDLESS)
         actions = tables.witness["environments"][query["environment"]]["actions"]
         rows = [actions] if query["policy"] is None else tables.witness["policies"][query["policy"]]["act"].values()
         self._afford(query["environment"], len(query["weights"]), max(map(len, rows), default=1))
-        discount = listing(f"({_number(c)}, {_number(k)})" for c, k in query["weights"])
+        discount = listing(f"({number(c)}, {number(k)})" for c, k in query["weights"])
         action = "" if query["action"] is None else f" (a := some {tables.action(query['action'])})"
-        head = f"Vstar {mu}" if query["policy"] is None else f"V {mu} {tables.policy(query['policy'])}"
-        return f"{head} {discount} {history}{action}{first}"
+        if query["policy"] is None:
+            return f"Vstar {mu} {tables.percepts(query['environment'])} {discount} {history}{action}{first}"
+        return f"V {mu} {tables.policy(query['policy'])} {discount} {history}{action}{first}"
 
     def _afford(self, environment: str, steps: int, branching: int) -> None:
         """Refuse a quantity with too many paths of `steps` steps, if `branching` actions are tried in each state."""
@@ -202,27 +133,14 @@ class Formulas:
             if max(paths.values(), default=0) > MAX_PATHS:
                 raise NotExported(f"Lean would have to follow more than {MAX_PATHS:,} paths")
 
-    def _event(self, step: Json) -> str:
-        action, observation, shown = step
-        if None not in step:
-            return f"exactly {self._tables.step(*step)}"
-        seen = "true" if shown is None else f"r = {_shown(shown)}"
+    def _event(self, action: str, observation: str | None, reward: str | None) -> tuple[str, str]:
+        """An action, and the test of the percept that follows it."""
+        if observation is not None and reward is not None:
+            return self._tables.action(action), f"exactly {self._tables.observation(observation)} ({shown(reward)})"
+        seen = "true" if reward is None else f"r = {shown(reward)}"
         seen = seen if observation is None else f"o = {self._tables.observation(observation)}"
-        return f"({self._tables.action(action)}, fun o r => {seen})"
+        return self._tables.action(action), f"fun o r => {seen}"
 
 
 def _missing(op: str) -> NotExported:
     return NotExported(MISSING.get(op, f"the Lean library does not define {op}"))
-
-
-def _number(text: str) -> str:
-    return numeral(Fraction(text))
-
-
-def _shown(reward: str) -> str:
-    return "none" if reward == "_" else f"some {_number(reward)}"
-
-
-def _lookup(key: str, entries: dict[str, str], otherwise: str) -> str:
-    """A table as a function of `key`. The formula reaches no entry that is missing."""
-    return "".join(f"\n    if {key} = {at} then {value} else" for at, value in entries.items()) + f" {otherwise}"

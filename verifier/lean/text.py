@@ -9,7 +9,9 @@ from importlib.resources import files
 from typing import NamedTuple, Self
 
 WIDTH = 116
-MODULES = ("Definitions", "Sums", "Bellman")
+MODULES = ("Definitions", "Tables", "Sums", "Bellman", "Ring", "Rules", "Forms", "Normalise")
+RELATIONS = {"==": "=", "!=": "≠", ">=": "≥", "<=": "≤", "<": "<", ">": ">"}
+NO_LOGARITHM = "it takes a logarithm, which an ordered field lacks"
 GREEK = dict(
     zip(
         "alpha beta gamma delta epsilon eps eta theta kappa mu nu xi pi rho sigma tau phi chi psi omega Phi".split(),  # noqa: SIM905
@@ -22,7 +24,7 @@ KEYWORDS = frozenset(
     example exists export extends finally for forall from fun generalizing have haveI hiding idbg if import in include
     inductive inferInstanceAs infix infixl infixr initialize instance let letI local logNamedError logNamedErrorAt
     logNamedWarning logNamedWarningAt macro match matches meta mut mutual namespace nofun nomatch noncomputable nonrec
-    notation omit opaque open partial postfix prefix private Prop protected public renaming repeat reprove return
+    notation omit opaque open partial parts postfix prefix private Prop protected public renaming repeat reprove return
     scoped seal section show simproc sorry Sort StateRefT structure suffices syntax then theorem throwError
     throwErrorAt throwNamedError throwNamedErrorAt try Type universe unless unsafe unseal until using variable where
     while with elab""".split()  # noqa: SIM905
@@ -30,7 +32,8 @@ KEYWORDS = frozenset(
 """Lean's keywords, less those with an underscore before a letter, which no name here has."""
 BUILT_IN = frozenset(
     """K Rat Nat Int Bool List Option Unit Row True False And Or Not Eq Iff Classical some none true false rfl id
-    absurd trivial claim refutation""".split()  # noqa: SIM905
+    absurd trivial claim refutation default congrArg mk rec recOn casesOn below brecOn noConfusion noConfusionType
+    ctorIdx ctorElim ctorElimType""".split()  # noqa: SIM905
 )
 
 
@@ -43,7 +46,8 @@ class Source(NamedTuple):
 
     declarations: list[str]
     theorems: list[str]
-    imports: tuple[str, ...] = ("Definitions",)
+    module: str
+    """The part of the library that it imports."""
 
 
 @cache
@@ -51,6 +55,11 @@ def library() -> dict[str, str]:
     """The text of each module of the library, by its path in a project. Each imports only those before it."""
     folder = files("verifier.lean") / "library" / "Exactrl"
     return {f"Exactrl/{name}.lean": (folder / f"{name}.lean").read_text(encoding="utf-8") for name in MODULES}
+
+
+@cache
+def _declared(module: str) -> list[str]:
+    return re.findall(r"\b(?:def|theorem|class|structure) ([A-Za-z_]+)", library()[f"Exactrl/{module}.lean"])
 
 
 def comment(text: str, doc: bool = True) -> str:
@@ -74,10 +83,15 @@ class Names:
         self._taken = set(reserved)
 
     @classmethod
-    def beside_library(cls, *others: str) -> Self:
-        """Names that hide nothing that the library defines, or that the exported text takes from Lean's own."""
-        defined = re.findall(r"\b(?:def|theorem|class|structure) ([A-Za-z_]+)", "".join(library().values()))
-        return cls([*defined, *BUILT_IN, *others])
+    def for_tables(cls, *others: str) -> Self:
+        """Names that hide nothing that a refutation uses."""
+        return cls([*_declared("Definitions"), *_declared("Tables"), *BUILT_IN, *others])
+
+    @classmethod
+    def for_proofs(cls, *others: str) -> Self:
+        """Names that hide nothing that a statement or its proof uses."""
+        declared = (name for module in ("Definitions", "Sums", "Bellman", "Rules") for name in _declared(module))
+        return cls([*declared, *BUILT_IN, *others])
 
     def __call__(self, key: Hashable, wanted: str | None = None) -> str:
         if key not in self._names:
@@ -98,9 +112,15 @@ class Names:
         return name
 
 
-def numeral(value: Fraction) -> str:
+def numeral(value: Fraction | int) -> str:
     """A rational that can stand as a function's argument."""
-    return str(value) if value.denominator == 1 and value >= 0 else f"({str(value).replace('/', ' / ')})"
+    size = bracket(str(abs(value)).replace("/", " / "), value.denominator > 1)
+    return f"(-{size})" if value < 0 else size
+
+
+def bracket(text: str, needed: bool = True) -> str:
+    """`text`, in brackets if they are needed."""
+    return f"({text})" if needed else text
 
 
 def listing(items: Iterable[str]) -> str:

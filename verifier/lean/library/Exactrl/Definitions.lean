@@ -6,101 +6,90 @@ open Lean.Grind Std
 class OrderedField (K : Type) extends Field K, LE K, LT K, IsLinearOrder K, LawfulOrderLT K, OrderedRing K where
   [decide : DecidableLE K]
 attribute [instance_reducible, instance] OrderedField.decide
+attribute [local instance] Semiring.natCast Ring.intCast
 instance : OrderedField Rat := {}
+variable {K X Y S Z F A O R : Type} [OrderedField K]
 
-/-- A finite set that is not empty. -/
-class FiniteSet (X : Type) where
-  all : List X
-  complete : ∀ x, x ∈ all
-  distinct : all.Nodup
-  nonempty : all ≠ []
-
-variable {K X S A O Z : Type} [OrderedField K]
-
-def larger (x y : K) : K := if x ≤ y then y else x
-def smaller (x y : K) : K := if x ≤ y then x else y
-def abs (x : K) : K := larger x (-x)
+/-! ## Numbers and finite sets -/
+def Natural (x : K) : Prop := ∃ n : Nat, x = n
+def Whole (x : K) : Prop := ∃ n : Int, x = n
+def IsSet (xs : List X) : Prop := xs.Nodup ∧ xs ≠ []
 def sumOver (xs : List X) (f : X → K) : K := xs.foldr (fun x rest => f x + rest) 0
 def maxOver : List X → (X → K) → K
   | [], _ => 0
   | [x], f => f x
-  | x :: rest, f => larger (f x) (maxOver rest f)
-def sum [FiniteSet X] (f : X → K) : K := sumOver FiniteSet.all f
-def maximum [FiniteSet X] (f : X → K) : K := maxOver FiniteSet.all f
-macro "∑ " x:ident " : " X:term ", " body:term:67 : term => `(sum fun ($x : $X) => $body)
-macro "⨆ " x:ident " : " X:term ", " body:term:67 : term => `(maximum fun ($x : $X) => $body)
+  | x :: rest, f => let m := maxOver rest f; if f x ≤ m then m else f x
+macro "∑ " x:ident " ∈ " xs:term ", " body:term:67 : term => `(sumOver $xs fun $x => $body)
+macro "⨆ " x:ident " ∈ " xs:term ", " body:term:67 : term => `(maxOver $xs fun $x => $body)
+def greatest (xs : List K) : K := ⨆ x ∈ xs, x
+def least (xs : List K) : K := -greatest (xs.map (-·))
+def abs (x : K) : K := greatest [x, -x]
 
-/-- Outcomes, each after its weight. -/
+/-- Something that meets a condition, if anything does. `Bellman.lean` proves that Bellman's equation is met. -/
+noncomputable def solution [Nonempty X] (condition : X → Prop) : X := Classical.epsilon condition
+instance : Inhabited K := ⟨0⟩
+noncomputable def floor (x : K) : K := (solution fun n : Int => n ≤ x ∧ x < n + 1 : Int)
+/-- Recursion on a whole number: `done` up to 0, and `more n (the result at n)` at n + 1. -/
+noncomputable def recur (done : X) (more : K → X → X) (n : K) : X :=
+  Nat.rec done (fun i => more i) (solution fun i : Int => n = i).toNat
+
+/-! ## Rows: outcomes, each after its weight. `𝔼 x y ← row, f` names the parts of an outcome. -/
 abbrev Row (K X : Type) := List (K × X)
-def Row.mean (row : Row K X) (f : X → K) : K := sumOver row fun (p, x) => p * f x
+def Row.mean (row : Row K X) (f : X → K) : K := ∑ x ∈ row, x.1 * f x.2
 def Row.mass (row : Row K X) : K := row.mean fun _ => 1
-def Row.andThen (row : Row K X) (next : X → Row K S) : Row K S :=
-  row.flatMap fun (p, x) => (next x).map fun (q, y) => (p * q, y)
+def just (x : X) : Row K X := [(1, x)]
+def scale (c : K) (row : Row K X) : Row K X := row.map fun x => (c * x.1, x.2)
+def Row.andThen (row : Row K X) (next : X → Row K Y) : Row K Y := row.flatMap fun x => scale x.1 (next x.2)
+syntax "parts " ident+ " => " term : term
+macro_rules
+  | `(parts $x => $body) => `(fun $x => $body)
+  | `(parts $x $rest* => $body) => `(fun all => (fun $x => (parts $rest* => $body) all.2) all.1)
+macro "𝔼 " xs:ident+ " ← " row:term ", " body:term:67 : term => `(Row.mean $row (parts $xs* => $body))
 
-/-- One step's result. The agent sees `observation` and `shown`, which is `none` if the reward is hidden. -/
-structure Outcome (K S O : Type) where (observation : O) (reward : K) (shown : Option K) (next : S)
-  deriving DecidableEq
-
-/-- `start` draws a first observation and a state. If the history decides the state, `after` may say how. -/
-structure Environment (K S A O : Type) where
+/-! ## Machines. A step of a history is an action, an observation and the reward that is shown. -/
+structure Environment (K S F A O R : Type) where
   actions : List A
-  start : Row K (O × S)
-  step : S → A → Row K (Outcome K S O)
-  after : Option (S → A × O × Option K → S)
+  /-- The first observation, and the state. -/
+  start : Row K (F × S)
+  /-- The observation, the reward paid, the reward shown, and the next state. -/
+  step : S → A → Row K (O × K × R × S)
 
-structure Policy (K Z A O : Type) where
-  start : O → Z
+structure Policy (K Z F A O R : Type) where
+  start : F → Z
   act : Z → Row K A
-  update : Z → A × O × Option K → Z
+  after : Z → A → O → R → Z
 
-variable [DecidableEq K] [DecidableEq O] (μ : Environment K S A O)
+variable [DecidableEq O] [DecidableEq R] (μ : Environment K S F A O R) (π : Policy K Z F A O R)
 
-/-- An action, and a condition on the percept that follows. -/
-abbrev Event (K A O : Type) := A × (O → Option K → Bool)
-def exactly : A × O × Option K → Event K A O := fun (a, o, r) => (a, fun o' r' => o' = o ∧ r' = r)
+/-- Weights on the first observation and the state, jointly with a percept that is `seen` after the action `a`. -/
+def advance (weights : Row K (F × S)) (a : A) (seen : O → R → Bool) : Row K (F × S) :=
+  weights.andThen fun x => (μ.step x.2 a).filterMap fun (p, o, _, r, s) => if seen o r then some (p, x.1, s) else none
+def exactly (o : O) (r : R) : O → R → Bool := fun o' r' => o' = o ∧ r' = r
+/-- The same, jointly with a whole history. Its mass is the history's probability. -/
+def joint (h : List (A × O × R)) : Row K (F × S) := h.foldl (fun b (a, o, r) => advance μ b a (exactly o r)) μ.start
 
-/-- Weights on (first observation, state), at the start and then jointly with an event. -/
-def opened (first : Option O) : Row K (O × S) := μ.start.filter fun (_, o, _) => first.all (· = o)
-def advance (weights : Row K (O × S)) : Event K A O → Row K (O × S) := fun (a, seen) =>
-  weights.andThen fun (o, s) => (μ.step s a).filterMap fun (p, x) =>
-    if seen x.observation x.shown then some (p, o, x.next) else none
-def P (h : List (Event K A O)) (first : Option O := none) : K := (h.foldl (advance μ) (opened μ first)).mass
+/-! ## Values. A discount has a pair (c, k) for each step that is left: V = c·r + k·V′. `first` gives Q. -/
+noncomputable def schedule (now later : K → K) (steps time : K) : List (K × K) :=
+  recur (fun _ => []) (fun _ rest t => (now t, later t) :: rest (t + 1)) steps time
+noncomputable def geometric (γ steps : K) : List (K × K) := recur [] (fun _ rest => (1, γ) :: rest) steps
 
-/-- Conditioning. A percept of probability 0 is read as its observation alone, and failing that as any percept. -/
-def observe (weights : Row K (O × S)) : A × O × Option K → Row K (O × S) := fun (a, o, r) =>
-  let readings := [exactly (a, o, r), (a, fun o' _ => o' = o), (a, fun _ _ => true)].map (advance μ weights)
-  (readings.find? (·.mass ≠ 0)).getD []
-def belief (h : List (A × O × Option K)) (first : Option O := none) : Row K (O × S) :=
-  if h.isEmpty ∧ first.isNone then μ.start else
-  match μ.after, opened μ first with
-  | some after, [(_, o, s)] => [(1, o, h.foldl after s)]
-  | _, weights => let joint := h.foldl (observe μ) weights; joint.map fun (p, x) => (p / joint.mass, x)
-def chance (h : List (A × O × Option K)) (e : Event K A O) (first : Option O := none) : K :=
-  (advance μ (belief μ h first) e).mass
-
-/-- Values. The discount has a pair (c, k) for each step that is left: V = c·r + k·V′. `a` fixes the first action. -/
-def value (π : Policy K Z A O) : List (K × K) → Option A → S → Z → K
+def value : List (K × K) → (first : Option A) → S → Z → K
   | [], _, _, _ => 0
-  | (c, k) :: later, a, s, z => Row.mean (a.elim (π.act z) fun a => [(1, a)]) fun a => (μ.step s a).mean fun x =>
-    c * x.reward + k * value π later none x.next (π.update z (a, x.observation, x.shown))
-def optimal : List (K × K) → Option A → Row K (O × S) → K
+  | (c, k) :: γ, first, s, z =>
+    let Q a := 𝔼 o paid r s' ← μ.step s a, (c * paid + k * value γ none s' (π.after z a o r))
+    first.elim (𝔼 a ← π.act z, Q a) Q
+/-- The optimal value where the agent knows the state. -/
+def optimalAt : List (K × K) → (first : Option A) → S → K
   | [], _, _ => 0
-  | (c, k) :: later, a, weights => maxOver (a.elim μ.actions ([·])) fun a =>
-    let outcomes := weights.andThen fun (_, s) => μ.step s a
-    c * outcomes.mean (·.reward) + k * sumOver (outcomes.map fun (_, x) => (x.observation, x.shown)).eraseDups
-      fun percept => optimal later none (advance μ weights (exactly (a, percept)))
-def V (π : Policy K Z A O) (γ : List (K × K)) (h : List (A × O × Option K)) (a : Option A := none)
-    (first : Option O := none) : K :=
-  (belief μ h first).mean fun (o, s) => value μ π γ a s (h.foldl π.update (π.start o))
-def Vstar (γ : List (K × K)) (h : List (A × O × Option K)) (a : Option A := none) (first : Option O := none) : K :=
-  sumOver ((belief μ h first).map (·.2.1)).eraseDups fun o => optimal μ γ a ((belief μ h first).filter (·.2.1 = o))
-
-/-- Every row that can be reached within `m` steps is a semimeasure. -/
-def Row.allows [DecidableEq X] (row : Row K X) (next : X → Bool) : Bool := row.mass ≤ 1 ∧ row.all fun (_, x) =>
-  let p := Row.mass (row.filter (·.2 = x)); decide (p = 0 ∨ 0 < p ∧ next x)
-def isEnvironment [DecidableEq S] (m : Nat) : Bool := μ.start.allows fun (_, s) => within m s where
-  within : Nat → S → Bool
-  | 0, _ => true
-  | m + 1, s => μ.actions.all fun a => (μ.step s a).allows fun x => within m x.next
+  | (c, k) :: γ, first, s =>
+    let Q a := 𝔼 _o paid _r s' ← μ.step s a, (c * paid + k * optimalAt γ none s')
+    first.elim (⨆ a ∈ μ.actions, Q a) Q
+/-- The optimal value where it has only `weights` on states, times their mass. `percepts` has each percept once. -/
+def optimal (percepts : Row K (O × R)) : List (K × K) → (first : Option A) → (weights : Row K (F × S)) → K
+  | [], _, _ => 0
+  | (c, k) :: γ, first, b =>
+    let Q a := (𝔼 _first s ← b, 𝔼 _o paid _r _s ← μ.step s a, c * paid)
+      + 𝔼 o r ← percepts, k * optimal percepts γ none (advance μ b a (exactly o r))
+    if b.isEmpty then 0 else first.elim (⨆ a ∈ μ.actions, Q a) Q
 
 end Exactrl
