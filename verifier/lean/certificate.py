@@ -5,10 +5,11 @@ from verifier.lean.proofs import Branch
 from verifier.lean.sorts import Sorts
 from verifier.lean.statement import Statement
 from verifier.lean.terms import Printer
-from verifier.lean.text import Source, comment
+from verifier.lean.text import NotExported, Source, comment
 
 OPENING = "open Classical\nvariable {K : Type} [OrderedField K]"
-PROOFS = "/-! The statement ends here. Lean's kernel checks the rest, so a reader need not. -/"
+MAX_LENGTH = 600_000
+"""Lean checks about 5,000 characters of such proofs a second."""
 
 
 def theorems(certificate: Tree) -> Source:
@@ -21,11 +22,14 @@ def theorems(certificate: Tree) -> Source:
         said, proved = _case(statement, proof, sorts)
         if len(cases) > 1:
             about = comment(", ".join(f"{key} = {value}" for key, value in statement.get("case", {}).items()), False)
-            said, proved = ([f"namespace case{i} {about}", *part, f"end case{i}"] for part in (said, proved))
+            head = f"namespace case{i} {about * bool(statement.get('case'))}".strip()
+            said, proved = ([head, *part, f"end case{i}"] for part in (said, proved))
         statements += said
         proofs += proved
+        if sum(map(len, proofs)) > MAX_LENGTH:
+            raise NotExported(f"its proof would be longer than {MAX_LENGTH:,} characters")
         names.append(f"case{i}." * (len(cases) > 1) + "claim")
-    return Source([OPENING, *statements, PROOFS, *proofs], names, "Normalise")
+    return Source([OPENING, *statements], [OPENING, *proofs], names)
 
 
 def _case(given: Tree, proof: Tree, sorts: Sorts) -> tuple[list[str], list[str]]:

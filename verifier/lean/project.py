@@ -1,12 +1,12 @@
-"""The Lake project for a run's results: the library, and one file for each claim that can be exported."""
+"""The Lake project for a run's results: the library, and two files for each claim that can be exported."""
 
 import os
 import shutil
 import tempfile
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 from verifier.lean.certificate import theorems
 from verifier.lean.refutation import refutation
@@ -17,15 +17,18 @@ from verifier.prove.result import Result
 NOT_INSTALLED = f"lean is not on the PATH; install Lean {VERSION} (https://lean-lang.org/install) and run this again"
 LAKEFILE = """\
 name = "claims"
-defaultTargets = ["Exactrl", "Claims"]
+defaultTargets = ["Exactrl", "Proofs"]
 
 [[lean_lib]]
 name = "Exactrl"
 globs = ["Exactrl.+"]
 
 [[lean_lib]]
-name = "Claims"
-globs = ["Claims.*"]
+name = "Statements"
+
+[[lean_lib]]
+name = "Proofs"
+globs = ["Proofs.+"]
 """
 OPTIONS = """\
 set_option autoImplicit false
@@ -33,53 +36,32 @@ set_option linter.all false
 set_option match.ignoreUnusedAlts true
 set_option genSizeOf false
 set_option maxRecDepth 10000
-set_option maxHeartbeats 4000000"""
+set_option maxHeartbeats 4000000
+set_option synthInstance.maxSize 100000"""
 MAX_PROCESSES = 4
 
 
-class Module(NamedTuple):
-    """A claim's file, and the full names of its theorems."""
-
-    result: Result
-    path: str
-    theorems: list[str]
-
-
 class Project:
-    """`files` has each file's text by its path. A result that cannot be exported is marked so, with the reason."""
+    """`files` has each file's text by its path. A claim has one in Statements/, and one in Proofs/ that imports it."""
 
-    def __init__(self, results: Sequence[Result]) -> None:
+    def __init__(self) -> None:
         self.files = {"lean-toolchain": f"leanprover/lean4:v{VERSION}\n", "lakefile.toml": LAKEFILE, **library()}
-        self._modules: list[Module] = []
-        taken: set[str] = set()
-        for result in results:
-            try:
-                source = _source(result)
-            except NotExported as reason:
-                result.lean, result.lean_reason = "not exported", str(reason)
-                continue
-            name = f"claim_{plain_name(result.id)}"
-            while name.lower() in taken:  # some file systems ignore case
-                name += "_"
-            taken.add(name.lower())
-            path, theorems = f"Claims/{name}.lean", [f"{name}.{theorem}" for theorem in source.theorems]
-            self.files[path] = module_text(name, f"{result.id}, {result.verdict}. {result.statement}", source)
-            self._modules.append(Module(result, path, theorems))
-        imports = (f"import Claims.{Path(module.path).stem}\n" for module in self._modules)
-        self.files["Claims.lean"] = "".join(imports)
+        self._theorems: dict[str, list[str]] = {}
 
-    def check(self, jobs: int | None = None) -> bool:
-        """Mark each exported result as accepted or rejected. False if Lean is not installed."""
-        if (program := shutil.which("lean")) is None:
-            return False
-        with tempfile.TemporaryDirectory() as folder:
-            self.write(Path(folder))
-            lean = Lean(os.path.abspath(program), Path(folder))
-            with ThreadPoolExecutor(min(jobs or os.cpu_count() or 1, MAX_PROCESSES)) as pool:
-                objections = list(pool.map(lambda module: lean.objection(module.path, module.theorems), self._modules))
-        for module, objection in zip(self._modules, objections, strict=True):
-            module.result.lean, module.result.lean_reason = "rejected" if objection else "accepted", objection
-        return True
+    def add(self, id: str, about: str, source: Source) -> str:
+        """Add the files of a claim, and give their name."""
+        name = f"claim_{plain_name(id)}"
+        while name.lower() in map(str.lower, self._theorems):  # some file systems ignore case
+            name += "_"
+        self._theorems[name] = [f"{name}.{theorem}" for theorem in source.theorems]
+        opening = f"{comment(f'{id}. {about}', doc=False)}\n{OPTIONS}\nnamespace {name}\nopen Exactrl"
+        tactics = "import Exactrl.Tactics\n" * (source.trusted == "Definitions")
+        axioms = "\n".join(f"#print axioms {theorem}" for theorem in source.theorems)
+        statement = [f"import Exactrl.{source.trusted}\n{opening}", *source.statement]
+        proof = [f"import Statements.{name}\n{tactics}{opening}", *source.proof, axioms]
+        for folder, parts in ("Statements", statement), ("Proofs", proof):
+            self.files[f"{folder}/{name}.lean"] = "\n\n".join(parts) + "\n"
+        return name
 
     def write(self, folder: Path) -> None:
         """Put the files in `folder`."""
@@ -87,12 +69,29 @@ class Project:
             (folder / path).parent.mkdir(exist_ok=True)
             (folder / path).write_text(text, encoding="utf-8")
 
+    def objection(self, lean: Lean, name: str) -> str:
+        """Why Lean does not accept a claim whose files have been written; empty if it does."""
+        return lean.compile(f"Statements/{name}.lean") or lean.objection(f"Proofs/{name}.lean", self._theorems[name])
 
-def module_text(name: str, about: str, source: Source) -> str:
-    """A whole file, which ends by printing the axioms of its theorems."""
-    head = f"import Exactrl.{source.module}\n{comment(about, doc=False)}\n{OPTIONS}\nnamespace {name}\nopen Exactrl"
-    axioms = "".join(f"#print axioms {theorem}\n" for theorem in source.theorems)
-    return "\n\n".join([head, *source.declarations, axioms])
+
+def examine(results: Sequence[Result], jobs: int | None = None) -> tuple[dict[str, str], str]:
+    """Mark each result with what Lean makes of it. Gives the project's files, and what to do if Lean is missing."""
+    project, exported = Project(), {}
+    for result in results:
+        try:
+            exported[project.add(result.id, f"{result.verdict.title()}: {result.statement}", _source(result))] = result
+        except NotExported as reason:
+            result.lean, result.lean_reason = "not exported", str(reason)
+    if (program := shutil.which("lean")) is None:
+        return project.files, NOT_INSTALLED
+    longest_first = sorted(exported, key=lambda name: -len(project.files[f"Proofs/{name}.lean"]))
+    with tempfile.TemporaryDirectory() as folder:
+        project.write(Path(folder))
+        lean = Lean(os.path.abspath(program), Path(folder))
+        with ThreadPoolExecutor(min(jobs or os.cpu_count() or 1, MAX_PROCESSES)) as pool:
+            for name, why in zip(longest_first, pool.map(partial(project.objection, lean), longest_first), strict=True):
+                exported[name].lean, exported[name].lean_reason = "rejected" if why else "accepted", why
+    return project.files, ""
 
 
 def _source(result: Result) -> Source:

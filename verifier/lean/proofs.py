@@ -56,7 +56,7 @@ class Branch:
         """Know `formula`, and each part of a conjunction. Gives its proof, by default a new hypothesis."""
         binders, body = prefix(formula)
         fact = self.facts[name] = Fact(bind("forall", binders, body), proof or self.printer.names.fresh(name))
-        given = " ".join(f"x_a{i}" for i in range(sum(1 + _is_proper(domain) for _, domain in binders)))
+        given = " ".join(f"y_{i}" for i in range(sum(1 + _is_proper(domain) for _, domain in binders)))
         for i, part in enumerate(body[1:] if body[0] == "and" else ()):
             path = ".2" * i + ".1" * (i < len(body) - 2)
             own = f"(fun {given} => ({fact.proof} {given}){path})" if given else f"{fact.proof}{path}"
@@ -193,6 +193,20 @@ class Branch:
         self.goal, given = self._instance(self.goal, list(map(self._read, step["with"])))
         return [f"refine ⟨{', '.join(given)}, ?_⟩"] * bool(given)
 
+    def _choose(self, step: Tree) -> list[str]:
+        options = self.goal[1:]
+        place, self.goal = step["place"] % len(options), options[step["place"]]
+        return ["apply Or.inr"] * place + ["apply Or.inl"] * (place < len(options) - 1)
+
+    def _swap(self, step: Tree) -> list[str]:
+        _, over, term = self._read(("forall", step.get("over", ()), step["term"]))
+        *outer, (*inner, body) = term
+        formula = bind("forall", over, ("==", term, (*inner, (*outer, body))))
+        first, second = ([op] * (len(binders) if op == "sum" else 1) for op, binders, *_ in (outer, inner))
+        with self.printer.binding(names(over)):
+            proof = self._lambda(over) + _swapped(first, second)
+        return [f"have {self.learn(step['name'], formula)} : {self.printer.formula(formula)} := {proof}"]
+
     def _contradict(self, step: Tree) -> list[str]:
         opposite, self.goal = negate(self.goal), FALSE
         name, text = self.learn(step["name"], opposite), self.printer.formula(opposite)
@@ -204,7 +218,7 @@ class Branch:
         if not binders:
             return [f"have := Rewrite.mk {proof}"]
         rows = (bracket(self.printer.typed_row(side[2], names(left[1]))) for side in (left, right))
-        given = [f"x_a{i}" for i in range(len(left[1]))]
+        given = [f"y_{i}" for i in range(len(left[1]))]
         same = f"fun f => {proof} fun {' '.join(given)} => f ({', '.join(given)})"
         for i, place in enumerate(names(left[1])):
             self.printer.sorts.unify(place, argument(binders[0][0], i))
@@ -223,8 +237,8 @@ class Branch:
             else:
                 binders, body = term[1:]
                 bound, best = ("forall", binders, (">=", term, body)), ("exists", binders, ("==", term, body))
-                given = " ".join(f"x_a{i} x_b{i}" for i in range(len(binders)))
-                above = "".join(f"below_max x_b{i} <| " for i in range(len(binders)))
+                given = " ".join(f"y_{i} z_{i}" for i in range(len(binders)))
+                above = "".join(f"below_max z_{i} <| " for i in range(len(binders)))
                 attained = f"attained {EVIDENT} rfl fun _ f => " + f"attained {EVIDENT} f fun _ f => " * len(binders[1:])
                 proofs = [f"fun {given} => {above}le_refl _", f"{attained}f"]
         formulas = {".bound": bind("forall", over, bound), ".best": bind("forall", over, best)}
@@ -324,7 +338,8 @@ class Branch:
     def _sum(self, step: Tree) -> list[str]:
         if self.goal != FALSE and self.printer.compares_items(*self.goal):
             uses = [use for term in step["terms"] if not term.get("over") for use in term["facts"]]
-            return [f"items [{', '.join(self._equation(*use) for use in uses)}]"]
+            links = [self._equation(*use) for use in uses]
+            return [*(f"have := Link.mk ({proof})" for proof in links if proof), "normalise"]
         scale = _product(self._gaps(step.get("scale", ()), {})).proof
         total = _total(list(map(self._summand, step["terms"])))
         if self.goal == FALSE:
@@ -333,8 +348,10 @@ class Branch:
         return [f"exact {rule}_of_sum {scale} {total.weakened if rule == 'le' else total.proof} (by normalise)"]
 
     def _equation(self, name: str, *terms: Tree) -> str:
+        """The proof of an instance of a fact, if that is an equation of tuples."""
         formula, proof = self._fact(name)
-        return " ".join([proof, *(self._instance(formula, list(map(self._read, terms)))[1] if terms else ())])
+        formula, given = self._instance(formula, list(map(self._read, terms))) if terms else (formula, [])
+        return " ".join([proof, *given]) * self.printer.compares_items(*formula)
 
 
 def _is_proper(domain: Tree) -> bool:
@@ -369,6 +386,15 @@ def _total(terms: list[Signed]) -> Signed:
     if x.sign == POSITIVE:
         return Signed(POSITIVE, f"(add_pos {x.proof} {y.weakened})")
     return Signed(NONNEGATIVE, f"(add_nonneg {x.weakened} {y.weakened})")
+
+
+def _swapped(outer: list[str], inner: list[str]) -> str:
+    """A proof that the sums and means `outer` may go inside those of `inner`, past one after another."""
+    if not outer or not inner:
+        return "rfl"
+    if outer[1:]:
+        return f"Eq.trans ({outer[0]}_under fun _ => {_swapped(outer[1:], inner)}) ({_swapped(outer[:1], inner)})"
+    return f"Eq.trans (swap_{outer[0]}_{inner[0]} ..) ({inner[0]}_under fun _ => {_swapped(outer, inner[1:])})"
 
 
 def _tuple(proofs: list[str]) -> str:

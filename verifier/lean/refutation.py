@@ -18,6 +18,7 @@ def refutation(witness: Json) -> Source:
     """The tables of `witness`, and the theorem `refutation`."""
     tables = Tables(witness)
     formulas = Formulas(tables)
+    shared = [f"def term{i} : Rat := {formulas.term(term)}" for i, term in enumerate(witness.get("terms", ()))]
     equations = [line for i, system in enumerate(witness.get("systems", ())) for line in formulas.bellman(i, system)]
     assumptions, failed = list(map(formulas.formula, witness["assumptions"])), formulas.formula(witness["formula"])
     parts = [*(f"({domain})" for domain in tables.domains), *equations, *assumptions, f"¬ {failed}"]
@@ -26,8 +27,9 @@ def refutation(witness: Json) -> Source:
         last = [f"rw [show {x} = {value} by decide +kernel]" for x, value in formulas.values.items() if x in failed]
         last.append("grind")
     proof = [f"refine ⟨{'by decide +kernel, ' * len(parts[1:])}?_⟩"] * bool(parts[1:]) + last
-    theorem = "theorem refutation :\n    " + " ∧\n    ".join(parts) + " := by\n  " + "\n  ".join(proof)
-    return Source([*tables.definitions(), theorem], ["refutation"], "Tables")
+    statement = "def Statement : Prop :=\n  " + " ∧\n  ".join(parts)
+    theorem = "\n  ".join(["theorem refutation : Statement := by", "unfold Statement", *proof])
+    return Source([*tables.definitions(), *shared, statement], [theorem], ["refutation"], "Tables")
 
 
 class Formulas:
@@ -78,8 +80,8 @@ class Formulas:
             quantity = f"({self._quantity(op, args[0])})"
             self.values[quantity] = number(args[1])
             return quantity
-        if op == "unknown":
-            return f"prior{int(args[0])}"
+        if op in ("unknown", "term"):
+            return f"{'prior' if op == 'unknown' else op}{int(args[0])}"
         if op == "if":
             taken, other = ("0" if branch is None else self.term(branch) for branch in args[1:])
             return f"(if {self.formula(args[0])} then {taken} else {other})"

@@ -23,8 +23,12 @@ class Lean:
     def __init__(self, program: str, folder: Path) -> None:
         self._program, self._folder = program, folder
         for path in library():
-            if problem := self._run(path, "-o", str(Path(path).with_suffix(".olean")))[0]:
+            if problem := self.compile(path):
                 raise InputError(f"{program} cannot compile {path}, which is for Lean {VERSION}: {problem}")
+
+    def compile(self, path: str) -> str:
+        """Make the file `path` ready to be imported. Gives the first error, if there is one."""
+        return self._run(path, "-o", str(Path(path).with_suffix(".olean")))[0]
 
     def objection(self, path: str, theorems: Sequence[str]) -> str:
         """Why the file `path` is not accepted; empty if it prints each theorem's axioms, and all are standard."""

@@ -1,5 +1,7 @@
 """A statement as Lean declarations: its draws, its definitions, and the proposition that it makes."""
 
+import re
+
 from verifier.kernel import Theory
 from verifier.kernel.syntax import Tree, parts, var
 from verifier.language.display import text
@@ -9,6 +11,8 @@ from verifier.lean.machines import RULES, Machines
 from verifier.lean.sorts import outcome
 from verifier.lean.terms import Printer
 from verifier.lean.text import Names, comment
+
+MAX_NAME = 28
 
 
 class Statement:
@@ -29,7 +33,7 @@ class Statement:
         for draw in statement["draws"]:
             (printer.sets if draw["is"] == "set" else printer.symbols)[draw["name"]] = self._text(draw["name"], draw["is"])
         for spec in statement["definitions"]:
-            printer.symbols |= {one["name"]: self._text(one["name"]) for one in spec.get("members", [spec])}
+            printer.symbols |= {one["name"]: self._text(one["name"], about=_about(one)) for one in spec.get("members", [spec])}
         for draw in statement["draws"]:
             self._draw(draw)
         for name in self._specs:
@@ -40,8 +44,8 @@ class Statement:
         self.goal = self._formula(self._theory.goal)
         self._proposition = self._assert()
 
-    def _text(self, name: str, kind: str = "") -> str:
-        return f"w.{self._names((kind == 'set', name), name)}"
+    def _text(self, name: str, kind: str = "", about: str = "") -> str:
+        return f"w.{self._names((kind == 'set', name), about if 0 < len(about) <= MAX_NAME else name)}"
 
     def _formula(self, formula: Tree) -> Tree:
         """`formula`, in which "for all" is as general as the types allow."""
@@ -93,7 +97,7 @@ class Statement:
         used = [part[1] for body in bodies for part, _ in parts(body) if part[0] == "app"]
         for other in [*(machine.get(rule) for machine in machines if spec["is"] != "after" for rule in RULES), *used]:
             self._define(other)
-        about = [text(one["as"]) for one in spec.get("members", [spec]) if "as" in one]
+        about = list(filter(None, map(_about, spec.get("members", [spec]))))
         self._definitions.append("".join(f"{comment(words)}\n" for words in about[:1]) + self._definition(name, spec))
 
     def _definition(self, name: str, spec: Tree) -> str:
@@ -140,3 +144,12 @@ class Statement:
         head = "/-- Each lies in its domain. -/\nstructure World.Admissible (w : World K) : Prop where"
         admissible = "\n  ".join([head, *self._admissible])
         return [*self._printer.items.declarations(), world, admissible, *self._definitions, self._proposition]
+
+
+def _about(definition: Tree) -> str:
+    """What a definition stands for in the claim, if the statement says."""
+
+    def listed(tree: Tree) -> Tree:
+        return list(map(listed, tree)) if isinstance(tree, tuple) else tree
+
+    return re.sub(r"\bmdp\.(?=\w+\()", "", text(listed(definition["as"]))) if "as" in definition else ""

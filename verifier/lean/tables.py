@@ -3,7 +3,7 @@
 from fractions import Fraction
 from itertools import count
 
-from verifier.lean.text import Names, comment, listing, numeral
+from verifier.lean.text import Names, NotExported, comment, listing, numeral
 from verifier.replay import Json
 
 BOUNDS = {"at_least": "≥", "above": ">", "at_most": "≤", "below": "<"}
@@ -33,7 +33,7 @@ class Tables:
 
     def __init__(self, witness: Json) -> None:
         self.witness, self.action, self.observation = witness, Numbering(), Numbering()
-        self._names, self._defined = Names.for_tables("o", "r", "s", "a", "x", "z"), dict[tuple[str, str], str]()
+        self._names, self._defined = Names.for_tables("o", "r", "s", "a", "x", "z", "Statement"), dict[tuple[str, str], str]()
         self._arguments = Numbering()
         self.domains: list[str] = []
         for observation in sorted({o for key in witness["environments"] for o, _ in self._percepts(key)}):
@@ -59,6 +59,8 @@ class Tables:
     def environment(self, key: str) -> str:
         """An environment: a construction applied to the tables of its sources if the library has it, or its table."""
         table = self.witness["environments"][key]
+        if table.get("allowed"):
+            raise NotExported("some of its states lack some actions, and in the Lean library each has all")
         match table.get("made"):
             case ["single_bit", source]:
                 return f"(singleBit {self.environment(source)})"

@@ -9,7 +9,7 @@ from importlib.resources import files
 from typing import NamedTuple, Self
 
 WIDTH = 116
-MODULES = ("Definitions", "Tables", "Sums", "Bellman", "Ring", "Rules", "Forms", "Normalise")
+MODULES = ("Definitions", "Tables", "Sums", "Bellman", "Ring", "Rules", "Forms", "Normalise", "Tactics")
 RELATIONS = {"==": "=", "!=": "≠", ">=": "≥", "<=": "≤", "<": "<", ">": ">"}
 NO_LOGARITHM = "it takes a logarithm, which an ordered field lacks"
 GREEK = dict(
@@ -29,7 +29,13 @@ KEYWORDS = frozenset(
     throwErrorAt throwNamedError throwNamedErrorAt try Type universe unless unsafe unseal until using variable where
     while with elab""".split()  # noqa: SIM905
 )
-"""Lean's keywords, less those with an underscore before a letter, which no name here has."""
+LONG_KEYWORD = re.compile(
+    """(add|assert|binder|builtin|by|cbv|coinductive|dbg|declare|decreasing|def|deprecated|docs|dsimproc|elab|eval|grind
+    |include|inductive|init|leading|let|macro|match|max|mod|nat|no|norm|partial|recommended|register|run|set|show|simproc
+    |tactic|termination|test|trailing|unif|unlock|with|without)_[a-z]{2}""",
+    re.VERBOSE,
+)
+"""How each of Lean's keywords with an underscore in it starts."""
 BUILT_IN = frozenset(
     """K Rat Nat Int Bool List Option Unit Row True False And Or Not Eq Iff Classical some none true false rfl id
     absurd trivial claim refutation default congrArg mk rec recOn casesOn below brecOn noConfusion noConfusionType
@@ -42,12 +48,13 @@ class NotExported(Exception):
 
 
 class Source(NamedTuple):
-    """The declarations of one file, and the names of the theorems among them that say what the claim says."""
+    """The declarations that a reader must check, those that only the kernel must, and the theorems that join them."""
 
-    declarations: list[str]
+    statement: list[str]
+    proof: list[str]
     theorems: list[str]
-    module: str
-    """The part of the library that it imports."""
+    trusted: str = "Definitions"
+    """The part of the library that the statement uses."""
 
 
 @cache
@@ -102,8 +109,8 @@ class Names:
         """An identifier that has not been given out."""
         spelt = {letter: word for word, letter in GREEK.items()}
         words = plain_name("".join(spelt.get(c, c) for c in wanted.replace("*", "star"))).split("_")
-        rest = (f"_{word}" if word[0].isdigit() else GREEK.get(word, word[0].upper() + word[1:]) for word in words[1:])
-        stem = GREEK.get(words[0], words[0]) + "".join(rest) + "'" * min(wanted.count("'") + wanted.count("′"), 2)
+        stem = "_".join(GREEK.get(word, word) for word in words) + "'" * (len(wanted) - len(wanted.rstrip("'′")))
+        stem = f"x_{stem}" if LONG_KEYWORD.match(stem) else stem
         name, number = stem, 1
         while name in self._taken or name in KEYWORDS:
             number += 1

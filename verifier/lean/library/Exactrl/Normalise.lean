@@ -1,4 +1,4 @@
-import Lean.Elab.Tactic.Basic
+import Lean.Meta.Match.MatchEqsExt
 import Exactrl.Forms
 /-! The certificate checker's normal form, with a proof of each step. Definitions are unfolded where a clause plainly
 applies, sums are split by linearity, and a sum against [x = t] is replaced by its term at t. -/
@@ -24,7 +24,8 @@ def isItem (type : Expr) : Bool := if let .const (.str _ "Item") _ := type.getAp
 def unfold? (e : Expr) : MetaM (Option Expr) := do
   let .const name _ := e.getAppFn | return none
   let env ← getEnv
-  if (env.getModuleIdxFor? name).isSome || env.isProjectionFn name then return none
+  let module := (env.getModuleIdxFor? name).map (env.header.moduleNames[·]!.getRoot)
+  if module != some `Statements || env.isProjectionFn name then return none
   let some body ← withDefault (unfoldDefinition? e) | return none
   return if body.headBeta.isAppOf ``solution then none else body
 
@@ -435,38 +436,5 @@ partial def byForm (goal : Expr) : M Expr := do
   throwError "the form does not show that {goal}"
 
 end
-
-/-- Run `prove` on the goal, reading each `Rewrite` among the hypotheses in turn. -/
-def run (prove : Expr → M Expr) : Elab.Tactic.TacticM Unit := Elab.Tactic.liftMetaTactic fun goal => do
-  let whole : M Expr := do
-    for hypothesis in ← getLCtx do
-      let_expr Rewrite p := (← instantiateMVars hypothesis.type).cleanupAnnotations | continue
-      let (p, proof) := (tidy p, mkApp2 (mkConst ``Rewrite.holds) p hypothesis.toExpr)
-      if let some (type, left, right) := p.eq? then
-        let (key, image) := (← normal type left, ← normal type right)
-        let same ← mkEqTrans (← mkEqSymm (key.prove type left)) (mkExpectedPropHint proof p)
-        modify fun s => { s with rewrites := s.rewrites.insert key.expr (image.after type key.expr right same) }
-      else
-        let (call, same) ← arguments (tidy p.appFn!.appArg!)
-        let moved ← mkEqMP (← mkCongrFun (← mkCongrArg p.appFn!.appFn! same) p.appArg!) (mkExpectedPropHint proof p)
-        modify fun s => { s with rows := s.rows.insert call moved }
-      modify fun s => { s with forms := {}, canonical := {} }
-    prove (tidy (← instantiateMVars (← goal.getType)))
-  goal.assign (← (whole.run (← Field.ofContext)).run' {})
-  return []
-
-/-- Proves an equation whose sides have the same normal form. -/
-elab "normalise" : tactic => run fun goal => do
-  let some (type, a, b) := goal.eq? | throwError "the goal is no equation"
-  if type == (← read).K then return ← equal a b
-  let (x, y) := (← item type a, ← item type b)
-  unless x.expr == y.expr do throwError "the two sides are{indentExpr x.expr}\nand{indentExpr y.expr}"
-  mkEqTrans (x.prove type a) (← mkEqSymm (y.prove type b))
-
-macro "items" "[" facts:term,* "]" : tactic => `(tactic| normalise)
-
-elab "by_form" : tactic => run evident
-/-- Proves that a term lies in a domain, that a set is not empty, or that a constant is positive. -/
-macro "evident" : tactic => `(tactic| first | with_reducible assumption | by_form)
 
 end Exactrl.Forms

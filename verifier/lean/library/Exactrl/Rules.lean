@@ -176,7 +176,28 @@ theorem all_cons (P : X → Prop) (x : X) (xs : List X) (h : P x) (k : ∀ x ∈
 /-- From now on, the normal form reads the left side of `p` as its right. -/
 structure Rewrite (p : Prop) : Prop where
   holds : p
+/-- An equation of tuples that the goal may follow from. -/
+structure Link (p : Prop) : Prop where
+  holds : p
 def SameMeans (a b : Row K X) : Prop := ∀ f, a.mean f = b.mean f
+
+/-! ## The order of two sums -/
+theorem sum_under {f g : X → K} (h : ∀ x, f x = g x) : sumOver xs f = sumOver xs g := sum_congr fun x _ => h x
+theorem mean_under {row : Row K X} {f g : X → K} (h : ∀ x, f x = g x) : row.mean f = row.mean g := mean_congr _ _ _ h
+private theorem Linear.swap {L : (X → K) → K} (h : Linear L) (row : Row K Y) (f : X → Y → K) :
+    L (fun x => row.mean (f x)) = row.mean fun y => L (f · y) := by
+  induction row with
+  | nil => exact h.zero
+  | cons y rest ih => exact (h.add ..).trans (congrArg _ ih)
+theorem swap_mean_mean (a : Row K X) (b : Row K Y) (f : X → Y → K) :
+    (𝔼 x ← a, 𝔼 y ← b, f x y) = 𝔼 y ← b, 𝔼 x ← a, f x y := (Linear.mean a).swap b f
+theorem swap_sum_mean (xs : List X) (b : Row K Y) (f : X → Y → K) :
+    (∑ x ∈ xs, 𝔼 y ← b, f x y) = 𝔼 y ← b, ∑ x ∈ xs, f x y := (Linear.sum xs).swap b f
+theorem swap_mean_sum (a : Row K X) (ys : List Y) (f : X → Y → K) :
+    (𝔼 x ← a, ∑ y ∈ ys, f x y) = ∑ y ∈ ys, 𝔼 x ← a, f x y := (swap_sum_mean ys a fun y x => f x y).symm
+theorem swap_sum_sum (xs : List X) (ys : List Y) (f : X → Y → K) :
+    (∑ x ∈ xs, ∑ y ∈ ys, f x y) = ∑ y ∈ ys, ∑ x ∈ xs, f x y := by
+  simpa only [mean_flatMap, mean_just] using swap_sum_mean xs (ys.flatMap just) f
 
 /-! ## Sums of facts -/
 theorem gap_le (h : x ≤ y) : 0 ≤ y - x := by grind
