@@ -129,10 +129,10 @@ def _no_claim(target: str) -> Result:
 
 def _ask_lean(results: list[Result], jobs: int | None) -> tuple[dict[str, str], str]:
     """Mark the results with Lean's answers. Gives the project's files, and what to do if Lean is missing."""
-    from verifier.lean.project import NOT_INSTALLED, Project
+    from verifier.lean.project import examine
 
-    project = Project(results)
-    return {f"lean/{path}": text for path, text in project.files.items()}, "" if project.check(jobs) else NOT_INSTALLED
+    files, advice = examine(results, jobs)
+    return {f"lean/{path}": text for path, text in files.items()}, advice
 
 
 def _write(results: list[Result], output: Output, pdf: bool, project: dict[str, str]) -> str:

@@ -119,7 +119,9 @@ class Definition:
             rest = self._chain([renamed, *later[1:]], indent)
         else:
             rest = f"({self._match(later, indent + '  ')})"
-        return f"if _ : {self._printer.condition(('and', *first.tests))} then {self._body(first.body)}{indent}else {rest}"
+        return (
+            f"if _ : {self._printer.condition(('and', *first.tests))} then {self._body(first.body)}{indent}else {rest}"
+        )
 
     def _ends(self) -> tuple[Tree, Tree]:
         """The bodies for 0 and for n + 1."""

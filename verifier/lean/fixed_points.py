@@ -34,12 +34,16 @@ class FixedPoint:
         return text
 
     def _condition(self) -> str:
-        return f"fun v : {self._printer.function_type(self.name, len(self._states))} => {self._about('v', self._equation)}"
+        return (
+            f"fun v : {self._printer.function_type(self.name, len(self._states))} => {self._about('v', self._equation)}"
+        )
 
     def text(self) -> str:
         """The definition."""
         for i, (variable, domain) in enumerate(self._states):
-            self._printer.sorts.unify(argument(self.name, i), variable, *self._printer.members(domain) * (domain[0] == "set"))
+            self._printer.sorts.unify(
+                argument(self.name, i), variable, *self._printer.members(domain) * (domain[0] == "set")
+            )
         return f"noncomputable def {self._head} (w : World K) :=\n  solution {self._condition()}"
 
     def lemma(self, context: list[str]) -> str:
@@ -63,7 +67,9 @@ class FixedPoint:
             f"  exact {shown}",
             f"exact ⟨{curried}, fun {' '.join(f'{x} _' for x in given)} => f {state} {inside}⟩",
         ]
-        head = f"theorem {self._head}.equation (w : World K) (ok : w.Admissible) :\n    {printer.formula(self.fact)} := by"
+        head = (
+            f"theorem {self._head}.equation (w : World K) (ok : w.Admissible) :\n    {printer.formula(self.fact)} := by"
+        )
         return "\n  ".join([head, *lines])
 
     def _is_backup(self, backup: Tree, premises: Iterator[str], at: str) -> str:

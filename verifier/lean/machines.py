@@ -15,7 +15,9 @@ RULES = ("start", "step", "act", "after", "percepts")
 class Machines:
     """Adds each machine to `declarations` when it is first used, and what proofs need of it to `lemmas`."""
 
-    def __init__(self, printer: Printer, machines: Tree, names: Names, declarations: list[str], lemmas: list[str]) -> None:
+    def __init__(
+        self, printer: Printer, machines: Tree, names: Names, declarations: list[str], lemmas: list[str]
+    ) -> None:
         self._printer, self._machines, self._names = printer, machines, names
         self._declarations, self._lemmas, self._made = declarations, lemmas, set[str]()
 
@@ -49,7 +51,10 @@ class Machines:
             members, paid = printer.members(machine["actions"]), f"{key}\0paid"
             printer.sorts.flow(members, action)
             tupled = printer.sorts.is_item(action) and not printer.sorts.is_item(*members)
-            kind, fields = "Environment", {"actions": printer.finite(None, machine["actions"]) + ".map .number" * tupled}
+            kind, fields = (
+                "Environment",
+                {"actions": printer.finite(None, machine["actions"]) + ".map .number" * tupled},
+            )
             fields["start"] = self._rule(machine["start"], [], [first, state])
             fields["step"] = self._rule(machine["step"], [state, action], [observation, paid, shown, state])
             if printer.sorts.is_item(paid):
@@ -72,7 +77,11 @@ class Machines:
         printer, name = self._printer, spec["name"]
         (mu, places), own = self._machine(spec["machine"]), printer.symbols[name]
         self._rule(name, [], [places[1], places[0]])
-        head, step, empty = own.replace("w.", "World.", 1), self._steps(places), printer.items.constructor("empty", 0)[0]
+        head, step, empty = (
+            own.replace("w.", "World.", 1),
+            self._steps(places),
+            printer.items.constructor("empty", 0)[0],
+        )
         start, move = (printer.symbols[self._machines[spec["machine"]][rule]] for rule in ("start", "step"))
         self._lemmas += [
             f"theorem {head}.clause_0 (w : World K) (f) : ({own} {empty}).mean f = {start}.mean f := rfl",

@@ -89,7 +89,9 @@ class Branch:
         if domain[0] == "list":
             formula = bind("forall", given, options(term, domain))
             with printer.binding(names(given)):
-                inside = f"(by evident : {printer.inside(printer.typed(term, printer.sorts.is_item(variable)), domain)})"
+                inside = (
+                    f"(by evident : {printer.inside(printer.typed(term, printer.sorts.is_item(variable)), domain)})"
+                )
                 proof = f"{self._lambda(given)}one_of {inside}"
             self.learn(f"{name}.options", formula, f"(show {printer.formula(formula)} from {proof})")
         return ("lambda", extra, term) if domain[0] == "function" else term, printer.symbols[symbol]
@@ -177,7 +179,9 @@ class Branch:
             kind, xs = printer.variable_type(variable, domain), " ".join(given)
             function = " → ".join([*(printer.variable_type(*binder) for binder in outer), kind])
             inside, meets = f"(fun {y} : {kind} => {printer.inside(y, domain) or 'True'})", printer.formula(rest)
-            at = " ".join([fact.proof, *(x + f" {EVIDENT}" * _is_proper(d) for x, (_, d) in zip(given, outer, strict=True))])
+            at = " ".join(
+                [fact.proof, *(x + f" {EVIDENT}" * _is_proper(d) for x, (_, d) in zip(given, outer, strict=True))]
+            )
             in_range = printer.inside(f"({symbol} {xs})", domain) or "True"
             some = {"set": f"(IsSet.member {EVIDENT})", "list": "⟨_, .head _⟩", "history": "⟨_, .empty⟩"}.get(
                 domain[0], "⟨0, by evident⟩" if _is_proper(domain) else "⟨default, trivial⟩"
@@ -239,7 +243,9 @@ class Branch:
                 bound, best = ("forall", binders, (">=", term, body)), ("exists", binders, ("==", term, body))
                 given = " ".join(f"y_{i} z_{i}" for i in range(len(binders)))
                 above = "".join(f"below_max z_{i} <| " for i in range(len(binders)))
-                attained = f"attained {EVIDENT} rfl fun _ f => " + f"attained {EVIDENT} f fun _ f => " * len(binders[1:])
+                attained = f"attained {EVIDENT} rfl fun _ f => " + f"attained {EVIDENT} f fun _ f => " * len(
+                    binders[1:]
+                )
                 proofs = [f"fun {given} => {above}le_refl _", f"{attained}f"]
         formulas = {".bound": bind("forall", over, bound), ".best": bind("forall", over, best)}
         return [
@@ -313,7 +319,9 @@ class Branch:
             proof = f"({' '.join([proof, *given])})"
         if self.printer.compares_items(*formula):
             proof = f"(congrArg Item.value {proof})"
-        sign, rule = {"==": (ZERO, "eq"), ">": (POSITIVE, "lt"), "<": (POSITIVE, "lt")}.get(formula[0], (NONNEGATIVE, "le"))
+        sign, rule = {"==": (ZERO, "eq"), ">": (POSITIVE, "lt"), "<": (POSITIVE, "lt")}.get(
+            formula[0], (NONNEGATIVE, "le")
+        )
         return Signed(sign, f"(gap_{rule} {proof})")
 
     def _gaps(self, uses: Tree, variables: dict[str, str]) -> list[Signed]:
@@ -380,7 +388,9 @@ def _product(factors: list[Signed]) -> Signed:
 def _total(terms: list[Signed]) -> Signed:
     if len(terms) < 2:
         return terms[0] if terms else Signed(ZERO, "(rfl : (0 : K) = 0)")
-    x, y = sorted((_total(terms[: len(terms) // 2]), _total(terms[len(terms) // 2 :])), key=lambda x: x.sign != POSITIVE)
+    x, y = sorted(
+        (_total(terms[: len(terms) // 2]), _total(terms[len(terms) // 2 :])), key=lambda x: x.sign != POSITIVE
+    )
     if x.sign == y.sign == ZERO:
         return Signed(ZERO, f"(add_zeros {x.proof} {y.proof})")
     if x.sign == POSITIVE:

@@ -92,7 +92,9 @@ class Formulas:
             raise _missing(op)
         parts = list(map(self.term, args))
         if op in ("abs", "max", "min"):
-            return f"(abs {parts[0]})" if op == "abs" else f"({'greatest' if op == 'max' else 'least'} {listing(parts)})"
+            return (
+                f"(abs {parts[0]})" if op == "abs" else f"({'greatest' if op == 'max' else 'least'} {listing(parts)})"
+            )
         return f"({f' {op} '.join(parts)})" if parts else str(int(op == "*"))
 
     def _quantity(self, op: str, query: Json) -> str:

@@ -31,9 +31,13 @@ class Statement:
         self.facts: dict[str, tuple[Tree, str]] = {}
         self._world, self._admissible, self._context = list[str](), list[str](), list[str]()
         for draw in statement["draws"]:
-            (printer.sets if draw["is"] == "set" else printer.symbols)[draw["name"]] = self._text(draw["name"], draw["is"])
+            (printer.sets if draw["is"] == "set" else printer.symbols)[draw["name"]] = self._text(
+                draw["name"], draw["is"]
+            )
         for spec in statement["definitions"]:
-            printer.symbols |= {one["name"]: self._text(one["name"], about=_about(one)) for one in spec.get("members", [spec])}
+            printer.symbols |= {
+                one["name"]: self._text(one["name"], about=_about(one)) for one in spec.get("members", [spec])
+            }
         for draw in statement["draws"]:
             self._draw(draw)
         for name in self._specs:

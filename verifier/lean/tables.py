@@ -33,7 +33,10 @@ class Tables:
 
     def __init__(self, witness: Json) -> None:
         self.witness, self.action, self.observation = witness, Numbering(), Numbering()
-        self._names, self._defined = Names.for_tables("o", "r", "s", "a", "x", "z", "Statement"), dict[tuple[str, str], str]()
+        self._names, self._defined = (
+            Names.for_tables("o", "r", "s", "a", "x", "z", "Statement"),
+            dict[tuple[str, str], str](),
+        )
         self._arguments = Numbering()
         self.domains: list[str] = []
         for observation in sorted({o for key in witness["environments"] for o, _ in self._percepts(key)}):
@@ -41,7 +44,11 @@ class Tables:
 
     def definitions(self) -> list[str]:
         """The definition of all that has been named."""
-        legends = self.action.legend("Actions"), self.observation.legend("Observations"), self._arguments.legend("Arguments")
+        legends = (
+            self.action.legend("Actions"),
+            self.observation.legend("Observations"),
+            self._arguments.legend("Arguments"),
+        )
         return [comment(" ".join(legends), doc=False)] * any(legends) + list(self._defined.values())
 
     def step(self, action: str, observation: str, reward: str) -> str:
@@ -130,8 +137,12 @@ class Tables:
                 self.domains += [f"{calls[0]} {sign} {number(draw[k])}" for k, sign in BOUNDS.items() if k in draw]
                 if outcome is not None:
                     signs = [f"{call} {'>' if draw['positive'] else '≥'} 0" for call in calls]
-                    self.domains.append(" ∧ ".join([*signs, f"{' + '.join(calls)} {'≤' if draw['semimeasure'] else '='} 1"]))
-            self._defined["draw", key] = f"{comment(key)}\ndef {name} (x : List Nat) : Rat := {_lookup('x', entries, '0')}"
+                    self.domains.append(
+                        " ∧ ".join([*signs, f"{' + '.join(calls)} {'≤' if draw['semimeasure'] else '='} 1"])
+                    )
+            self._defined["draw", key] = (
+                f"{comment(key)}\ndef {name} (x : List Nat) : Rat := {_lookup('x', entries, '0')}"
+            )
         return f"{name} {place(*at, *[] if outcome is None else [outcome])}"
 
     def solution(self, system: int, state: int) -> str:
