@@ -441,7 +441,8 @@ class Checker:
     def __init__(self, witness: Json) -> None:
         self.environments = {name: Environment(table) for name, table in witness["environments"].items()}
         self.policies = {name: Policy(table) for name, table in witness["policies"].items()}
-        self.draws = Draws(witness["draws"] if witness["format"] > 1 else {}, self.environments, self.policies)
+        draws = witness["draws"] if witness["format"] > 1 else witness.get("draws", {})
+        self.draws = Draws(draws, self.environments, self.policies)
         self.vertex: int | None = None
         self.known: dict[int, tuple[Json, Interval]] = {}
         self.systems: list[Json] = witness.get("systems", [])

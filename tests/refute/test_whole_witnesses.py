@@ -94,6 +94,7 @@ FORGERIES = {
     "a stray reward": (machines, "mu is not in", lambda d: put(branches(d)[-1], 1, "7")),
     "a hidden reward": (machines, "mu is not in", lambda d: put(d["draws"]["mu"], "rewards", ["7"])),
     "a stray observation": (machines, "mu is not in", lambda d: put(d["draws"]["mu"], "observations", ["x"])),
+    "an earlier format": (machines, "mu is not in", lambda d: (put(d, "format", 1), put(branches(d)[-1], 2, "0"))),
     "missing mass": (machines, "mu is not in", lambda d: put(branches(d)[-1], 2, "0")),
     "a signed table": (machines, "mu is not in", lambda d: put(d["environments"]["mu"], "signed", True)),
     "an environment that reads rewards": (
