@@ -335,8 +335,13 @@ class World:
             raise IllFormed(f"two different things are drawn under the name {name!r}")
         return self._pick(name, listed)
 
-    def action(self, name: str = "a", actions: Letters = None) -> Any:
-        """Any action."""
+    def action(self, name: str = "a", actions: Letters = None, *, on: Process | None = None) -> Any:
+        """Any action; with `on`, any of that MDP's."""
+        if on is not None:
+            if actions is not None:
+                raise IllFormed("an action on an MDP is one of that MDP's; leave out actions=")
+            self._describe(name, f"action of {as_process(on, 'on=').space.name}", on.actions)
+            return self._pick(name, on.actions)
         action = self._letter(name, "actions", actions)
         if isinstance(action, Count):
             action.drawn_from = self._drawn_from(actions)
