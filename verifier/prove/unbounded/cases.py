@@ -13,12 +13,13 @@ SETTLED = {"==": ("if.equal", "if.unequal"), ">=": ("if.at_least", "if.below")}
 
 def substitute(context: Context, fact: str) -> None:
     """If `fact` gives a letter, a history or a whole number in terms of others, read it so from now on."""
-    if (known := context.facts.get(fact)) is None:
-        parts = [name for name in context.facts if name.startswith(f"{fact}.")]
-        for part in parts:
-            substitute(context, part)
-        return None
-    if known.binders or known.premise or known.op != "==":
+    op, *parts = context.known[fact]
+    for i in range(len(parts) if op == "and" else 0):
+        substitute(context, f"{fact}.{i}")
+    if op == "!=" and any(x.domain[0] == "set" for x in context.forms.gap(("==", *parts), {}).atoms):
+        if (test := context.forms.test(("==", *parts), {}).atom) and test < 0:
+            context.rewrite(context.apply("if.unequal", parts, lambda inner, _: inner.finish("known", fact=fact)) or "")
+    if (known := context.facts.get(fact)) is None or known.binders or known.premise or known.op != "==":
         return None
     for atom in known.pattern.atoms:
         if atom.op == "app" and (c := known.pattern.get((atom,))):

@@ -38,11 +38,12 @@ def follows_history(context: Context, gap: Poly) -> bool:
 
 def signs(context: Context, gap: Poly) -> Iterator[Poly]:
     """What is often not negative: each value, and 1 less (1 − γ) times each that has no horizon."""
-    for atom in dict.fromkeys(x for x in gap.deep() if x.op == "app" and not x.free):
-        if is_counted(context, atom) or atom.label in context.problem.endless:
-            yield atom.poly
-        if atom.label in context.problem.endless:
-            yield UNIT - (UNIT - context.forms.term(context.problem.endless[atom.label][0]["rate"], {})) * atom.poly
+    endless = context.problem.endless
+    for atom in dict.fromkeys(invariants.calls(context, gap, lambda x: is_counted(context, x) or x.label in endless)):
+        value = context.forms.substitute(atom.poly, {x: context.table.fresh(x.domain).poly for x in sorted(atom.free)})
+        yield value
+        if atom.label in endless:
+            yield UNIT - (UNIT - context.forms.term(endless[atom.label][0]["rate"], {})) * value
 
 
 def _blocks(values: list[Atom]) -> Iterator[tuple[Poly, Atom]]:

@@ -42,7 +42,7 @@ def calls(context: Context, poly: Poly, wanted: Callable[[Atom], bool], path: Mo
         elif atom.op in ("sum", "sup"):
             x = context.table.variable(atom.bound[0].domain, path)
             yield from calls(context, context.table.opened(atom, x), wanted, (*path, x))
-        elif atom.op in ("max", "ln", "/"):
+        elif atom.op in ("max", "ln", "/", "mean"):
             for arg in atom.args:
                 yield from calls(context, arg, wanted, path)
 
@@ -82,9 +82,10 @@ class Closure:
             if len(waiting) > MAX_WIDENINGS or len(self._patterns) > MAX_PATTERNS:
                 return None
             for later in self._together(pattern):
+                source, later = self._parted(pattern, later)
                 other = self._shape(later)
                 known = self._patterns.get(other)
-                wider = self._widened(known, later) if known else self._moved(pattern, later)
+                wider = self._widened(known, later) if known else self._moved(source, later)
                 if wider != known:
                     self._patterns[other] = wider
                     waiting += dict.fromkeys([other, shape])
@@ -129,6 +130,18 @@ class Closure:
             return
         for lead in leads:
             yield tuple(lead if later is leads else nearest(lead, later) for later in options)
+
+    def _parted(self, pattern: Pattern, later: Monomial) -> tuple[Pattern, Monomial]:
+        """Without the values that have no step to go with the first's, as where it alone lives on: those are 0."""
+        mine = frozenset().union(*(value.free for value in pattern.values))
+        drawn = [value.free - mine for value in later]
+        lead = next((i for i, pair in enumerate(zip(pattern.values, later, strict=True)) if self._shape(pair[:1]) != self._shape(pair[1:])), None)
+        kept = [i for i in range(len(later)) if lead is None or drawn[i] <= drawn[lead]]
+        if len(kept) == len(later) or any(pattern.values[i].label != later[i].label for i in kept):
+            return pattern, later
+        template = self._context.forms.substitute(pattern.template, {x: Poly() for i, x in enumerate(pattern.slots) if i not in kept})
+        slots, values, later = (tuple(part[i] for i in kept) for part in (pattern.slots, pattern.values, later))
+        return Pattern(template, slots, values), later
 
     def _covers(self, value: Atom, later: list[Atom], pattern: Pattern) -> bool:
         """Whether `value` alone fixes the instance, and is at a history that the others are functions of."""

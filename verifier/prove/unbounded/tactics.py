@@ -12,6 +12,7 @@ from verifier.prove.unbounded import (
     cases,
     contraction,
     endless,
+    hidden,
     horizon,
     invariants,
     logarithms,
@@ -118,6 +119,8 @@ class Prover:
             quotients.clear_facts(context, self.aside)
         if self.effort > SHORT and (lemmas := possible.simplified(context, gap, Prover(SHORT, 1, 2, 0))):
             return branches.apart_from(context, op, gap, lemmas, self)
+        if self.lemmas and horizon.counted_in(context, gap) and hidden.spread(context, gap, Prover(FULL, 0, 1, 0)):
+            return self._compare(context, goal)
         if self.lemmas and (proof := beliefs.couple(context, op, gap, Prover(BRIEF, 0, 1, 0))):
             return proof
         if op != "==" and self.lemmas > 1 and _is_squared(gap):
