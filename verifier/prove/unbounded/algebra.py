@@ -125,6 +125,18 @@ class Poly(dict[Monomial, Number]):
         """The B for which it is A + B·`atom`, where no monomial of A has `atom` as a factor."""
         return Poly({rest: c for m, c in self.items() if (rest := without(m, (atom,))) is not None})
 
+    def over(self, divisor: Poly) -> Poly | None:
+        """The exact quotient, if there is one."""
+        rest, quotient, lead = self, ZERO, max(divisor, key=_degree)
+        while rest:
+            if (monomial := without(top := max(rest, key=_degree), lead)) is None:
+                return None
+            part = of(monomial).scaled(rest[top] / divisor[lead])
+            rest, quotient = rest - part * divisor, quotient + part
+            if top in rest:
+                return None
+        return quotient
+
     def deep(self) -> Iterator[Atom]:
         """Its atoms and those inside them, each once, outer ones first."""
         seen = set(found := self.atoms)
@@ -133,6 +145,10 @@ class Poly(dict[Monomial, Number]):
             inner = [x for x in dict.fromkeys(x for arg in atom.args for m in arg for x in m) if x not in seen]
             seen.update(inner)
             found += inner
+
+
+def _degree(monomial: Monomial) -> tuple[int, Monomial]:
+    return len(monomial), monomial[::-1]
 
 
 def gather(terms: Iterable[tuple[Monomial, Number]]) -> Poly:

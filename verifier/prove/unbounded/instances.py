@@ -12,7 +12,7 @@ from verifier.prove.unbounded.formulas import for_all, put
 
 Use = tuple[str, tuple[Poly, ...]]
 """The name of a fact, and its arguments."""
-MAX_BOUND_TERMS, SWAP_COST = 3, 3
+MAX_BOUND_TERMS, SWAP_COST = 3, 1
 
 
 class Sign(NamedTuple):
@@ -72,11 +72,17 @@ class Instances:
         return self._bounds[atom]
 
     def swaps(self, monomial: Monomial) -> Iterator[tuple[Fact, tuple[Poly, ...]]]:
-        """The equations that let a sum in `monomial` change places with one just inside it."""
+        """The equations that let a sum in `monomial` change places with one just inside it.
+
+        Sums move only towards the order in which their sets were drawn, so two that are equal meet there.
+        """
         context, table = self.context, self.context.table
+        sets = list(context.forms.theory.members)
         for outer in dict.fromkeys(atom for atom in monomial if atom.op == "sum"):
             (summand,) = table.opened(outer, x := table.variable(outer.bound[0].domain, outer.free))
             for inner in dict.fromkeys(atom for atom in summand if atom.op == "sum"):
+                if sets.index(x.domain[1]) < sets.index(inner.bound[0].domain[1]):
+                    continue
                 variables = sorted(outer.free)
                 if (key := ("instance", outer, inner)) not in context.notes:
                     y = table.variable(inner.bound[0].domain, [x, *variables])

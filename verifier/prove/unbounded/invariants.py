@@ -135,11 +135,20 @@ class Closure:
         """Without the values that have no step to go with the first's, as where it alone lives on: those are 0."""
         mine = frozenset().union(*(value.free for value in pattern.values))
         drawn = [value.free - mine for value in later]
-        lead = next((i for i, pair in enumerate(zip(pattern.values, later, strict=True)) if self._shape(pair[:1]) != self._shape(pair[1:])), None)
+        lead = next(
+            (
+                i
+                for i, pair in enumerate(zip(pattern.values, later, strict=True))
+                if self._shape(pair[:1]) != self._shape(pair[1:])
+            ),
+            None,
+        )
         kept = [i for i in range(len(later)) if lead is None or drawn[i] <= drawn[lead]]
         if len(kept) == len(later) or any(pattern.values[i].label != later[i].label for i in kept):
             return pattern, later
-        template = self._context.forms.substitute(pattern.template, {x: Poly() for i, x in enumerate(pattern.slots) if i not in kept})
+        template = self._context.forms.substitute(
+            pattern.template, {x: Poly() for i, x in enumerate(pattern.slots) if i not in kept}
+        )
         slots, values, later = (tuple(part[i] for i in kept) for part in (pattern.slots, pattern.values, later))
         return Pattern(template, slots, values), later
 

@@ -11,7 +11,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import permutations
 from typing import NamedTuple
 
-from verifier.prove.unbounded.algebra import UNIT, Atom, Poly, Tree, without
+from verifier.prove.unbounded.algebra import UNIT, Atom, Poly, Tree
 from verifier.prove.unbounded.context import Context, Proof, Tactic
 from verifier.prove.unbounded.formulas import COMPARISONS, for_all, put
 from verifier.prove.unbounded.points import AtPoints
@@ -322,10 +322,10 @@ class Invariant:
         def entry(was: tuple[Poly, Poly, Poly] | None, outcome: Poly, weight: Poly) -> tuple[Poly, Poly, Poly]:
             before, coefficient, share = was or (
                 outcome,
-                weight if len(weight) == 1 and is_fixed(weight) else UNIT,
+                weight if is_fixed(weight) else UNIT,
                 None,
             )
-            if (rest := _quotient(weight, coefficient)) is None:
+            if (rest := weight.over(coefficient)) is None:
                 coefficient, share, rest = UNIT, share and coefficient * share, weight
             return state(before, outcome), coefficient, variable(share or rest, rest, "weight")
 
@@ -338,13 +338,6 @@ class Invariant:
                 made.append(tuple(entry(was[i] if isinstance(was, tuple) else None, *x) for i, x in enumerate(value)))
         weights = tuple(x for key, x in variables.items() if key[2])  # type: ignore[index]
         return Pattern(tuple(made), tuple(variables.values()), weights), found
-
-
-def _quotient(poly: Poly, divisor: Poly) -> Poly | None:
-    """`poly` over the one term `divisor`, if that leaves nothing."""
-    ((monomial, c),) = divisor.items()
-    parts = [without(term, monomial) for term in poly]
-    return None if None in parts else Poly(zip(parts, (x / c for x in poly.values()), strict=True))  # type: ignore[arg-type]
 
 
 def through(context: Context, goal: Tree, aside: Tactic, rest: Rest) -> Proof | None:
