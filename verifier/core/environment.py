@@ -40,7 +40,7 @@ After = Callable[[Any, Any, Any, Any], Any]
 
 make_branch: Callable[[tuple[Any, ...]], Branch] = partial(tuple.__new__, Branch)
 """`Branch(*fields)`, at half the cost."""
-_open_tape, _probability = tape.current.get, attrgetter("probability")
+_probability = attrgetter("probability")
 _ratio = lru_cache(4096)(Rational)
 
 
@@ -105,7 +105,7 @@ class Environment(Made):
                     f"{self.where(state, action)}: a symbolic reward can be paid but not shown, since the agent"
                     " could not tell it from its equals; show a number, or None"
                 )
-        if _open_tape() is not None:
+        if tape.is_recording():
             note_listing(map(_probability, row))
         return row
 
@@ -145,7 +145,7 @@ class Environment(Made):
 
     def _check(self, chances: list[Scalar], where: Callable[[], str]) -> None:
         """`check_row`. Outside a proof that means expanding the symbols, which is done once for rows that are alike."""
-        if tape.current.get() is not None:
+        if tape.is_recording():
             check_row(chances, where)
         elif (key := tuple([p if is_number(p) else (p.serial,) for p in chances])) not in self._checked:
             check_row(chances, where)

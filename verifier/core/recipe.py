@@ -89,9 +89,8 @@ def construction(build: Callable[P, M]) -> Callable[P, M]:
     def recorded(*args: P.args, **options: P.kwargs) -> M:
         given = tuple(signature.bind(*args, **options).arguments.values()) if options else args
         identities = [_identity(argument) for argument in given]
-        open_tape = tape.current.get()
-        shared = open_tape is not None and None not in identities
-        memo = open_tape.made if open_tape and shared else {}
+        shared = tape.is_recording() and None not in identities
+        memo = tape.memo() if shared else {}
         key = (build, session.get().quantified, *sorted(options), *identities)
         reads = Checkpoint({build.__name__: build}) if shared and not is_closed else None
         if key not in memo or (reads and not reads.is_like(memo[key][2])):

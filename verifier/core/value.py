@@ -195,7 +195,7 @@ def _compiled_values(
     else:
         terms = [discount.terms(times[0], age)] * len(times)
     # A prover needs the record of each backup, with its cut points, and not the expanded polynomial.
-    return long_horizon(unfolding, roots, terms, expand=tape.current.get() is None)
+    return long_horizon(unfolding, roots, terms, expand=not tape.is_recording())
 
 
 def _back_up_layer(

@@ -33,7 +33,7 @@ def require_finite_memory(*machines: object) -> None:
     for thing in waiting:
         if id(thing) not in met:
             met.add(id(thing))
-            if getattr(thing, "reads", None) is WHOLE and tape.current.get() is not None and universe.get() is None:
+            if getattr(thing, "reads", None) is WHOLE and tape.is_recording() and universe.get() is None:
                 raise Forget
             waiting += thing if isinstance(thing, tuple) else getattr(thing, "recipe", Recipe("")).args
 

@@ -81,10 +81,11 @@ class Store:
 
 
 class Symbols(Store):
-    """A fresh variable for each number."""
+    """A fresh variable for each number. If `spelt`, each has a name of its own, which only `.expr` needs."""
 
-    def __init__(self) -> None:
+    def __init__(self, spelt: bool = False) -> None:
         super().__init__()
+        self._spelt = spelt
         self._stems: Counter[str] = Counter()
 
     def _stem(self, text: str) -> str:
@@ -94,8 +95,7 @@ class Symbols(Store):
 
     def _make(self, key: Key, shape: Shape) -> tuple[Scalar, ...]:
         name, context = key
-        # Only `.expr` reads these names, and a claim may not, so inside one they are not worth the time to spell.
-        stem = name if tape.current.get() else self._stem(f"{name}{label(context)}" if context else name)
+        stem = self._stem(f"{name}{label(context)}" if context else name) if self._spelt else name
         depth = len(context) + (2 * len(context[0]) if context and isinstance(context[0], tuple) else 0)
         made = tuple([Variable(stem + suffix, sign, None, depth) for suffix, sign in _suffixes(shape)])
         if shape.row:

@@ -307,7 +307,7 @@ class World:
     ) -> Any:
         """The set of all histories, possible or not, or of those shorter than `before`. It is for a binder."""
         if before is None and not self._forgetful and universe.get() is None:
-            raise endless.Forget if tape.current.get() else IllFormed("outside a claim, histories need before=")
+            raise endless.Forget if tape.is_recording() else IllFormed("outside a claim, histories need before=")
         return pasts.histories(self._alphabets(actions, observations, rewards), before)
 
     def map(self, name: str, options: Iterable[Any]) -> Callable[..., Any]:
@@ -570,7 +570,7 @@ def _applied(
 
 def generic(scope: Scope | None = None) -> World:
     """A world for use outside claims. Its draws have the scope's full sizes, and a symbol for each number."""
-    return World(scope or Scope(), _Largest({}), Symbols(), Record())
+    return World(scope or Scope(), _Largest({}), Symbols(spelt=True), Record())
 
 
 class _Largest(Case):

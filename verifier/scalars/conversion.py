@@ -52,7 +52,7 @@ def convert(given: Any) -> Scalar:
         return parse_number(given)
     if "sympy" in sys.modules and isinstance(given, sys.modules["sympy"].Expr):
         # In a proof, each conversion must record its divisors.
-        return _remembered(given) if tape.current.get() is None else _from_sympy(given)
+        return _from_sympy(given) if tape.is_recording() else _remembered(given)
     if hasattr(type(given), "as_integer_ratio"):
         raise _float_error(float(given))
     raise IllFormed(f"expected an exact number, and got a {type(given).__name__}")

@@ -97,12 +97,12 @@ class Bellman(System):
 def bellman(options: Sequence[Sequence[Row[Scalar]]], rate: Scalar, solver: Solver) -> Sequence[Scalar]:
     """The solution of `Bellman`. With a claim's symbols it is unknowns, the same for the same equations."""
     inputs = (rate, *(x for rows in options for r, p in rows for x in (r, *p.values())))
-    if (recorded := tape.current.get()) is None or all(map(is_number, inputs)):
+    if not tape.is_recording() or all(map(is_number, inputs)):
         return solver(options, rate)
     successors = tuple(tuple(tuple(p) for _, p in rows) for rows in options)
-    if (key := (Bellman, successors, structure(inputs))) not in recorded.made:
-        recorded.made[key] = Bellman(inputs, successors, solver)
-    return recorded.made[key].unknowns
+    if (key := (Bellman, successors, structure(inputs))) not in tape.memo():
+        tape.memo()[key] = Bellman(inputs, successors, solver)
+    return tape.memo()[key].unknowns
 
 
 def systems(roots: Iterable[Scalar]) -> list[System]:

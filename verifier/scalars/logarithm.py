@@ -43,8 +43,7 @@ def logarithm(x: Scalar) -> Scalar:
     )
     if is_number(x):
         return _enclosed(x) if x != 1 else ZERO
-    made = book.made if (book := tape.current.get()) is not None else {}
-    return made.setdefault((Logarithm, structure([x])), Logarithm(x)).unknowns[0]
+    return tape.memo().setdefault((Logarithm, structure([x])), Logarithm(x)).unknowns[0]
 
 
 @cache

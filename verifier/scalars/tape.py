@@ -66,6 +66,16 @@ def recording(tape: Tape | None = None) -> Iterator[Tape]:
         current.reset(token)
 
 
+def is_recording() -> bool:
+    """Whether a prover will answer for side conditions. If so, no cache may be shared with work done off the tape."""
+    return current.get() is not None
+
+
+def memo() -> dict[Any, Any]:
+    """Where to keep what is made under the open tape. With none open, nothing is kept."""
+    return {} if (tape := current.get()) is None else tape.made
+
+
 def may_hash() -> bool:
     """Whether states, actions and percepts can be used as keys."""
     return (tape := current.get()) is None or not tape.opaque
