@@ -33,6 +33,7 @@ T = "Theorem 1"
         ([refuted(T, "a", "false result"), about(T, "b")], Standing.FALLS_IN_PART),
         ([refuted(T, "t.as_printed", "false result"), about(T, "b")], Standing.FALLS),
         ([about(T, "a", "refuted", fault="false result", cites=["b"]), about(T, "b")], Standing.FALLS),
+        ([refuted(T, "a", "missing hypothesis"), refuted(T, "c", "slip"), about(T, "b")], Standing.NEEDS),
         ([refuted(T, "a", "slip")], Standing.SLIP),
         ([refuted(T, "a", "slip"), about(T, "b", repairs=["a"])], Standing.REPAIRED),
         ([refuted(T, "a", "slip"), refuted(T, "c", "slip"), about(T, "b", repairs=["a"])], Standing.SLIP),
@@ -63,13 +64,15 @@ def test_a_theorem_that_mends_a_definition_is_linked_to_its_slip():
     definition, theorem = paper.items
     assert (definition.standing, theorem.standing) == (Standing.SLIP, Standing.REPAIRED)
     assert theorem.mends == [definition]
-    assert theorem.strength == "universal"
+    assert theorem.strengths == ["universal"]
     assert findings.detail(theorem, paper) == f"see Definition~{findings.link(definition.anchor, '6')}"
 
 
 def test_a_bounded_repair_is_not_worded_as_a_theorem():
     (paper,) = groups([refuted(T, "a", "slip"), about(T, "b", repairs=["a"])])
     assert "as far as checked" in findings.sentences(paper)
+    (paper,) = groups([refuted(T, "a", "false result"), about(T, "b", repairs=["a"], strength="instance")])
+    assert "checked on listed cases" in findings.sentences(paper) and "proved" not in findings.sentences(paper)
 
 
 @pytest.mark.parametrize(

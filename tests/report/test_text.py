@@ -55,10 +55,13 @@ def test_the_summary_puts_surprises_first():
 @pytest.mark.parametrize(
     ("name", "said"),
     [
-        ("lemma_02.joint", "It needs left = right, but 3/4 > 1/2."),
+        ("lemma_02.joint", "ξ̄(h) = 3/4 > "),
+        ("theorem_03.as_printed", "Laws and background"),
+        ("theorem_03.as_printed", "τ₁, τ₂, P 2/33 try"),
+        ("lemma_13.finite_class", "half always pays 1/2."),
         ("definition_06.as_printed", "are 1, −1/2, 3/2. One is negative. Their sum is 2, which is above 1."),
         ("theorem_10.finite_class", "by at most 1/2"),
-        ("lemma_13.finite_class", "constraint multiplier"),
+        ("lemma_13.finite_class", "= 2/3 > 4/9 ="),
         ("proposition_09.pomdp_value", "Every choice of code fails (8 cases)."),
         ("example_01.dominance", "the probability (n + 1/2)/(n + 1)"),
         ("theorem_03.as_printed", "So no number bounds the errors."),

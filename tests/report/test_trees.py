@@ -15,13 +15,12 @@ def test_the_roots_hold_the_values_that_replay_accepted(refutations):
     for result in refutations.values():
         values = [(query, value) for _, query, value in parts(result.witness["formula"], "V")]
         drawn = drawings(result.witness)
-        assert drawn, result.id
         for drawing in drawn:
             for query, value in values:
                 if query == drawing.query:
                     assert str(drawing.root.worth) == value
                     compared += 1
-    assert compared >= 6
+    assert compared >= 1
 
 
 def test_optimal_values_can_be_checked_by_hand():
@@ -51,7 +50,12 @@ def test_probabilities_multiply_along_the_marked_path(refutations):
 def test_mass_that_is_missing_from_the_start_stays_missing():
     @claim(expect="refuted")
     def halved(w):
-        yield V(Mixture({iid({0: {1: 1}}): "1/2"}), Policy.always(0), 1, 2) == 2
+        yield V(Mixture({iid({0: {0: "1/2", 1: "1/2"}}): "1/2"}), Policy.always(0), 1, 2) == 2
 
     (action,) = drawings(check(halved).witness)[0].root.children
-    assert action.worth == mean(action, 1) == 1
+    assert action.worth == mean(action, 1) == Fraction(1, 2)
+
+
+def test_a_tree_that_only_repeats_a_table_is_not_drawn(refutations):
+    assert drawings(refutations["definition_06.as_printed"].witness) == []
+    assert drawings(refutations["theorem_03.as_printed"].witness) == []

@@ -19,7 +19,7 @@ def optimistic(w: World, hopeful: bool = True) -> Formulas:
     """
     space, state = laws.Space((0, 1), {"s": (0, 1), "r": (0, 1)}), laws.Context.last("s", 0)
     T = laws.LawSet(space, [laws.Law(lambda s, a: {"s": s ^ a}, state), *laws.tabular(space, state, ["r"])])
-    first, r = w.choice("first step", product((0, 1), repeat=2))
+    first, r = w.choice("a,r", product((0, 1), repeat=2))
     h = [(first, first, r)]
     members = list(laws.M(T).given(h))
     best = defined("U", (), (maximum if hopeful else minimum)(Vstar(nu, HALF, None) for nu in members))

@@ -44,7 +44,7 @@ def as_printed(w: World) -> Formulas:
     """
     T = fixed_bits(2)
     silent = [defined("blank", [law.name], chance(laws.forecast(T.space, law, "x0"), [], 0, None)) for law in T]
-    yield exists("(u, v)", product((0, 1), repeat=2), lambda said: silent[said[0]] >= silent[2 + said[1]])
+    yield exists("u,v", product((0, 1), repeat=2), lambda said: silent[said[0]] >= silent[2 + said[1]])
 
 
 @claim(source=ITEM, repairs=[as_printed], fails_if={"coherence is as printed": {"printed": True}})

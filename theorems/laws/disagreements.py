@@ -36,7 +36,7 @@ def sample_size(w: World, rate: Fraction = Fraction(1, 2)) -> Formulas:
     """Two laws give a bit the biases p and q, and p is right. After m disagreements, the true law is the one excluded
     with probability at most exp(−m(p − q)²/2).
     """
-    p, q = w.choice("(p, q)", permutations((Fraction(1, 8), Fraction(1, 2), Fraction(3, 4)), 2))
+    p, q = w.choice("p,q", permutations((Fraction(1, 8), Fraction(1, 2), Fraction(3, 4)), 2))
     m = w.choice("m", (1, 2, 4, 8, 16))
     pair = [laws.StochasticLaw({"r": {0: 1 - x, 1: x}}, name=name) for x, name in ((q, "rival"), (p, "truth"))]
     agent = laws.optimist(laws.LawSet(BIT, pair), 0, exclusion=laws.Exclusion(int(m)))

@@ -127,9 +127,9 @@ def statement(result: Finding, notation: Notation, brief: bool = False) -> Itera
     """The quantifiers, assumptions and formulas that were checked. If `brief`, fewer formulas, and no note on them."""
     yield Entry("For all", [_quantifiers(result, notation)] if result.draws else [])
     yield _assumed(result, notation)
-    for case in vars(result), *result.other_cases[: 0 if brief else None]:
+    for case in vars(result), *result.other_cases:
         explained = brief or ("bare" in notation.used and case is not vars(result))
-        formulas = [*_formulas(case["formulas"], notation, MAX_TEXT // (1 + 2 * brief)), *_where(notation)]
+        formulas = [*_formulas(case["formulas"], notation, MAX_TEXT // (1 + brief)), *_where(notation)]
         if "bare" in notation.used and not explained:
             formulas.append(["With one action and one observation, a history is written as its rewards."])
         if case["shown_for"] and formulas and result.witness is None and not brief:

@@ -24,7 +24,7 @@ def state_diagram(mdp: Diagram) -> Picture:
     ]
     for i, k, action, reward, chances in mdp.moves:
         box, side = f"a{i}-{k}", -1 if k % 2 else 1
-        words = fill(r"a{=}#,\ r{=}#", "", letter(action), figure(reward))
+        words = fill(r"a{=}#,\ r{=}#", "a=#, r=#", letter(action), figure(reward))
         commands.append(rf"\node[exactrl action] ({box}) at ({APART * i},{side * ABOVE}) {{{line(words)}}};")
         commands.append(rf"\draw[exactrl edge,densely dotted] (s{i}) -- ({box});")
         for j, p in enumerate(chances):

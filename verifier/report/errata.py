@@ -76,7 +76,7 @@ def _prose(label: str, text: str) -> Section:
 
 
 class _Erratum:
-    """The faults of one paper in its own order, and then the written proofs of their corrections."""
+    """The faults of one paper, the gravest first, and then the written proofs of their corrections."""
 
     def __init__(self, paper: Group, results: Sequence[Result]) -> None:
         self._paper = paper
@@ -86,7 +86,7 @@ class _Erratum:
         self._said: dict[str, Item] = {}
 
     def tex(self) -> str:
-        items = [item for item in self._paper.items if item.faults(*TONES)]
+        items = dict.fromkeys(item for kind in TONES for item in self._paper.items if item.faults(kind))
         parts = [Part(findings.title(item), self._item(item)) for item in items]
         proofs = [
             Part(Latex(f"the proof of {code(result.id)}"), self._proof(item, result, written))
@@ -121,7 +121,10 @@ class _Erratum:
         for fault in faults:
             listed += self._fault(item, fault)
         for result in item.proofs(repairs=False):
-            listed.append(Section("Also checked", [Latex(f"{prose(result.statement)} {_reach(result)}")]))
+            said = [result.statement, f"Scope: {findings.uncapitalised(account.scope_words(result))}"]
+            said += [f"Not checked: {findings.uncapitalised(result.unchecked)}"] * bool(result.unchecked)
+            label = "Also proved" if result.certificate else "Also checked"
+            listed.append(Section(label, [Latex(f"{prose(' '.join(said))} {_source(result)}")]))
         ids = {fault.id for fault in faults}
         repairs = [result for result in self._proved if ids.intersection(result.repairs)]
         for result in sorted(repairs, key=lambda r: (r not in item.results, -STRENGTHS.index(r.strength or ""))):
@@ -157,23 +160,15 @@ class _Erratum:
         whose = "" if result in item.results or not result.source else f"({prose(result.source['item'])}.) "
         yield Section("Correction", [Latex(rf"{whose}{{\itshape {paragraphs(result.statement)}}} {_source(result)}")])
         if result.strength != "instance":
-            yield from account.statement(result, notation, brief=True)
-        self._used |= notation.used
-        yield Section("Proved" if result.certificate else "Checked", [_reach(result, whole=True)])
+            stated = list(account.statement(result, notation, brief=True))
+            if not account.is_cut(stated):  # a part of a formula would say less than the words do
+                self._used |= notation.used
+                yield from stated
+        lean = " Lean accepted the proof." * (result.lean == "accepted")
+        limit = " Nothing is shown beyond these cases." * (result.strength in ("instance", "bounded"))
+        yield _prose("Proved" if result.certificate else "Checked", account.scope_words(result) + lean + limit)
         yield _prose("Not checked", result.unchecked)
 
 
 def _source(result: Result) -> str:
     return rf"\exactrlsource{{{code(result.id)}}}"
-
-
-def _reach(result: Result, whole: bool = False) -> Latex:
-    """Exactly what a proof covers."""
-    if not whole:
-        return Latex(f"({findings.REACH[result.strength or ''].capitalize()}.)")
-    said = account.scope_words(result)
-    if result.certificate:
-        said += " The checker accepted its certificate" + ", and so did Lean" * (result.lean == "accepted") + "."
-    elif result.strength in ("instance", "bounded"):
-        said += " Nothing is shown beyond these cases."
-    return prose(said)

@@ -107,7 +107,7 @@ def _certificates(witness: Witness, notation: Notation) -> Iterator[Line]:
             first, cycle = len(args[0]["path"]), counted(len(args[0]["cycle"]), "step")
             end = "From there every run comes back to it, with probability 1, so the errors never end."
             yield [
-                f"That gap is an error. It is possible at step {first}, and a cycle of {cycle} leads back to it. "
+                f"The gap above is an error. It can occur at step {first}, and a cycle of {cycle} leads back to it. "
                 + (end if op == "errors_end" else "So no number bounds the errors.")
             ]
 

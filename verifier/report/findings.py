@@ -15,7 +15,7 @@ REACH = {
     "universal": "proved for all sizes",
     "all-horizons": "proved for all horizons, on small alphabets",
     "bounded": "checked on small sizes",
-    "instance": "checked on named models",
+    "instance": "checked on listed cases",
 }
 
 
@@ -53,6 +53,11 @@ def _said(standing: Standing, items: Sequence[Item], subject: str = "") -> str:
     return f"{subject or names(items)} " + rf"\exactrltone{{{standing.tone}}}{{\textbf{{{words}}}}}"
 
 
+def uncapitalised(text: str) -> str:
+    """A sentence as it follows a colon. A symbol or a name in capitals stays as it is."""
+    return text[0].lower() + text[1:] if re.match(r"[A-Z][a-z]+\b", text) else text
+
+
 def _notes(texts: Iterable[str]) -> str:
     """The author's own sentences, each once. One that is long is left to the item's section."""
     return "".join(f" {prose(text)}" for text in dict.fromkeys(texts) if 0 < len(text) <= MAX_NOTE)
@@ -68,13 +73,13 @@ def _repairs(items: Sequence[Item]) -> str:
     """What stands in the place of the items that have a proved repair."""
     if not (mended := [item for item in items if item.proofs(repairs=True)]):
         return ""
-    which = names(mended) if len(mended) < len(items) else "them" if items[1:] else "it"
-    return f" What we offer in place of {which} is {_reach(mended)}."
+    which = f"place of {names(mended)}" if len(mended) < len(items) else "their place" if items[1:] else "its place"
+    return f" What we offer in {which} is {_reach(mended)}."
 
 
 def _fallen(item: Item) -> str:
     faults = item.faults("false result")
-    unchecked = _notes(f"Not checked: {r.unchecked[:1].lower()}{r.unchecked[1:]}" for r in item.results if r.unchecked)
+    unchecked = _notes(f"Not checked: {uncapitalised(r.unchecked)}" for r in item.results if r.unchecked)
     return f"{_said(item.standing, [item])}.{_notes(r.holds for r in faults)}{_repairs([item])}{unchecked}"
 
 
@@ -113,9 +118,10 @@ def _sentences(standing: Standing, items: Sequence[Item], group: Group) -> Itera
         yield _said(standing, items) + ", which is no fault of the paper" * (standing is Standing.ANSWER) + "."
 
 
-def sentences(group: Group) -> Latex:
-    """The findings about one paper, the gravest first."""
-    having = {standing: [item for item in group.items if item.standing is standing] for standing in Standing}
+def sentences(group: Group, asides: bool = True) -> Latex:
+    """The findings about one paper, the gravest first. `asides` are the cautions, and the items with no claim."""
+    told = [standing for standing in Standing if asides or standing not in (Standing.ANSWER, Standing.UNCLAIMED)]
+    having = {standing: [item for item in group.items if item.standing is standing] for standing in told}
     return Latex("\n".join(said for key, items in having.items() if items for said in _sentences(key, items, group)))
 
 

@@ -12,6 +12,8 @@ from verifier.report.text import printable
 MAX_WORD = 18
 """A longer word may break anywhere, so that it fits a narrow column."""
 MAX_FORMULA = 48
+MAX_RUNS = 100
+"""The most words and formulas on one line of the source, since TeX's line buffer is finite."""
 _SIGNS = MATHS | {c: c for c in "=<>+()[]/|.;:!"} | {"{": r"\{", "}": r"\}", "…": r"\ldots", ",": r",\penalty900"}
 _SIGNS |= {"Σ": r"\sum", "∑": r"\sum", "-": "-", "*": "*"}
 _OPERATORS = set("=<>+|≤≥≠≈≡∼∝≪≫≺≻−±×÷·⋅∘∈∉⊂⊆⊃⊇∪∩∖→←↔↦⇒⇐⇔⟹⟺∣")
@@ -143,7 +145,8 @@ def _sentence(text: str) -> str:
         else:
             runs.append([word])
             depth = _depth(word.core)
-    return "\n".join(map(_run, runs))
+    pieces = list(map(_run, runs))
+    return "\n".join(" ".join(pieces[at : at + MAX_RUNS]) for at in range(0, len(pieces), MAX_RUNS))
 
 
 def _plain(text: str) -> str:
@@ -170,7 +173,7 @@ def prose(text: str) -> Latex:
 
 def _spaced(text: str) -> str:
     inner = re.sub(
-        r"\b(Theorems?|Lemmas?|Definitions?|Corollary|Proposition|[Ss]ection|Example)\n(?=\d)", r"\1~", _sentence(text)
+        r"\b(Theorems?|Lemmas?|Definitions?|Corollary|Proposition|[Ss]ection|Example)\s(?=\d)", r"\1~", _sentence(text)
     )
     return " " * text[:1].isspace() + inner + " " * bool(inner and text[-1].isspace())
 
