@@ -60,7 +60,7 @@ class Branch:
 
     def _declare(self, name: str, domain: Tree, given: Tree = ()) -> Tree:
         """A new symbol that stands for a member of `domain`, and depends on the variables `given`."""
-        extra = anything(*(f"#{i}" for i in range(domain[1]))) if domain[0] == "function" else ()
+        extra = anything(*(f"_{i}" for i in range(domain[1]))) if domain[0] == "function" else ()
         need(name not in self.forms.arities, f"{name} is not new")
         self.forms.arities[name], self.forms.values[name] = len(given + extra), "any" if extra else domain
         term = ("app", name, *map(var, names(given + extra)))

@@ -168,7 +168,7 @@ class Context:
     def declare(self, domain: Tree, given: Tree = (), stem: str = "") -> tuple[str, Tree]:
         """A new symbol in `domain` that depends on the variables `given`, and the term for it."""
         name = self.problem.name(stem or self.table.stem(domain))
-        extra = tuple((f"#{i}", "any") for i in range(domain[1])) if domain[0] == "function" else ()
+        extra = tuple((f"_{i}", "any") for i in range(domain[1])) if domain[0] == "function" else ()
         self.forms.values[name] = "any" if extra else domain
         term = ("app", name, *(("var", x) for x, _ in given + extra))
         if domain[0] == "list":

@@ -171,7 +171,7 @@ class Instances:
             x = table.variable(atom.bound[0].domain, [y for _, y in path])
             (inside,) = table.opened(atom, x)
             beside = without(monomial, (atom,)) or ()
-            constants = tuple(y for y in beside if y.op == "app" and not y.args)  # a fact may have these as factors
+            constants = tuple(y for y in beside if not y.free and not y.bound)  # a fact may have these as factors
             yield from self.levels(times(inside, constants), (*path, (without(beside, constants) or (), x)))
 
 
