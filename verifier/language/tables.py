@@ -93,6 +93,8 @@ class EnvironmentTable(Derived):
             "after": None if source.after is None else [],
         }
         self._spend = spend
+        self.asked: list[tuple[str, tuple[Any, ...]]] = []
+        """The method and the arguments behind each entry of the table."""
         self._afters: set[tuple[str | None, ...]] = set()
         if source.after is not None:
             self.after = self._after
@@ -105,6 +107,7 @@ class EnvironmentTable(Derived):
     def _branches(self, state: Any, action: Any) -> tuple[Branch, ...]:
         row, name = self._source.step(state, action), self.name_state
         self._spend(1 + len(row))
+        self.asked.append(("step", (state, action)))
         _require_numbers(self._source, [x for branch in row for x in (branch.probability, branch.reward)])
         self.table["steps"].setdefault(name(state), {})[self._letter(action)] = [
             [self._letter(b.observation), str(b.reward), str(b.probability), name(b.state), shown(b.shown)] for b in row
@@ -117,6 +120,7 @@ class EnvironmentTable(Derived):
         entry = [name(state), self._letter(action), self._letter(observation), shown(reward), name(following)]
         if (key := tuple(entry)) not in self._afters:
             self._afters.add(key)
+            self.asked.append(("after", (state, action, observation, reward)))
             self.table["after"].append(entry)
         return following
 

@@ -164,7 +164,7 @@ class Definition:
 
 
 def _variables(patterns: Sequence[Tree]) -> list[str]:
-    found = []
+    found: list[str] = []
     for op, *args in patterns:
         found += args if op == "var" else _variables(args[op == "make" :])
     return found

@@ -1,4 +1,4 @@
-"""Values with no horizon, as solutions of Bellman's equation on finitely many states, and the proofs that they exist."""
+"""Values with no horizon, as solutions of Bellman's equation on finitely many states, with proofs that they exist."""
 
 from collections.abc import Iterator
 from functools import reduce

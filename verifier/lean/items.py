@@ -73,9 +73,10 @@ class Items:
         whole = " ".join([name, *(f"X{i}" for i, (own, _) in parts if own)])
         given = "".join(f" (x{i} : {own or wanted})" + f" (_ : x{i} ∈ X{i})" * bool(own) for i, (own, wanted) in parts)
         step = " ".join(f"x{i}" if own in (None, wanted) else f"(.number x{i})" for i, (own, wanted) in parts)
+        longer = self._constructors["then", len(types) + 1]
         return (
             f"/-- The histories whose steps have their parts in these sets. -/\n"
             f"inductive {' '.join([name, *sets])} : Item K → Prop where\n"
             f"  | empty : {whole} .{self._constructors['empty', 0]}\n"
-            f"  | step (h : Item K) (_ : {whole} h){given} : {whole} (.{self._constructors['then', len(types) + 1]} h {step})"
+            f"  | step (h : Item K) (_ : {whole} h){given} :\n      {whole} (.{longer} h {step})"
         )

@@ -1,4 +1,4 @@
-"""A statement's machines, beliefs and values, as the library's `Environment`, `Policy`, `joint`, `value` and `optimal`."""
+"""A statement's machines, beliefs and values, in the terms of the Lean library."""
 
 from collections.abc import Sequence
 

@@ -1,8 +1,10 @@
 """The machines and drawn numbers of a witness as Lean definitions."""
 
+import json
 from fractions import Fraction
 from itertools import count
 
+from verifier.language.display import text
 from verifier.lean.text import Names, NotExported, comment, listing, numeral
 from verifier.replay import Json
 
@@ -65,17 +67,20 @@ class Tables:
 
     def environment(self, key: str) -> str:
         """An environment: a construction applied to the tables of its sources if the library has it, or its table."""
-        table = self.witness["environments"][key]
+        return self._applied(key, self.witness["environments"][key])
+
+    def _applied(self, key: str, table: Json, as_table: bool = False) -> str:
         if table.get("allowed"):
             raise NotExported("some of its states lack some actions, and in the Lean library each has all")
-        match table.get("made"):
+        match None if as_table else table.get("made"):
             case ["single_bit", source]:
-                return f"(singleBit {self.environment(source)})"
-            case ["mixture", *prior] if not any("made" in self.witness["environments"][nu] for nu, _ in prior):
-                return f"(mixture {listing(f'({number(w)}, {self.environment(nu)})' for nu, w in prior)})"
-        name = self._names(("environment", key), key)
-        if ("environment", key) not in self._defined:
-            self._defined["environment", key] = self._environment(name, key, table)
+                return f"(singleBit {self._applied(text(source['label']), source)})"
+            case ["mixture", *prior]:
+                members = (f"({number(w)}, {self._applied(text(nu['label']), nu, True)})" for w, nu in prior)
+                return f"(mixture {listing(members)})"
+        name = self._names(place := ("environment", json.dumps(table)), key)
+        if place not in self._defined:
+            self._defined[place] = self._environment(name, key, table)
         return name
 
     def _environment(self, name: str, key: str, table: Json) -> str:
@@ -128,7 +133,7 @@ class Tables:
             return listing(map(self._arguments, arguments))
 
         if ("draw", key) not in self._defined:
-            entries = {}
+            entries: dict[str, str] = {}
             for given, value in draw["rows"]:
                 pairs = zip(draw["outcomes"], value, strict=True) if outcome is not None else ()
                 row = {place(*given, y): number(p) for y, p in pairs} or {place(*given): number(value)}
@@ -153,9 +158,9 @@ class Tables:
         return f"{name} {int(state)}"
 
 
-def number(text: str) -> str:
+def number(written: str) -> str:
     """A witness's number."""
-    return numeral(Fraction(text))
+    return numeral(Fraction(written))
 
 
 def shown(reward: str) -> str:

@@ -217,7 +217,7 @@ class Printer:
             return self.call(self.symbols[args[0]], args[0], args[1:], level)
         if op == "+":
             parts = [self.row(part, places, SUM + 1) for part in args] or ["[]"]
-            return bracket(" ++ ".join(parts), level > SUM and len(parts) > 1 or level > APPLICATION)
+            return bracket(" ++ ".join(parts), level > (SUM if parts[1:] else APPLICATION))
         if op == "just":
             text = f"just ({', '.join(self.into(part, place, 0) for part, place in zip(args, places, strict=True))})"
             return bracket(text, level > APPLICATION)

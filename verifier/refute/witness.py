@@ -27,6 +27,7 @@ from verifier.laws import terms as agents
 from verifier.refute.draws import Draws
 from verifier.refute.inputs import inputs
 from verifier.refute.runs import Runs
+from verifier.refute.sources import note_sources
 from verifier.scalars import tape
 from verifier.scalars.symbolic import ONE, ZERO, Scalar, Variable, is_number, substitute, total
 from verifier.tracing.statement import Statement
@@ -47,6 +48,8 @@ def witness(claim: str, said: Statement, failed: Formula, drawn: dict[str, str])
         formula, assumed = writer.ground(failed), list(map(writer.ground, stated))
         document = {"format": replay.FORMAT, **readers, "reasons": writer.reasons}
         document |= writer.document(formula, assumed)
+        for source, written in writer.tables.environments.items():
+            note_sources(source, written, writer.tables.letter)
         document["inputs"] = spelling(inputs(writer.tables, said.store, [failed, *stated]))
     for table in *document["environments"].values(), *document["policies"].values():
         table["label"] = spelling(table["label"])

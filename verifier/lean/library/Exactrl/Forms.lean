@@ -44,7 +44,8 @@ structure State where
   atoms : Array Expr := #[]
   forms : Std.HashMap Expr Form := {}
   canonical : Std.HashMap Expr Form := {}
-  rewrites : Std.HashMap Expr Form := {}
+  /-- For an atom, a proof that it equals another term. -/
+  rewrites : Std.HashMap Expr Expr := {}
   /-- For a row, a proof that it has the same means as another. -/
   rows : Std.HashMap Expr Expr := {}
 
@@ -78,9 +79,8 @@ def Form.after (form : Form) (type e middle proof : Expr) : Form :=
 
 def isTest (atom : Expr) : Bool := atom.isAppOf ``indicator
 
-/-- A term that is not taken apart, unless a known equation says what it is. -/
-def atom (e : Expr) : M Form := do
-  if let some image := (← get).rewrites[e]? then return image
+/-- A term that is not taken apart. -/
+def newAtom (e : Expr) : M Form := do
   let number ← modifyGet fun s => match s.numbers[e]? with
     | some number => (number, s)
     | none =>

@@ -10,10 +10,10 @@ def run (prove : Expr → M Expr) : Elab.Tactic.TacticM Unit := Elab.Tactic.lift
     for hypothesis in ← getLCtx do
       let_expr Rewrite p := (← instantiateMVars hypothesis.type).cleanupAnnotations | continue
       let (p, proof) := (tidy p, mkApp2 (mkConst ``Rewrite.holds) p hypothesis.toExpr)
-      if let some (type, left, right) := p.eq? then
-        let (key, image) := (← normal type left, ← normal type right)
+      if let some (type, left, _) := p.eq? then
+        let key ← normal type left
         let same ← mkEqTrans (← mkEqSymm (key.prove type left)) (mkExpectedPropHint proof p)
-        modify fun s => { s with rewrites := s.rewrites.insert key.expr (image.after type key.expr right same) }
+        modify fun s => { s with rewrites := s.rewrites.insert key.expr same }
       else
         let (call, same) ← arguments (tidy p.appFn!.appArg!)
         let moved ← mkEqMP (← mkCongrFun (← mkCongrArg p.appFn!.appFn! same) p.appArg!) (mkExpectedPropHint proof p)
