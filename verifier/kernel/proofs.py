@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-
 from .forms import Forms, Scope, is_finite
 from .polynomials import Polynomial, add, as_atom, multiply
 from .syntax import (
