@@ -359,7 +359,7 @@ def monotone(w, bound=0, flipped=False, best=True):
 
 
 def test_inequalities_are_proved_node_by_node(monkeypatch):
-    monkeypatch.setattr("verifier.gate.general.Attempt.prove", lambda *_: None)
+    monkeypatch.setattr("verifier.gate.general.Attempt.prove", lambda *_, **__: None)
     misses = {"flipped": {"flipped": True}, "another policy": {"best": False}, "too low": {"bound": 5}}
     result = check(claim(fails_if=misses)(monotone))
     assert result.as_expected, result.reason

@@ -9,7 +9,7 @@ from verifier.prove.bounded import Bounded
 
 @pytest.fixture(autouse=True)
 def bounded_alone(monkeypatch):
-    monkeypatch.setattr("verifier.gate.general.Attempt.prove", lambda _: None)
+    monkeypatch.setattr("verifier.gate.general.Attempt.prove", lambda *_, **__: None)
     monkeypatch.setattr("verifier.gate.check.THOROUGH", 1)
 
 
