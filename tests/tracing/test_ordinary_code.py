@@ -1,4 +1,4 @@
-"""True claims about models written in everyday Python. The guards against late reads must let them through."""
+"""True claims about models written in everyday Python. The audit of their functions must let them through."""
 
 import logging
 from collections import Counter, defaultdict
