@@ -6,14 +6,34 @@ and the environment that the optimist acts on. So d ≤ 1/(1 − γ) always, and
 refutes a law of that environment.
 """
 
-from collections.abc import Mapping
-from itertools import product
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from theorems.laws import PAPER
-from verifier import Formulas, Policy, Scope, Term, V, Vstar, World, all_of, chance, claim, defined, maximum, term
+from verifier import (
+    Environment,
+    Formulas,
+    History,
+    Scope,
+    Term,
+    V,
+    Vstar,
+    World,
+    all_of,
+    claim,
+    defined,
+    for_all,
+    maximum,
+    next_step,
+    reachable,
+    sum_over,
+    term,
+    total,
+    tv,
+)
 
 ITEM = PAPER.item("Error analysis", rests_on=["Definition 1"])
+SMALL = Scope(rewards=2, horizon=2, history=1)
 Row = Mapping[Any, Term]
 
 
@@ -22,8 +42,8 @@ def variation(truth: Row, hoped: Row, name: str = "TV") -> Term:
     return term(defined(name, (), sum(maximum(hoped[e] - truth[e], 0) for e in truth)))
 
 
-def residual_within(w: World, truth: Row, hoped: Row, excess: Row, total: Term, bound: Term) -> Formulas:
-    """(1 − γ)d ≤ `bound`, in steps: each percept (o, r) adds at most its `excess`, and those add up to `total`.
+def residual_within(w: World, truth: Row, hoped: Row, excess: Row, whole: Term, bound: Term) -> Formulas:
+    """(1 − γ)d ≤ `bound`, in steps: each percept (o, r) adds at most its `excess`, and those add up to `whole`.
 
     Values are in units of 1/(1 − γ). W is the next value of the environment that is hoped for, and U is at least that.
     """
@@ -31,40 +51,84 @@ def residual_within(w: World, truth: Row, hoped: Row, excess: Row, total: Term, 
     worth = {e: (1 - gamma) * e[1] + gamma * W(*e) for e in truth}
     d = sum(hoped[e] * worth[e] - truth[e] * (worth[e] + gamma * spare(*e)) for e in truth)
     steps = [(hoped[e] - truth[e]) * worth[e] <= excess[e] for e in truth]
-    steps.append(term(sum(excess.values())) == total)
+    steps.append(term(sum(excess.values())) == whole)
     yield from steps
     yield defined("those_steps", (), all_of(steps)).implies(defined("scaled_d", (), d) <= bound)
 
 
-@claim(
-    source=ITEM,
-    scope=Scope(horizon=2),
-    unchecked="The passage from a finite horizon to none, where the last term γᵐU of the sum tends to 0.",
-    fails_if={"U may be below V*": {"least": None}, "the total variation is halved": {"halved": True}},
-)
-def residual_bound(w: World, least: int | None = 0, halved: bool = False) -> Formulas:
-    """For any policy and any U ≥ V*, the gap is at most E Σ γᵏd; and at any one step, (1 − γ)d ≤ TV ≤ 1."""
-    percepts = list(product(w.observations, w.rewards))
-    if w.choice("part", ("the sum", "one step")) == "one step":
-        truth, hoped = w.distribution("mu", percepts), w.distribution("nu", percepts)
-        excess = {e: maximum(hoped[e] - truth[e], 0) for e in percepts}
-        TV = variation(truth, hoped)
-        yield from residual_within(w, truth, hoped, excess, TV, TV / 2 if halved else TV)
-        yield TV <= 1
-        return
-    mu, act, gamma, m = w.environment("mu"), w.kernel("pi", w.actions), w.real("gamma", 0, below=1), w.horizon("m")
-    pi, above = Policy(act), w.function("above", least)
+class Agent:
+    """Any policy π in any measure μ, with any function U = u/(1 − γ) of the history, where u is in [0, 1]."""
 
-    def U(h: tuple[Any, ...]) -> Term:
-        return Vstar(mu, gamma, m, h) + above(h) if len(h) < m else term(0)
+    def __init__(self, w: World, deterministic: bool = False, draws_lots: bool = True) -> None:
+        self.mu, self.pi = (
+            w.environment("mu", deterministic=deterministic),
+            w.policy("pi", deterministic=not draws_lots),
+        )
+        self.gamma, self._u = w.real("gamma", 0, below=1), w.function("u", 0, 1)
 
-    def coming(h: tuple[Any, ...]) -> Term:
-        if len(h) == m:
-            return term(0)
-        steps = {(a, *e): act(h)[a] * chance(mu, h, a, *e) for a in w.actions for e in percepts}
-        d = U(h) - sum(p * (step[2] + gamma * U((*h, step))) for step, p in steps.items())
-        return d + gamma * sum(p * coming((*h, step)) for step, p in steps.items())
+    def U(self, h: History) -> Term:
+        """The optimistic value."""
+        return self._u(h) / (1 - self.gamma)
 
-    hope, total = U(()) - V(mu, pi, gamma, m), defined("expected_discounted_residuals", (), coming(()))
-    yield hope == total
-    yield Vstar(mu, gamma, m) - V(mu, pi, gamma, m) <= hope
+    def best(self, h: History) -> Term:
+        """V*."""
+        return Vstar(self.mu, self.gamma, None, h)
+
+    def hope(self, h: History) -> Term:
+        """U − V, which is at least the gap where U ≥ V*."""
+        return self.U(h) - V(self.mu, self.pi, self.gamma, None, h)
+
+    def gap(self, h: History) -> Term:
+        """V* − V."""
+        return self.best(h) - V(self.mu, self.pi, self.gamma, None, h)
+
+    def d(self, h: History, nu: Environment | None = None) -> Term:
+        """The residual U(h) − E[r + γU(h′)], in μ or else in `nu`."""
+        step = next_step(nu or self.mu, self.pi, h)
+        return self.U(h) - step.mean(lambda a, o, r: r + self.gamma * self.U(h.then(a, o, r)))
+
+    def coming(self, f: Callable[[History], Term], h: History) -> Term:
+        """E Σ γᵏ f(t + k), with no horizon."""
+        return total(self.mu, self.pi, self.gamma, None, f, h)
+
+    def assume_hopeful(self, w: World, K: Callable[[History], Term]) -> None:
+        """On the histories that it can reach, V* ≤ U, and d is at most the expected fall in K, over 1 − γ."""
+
+        def fall(h: History) -> Term:
+            return K(h) - next_step(self.mu, self.pi, h).mean(lambda a, o, r: K(h.then(a, o, r)))
+
+        reached = reachable(self.mu, self.pi)
+        w.assume(for_all(reached, lambda h: self.best(h) <= self.U(h)), "optimism")
+        w.assume(for_all(reached, lambda h: self.d(h) <= fall(h) / (1 - self.gamma)), "hope is lost only with laws")
+
+
+MISSES = {"U may be below V*": {"optimistic": False}, "the total variation is halved": {"share": "1/2"}}
+
+
+@claim(source=ITEM, scope=SMALL, fails_if=MISSES)
+def residual_bound(w: World, optimistic: bool = True, share: str = "1") -> Formulas:
+    """For any policy and any U with V* ≤ U ≤ 1/(1 − γ), the gap is at most E Σ γᵏd, and d ≤ 1/(1 − γ).
+
+    If an environment ν bears out U for one step, then d ≤ TV/(1 − γ), so d ≤ 0 where ν predicts the step as the truth
+    does. And the total variation between two products is at most the sum of those between their factors.
+    """
+    agent, nu, h = Agent(w), w.environment("nu"), w.history("h")
+    p, q = (w.distribution(name, w.observations) for name in ("p", "q"))
+    x, y = (w.distribution(name, w.rewards) for name in ("x", "y"))
+    if optimistic:
+        w.assume(agent.best(h) <= agent.U(h), "optimism")
+    w.have(for_all(w.histories(), lambda g: agent.hope(g) <= agent.coming(agent.d, g)))
+    yield agent.gap(h) <= agent.coming(agent.d, h)
+    yield agent.d(h) <= 1 / (1 - agent.gamma)
+    TV = tv(next_step(agent.mu, agent.pi, h), next_step(nu, agent.pi, h))
+    yield (agent.d(h, nu) <= 0).implies(agent.d(h) <= share * TV / (1 - agent.gamma))
+
+    def apart(o: Any, r: Any) -> Term:
+        return abs(p[o] * x[r] - q[o] * y[r])
+
+    w.have(
+        for_all(
+            w.observations, w.rewards, lambda o, r: apart(o, r) <= abs(p[o] - q[o]) * x[r] + q[o] * abs(x[r] - y[r])
+        )
+    )
+    yield sum_over(w.observations, w.rewards, apart) / 2 <= tv(p, q) + tv(x, y)

@@ -12,7 +12,7 @@ from itertools import product
 from typing import Any
 
 from theorems.laws import BIT, FAIR, HALF, PAPER, coin
-from theorems.laws.optimism import residual_within, variation
+from theorems.laws.optimism import SMALL, Agent, residual_within, variation
 from verifier import (
     Formulas,
     History,
@@ -26,6 +26,7 @@ from verifier import (
     claim,
     defined,
     dominates,
+    for_all,
     iid,
     laws,
     maximum,
@@ -117,3 +118,16 @@ def repaired(w: World, both: bool = True) -> Formulas:
         excess = {(x, r): maximum(qx[x] - px[x], 0) * qr[r] + px[x] * maximum(qr[r] - pr[r], 0) for x, r in truth}
         first, second = variation(px, qx, "TV_x"), variation(pr, qr, "TV_r")
         yield from residual_within(w, truth, hoped, excess, first + second, first + second if both else first)
+
+
+@claim(source=ITEM, scope=SMALL, repairs=[as_printed], fails_if={"the bound is 19/20 of this": {"c": "19/20"}})
+def gap_bound(w: World, c: str = "1") -> Formulas:
+    """For any agent in any environment: if V* ≤ U ≤ 1/(1 − γ) and d ≤ TV/(1 − γ), the gap is at most E Σ γᵏTV/(1 − γ).
+
+    Here TV is any function of the history with values in [0, 1], and the sum is over the steps to come.
+    """
+    agent, TV, h = Agent(w), w.function("TV", 0, 1), w.history("h")
+    w.assume(agent.best(h) <= agent.U(h), "optimism")
+    w.assume(for_all(w.histories(), lambda g: agent.d(g) <= TV(g) / (1 - agent.gamma)))
+    w.have(for_all(w.histories(), lambda g: agent.hope(g) <= agent.coming(TV, g) / (1 - agent.gamma)))
+    yield agent.gap(h) <= c * agent.coming(TV, h) / (1 - agent.gamma)

@@ -9,7 +9,23 @@ from fractions import Fraction
 from itertools import product
 
 from theorems.laws import FAIR, HALF, PAPER, printed_bound
-from verifier import Environment, Formulas, Qstar, World, claim, defined, laws, term
+from theorems.laws.optimism import SMALL, Agent
+from verifier import (
+    Environment,
+    Formulas,
+    History,
+    Qstar,
+    Term,
+    World,
+    claim,
+    defined,
+    for_all,
+    if_else,
+    laws,
+    reachable,
+    term,
+    total,
+)
 
 ITEM = PAPER.item("Theorem 3", rests_on=["Theorem 1", "Definition 9", "Definition 10"])
 EPSILON, STATE = Fraction(1, 20), laws.Context.last("s", 0)
@@ -75,3 +91,34 @@ def repaired(w: World, printed: bool = False) -> Formulas:
         K = defined("K", [mu], term(len(T.false_in(mu))))
         bound = printed_bound(T, HALF, epsilon) if printed else K / (epsilon * (1 - term(HALF)) ** 2)
         yield laws.expected_errors(mu, agent, HALF, epsilon) <= bound
+
+
+@claim(source=ITEM, scope=SMALL, repairs=[as_printed], fails_if={"1 − γ is not squared": {"power": 1}})
+def every_class(w: World, power: int = 2) -> Formulas:
+    """In any environment, a hopeful agent's expected gaps sum to at most K/(1 − γ)², so E N ≤ K/(ε(1 − γ)²).
+
+    An agent is hopeful if, on the histories that it can reach, V* ≤ U ≤ 1/(1 − γ) and d ≤ (K(h) − E K(h′))/(1 − γ), for
+    some U and some K ≥ 0 that is bounded, as a count of false laws is. K is taken at the start, and the sums are over
+    any number m of steps.
+    """
+    agent, m, epsilon = Agent(w), w.horizon("m"), w.real("epsilon", above=0)
+    mu, pi, gamma, most, share = agent.mu, agent.pi, agent.gamma, w.real("K_0", 0), w.function("k", 0, 1)
+
+    def K(h: History) -> Term:
+        return most * share(h)
+
+    def gaps(h: History) -> Term:
+        return total(mu, pi, 1, m, agent.gap, h)
+
+    def errors(h: History) -> Term:
+        return total(mu, pi, 1, m, lambda g: if_else(agent.gap(g) > epsilon, 1, 0), h)
+
+    agent.assume_hopeful(w, K)
+    w.have(for_all(w.histories(), lambda h: agent.gap(h) >= 0))
+    w.have(for_all(w.histories(before=m + 1), lambda h: epsilon * errors(h) <= gaps(h)))
+    w.have(for_all(reachable(mu, pi), lambda h: agent.hope(h) <= K(h) / (1 - gamma)))
+    w.have(
+        for_all(reachable(mu, pi, m + 1), lambda h: (1 - gamma) * gaps(h) + gamma * agent.hope(h) <= K(h) / (1 - gamma))
+    )
+    yield gaps(History()) <= K(History()) / (1 - gamma) ** power
+    yield errors(History()) <= K(History()) / (epsilon * (1 - gamma) ** power)
