@@ -91,14 +91,15 @@ class Agent:
         """E Σ γᵏ f(t + k), with no horizon."""
         return total(self.mu, self.pi, self.gamma, None, f, h)
 
-    def assume_hopeful(self, w: World, K: Callable[[History], Term]) -> None:
+    def assume_hopeful(self, w: World, K: Callable[[History], Term], optimistic: bool = True) -> None:
         """On the histories that it can reach, V* ≤ U, and d is at most the expected fall in K, over 1 − γ."""
 
         def fall(h: History) -> Term:
             return K(h) - next_step(self.mu, self.pi, h).mean(lambda a, o, r: K(h.then(a, o, r)))
 
         reached = reachable(self.mu, self.pi)
-        w.assume(for_all(reached, lambda h: self.best(h) <= self.U(h)), "optimism")
+        if optimistic:
+            w.assume(for_all(reached, lambda h: self.best(h) <= self.U(h)), "optimism")
         w.assume(for_all(reached, lambda h: self.d(h) <= fall(h) / (1 - self.gamma)), "hope is lost only with laws")
 
 

@@ -93,8 +93,8 @@ def repaired(w: World, printed: bool = False) -> Formulas:
         yield laws.expected_errors(mu, agent, HALF, epsilon) <= bound
 
 
-@claim(source=ITEM, scope=SMALL, repairs=[as_printed], fails_if={"1 − γ is not squared": {"power": 1}})
-def every_class(w: World, power: int = 2) -> Formulas:
+@claim(source=ITEM, scope=SMALL, repairs=[as_printed], fails_if={"U may be below V*": {"optimistic": False}})
+def every_class(w: World, optimistic: bool = True) -> Formulas:
     """In any environment, a hopeful agent's expected gaps sum to at most K/(1 − γ)², so E N ≤ K/(ε(1 − γ)²).
 
     An agent is hopeful if, on the histories that it can reach, V* ≤ U ≤ 1/(1 − γ) and d ≤ (K(h) − E K(h′))/(1 − γ), for
@@ -113,12 +113,12 @@ def every_class(w: World, power: int = 2) -> Formulas:
     def errors(h: History) -> Term:
         return total(mu, pi, 1, m, lambda g: if_else(agent.gap(g) > epsilon, 1, 0), h)
 
-    agent.assume_hopeful(w, K)
+    agent.assume_hopeful(w, K, optimistic)
     w.have(for_all(w.histories(), lambda h: agent.gap(h) >= 0))
     w.have(for_all(w.histories(before=m + 1), lambda h: epsilon * errors(h) <= gaps(h)))
     w.have(for_all(reachable(mu, pi), lambda h: agent.hope(h) <= K(h) / (1 - gamma)))
     w.have(
         for_all(reachable(mu, pi, m + 1), lambda h: (1 - gamma) * gaps(h) + gamma * agent.hope(h) <= K(h) / (1 - gamma))
     )
-    yield gaps(History()) <= K(History()) / (1 - gamma) ** power
-    yield errors(History()) <= K(History()) / (epsilon * (1 - gamma) ** power)
+    yield gaps(History()) <= K(History()) / (1 - gamma) ** 2
+    yield errors(History()) <= K(History()) / (epsilon * (1 - gamma) ** 2)

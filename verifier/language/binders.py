@@ -134,7 +134,7 @@ def unlisted(binding: Binding) -> NoReturn:
     tape.concretise(f"the values of {binding.name} were listed")
 
 
-def variable_names(body: object, count: int) -> list[str]:
+def variable_names(body: object, count: int, stem: str = "x") -> list[str]:
     """The names of the `count` parameters of `body`, which a formula prints as its variables."""
     if not callable(body):
         raise IllFormed("the last argument is a function of the variable, as in sum_over(w.actions, lambda a: ...)")
@@ -144,7 +144,7 @@ def variable_names(body: object, count: int) -> list[str]:
     except TypeError:
         raise IllFormed(f"the function must take {count} argument{'s' * (count != 1)}, one for each set") from None
     names = [name for name, at in given.items() if isinstance(at, int)]
-    return names + [f"x{at or ''}" for at in range(len(names), count)]
+    return names + [f"{stem}{at or ''}" for at in range(len(names), count)]
 
 
 def title_of(body: object) -> str:

@@ -98,7 +98,7 @@ def _tree(thing: Any) -> Tree:
     if isinstance(thing, OptimalActions):
         return ["optimal", *_several(thing.query)]
     if isinstance(thing, Variable):
-        return ["name", thing.name]
+        return _recipe(recipe) if (recipe := getattr(thing, "recipe", None)) else ["name", thing.name]
     if is_number(thing) or type(thing) is int:
         return ["number", str(thing)]
     if isinstance(thing, Symbolic):
@@ -141,13 +141,8 @@ def _bound(binding: Binding) -> Tree:
         if unrolls and getattr(domain, "premises", None) is None:
             return None
         body = ["apply", binding.title, *(["name", name] for name in names)]
-    return [
-        "over",
-        binding.kind,
-        binding.name,
-        None if binding.kind != "derivative" and over[0] == "name" else over,
-        body,
-    ]
+    goes_unsaid = binding.kind != "derivative" and over[0] == "name"
+    return ["over", binding.kind, binding.name, None if goes_unsaid else over, body]
 
 
 _NO_PATTERN = object()

@@ -206,7 +206,7 @@ class Total(NamedTuple):
 def total(mu: Environment, pi: Policy, gamma: Any, m: Any, f: Callable[[Any], object], h: Any = ()) -> Term:
     """Σ γᵗ E f(hₜ), over the histories hₜ from `h` on that are shorter than `m`. It is discounted as a value is."""
     require_all_actions(_unsigned(mu), as_policy(pi))
-    h, (name,) = read_by(h, mu, pi) if as_horizon(m) is None else bounded(h), variable_names(f, 1)
+    h, (name,) = read_by(h, mu, pi) if as_horizon(m) is None else bounded(h), variable_names(f, 1, "g")
     domain, rate = Total(mu, pi, as_discount(gamma), m, h), _endless_rate(gamma) if m is None else None
     if (sizes := universe.get()) is not None:
         ((past,),) = sizes.outcomes(domain, [name])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import Any, cast
 
 from verifier.core.environment import Environment
@@ -13,8 +14,8 @@ from verifier.language import domains
 from verifier.language.runs import NextAction, NextPercept, NextStep
 from verifier.scalars.symbolic import Scalar
 from verifier.tracing.generic import logic
-from verifier.tracing.generic.builder import Builder
-from verifier.tracing.generic.histories import Alphabet, AnyHistory, Histories, letters
+from verifier.tracing.generic.builder import AbstractSet, Builder
+from verifier.tracing.generic.histories import Alphabet, AnyHistory, Histories
 from verifier.tracing.generic.logic import OutOfReach
 from verifier.tracing.generic.stand_ins import Domain, Whole, real_term, scalar
 from verifier.tracing.generic.world import StandIns
@@ -80,11 +81,15 @@ class Ranges:
     def outcomes(self, distribution: Any, names: Sequence[str]) -> Sequence[tuple[object, ...]]:
         self._builder.has_binders = True
         if isinstance(distribution, NextAction):
-            return letters(self._builder, [self.actions(distribution.pi)], names)
+            return self._letters([self.actions(distribution.pi)], names)
         alphabets = self.alphabets(distribution.mu)
         if isinstance(distribution, NextPercept | NextStep):
-            return letters(self._builder, alphabets[-len(names) :], names)
+            return self._letters(alphabets[-len(names) :], names)
         return [(Histories(self._builder, alphabets).stand_in(names[0]),)]
+
+    def _letters(self, alphabets: Sequence[Alphabet], names: Sequence[str]) -> list[tuple[object, ...]]:
+        pairs = zip(alphabets, names, strict=True)
+        return list(product(*([x.stand_in(name)] if isinstance(x, AbstractSet) else x for x, name in pairs)))
 
     def mass(self, chances: Sequence[Scalar]) -> Scalar:
         def summed(term: logic.Tree) -> logic.Tree:
