@@ -8,10 +8,12 @@ from verifier.prove.unbounded import (
     accumulators,
     as_stated,
     beliefs,
+    blocks,
     branches,
     cases,
     contraction,
     endless,
+    garbling,
     hidden,
     horizon,
     invariants,
@@ -119,6 +121,8 @@ class Prover:
             quotients.clear_facts(context, self.aside)
         if self.effort > SHORT and (lemmas := possible.simplified(context, gap, Prover(SHORT, 1, 2, 0))):
             return branches.apart_from(context, op, gap, lemmas, self)
+        if self.lemmas > 1 and self._learns_of_optima(context, op, gap):
+            return replace(self, lemmas=0)(context, goal)
         if self.lemmas and horizon.counted_in(context, gap) and hidden.spread(context, gap, Prover(FULL, 0, 1, 0)):
             return self._compare(context, goal)
         if self.lemmas and (proof := beliefs.couple(context, op, gap, Prover(BRIEF, 0, 1, 0))):
@@ -128,6 +132,11 @@ class Prover:
         if op != "==" and (atom := maxima.in_the_way(gap)):
             return maxima.attain(context, op, gap, atom, self)
         return self._search(context, goal, op, gap)
+
+    def _learns_of_optima(self, context: Context, op: str, gap: Poly) -> bool:
+        """Whether a lemma is found that compares an optimal value over hidden states with another."""
+        step = replace(self, lemmas=0)
+        return blocks.learn(context, gap, self.aside, step) or (op == ">=" and garbling.learn(context, gap, step))
 
     def _search(self, context: Context, goal: Tree, op: str, gap: Poly) -> Proof | None:
         values = endless.values_in(context, gap) if self.lemmas else []
