@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import sympy
 
-from verifier import InputError, Policy, Qstar, V, Vstar, mdp, optimal
+from verifier import InputError, Policy, Qstar, V, Vstar, check, claim, mdp, optimal
 from verifier.core.stationary import solved_table
 from verifier.errors import Endless
 from verifier.scalars.symbolic import ONE
@@ -69,6 +69,21 @@ def test_a_total_with_symbols():
     assert sympy.cancel(V(mdp(walk, 1), Policy.always("bet"), 1, None).expr - p**2 / (1 - p + p**2)) == 0
     with pytest.raises(InputError, match=r"loop through state 3"):
         V(mdp(walk | {3: {"bet": [(1, 3, 1)]}}, 1), Policy.always("bet"), 1, None).expr  # noqa: B018
+
+
+def test_a_claim_about_a_total_is_proved_only_where_the_run_ends():
+    def waiting(positive):
+        @claim
+        def geometric(w):
+            """The mean number of tosses until heads."""
+            p = w.real("p", 0, 1)
+            if positive:
+                w.assume(p > 0)
+            yield p * V(mdp({0: {"a": [(1 - p, 0, 1), (p, 1, 1)]}, 1: {}}, 0), Policy.always("a"), 1, None) == 1
+
+        return check(geometric).verdict
+
+    assert waiting(True) == "proved" and waiting(False) in ("undecided", "error")
 
 
 def random_table(rng, states, rewards, leak=0.1):

@@ -6,6 +6,7 @@ compares actions by gain, then by bias, then by the next term of the discounted 
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
@@ -31,6 +32,8 @@ from verifier.solvers.systems import (
 )
 
 MOST_NAMED = 6
+_ENDS = "every run with the discount 1 and no horizon ends"
+_TRAPPED = "with discount 1, a probability of 0 may trap the run; draw it as positive"
 Namer = Callable[[int, int], str]
 """Words for a state and the index of one of its rows."""
 Open = list[list[int]]
@@ -184,22 +187,26 @@ class _Totals(Solution):
             raise Endless(f"the total reward has no limit, since it swings up and down for ever in {loop}", 0)
 
 
+def _saying(cause: str, _quantity: Scalar) -> str:
+    return cause
+
+
 def _with_symbols(rows: Sequence[Row], name: Namer) -> Solution:
-    """A chain in which each class that pays anything loses mass, on conditions that keep its graph as it is listed."""
+    """On recorded conditions under which a run surely leaves the `live` states, from which a reward can follow."""
     graph, chosen = digraph((i, weights) for i, (_, weights) in enumerate(rows)), [0] * len(rows)
-    paying = [i for i, (reward, _) in enumerate(rows) if not is_nil(reward)]
-    live = {i: k for k, i in enumerate(sorted(around(graph.reverse(copy=False), paying)))}
-    for weight in (weight for i in live for weight in rows[i][1].values()):
-        require(
-            "!=",
-            weight,
-            lambda _: "with discount 1, a probability of 0 may trap the run; draw it as positive",
-            says="every probability that decides what is possible is positive",
-        )
+    paying, backwards = [i for i, (reward, _) in enumerate(rows) if not is_nil(reward)], graph.reverse(copy=False)
+    live = {i: k for k, i in enumerate(sorted(around(backwards, paying)))}
+    ends, onward = [i for i in graph if i not in live], list[Scalar]()
     for part in closed_classes(graph.subgraph(live), graph.successors):
         missing = total(1 - total(rows[i][1].values()) for i in part)
         cause = f"the total reward may diverge, since {_loop(part, chosen, name)} pays for ever; give a horizon"
-        require(">", missing, lambda _, cause=cause: cause, says="every run with the discount 1 and no horizon ends")  # type: ignore[misc]
+        require(">", missing, partial(_saying, cause), says=_ENDS)
+        ends += part
+        onward += [weight for i in part for j, weight in rows[i][1].items() if j != i]
+    depth = {i: k for k, layer in enumerate(nx.bfs_layers(backwards, ends)) for i in layer}
+    onward += [total(w for j, w in rows[i][1].items() if depth[j] < depth[i]) for i in live if depth[i]]
+    for chance in onward:
+        require(">", chance, partial(_saying, _TRAPPED), says=_ENDS)
     inner = [[(rows[i][0], {live[j]: w for j, w in rows[i][1].items() if j in live})] for i in live]
     solved = solve_bellman(inner, ONE) if inner else []
     return Solution(OnDemand(len(rows), lambda i: solved[live[i]] if i in live else ZERO), chosen)
