@@ -1,17 +1,16 @@
 """V and Q in each state of a model, with the whole horizon still to come."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from verifier.core.discount import geometric
 from verifier.core.environment import Environment
-from verifier.core.history import ANY
 from verifier.core.policy import Policy
-from verifier.core.stationary import is_undiscounted, stationary_values
+from verifier.core.stationary import action_values, stationary_values
 from verifier.core.unfolding import Unfolding
-from verifier.core.value import choice_values, situation_values, total_reward
+from verifier.core.value import choice_values, situation_values
 from verifier.errors import Endless
-from verifier.scalars.symbolic import ONE, ZERO, Scalar
+from verifier.scalars.symbolic import ZERO, Scalar
 
 Worth = Scalar
 """A scalar, or the `Endless` error of a total that has no limit."""
@@ -34,11 +33,10 @@ def by_state(
     choices = [(root, action) for state, root in roots.items() for action in environment.allowed(state)]
     if horizon == 0:
         v, q = [ZERO] * len(roots), [ZERO] * len(choices)
-    elif horizon is None and is_undiscounted(rate):
-        later = [child for choice in choices for child in unfolding.outcome(unfolding.choice(*choice))[1]]
-        stationary_values(unfolding, [*roots.values(), *later], discount)  # one solve serves them all
-        v = [_limit(total_reward, unfolding, [(root, ONE)], discount, ANY) for root in roots.values()]
-        q = [_limit(total_reward, unfolding, [(root, ONE)], discount, action) for root, action in choices]
+    elif horizon is None:
+        q = action_values(unfolding, choices, discount)
+        solved = stationary_values(unfolding, list(roots.values()), discount)
+        v = [_limit(solved, root) for root in roots.values()]
     else:
         q = choice_values(unfolding, [unfolding.choice(*choice) for choice in choices], discount, horizon, 0)
         v = situation_values(unfolding, list(roots.values()), discount, horizon, 0, 0)
@@ -46,8 +44,8 @@ def by_state(
     return [StateValue(s, x, {a: next(rest) for a in environment.allowed(s)}) for s, x in zip(roots, v, strict=True)]
 
 
-def _limit(total: Callable[..., Scalar], *arguments: object) -> Worth:
+def _limit(values: Mapping[int, Scalar], situation: int) -> Worth:
     try:
-        return total(*arguments)
+        return values[situation]
     except Endless as error:
         return error

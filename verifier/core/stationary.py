@@ -11,10 +11,10 @@ from verifier.core.environment import Environment
 from verifier.core.letters import label
 from verifier.core.reach import closure, within_limit
 from verifier.core.tabular import Table, Tabular, table_of
-from verifier.core.unfolding import Unfolding, limits, uncollected
-from verifier.errors import InputError
+from verifier.core.unfolding import Choice, Unfolding, limits, uncollected
+from verifier.errors import Endless, InputError
 from verifier.scalars.fixed_points import bellman
-from verifier.scalars.symbolic import ZERO, Scalar, is_number, require
+from verifier.scalars.symbolic import Scalar, is_number, require, total
 from verifier.solvers.bellman import solve_bellman
 from verifier.solvers.systems import Options, Solution
 
@@ -45,7 +45,9 @@ class _Solved(Mapping[int, Scalar]):
     def mean(self, weights: Mapping[int, Scalar]) -> Scalar:
         """The value of a weighted start, which a total reward may have even where no one situation has a value."""
         places = self.places
-        return places[next(iter(weights))][0].mean({places[s][1]: w for s, w in weights.items()}) if weights else ZERO
+        if weights and self.together(weights):
+            return places[next(iter(weights))][0].mean({places[s][1]: weight for s, weight in weights.items()})
+        return total([weight * self[situation] for situation, weight in weights.items()])
 
 
 def is_undiscounted(rate: Scalar) -> bool:
@@ -71,7 +73,7 @@ def stationary_values(unfolding: Unfolding, roots: Collection[int], discount: Di
     if known.together(roots) if undiscounted else all(root in known.places for root in roots):
         return known
     with uncollected():
-        if unfolding.policy is None and isinstance(environment, Tabular):  # a table goes straight to arrays
+        if _is_table(unfolding):
             states = [next(iter(unfolding.belief(root))) for root in roots]
             table, values = solved_table(environment, rate, states)
             known.places.update((root, (values, table.place[s])) for root, s in zip(roots, states, strict=True))
@@ -80,6 +82,34 @@ def stationary_values(unfolding: Unfolding, roots: Collection[int], discount: Di
             values = solve(compile_rows(unfolding, situations), rate, partial(_words, unfolding, situations))
             known.places.update((situation, (values, i)) for i, situation in enumerate(situations))
     return known
+
+
+def action_values(unfolding: Unfolding, pairs: Sequence[Choice], discount: Discount) -> list[Scalar | Endless]:
+    """Q at each pair of a situation and an allowed action; in place of a total that has no limit, the error."""
+    environment, rate, roots = unfolding.environment, discount.rate, list({root: None for root, _ in pairs})
+    solved: _Solved | Solution
+    if _is_table(unfolding):
+        stationary_values(unfolding, roots, discount)
+        states = {root: next(iter(unfolding.belief(root))) for root in roots}
+        table, solved = solved_table(environment, rate, list(states.values()))
+        places = [(table.place[states[root]], action) for root, action in pairs]
+        rows = [table.options[i][table.actions[i].index(action)] for i, action in places]
+    else:
+        outcomes = [unfolding.outcome(unfolding.choice(*pair)) for pair in pairs]
+        rows = [(reward, {child: edge["weight"] for child, edge in edges.items()}) for reward, edges in outcomes]
+        solved = stationary_values(unfolding, [*roots, *(child for _, row in rows for child in row)], discount)
+    found = []
+    for reward, weights in rows:
+        try:
+            found.append(reward + solved.mean(weights) * rate)
+        except Endless as error:
+            found.append(error)
+    return found
+
+
+def _is_table(unfolding: Unfolding) -> bool:
+    """Whether an optimum can go straight from a table to arrays, with no graph between."""
+    return unfolding.policy is None and isinstance(unfolding.environment, Tabular)
 
 
 def solve(options: Options, rate: Scalar, name: Callable[[int, int], str]) -> Solution:

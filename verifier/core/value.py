@@ -5,7 +5,6 @@ length t leaves `horizon` − t of them; None is no end. Missing mass pays nothi
 """
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from typing import Any
 
 from verifier.core import belief
@@ -14,7 +13,7 @@ from verifier.core.discount import Discount
 from verifier.core.environment import Environment
 from verifier.core.history import ANY, History
 from verifier.core.policy import Policy
-from verifier.core.stationary import is_undiscounted, stationary_values
+from verifier.core.stationary import action_values, is_undiscounted, stationary_values
 from verifier.core.unfolding import MAX_HORIZON, Choice, Unfolding, limits, uncollected
 from verifier.core.weights import require_possible
 from verifier.errors import Endless, InputError, TooLarge
@@ -61,9 +60,9 @@ def value_as_quotient(
     roots, divisor = unfolding.roots(history)
     if horizon is not None and age >= horizon:
         return ZERO, ONE
-    if horizon is None and is_undiscounted(discount.rate):
+    if horizon is None and (is_undiscounted(discount.rate) or (len(roots) > 1 and action is ANY)):
         starts = [(root, weight) for _, root, weight in roots]
-        return total_reward(unfolding, starts, discount, action), divisor
+        return _endless_value(unfolding, starts, discount, action), divisor
     if action is ANY:
         values = situation_values(unfolding, [root for _, root, _ in roots], discount, horizon, age, age)
     else:
@@ -72,8 +71,8 @@ def value_as_quotient(
     return total(weight * v for (_, _, weight), v in zip(roots, values, strict=True)), divisor
 
 
-def total_reward(unfolding: Unfolding, starts: list[tuple[int, Scalar]], discount: Discount, action: Any) -> Scalar:
-    """From weighted `starts` all at once, since sums that have no limit apart may have one together."""
+def _endless_value(unfolding: Unfolding, starts: list[tuple[int, Scalar]], discount: Discount, action: Any) -> Scalar:
+    """From weighted `starts` all at once, since totals that have no limit apart may have one together."""
     paid = ZERO
     if action is not ANY:
         outcomes = [(weight, *unfolding.outcome(unfolding.choice(root, action))) for root, weight in starts]
@@ -93,30 +92,21 @@ def optimal_actions(
         require_possible(weight * total(unfolding.belief(root).values()))
     if horizon is not None and len(history) >= horizon:
         return {opening: environment.actions for opening, _, _ in roots}
-    choices = [choice for _, root, _ in roots for choice, _ in unfolding.choices(root)]
-    if horizon is None and is_undiscounted(discount.rate):
-        worth = _finite_totals(unfolding, [root for _, root, _ in roots], choices, discount)
+    choices = [(root, action) for _, root, _ in roots for action, _ in unfolding.chances(root)]
+    if horizon is None:
+        situation_values(unfolding, [root for _, root, _ in roots], discount, None, 0, 0)
+        values = action_values(unfolding, choices, discount)
     else:
-        worth = dict(zip(choices, choice_values(unfolding, choices, discount, horizon, len(history)), strict=True))
+        values = choice_values(unfolding, [unfolding.choice(*c) for c in choices], discount, horizon, len(history))
+    # Each root has a value, so an action whose total has no limit is not optimal.
+    worth = {choice: q for choice, q in zip(choices, values, strict=True) if not isinstance(q, Endless)}
     if not all(map(is_number, worth.values())):
         raise InputError("which actions are optimal depends on the symbols; give them values")
     found = {}
     for opening, root, _ in roots:
-        own = {choice[1]: worth[choice] for choice, _ in unfolding.choices(root) if choice in worth}
+        own = {action: worth[root, action] for action, _ in unfolding.chances(root) if (root, action) in worth}
         found[opening] = tuple(action for action, q in own.items() if q == max(own.values()))
     return found
-
-
-def _finite_totals(
-    unfolding: Unfolding, roots: list[int], choices: list[Choice], discount: Discount
-) -> dict[Choice, Scalar]:
-    """Q at those `choices` whose totals have limits. The others are not optimal, since each root must have a value."""
-    situation_values(unfolding, roots, discount, None, 0, 0)
-    worth = {}
-    for root, action in choices:
-        with suppress(Endless):
-            worth[root, action] = total_reward(unfolding, [(root, ONE)], discount, action)
-    return worth
 
 
 def choice_values(

@@ -7,7 +7,8 @@ from functools import lru_cache
 
 from verifier.errors import IllFormed
 from verifier.formats.tables import Repairs
-from verifier.scalars.symbolic import ZERO, Rational, Scalar, exact, is_number, total
+from verifier.scalars.symbolic import ZERO, Rational, Scalar, exact, total
+from verifier.solvers.systems import all_numbers
 
 FLOAT_ERROR = 4
 """A float stands for the simplest fraction within this many units in its last place."""
@@ -95,9 +96,9 @@ class Floats:
         else:
             weights = [self._digits(entry) for entry in given]
             self._rounded += sum(map(_is_float, given))
-            if not all(map(is_number, weights)):
+            if not all_numbers(weights):
                 raise IllFormed(f"{self.name}: {title} holds a symbol; use a JSON model, or mdp(...)")
-            if (mass := total(weights)) != 1:
+            if (mass := sum(weights, ZERO)) != 1:
                 if not self._rows.allow(title, mass):
                     raise IllFormed(f"{self.name}: {title} sums to {mass}, not to 1")
                 weights = [weight / mass for weight in weights]

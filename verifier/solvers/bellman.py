@@ -12,8 +12,8 @@ from verifier.solvers.systems import (
     ENDLESS,
     Equation,
     Estimate,
-    OnDemand,
     Options,
+    Quotients,
     Row,
     Solution,
     all_numbers,
@@ -66,7 +66,7 @@ def iterate_policies(options: Options, rate: Scalar) -> tuple[list[int], Sequenc
             if not _improvable(table, chosen, estimate):
                 if estimate.slack:
                     continue
-                return chosen, _reduced(estimate, unit)
+                return chosen, Quotients(estimate.numerators, estimate.denominator * unit)
             better = _improve(table, chosen, estimate)
             # An inexact estimate may lead only to a new policy, so that even a wrong slack cannot make a cycle.
             if not estimate.slack or tuple(better) not in tried:
@@ -87,13 +87,6 @@ def first_policy(options: Options, rate: Scalar) -> list[int]:
 def exact_solution(system: Sequence[Equation]) -> Estimate:
     """The one solution of `system`."""
     return next(estimate for estimate in _estimates(system) if not estimate.slack)
-
-
-def _reduced(solution: Estimate, unit: Scalar) -> Sequence[Scalar]:
-    numerators, denominator = solution.numerators, solution.denominator * unit
-    if len(numerators) <= SMALL:
-        return [mpq(numerator, denominator) for numerator in numerators]
-    return OnDemand(len(numerators), lambda i: mpq(numerators[i], denominator))
 
 
 def _improvable(table: Sequence[Sequence[Equation]], chosen: list[int], estimate: Estimate) -> bool:

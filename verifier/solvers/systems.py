@@ -45,6 +45,23 @@ class OnDemand(Sequence[Scalar]):
         return self._entries[index]
 
 
+class Quotients(OnDemand):
+    """Integers over one denominator."""
+
+    def __init__(self, numerators: Sequence[Integer], denominator: Integer) -> None:
+        super().__init__(len(numerators), lambda i: mpq(numerators[i], denominator))
+        self.numerators, self.denominator = numerators, denominator
+
+
+def mean(values: Sequence[Scalar], weights: Mapping[int, Scalar]) -> Scalar:
+    """The sum of `values` with these `weights`. Over one denominator, only the result is reduced."""
+    if isinstance(values, Quotients) and all_numbers(weights.values()):
+        scale = common_denominator(weights.values())
+        top = sum((weight * scale).numerator * values.numerators[i] for i, weight in weights.items())
+        return mpq(top, scale * values.denominator)
+    return total([weight * values[i] for i, weight in weights.items()])
+
+
 class Solution(Sequence[Scalar]):
     """The value of each state, and the index of the row that a policy with those values has `chosen` there."""
 
@@ -62,7 +79,7 @@ class Solution(Sequence[Scalar]):
 
     def mean(self, weights: Mapping[int, Scalar]) -> Scalar:
         """The value of starting in the states with these `weights`."""
-        return total([weight * self._values[i] for i, weight in weights.items()])
+        return mean(self._values, weights)
 
 
 def entries(rows: Iterable[Row]) -> list[Scalar]:

@@ -11,7 +11,6 @@ from itertools import chain
 from typing import NamedTuple
 
 import networkx as nx
-from gmpy2 import mpq
 
 from verifier.errors import Endless, InputError
 from verifier.scalars.symbolic import ONE, ZERO, Scalar, is_nil, require, total
@@ -22,12 +21,14 @@ from verifier.solvers.systems import (
     Integer,
     OnDemand,
     Options,
+    Quotients,
     Row,
     Solution,
     all_numbers,
     common_denominator,
     entries,
     equations,
+    mean,
     surplus,
 )
 
@@ -84,7 +85,7 @@ class _Policy:
         if run.idle:  # the usual case: one solve, and no fraction is reduced
             ends = set(chain.from_iterable(run.classes))
             top, under, _ = exact_solution([(1, 0, {}) if i in ends else table[i][k] for i, k in enumerate(chosen)])
-            self.bias = OnDemand(len(top), lambda i: mpq(top[i], under * unit))
+            self.bias = Quotients(top, under * unit)
             self._levels = [_Level(top, top, under, True)]
         else:
             self.bias = run.deviation([r - g for r, g in zip(run.rewards, self.gain, strict=True)])
@@ -170,7 +171,7 @@ class _Totals(Solution):
             # Under symbolic weights nothing can be known to cancel.
             for start in [weights] if all_numbers(weights.values()) else [{i: ONE} for i in weights]:
                 self._require_limit(start)
-        return total([weight * policy.bias[i] for i, weight in weights.items()])
+        return mean(policy.bias, weights)
 
     def _require_limit(self, start: Mapping[int, Scalar]) -> None:
         policy, run = self._policy, self._policy.run
