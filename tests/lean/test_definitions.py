@@ -93,7 +93,7 @@ def test_a_wrong_number_is_rejected(objection):
     checker = replay.Checker(witness := tables(random.Random(0), "hidden"))
     query = {"environment": "mu", "opening": None, "history": [], "policy": None, "action": None}
     wrong = str(checker.V(query := query | {"weights": [["1", "1/2"]] * 2}) + Fraction(1, 1000))
-    assert "is false" in objection(refutation(saying(witness, [["==", ["V", query, wrong], wrong]])))
+    assert "Tactic `decide`" in objection(refutation(saying(witness, [["==", ["V", query, wrong], wrong]])))
 
 
 def test_the_quantities_that_only_proofs_use_agree_with_replay(objection):

@@ -56,9 +56,9 @@ class Project:
         self._theorems[name] = [f"{name}.{theorem}" for theorem in source.theorems]
         opening = f"{comment(f'{id}. {about}', doc=False)}\n{OPTIONS}\nnamespace {name}\nopen Exactrl"
         tactics = "import Exactrl.Tactics\n" * (source.trusted == "Definitions")
-        axioms = "\n".join(f"#print axioms {theorem}" for theorem in source.theorems)
-        statement = [f"import Exactrl.{source.trusted}\n{opening}", *source.statement]
-        proof = [f"import Statements.{name}\n{tactics}{opening}", *source.proof, axioms]
+        axioms = "\n".join(f"#print axioms {theorem}" for theorem in self._theorems[name])
+        statement = [f"import Exactrl.{source.trusted}\n{opening}", *source.statement, f"end {name}"]
+        proof = [f"import Statements.{name}\n{tactics}{opening}", *source.proof, f"end {name}", axioms]
         for folder, parts in ("Statements", statement), ("Proofs", proof):
             self.files[f"{folder}/{name}.lean"] = "\n\n".join(parts) + "\n"
         return name

@@ -186,7 +186,7 @@ class Branch:
             some = {"set": f"(IsSet.member {EVIDENT})", "list": "⟨_, .head _⟩", "history": "⟨_, .empty⟩"}.get(
                 domain[0], "⟨0, by evident⟩" if _is_proper(domain) else "⟨default, trivial⟩"
             )
-            exists = at if _is_proper(domain) else f"({at}).imp fun _ => And.intro trivial"
+            exists = at if _is_proper(domain) else f"({at}).elim fun v f => ⟨v, trivial, f⟩"
             return [
                 f"obtain ⟨{symbol}, _, {known}⟩ : ∃ {symbol} : {function}, (∀ {xs}, {in_range}) ∧ {after} :=",
                 f"  ⟨fun {xs} => pick {inside} (fun {y} => {meets}), fun {xs} => pick_inside {inside} _ {some},",
