@@ -12,7 +12,6 @@ from typing import NamedTuple
 from verifier.prove.unbounded import factors, garbling, horizon, invariants, pasts
 from verifier.prove.unbounded.algebra import UNIT, ZERO, Atom, Monomial, Poly, Tree, of, total, without
 from verifier.prove.unbounded.context import Context, Proof, Step, Tactic, term
-from verifier.prove.unbounded.formulas import put
 
 MAX_BLOCK = 32
 NO_TERMS = {"rule": "sum", "terms": []}
@@ -153,7 +152,7 @@ class _Blocks:
         return context.finish("sum", terms=[term("1", [whole]), term("1", [agree])])
 
     def _counter(self, context: Context, steps: Poly) -> tuple[Poly, str]:
-        """A constant that equals `steps`. The checker unfolds a value at n + 1, and would not stop at the block's end."""
+        """A constant that equals `steps`. At such a number itself, the checker would unfold many steps at once."""
         written = self._table.quote(steps)
         exists = ("exists", (("k", "nat"),), ("==", ("var", "k"), written))
         name = context.step(

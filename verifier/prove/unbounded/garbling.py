@@ -81,7 +81,7 @@ class _Plan:
         return put(goal[2], {"alpha": witness})
 
     def _shown(self, context: Context, goal: Tree, backed_up: Step, hypothesis: str) -> Proof | None:
-        """Prove `goal` from one backup, the `hypothesis` about each value in that, and a change in the order of sums."""
+        """Prove `goal` from one backup, the `hypothesis` about each value in that, and a swap of sums."""
         forms, ((fact, *arguments),) = context.forms, backed_up["facts"]
         used = context.facts[fact].instance(tuple(forms.term(x, {}) for x in arguments))
         gap = forms.gap(goal, {}) - used.scaled(int(backed_up["times"]))

@@ -152,7 +152,9 @@ class Builder:
             return term[0] != "-" if isinstance(term, str) else all(map(self._is_drawn_weight, term[1:]))
         drawn = term[2] if term[:2] == ("-", "1") else term
         draw = self.draws.get(drawn[1], {}) if drawn[0] == "app" else {}
-        return draw.get("is") == "row" or (drawn is term and draw.get("at_least", draw.get("above", "-"))[0] != "-")
+        return draw.get("is") == "row" or (
+            drawn is term and str(draw.get("at_least", draw.get("above", "-")))[0] != "-"
+        )
 
     def explore(self, code: Callable[[], T], known: Mapping[Tree, bool] = {}) -> list[Way[T]]:
         """Every way through `code`. The side conditions of each are required where it is taken."""

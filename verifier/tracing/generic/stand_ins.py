@@ -238,7 +238,7 @@ class Whole(Real):
         rest = self - self // divisor * divisor
         return next((j for j in range(divisor - 1) if rest == j), int(divisor) - 1)
 
-    def __divmod__(self, divisor: int) -> tuple[int | Whole, int]:
+    def __divmod__(self, divisor: int) -> tuple[int | Whole, int]:  # type: ignore[override]
         return self // divisor, self % divisor
 
     def _compare(self, relation: str, other: object) -> bool:
