@@ -2,6 +2,7 @@
 
 from theorems.general import GENERAL
 from verifier import (
+    Environment,
     Formulas,
     History,
     Mixture,
@@ -48,17 +49,20 @@ def martingale(w: World, truth: bool = False) -> Formulas:
     yield percept.mean(lambda o, r: posterior(xi, mu, h.then(a, o, r))) == posterior(xi, mu, h)
 
 
-@claim(source=GENERAL.item("Total divergence"), scope=SMALL, fails_if={"the bound is 19/20 of this": {"c": "19/20"}})
-def total_divergence(w: World, c: str = "1") -> Formulas:
-    """If the truth μ has the weight w in ξ, the expected divergences from μ to ξ sum to at most ln(1/w)."""
-    mu, nu, pi = w.environment("mu"), w.environment("nu", semimeasure=True), w.policy("pi")
-    weight, m = w.real("w", above=0, at_most=1), w.horizon("m")
-    xi = Mixture({mu: weight, nu: 1 - weight})
+def within_log_weight(w: World, mu: Environment, c: str) -> Formulas:
+    """In any mixture where `mu` has the weight w, the expected divergences from it sum to at most c·ln(1/w)."""
+    nu, pi, m = w.environment("nu", semimeasure=True), w.policy("pi"), w.horizon("m")
+    xi = Mixture({mu: (weight := w.real("w", above=0, at_most=1)), nu: 1 - weight})
 
     def divergence(h: History) -> Term:
         return next_action(pi, h).mean(lambda a: kl(next_percept(mu, h, a), next_percept(xi, h, a)))
 
-    w.have(
-        for_all(reachable(mu, pi, m + 1), lambda h: total(mu, pi, 1, m, divergence, h) <= -log(posterior(xi, mu, h)))
-    )
+    possible = reachable(mu, pi, before=m + 1)
+    w.have(for_all(possible, lambda h: total(mu, pi, 1, m, divergence, h) <= -log(posterior(xi, mu, h))))
     yield total(mu, pi, 1, m, divergence) <= c * log(1 / weight)
+
+
+@claim(source=GENERAL.item("Total divergence"), scope=SMALL, fails_if={"the bound is 19/20 of this": {"c": "19/20"}})
+def total_divergence(w: World, c: str = "1") -> Formulas:
+    """If the truth μ has the weight w in ξ, the expected divergences from μ to ξ sum to at most ln(1/w)."""
+    yield from within_log_weight(w, w.environment("mu"), c)
