@@ -55,7 +55,7 @@ def _said(standing: Standing, items: Sequence[Item], subject: str = "") -> str:
 
 def uncapitalised(text: str) -> str:
     """A sentence as it follows a colon. A symbol or a name in capitals stays as it is."""
-    return text[0].lower() + text[1:] if re.match(r"[A-Z][a-z]+\b", text) else text
+    return text[0].lower() + text[1:] if re.match(r"[A-Z][a-z]+\b(?! [0-9])", text) else text
 
 
 def _notes(texts: Iterable[str]) -> str:
@@ -78,9 +78,9 @@ def _repairs(items: Sequence[Item]) -> str:
 
 
 def _fallen(item: Item) -> str:
-    faults = item.faults("false result")
+    holds = _notes(f"Where it holds: {uncapitalised(r.holds)}" for r in item.faults("false result") if r.holds)
     unchecked = _notes(f"Not checked: {uncapitalised(r.unchecked)}" for r in item.results if r.unchecked)
-    return f"{_said(item.standing, [item])}.{_notes(r.holds for r in faults)}{_repairs([item])}{unchecked}"
+    return f"{_said(item.standing, [item])}.{holds}{_repairs([item])}{unchecked}"
 
 
 def _needing(items: Sequence[Item]) -> str:
