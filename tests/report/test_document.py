@@ -59,7 +59,7 @@ def test_the_report_of_real_refutations(refutations, typeset, tmp_path):
     claims, records = text.split("Machine records")
     assert records.count("exactrl replay witnesses/") == records.count("Method:") == len(refutations)
     assert "exactrl replay" not in claims and "Method" not in claims.replace("Methods, second", "")
-    assert "needs a hypothesis: that the class holds each member’s pushforward" in first
+    assert "needs a hypothesis: that the class contains each member’s pushforward" in first
     assert "enumerable semimeasures" in first
 
 

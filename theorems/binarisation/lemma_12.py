@@ -13,7 +13,7 @@ ITEM = PAPER.item("Lemma 12", rests_on=["Lemma 11"])
     source=ITEM,
     expect="refuted",
     fault="missing hypothesis",
-    needs="the class holds each member's bar",
+    needs="the class contains each member's bar",
     holds=ENUMERABLE,
 )
 def finite_class(w: World) -> Formulas:
@@ -29,7 +29,9 @@ def finite_class(w: World) -> Formulas:
     fails_if={"the bar is said to fix every environment": {"binary": False}},
 )
 def repaired(w: World, binary: bool = True) -> Formulas:
-    """Every bar is binary, and the bar is idempotent and fixes binary environments. So it holds in a closed class."""
+    """Every bar is binary, and the bar is idempotent and fixes binary environments. So the lemma holds in a class
+    that is closed under the bar.
+    """
     mu = w.environment("mu", semimeasure=True)
     nu = w.environment("nu", semimeasure=True, rewards=BINARY) if binary else mu
     h, a, o, bar = w.history("h"), w.action("a"), w.observation("o"), single_bit(mu)

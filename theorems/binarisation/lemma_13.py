@@ -40,7 +40,7 @@ def finite_class(w: World, as_prior: bool = False) -> Formulas:
 
 @claim(source=ITEM, scope=Scope(history=2), repairs=[finite_class], fails_if={"with the bar": {"bar": True}})
 def repaired(w: World, bar: bool = False) -> Formulas:
-    """The channel form of a mixture is the mixture of the channel forms, with the same prior."""
+    """The channel form of a mixture of two semimeasures is the mixture of the channel forms, with the same prior."""
     mu, nu = w.environment("mu", semimeasure=True), w.environment("nu", semimeasure=True)
     prior, h = w.distribution("w", ("mu", "nu"), semimeasure=True), w.history("h", rewards=BINARY)
     binarise = single_bit if bar else channel

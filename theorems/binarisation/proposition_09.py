@@ -115,7 +115,9 @@ def pomdp_value(w: World) -> Formulas:
     fails_if={"the reward depends on the state": {"sees_state": True}},
 )
 def repaired(w: World, sees_state: bool = False) -> Formulas:
-    """A POMDP on two states whose emission is P(o | s)·P(r | o) is in M*. It is stated on joints, to avoid 0/0."""
+    """A POMDP on two states whose emission is P(o | s)·P(r | o) is in M*. It is checked on joint probabilities,
+    so that no conditional is 0/0.
+    """
     see, pay = w.kernel("O", w.observations), w.kernel("R", w.rewards)
     mu = two_states(
         w, lambda s: {(o, r): p * q for o, p in see(s).items() for r, q in pay(s if sees_state else o).items()}

@@ -24,7 +24,7 @@ from verifier import (
 )
 
 ITEM = PAPER.item("Theorem 10")
-CLOSED = "the class holds each member's pushforward"
+CLOSED = "the class contains each member's pushforward"
 UNIVERSAL_CLASS = "That the pushforward of an enumerable semimeasure is enumerable."
 
 
@@ -43,7 +43,10 @@ def decay(xi: Environment) -> Plot:
     plot=lambda: decay(Mixture({coin: HALF})),
 )
 def finite_class(w: World) -> Formulas:
-    """In the class {half, coin}, the mixture over the one binary member dominates half."""
+    """In the class {half, coin}, the mixture over the one binary member dominates half.
+
+    The only history of half is 1/2, 1/2, …, which is read as 1, 1, …. Coin gives n of those the probability 2⁻ⁿ.
+    """
     yield dominates(Mixture({coin: HALF}), half, rounded_up)
 
 

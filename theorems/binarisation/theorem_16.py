@@ -21,7 +21,10 @@ ITEM = PAPER.item("Theorem 16", rests_on=["Definition 15", "Section 6.1", "Lemma
     },
 )
 def repaired(w: World, halving: bool = True, reads_psi: bool = True) -> Formulas:
-    """After any possible history of whole blocks, the value of the bits is the value of the rewards."""
+    """With Definition 15 repaired and the weights γ′, the bits are worth what the rewards are, after any possible
+    history of whole blocks. The horizon counts blocks, the rewards have exact codes, and the policy reads ψ(h) at a
+    block's start.
+    """
     d = w.choice("d", (1, 2, 3, 4))
     mu, pi, idle = w.environment("mu", semimeasure=True, rewards=exact_rewards(d)), w.policy("pi"), w.policy("idle")
     gamma, m = w.discount("gamma"), w.horizon("m", checked_to=None if d <= 2 else 1)

@@ -14,7 +14,7 @@ ITEM = PAPER.item("Theorem 24", rests_on=["Corollary 22"])
     source=ITEM,
     expect="refuted",
     fault="missing hypothesis",
-    needs="the class holds each member's form with binary actions",
+    needs="the class contains each member's form with binary actions",
     holds=ENUMERABLE,
 )
 def finite_class(w: World) -> Formulas:
@@ -36,7 +36,9 @@ def finite_class(w: World) -> Formulas:
     fails_if={"the inequality is strict": {"strict": True}},
 )
 def as_printed(w: World, strict: bool = False) -> Formulas:
-    """If the class holds ρ̌, then ξ(g(h)) ≥ w(ρ̌)·ρ(h). The rest of the mixture, of any size, is one more semimeasure."""
+    """If the class contains ρ̌, then ξ(g(h)) ≥ w(ρ̌)·ρ(h). The rest of the mixture, of any size, is one more
+    semimeasure.
+    """
     w.cite(corollary_22.as_printed)
     d = w.choice("d", WIDTHS)
     rho, prior = w.environment("rho", semimeasure=True, actions=bit_strings(d)), w.distribution("w", (0, 1))

@@ -93,7 +93,7 @@ def switching(w: World) -> Formulas:
     source=ITEM,
     scope=Scope(history=1),
     repairs=[as_printed, switching],
-    unchecked="The almost-sure limit: by Blackwell and Dubins each law's variation tends to 0, and so does the gap.",
+    unchecked="The almost-sure limit, for which the theorem of Blackwell and Dubins must take each variation to 0.",
     fails_if={"only the first law's variation counts": {"both": False}},
 )
 def repaired(w: World, both: bool = True) -> Formulas:

@@ -96,7 +96,7 @@ class Output:
         return self._written[name] in (_digest(content), _digest(content.replace(b"\r\n", b"\n")))  # git may add CRs
 
     def publish(self, write_tex: Callable[[Path], Sequence[Path]], texts: Mapping[str, str], pdf: bool) -> Report:
-        """Make a report, and any other documents, aside with `write_tex(folder)`. Then put them and `texts` in place."""
+        """Make a report and any other documents aside, with `write_tex(folder)`. Put them and `texts` in place."""
         from verifier.report.tex import TexFailed, compile_pdf
 
         failure = ""

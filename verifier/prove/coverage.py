@@ -65,7 +65,8 @@ class Coverage:
             self._families[name] = max(self._families.get(name, []), options, key=len)
         self._shortened.update(dict.fromkeys(record.shortened))
         for kind, letters in record.pinned:
-            words = "with codes of the stated bits" if isinstance(letters, Coded) else f"in {_listing(letters)}"
+            by_bits = isinstance(letters, Coded) and record.families
+            words = "with codes of the stated bits" if by_bits else f"in {_listing(letters)}"
             self._pinned.setdefault(kind, {})[words] = None
         if asserted or not self._last[1]:
             self._last = record, asserted

@@ -163,7 +163,9 @@ class _Erratum:
             stated = list(account.statement(result, notation, brief=True))
             if not account.is_cut(stated):  # a part of a formula would say less than the words do
                 self._used |= notation.used
-                yield from stated
+                labels = {"For all": ["For all "], "Assuming": ["Assume "]}
+                blocks = [part for label, listed in stated if listed for part in ([*labels.get(label, [])], *listed)]
+                yield Entry("In symbols", [block for block in blocks if block])
         lean = " Lean accepted the proof." * (result.lean == "accepted")
         limit = " Nothing is shown beyond these cases." * (result.strength in ("instance", "bounded"))
         yield _prose("Proved" if result.certificate else "Checked", account.scope_words(result) + lean + limit)
@@ -171,4 +173,4 @@ class _Erratum:
 
 
 def _source(result: Result) -> str:
-    return rf"\exactrlsource{{{code(result.id)}}}"
+    return rf"\exactrlsource{{{code(result.id.partition('.')[2] or result.id)}}}"

@@ -9,7 +9,7 @@ from verifier.language.display import Tree
 from verifier.language.terms import ARITHMETIC, CONNECTIVES
 from verifier.report.machines import bad_row, steps
 from verifier.report.notation import RELATIONS, Notation
-from verifier.report.symbols import RELATION, Line, Maths, commas, figure, fill, name
+from verifier.report.symbols import RELATION, Line, Maths, commas, figure, fill, join, name
 from verifier.report.tables import MAX_ROWS, Table, Witness, capped
 from verifier.report.verdicts import counted
 from verifier.scalars.symbolic import Rational
@@ -56,6 +56,9 @@ def fact(side: dict[str, Any], notation: Notation) -> Maths:
     (_, left, right), exact = side["formula"], "≈" not in side["left"] + side["right"]
     if shown.cut and exact:
         return fill(r"#\penalty0\textnormal{ has the sides }#", "# has the sides #", notation(side["formula"]), shown)
+    if exact and not _gap(side):
+        shown, literal = figure(side["left"]), ["number", side["left"]]
+        return join(" = ", " = ", [*(notation(term) for term in (left, right) if term != literal), shown])
     if left != ["number", side["left"]]:
         shown = fill("# = #", "# = #", notation(left), shown)
     if right != ["number", side["right"]]:

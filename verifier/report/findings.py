@@ -63,10 +63,18 @@ def _notes(texts: Iterable[str]) -> str:
     return "".join(f" {prose(text)}" for text in dict.fromkeys(texts) if 0 < len(text) <= MAX_NOTE)
 
 
+def _chosen(items: Sequence[Item]) -> str:
+    """A proof for all sizes may still have a parameter, such as a number of bits, that takes only the listed values."""
+    limited = any("choice" in result.draws.values() for item in items for result in item.proofs(repairs=True))
+    return ", within the printed scope" * limited
+
+
 def _reach(items: Sequence[Item]) -> str:
     """How far the proofs behind some standings go."""
     found = [words for strength, words in REACH.items() if any(strength in item.strengths for item in items)]
-    return found[0] if len(found) == 1 else f"in part {found[0]}, and in part only {found[-1]}"
+    if found[1:]:
+        return f"in part {found[0]}, and in part only {found[-1]}"
+    return found[0] + _chosen(items) * (items[0].strengths[0] in ("universal", "all-horizons"))
 
 
 def _repairs(items: Sequence[Item]) -> str:
@@ -102,13 +110,13 @@ def _slips(items: Sequence[Item]) -> str:
 
 def _sentences(standing: Standing, items: Sequence[Item], group: Group) -> Iterator[str]:
     if standing in (Standing.FALLS, Standing.FALLS_IN_PART) and len(items) <= 4:
-        yield from map(_fallen, items)
+        yield from (_fallen(item) + "\n" for item in items)
     elif standing is Standing.NEEDS:
-        yield _needing(items)
+        yield _needing(items) + "\n"
     elif standing is Standing.REPAIRED:
         for some in [item for item in items if not item.mends], [item for item in items if item.mends]:
             if some and all(item.strengths == ["universal"] for item in some):
-                yield f"{_said(standing, some)}{_slips(some)}."
+                yield f"{_said(standing, some)}{_chosen(some)}{_slips(some)}."
             elif some:
                 yield f"{_said(standing, some)} as far as checked{_slips(some)}."
     elif standing is Standing.STANDS:

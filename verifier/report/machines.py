@@ -13,7 +13,7 @@ from verifier.scalars.symbolic import Rational
 
 MAX_MACHINES, MAX_STATE, MAX_HISTORY = 4, 8, 24
 SMALL = 6
-"""The most rows of a table that is shown although the reader could work it out from the others."""
+"""The most rows of a signed kernel that is shown although the reader could work it out."""
 
 
 def steps(history: Sequence[Sequence[str | None]]) -> Tree:
@@ -108,9 +108,14 @@ def _policy(table: dict[str, Any], title: Line) -> Table:
     return _without(title, ["memory", "action", "prob."], rows, {"memory": len(memories) == 1})
 
 
+def _is_needed(table: dict[str, Any], alone: bool) -> bool:
+    """Whether a reader who has the drawn and the named environments needs the table of another."""
+    return len(_branches(table)) <= SMALL if table["signed"] else alone or table["label"][0] == "name"
+
+
 def machines(witness: Witness, notation: Notation, derived: bool = True) -> list[Line | Table]:
-    """The drawn machines, the named ones, and the first few that are made from those; if not `derived`, only small
-    ones.
+    """The drawn machines, the named ones, and the first few that are made from those; if not `derived`, only those
+    that a reader needs.
 
     A policy is left out if it has no choice, if its name says all, or if `agents` shows it.
     """
@@ -125,8 +130,7 @@ def machines(witness: Witness, notation: Notation, derived: bool = True) -> list
     shown: list[Line | Table] = []
     for key in given + others[:MAX_MACHINES]:
         table = environments[key]
-        is_made = key in others and (table["signed"] or table["label"][0] != "name")
-        if derived or not is_made or len(_branches(table)) <= SMALL:
+        if derived or key in given or _is_needed(table, alone=not given):
             shown.append(_environment(table, called(whole, "environments", key, notation), observed))
     choiceless = environments and not any(table["actions"][1:] for table in environments.values())
     policies = [
