@@ -1,4 +1,4 @@
-"""The prover for all sizes and horizons. It is not trusted: it writes a certificate, and the kernel has the last word."""
+"""The prover for all sizes and horizons. It writes a certificate, and the kernel has the last word."""
 
 from verifier.prove.unbounded.certificate import Stuck, certify, prove
 

@@ -174,7 +174,7 @@ def product(polys: Iterable[Poly]) -> Poly:
 
 def constant(c: Number) -> Poly:
     """The number `c`."""
-    return Poly({(): mpq(c)} if c else ())
+    return of(()).scaled(mpq(c))
 
 
 def of(monomial: Monomial) -> Poly:

@@ -16,9 +16,9 @@ def substitute(context: Context, fact: str) -> None:
     op, *parts = context.known[fact]
     for i in range(len(parts) if op == "and" else 0):
         substitute(context, f"{fact}.{i}")
-    if op == "!=" and any(x.domain[0] == "set" for x in context.forms.gap(("==", *parts), {}).atoms):
-        if (test := context.forms.test(("==", *parts), {}).atom) and test < 0:
-            context.rewrite(context.apply("if.unequal", parts, lambda inner, _: inner.finish("known", fact=fact)) or "")
+    test = context.forms.test(("==", *parts), {}).atom if op == "!=" else None
+    if test and test < 0 and any(x.domain[0] == "set" for x in test.args[0].atoms):
+        context.rewrite(context.apply("if.unequal", parts, lambda inner, _: inner.finish("known", fact=fact)) or "")
     if (known := context.facts.get(fact)) is None or known.binders or known.premise or known.op != "==":
         return None
     for atom in known.pattern.atoms:
@@ -53,7 +53,7 @@ def settle(context: Context, gap: Poly, aside: Tactic) -> bool:
 
 
 def drop_premises(context: Context, tactic: Tactic) -> bool:
-    """From "for all x, if P then F", learn [P]·F, where P only says which letters x is or is not. A sum can use that."""
+    """From "for all x, if P then F", learn [P]·F for use in sums, where P says which letters x is or is not."""
     before = len(context.facts)
     for fact in list(context.facts.values()):
         if (

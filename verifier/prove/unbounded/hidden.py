@@ -1,4 +1,4 @@
-"""A belief over finitely many hidden states is a weight for each state, none negative. Its means are then plain sums."""
+"""A belief over finitely many hidden states is a weight for each state, so its means are plain sums."""
 
 from verifier.prove.unbounded import pasts
 from verifier.prove.unbounded.algebra import Atom, Poly, Tree

@@ -48,7 +48,7 @@ def signs(context: Context, gap: Poly) -> Iterator[Poly]:
 
 def _blocks(values: list[Atom]) -> Iterator[tuple[Poly, Atom]]:
     """What to count down, such as m − |h|, and the atom to express by it. Each value has some steps to a block."""
-    counts = {}
+    counts: dict[Atom, Poly] = {}
     for value in sorted(values, key=lambda value: -len(value.args)):
         steps = value.args[0]
         count = steps.scaled(1 / UNIT[()] / math.gcd(*(int(c) for m, c in steps.items() if m)))

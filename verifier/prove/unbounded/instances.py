@@ -138,9 +138,9 @@ class Instances:
         return self._signs[atom]
 
     def _plain_sign(self, atom: Atom) -> Sign | None:
-        if atom.op == "app" and (fact := self.context.facts.get(f"{atom.label}.sign")):
-            if all(map(self.context.forms.member, atom.args, (domain for _, domain in fact.binders))):
-                return Sign((), ((fact.name, atom.args),), fact.op == ">")
+        fact = self.context.facts.get(f"{atom.label}.sign") if atom.op == "app" else None
+        if fact and all(map(self.context.forms.member, atom.args, (domain for _, domain in fact.binders))):
+            return Sign((), ((fact.name, atom.args),), fact.op == ">")
         if stated := next((sign for gap, sign in self.bounds(atom) if gap.atom == atom), None):
             return stated
         if atom < 0 or atom.domain == "nat":

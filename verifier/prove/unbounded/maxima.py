@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import combinations
 from typing import NamedTuple
 
-from verifier.prove.unbounded.algebra import Atom, Monomial, Poly, Tree
+from verifier.prove.unbounded.algebra import UNIT, Atom, Monomial, Poly, Tree
 from verifier.prove.unbounded.context import Context, Proof, Tactic, term
 from verifier.prove.unbounded.formulas import for_all
 from verifier.prove.unbounded.matching import Matcher
@@ -84,6 +84,20 @@ def add_spans(context: Context, gap: Poly, tactic: Tactic) -> None:
                 return attain(inner, ">=", atom.poly + other.poly, atom, tactic)
 
             context.have(context.formula(">=", first.poly + second.poly), by_a_point, "span", COST)
+
+
+def select(context: Context, gap: Poly, tactic: Tactic) -> bool:
+    """Under a sum, a maximum that counts against the goal is t·x + (1 − t)·y, where t is 1 if x ≥ y and else 0."""
+    before = len(context.facts)
+    against = Poly({monomial: c for monomial, c in gap.items() if c < 0})
+    for atom in _outermost(context, against):
+        if atom.op == "max" and atom.free and len(atom.args) == 2 and ("selected", atom) not in context.notes:
+            context.notes["selected", atom] = None
+            (x, y), variables = atom.args, sorted(atom.free)
+            first = context.forms.build(">=", None, [x - y])
+            for op, fact in (">=", UNIT - first), ("==", atom.poly - first * x - (UNIT - first) * y):
+                context.have(context.formula(op, fact, variables), tactic, "selection", COST)
+    return len(context.facts) > before
 
 
 def in_the_way(gap: Poly) -> Atom | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from verifier.prove.unbounded import (
@@ -146,6 +147,8 @@ class Prover:
             return proof
         if self.splits > 1 and cases.drop_premises(context, Prover(SHORT, 3, 2, 0)):
             return self._search(context, goal, op, gap)
+        if self.splits > 1 and op != "==" and maxima.select(context, gap, Prover(SHORT, 2, 2, 0)):
+            return self._search(context, goal, op, gap)
         if counted and not self.stepping and (proof := self._counted(context, goal, op, gap)):
             return proof
         if self.splits and (cases.tests(gap) or not (inductive or op == "==")):
@@ -196,9 +199,9 @@ class Prover:
         direct = replace(self, lemmas=0, effort=min(FAIR, self.effort))
         values = list(dict.fromkeys(invariants.calls(context, gap, lambda x: x.label in context.problem.endless)))
         pairs = [signed for pair in horizon.proportions(context, values, gap) for signed in (pair, -pair)]
-        if sum(contraction.learn(context, pair, direct) for pair in pairs):
-            if proof := self._add_up(context, op, gap, BRIEF):
-                return proof
+        paired = sum(contraction.learn(context, pair, direct) for pair in pairs)
+        if paired and (proof := self._add_up(context, op, gap, BRIEF)):
+            return proof
         learnt = contraction.learn(context, horizon.reduced(gap), direct)
         if not learnt and self.lemmas > 1 and self._add_signs(context, gap):
             contraction.learn(context, gap, direct)
@@ -226,16 +229,18 @@ class Prover:
             return proof
         if self.lemmas < 2:
             return None
-        stages = [
+        shape = frozenset(atom for atom in gap.atoms if atom.op == "sup") or gap
+        stages: list[tuple[Callable[[], bool], Effort]] = [
             (lambda: any(x.op == "sup" for x in gap.atoms) and endless.name_extremes(context, gap, True), FAIR),
             (lambda: endless.add_orders(context, gap, Prover(BRIEF, 0, 1, 1)), FAIR),
             (lambda: _add_ranges(context, gap), FAIR),
             (lambda: endless.name_extremes(context, gap, True) | endless.name_extremes(context, gap, False), FULL),
         ]
-        for learn, effort in stages:
-            if learn():
+        for stage, (learn, effort) in enumerate(stages):
+            if learn() and stage >= context.problem.stages.get(shape, 0):
                 harder = replace(direct, effort=min(effort, self.effort))
                 if proof := endless.at_worst(context, op, gap, harder) or self._add_up(context, op, gap, harder.effort):
+                    context.problem.stages[shape] = stage
                     return proof
         return None
 
