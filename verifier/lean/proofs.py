@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from verifier.kernel.syntax import FALSE, Tree, bind, names, negate, number, parts, positive, prefix, substitute, var
 from verifier.kernel.theory import ARITHMETIC, options
+from verifier.lean.signs import NONNEGATIVE, POSITIVE, ZERO, Signed, product, total
 from verifier.lean.sorts import argument, outcome
 from verifier.lean.terms import ATOM, Printer
 from verifier.lean.text import NO_LOGARITHM, NotExported, bracket, listing, numeral
 
 EVIDENT = "(by evident)"
-POSITIVE, ZERO, NONNEGATIVE = "pos", "zero", "nonneg"
 
 
 class Fact(NamedTuple):
@@ -20,18 +20,6 @@ class Fact(NamedTuple):
 
     formula: Tree
     proof: str
-
-
-class Signed(NamedTuple):
-    """A Lean proof that some number is positive, zero or not negative."""
-
-    sign: str
-    proof: str
-
-    @property
-    def weakened(self) -> str:
-        """A proof that it is not negative."""
-        return self.proof if self.sign == NONNEGATIVE else f"(nonneg_of_{self.sign} {self.proof})"
 
 
 class Branch:
@@ -177,7 +165,8 @@ class Branch:
         printer, (outer, variable, domain, rest) = self.printer, fact.formula
         with printer.binding([*names(outer), variable]) as (*given, y):
             kind, xs = printer.variable_type(variable, domain), " ".join(given)
-            function = " → ".join([*(printer.variable_type(*binder) for binder in outer), kind])
+            types = [printer.variable_type(*binder) for binder in outer]
+            function, typed = " → ".join([*types, kind]), " ".join(map("({} : {})".format, given, types))
             inside, meets = f"(fun {y} : {kind} => {printer.inside(y, domain) or 'True'})", printer.formula(rest)
             at = " ".join(
                 [fact.proof, *(x + f" {EVIDENT}" * _is_proper(d) for x, (_, d) in zip(given, outer, strict=True))]
@@ -188,7 +177,7 @@ class Branch:
             )
             exists = at if _is_proper(domain) else f"({at}).elim fun v f => ⟨v, trivial, f⟩"
             return [
-                f"obtain ⟨{symbol}, _, {known}⟩ : ∃ {symbol} : {function}, (∀ {xs}, {in_range}) ∧ {after} :=",
+                f"obtain ⟨{symbol}, _, {known}⟩ : ∃ {symbol} : {function}, (∀ {typed}, {in_range}) ∧ {after} :=",
                 f"  ⟨fun {xs} => pick {inside} (fun {y} => {meets}), fun {xs} => pick_inside {inside} _ {some},",
                 f"    {self._lambda(outer)}pick_meets {inside} (fun {y} => {meets}) ({exists})⟩",
             ]
@@ -335,10 +324,10 @@ class Branch:
             gaps = self._gaps(term["facts"], variables)
             if any(gap.sign == ZERO for gap in gaps):
                 times = printer.number(self._read(term["times"], variables), ATOM)
-                sign, proof = ZERO, f"(times_zero (K := K) {times} {_product(gaps).proof})"
+                sign, proof = ZERO, f"(times_zero (K := K) {times} {product(gaps).proof})"
             else:
                 times = f"(by by_form : (0 : K) < {numeral(number(term['times']))})"
-                sign, proof = _product([Signed(POSITIVE, times)] * (term["times"] != "1") + gaps)
+                sign, proof = product([Signed(POSITIVE, times)] * (term["times"] != "1") + gaps)
         for x, members in zip(reversed(given), reversed(sets), strict=True):
             proof = f"(sum_{sign} {members} {f'{EVIDENT} ' * (sign == POSITIVE)}fun {x} _ => ({proof} :))"
         return Signed(sign, proof)
@@ -348,12 +337,12 @@ class Branch:
             uses = [use for term in step["terms"] if not term.get("over") for use in term["facts"]]
             links = [self._equation(*use) for use in uses]
             return [*(f"have := Link.mk ({proof})" for proof in links if proof), "normalise"]
-        scale = _product(self._gaps(step.get("scale", ()), {})).proof
-        total = _total(list(map(self._summand, step["terms"])))
+        scale = product(self._gaps(step.get("scale", ()), {})).proof
+        whole = total(list(map(self._summand, step["terms"])))
         if self.goal == FALSE:
-            return [f"exact false_of_sum {total.proof} (by normalise)"]
+            return [f"exact false_of_sum {whole.proof} (by normalise)"]
         rule = {"==": "eq", ">": "lt", "<": "lt"}.get(self.goal[0], "le")
-        return [f"exact {rule}_of_sum {scale} {total.weakened if rule == 'le' else total.proof} (by normalise)"]
+        return [f"exact {rule}_of_sum {scale} {whole.weakened if rule == 'le' else whole.proof} (by normalise)"]
 
     def _equation(self, name: str, *terms: Tree) -> str:
         """The proof of an instance of a fact, if that is an equation of tuples."""
@@ -371,31 +360,6 @@ def _unranged(formula: Tree) -> list[str]:
     """The places of the variables of `formula` that have no domain."""
     quantifiers = (part for part, _ in parts(formula) if part[0] in ("forall", "exists"))
     return [variable for _, binders, _ in quantifiers for variable, domain in binders if domain == "any"]
-
-
-def _product(factors: list[Signed]) -> Signed:
-    first, *rest = sorted(factors, key=lambda x: x.sign != ZERO) or [Signed(POSITIVE, "(one_pos (K := K))")]
-    for factor in rest:
-        if first.sign == ZERO:
-            first = Signed(ZERO, f"(zero_times {first.proof} {factor.weakened})")
-        elif first.sign == factor.sign == POSITIVE:
-            first = Signed(POSITIVE, f"(mul_pos {first.proof} {factor.proof})")
-        else:
-            first = Signed(NONNEGATIVE, f"(mul_nonneg {first.weakened} {factor.weakened})")
-    return first
-
-
-def _total(terms: list[Signed]) -> Signed:
-    if len(terms) < 2:
-        return terms[0] if terms else Signed(ZERO, "(rfl : (0 : K) = 0)")
-    x, y = sorted(
-        (_total(terms[: len(terms) // 2]), _total(terms[len(terms) // 2 :])), key=lambda x: x.sign != POSITIVE
-    )
-    if x.sign == y.sign == ZERO:
-        return Signed(ZERO, f"(add_zeros {x.proof} {y.proof})")
-    if x.sign == POSITIVE:
-        return Signed(POSITIVE, f"(add_pos {x.proof} {y.weakened})")
-    return Signed(NONNEGATIVE, f"(add_nonneg {x.weakened} {y.weakened})")
 
 
 def _swapped(outer: list[str], inner: list[str]) -> str:

@@ -44,6 +44,8 @@ structure State where
   atoms : Array Expr := #[]
   forms : Std.HashMap Expr Form := {}
   canonical : Std.HashMap Expr Form := {}
+  /-- What `evident` has shown, or has failed to. -/
+  shown : Std.HashMap Expr (Option Expr) := {}
   /-- For an atom, a proof that it equals another term. -/
   rewrites : Std.HashMap Expr Expr := {}
   /-- For a row, a proof that it has the same means as another. -/

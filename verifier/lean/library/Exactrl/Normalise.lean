@@ -397,6 +397,12 @@ partial def known (goal : Expr) : M (Option Expr) := do
 /-- A proof that a term lies in a domain, or has a sign, where its form shows that. -/
 partial def evident (goal : Expr) : M Expr := do
   let goal := tidy goal
+  unless (← get).shown.contains goal do
+    let proof ← attempt (afresh goal)
+    modify fun s => { s with shown := s.shown.insert goal proof }
+  (← get).shown[goal]!.getDM (throwError "the form does not show that {goal}")
+
+partial def afresh (goal : Expr) : M Expr := do
   let e := goal.appArg!
   let proof ← match_expr goal with
     | LT.lt _ _ _ _ => positive e

@@ -4,10 +4,11 @@ import Exactrl.Normalise
 namespace Exactrl.Forms
 open Lean Meta
 
-/-- Run `prove` on the goal, reading each `Rewrite` among the hypotheses in turn. -/
-def run (prove : Expr → M Expr) : Elab.Tactic.TacticM Unit := Elab.Tactic.liftMetaTactic fun goal => do
+/-- Run `prove` on the goal, `rewriting` by each `Rewrite` among the hypotheses in turn. -/
+def run (rewriting : Bool) (prove : Expr → M Expr) : Elab.Tactic.TacticM Unit := Elab.Tactic.liftMetaTactic fun goal => do
   let whole : M Expr := do
     for hypothesis in ← getLCtx do
+      unless rewriting do break
       let_expr Rewrite p := (← instantiateMVars hypothesis.type).cleanupAnnotations | continue
       let (p, proof) := (tidy p, mkApp2 (mkConst ``Rewrite.holds) p hypothesis.toExpr)
       if let some (type, left, _) := p.eq? then
@@ -18,7 +19,7 @@ def run (prove : Expr → M Expr) : Elab.Tactic.TacticM Unit := Elab.Tactic.lift
         let (call, same) ← arguments (tidy p.appFn!.appArg!)
         let moved ← mkEqMP (← mkCongrFun (← mkCongrArg p.appFn!.appFn! same) p.appArg!) (mkExpectedPropHint proof p)
         modify fun s => { s with rows := s.rows.insert call moved }
-      modify fun s => { s with forms := {}, canonical := {} }
+      modify fun s => { s with forms := {}, canonical := {}, shown := {} }
     prove (tidy (← instantiateMVars (← goal.getType)))
   goal.assign (← (whole.run (← Field.ofContext)).run' {})
   return []
@@ -43,11 +44,11 @@ def linked (type a b : Expr) : M Expr := do
   mkEqTrans proof (← mkEqSymm (y.prove type b))
 
 /-- Proves an equation whose sides have the same normal form. -/
-elab "normalise" : tactic => run fun goal => do
+elab "normalise" : tactic => run true fun goal => do
   let some (type, a, b) := goal.eq? | throwError "the goal is no equation"
   if type == (← read).K then equal a b else linked type a b
 
-elab "by_form" : tactic => run evident
+elab "by_form" : tactic => run false evident <|> run true evident
 /-- Proves that a term lies in a domain, that a set is not empty, or that a constant is positive. -/
 macro "evident" : tactic => `(tactic| first | with_reducible assumption | by_form)
 
