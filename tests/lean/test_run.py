@@ -52,7 +52,8 @@ def test_text_stays_text(objection):
 
 
 def test_no_name_is_a_keyword(lean, folder):
-    listing = 'run_meta IO.FS.writeFile "keywords" (" ".intercalate (Lean.Parser.getTokenTable (← Lean.getEnv)).values.toList)'
+    tokens = "(Lean.Parser.getTokenTable (← Lean.getEnv)).values.toList"
+    listing = f'run_meta IO.FS.writeFile "keywords" (" ".intercalate {tokens})'
     (folder / "Keywords.lean").write_text(f"import Lean\nimport Exactrl.Tactics\n{listing}\n", encoding="utf-8")
     assert lean.compile("Keywords.lean") == ""
     keywords = set((folder / "keywords").read_text(encoding="utf-8").split())
