@@ -58,11 +58,15 @@ def add_weighted(context: Context, gap: Poly, aside: Tactic) -> None:
 
 def add_instances(context: Context, gap: Poly, aside: Tactic) -> None:
     """Learn what the facts with a premise and a divisor say of the histories in `gap`, so that it can be cleared."""
-    histories = [atom for atom in gap.deep() if pasts.is_history(atom)]
-    for fact in [x for x in context.facts.values() if x.premise and quotients.reciprocal_in(x.pattern)]:
-        for h in histories:
-            if [domain for _, domain in fact.binders] == [h.domain] and ("instance", fact.name, h) not in context.notes:
-                context.notes["instance", fact.name, h] = context.apply(fact.name, [("app", h.label)], aside)
+    histories = [x for x in gap.deep() if pasts.is_history(x) or (x.op, x.label) == ("make", "empty")]
+    for fact in [x for x in context.facts.values() if x.premise and len(x.binders) == 1]:
+        for h in histories if fact.binders[0][1][0] == "history" else ():
+            if (key := ("instance", fact.name, h)) not in context.notes and context.forms.member(
+                h.poly, fact.binders[0][1]
+            ):
+                context.notes[key] = None
+                if quotients.reciprocal_in(fact.instance((h.poly,))):
+                    context.apply(fact.name, [context.table.quote(h.poly)], aside)
 
 
 def simplified(context: Context, gap: Poly, aside: Tactic) -> list[branches.Lemma]:

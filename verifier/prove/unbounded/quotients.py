@@ -1,6 +1,6 @@
 """Divisors are multiplied out, of the goal and of the facts, once they are shown not to be 0."""
 
-from verifier.prove.unbounded.algebra import Atom, Poly, Tree
+from verifier.prove.unbounded.algebra import Atom, Poly, Tree, without
 from verifier.prove.unbounded.context import Context, Proof, Tactic, term
 
 
@@ -61,3 +61,15 @@ def clear_facts(context: Context, aside: Tactic) -> None:
                 context.formula(fact.op, cleared.scaled(sign), fact.variables), multiplied, "multiplied", fact.cost
             )
             del context.facts[fact.name]
+
+
+def scale_goal(context: Context, op: str, gap: Poly, aside: Tactic, tactic: Tactic) -> Proof | None:
+    """Prove the goal times a positive x, where the facts have x times each of its terms."""
+    terms = {m for fact in context.facts.values() if not fact.binders and not fact.premise for m in fact.pattern}
+    factors = [{rest[0] for m in terms if len(rest := without(m, own) or ()) == 1} for own in gap if own]
+    for x in sorted(set.intersection(*factors)) if factors else ():
+        inner = context.fork()
+        positive = inner.have(inner.formula(">", x.poly), aside, "divisor", 0)
+        if positive and (name := inner.have(inner.formula(op, x.poly * gap), tactic, "multiplied")):
+            return context.then(inner.finish("sum", terms=[term("1", [name])], scale=[[positive]]))
+    return None

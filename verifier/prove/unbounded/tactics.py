@@ -20,6 +20,7 @@ from verifier.prove.unbounded import (
     invariants,
     logarithms,
     maxima,
+    overlaps,
     pasts,
     possible,
     quotients,
@@ -145,6 +146,8 @@ class Prover:
         inductive = (counted or values) and not (self.stepping and counted)
         if proof := self._add_up(context, op, gap, first := min(SHORT if inductive else FAIR, self.effort)):
             return proof
+        if self.effort > SHORT and op != "==" and (proof := self._recast(context, op, gap)):
+            return proof
         if self.splits > 1 and cases.drop_premises(context, Prover(SHORT, 3, 2, 0)):
             return self._search(context, goal, op, gap)
         if self.splits > 1 and op != "==" and maxima.select(context, gap, Prover(SHORT, 2, 2, 0)):
@@ -164,6 +167,13 @@ class Prover:
         elif self.effort > first and (proof := self._add_up(context, op, gap, self.effort)):
             return proof
         return cases.split(context, goal, gap, replace(self, splits=self.splits - 1)) if self.splits else None
+
+    def _recast(self, context: Context, op: str, gap: Poly) -> Proof | None:
+        """By way of another goal: this one times a positive weight, or with a bound for a difference of two means."""
+        short = Prover(SHORT, 1, 2, 0)
+        if proof := quotients.scale_goal(context, op, gap, self.aside, short):
+            return proof
+        return overlaps.couple(context, gap, short, replace(self, lemmas=0)) if op == ">=" else None
 
     def _counted(self, context: Context, goal: Tree, op: str, gap: Poly) -> Proof | None:
         """By induction on the steps left: of the goal, or of proportions among its values, or with their signs too."""
