@@ -1,4 +1,4 @@
-"""Run the workloads on exactrl and on Storm, and print a Markdown table. Exit 1 if answers differ or a side fails."""
+"""Time exactrl, beside Storm where it can answer too, and print Markdown tables. Exit 1 if an answer is wrong."""
 
 import argparse
 import importlib.util
@@ -14,10 +14,12 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from benchmarks.alone import GROUPS, timings
 from benchmarks.workloads import WORKLOADS, Workload
 
 Outcome = dict[str, Any]
 MEAN_TARGET = 20
+QUICK_SECONDS = 30
 HEADER = """\
 | Name | Work | Storm, s | exactrl, s | Storm, MB | exactrl, MB | Ratio | Target | Answers |
 |---|---|--:|--:|--:|--:|--:|---|---|"""
@@ -76,37 +78,27 @@ def compare(name: str, storm: Outcome, ours: Outcome) -> tuple[str, float | None
     equal = both and storm["answer"] == ours["answer"]
     ratio = storm["seconds"] / ours["seconds"] if equal else None
     shown = "" if ratio is None else f"{figure(ratio)}x"
-    if "over" in storm and "seconds" in ours and storm["over"] > ours["seconds"]:
-        shown = f"over {figure(storm['over'] / ours['seconds'])}x"
+    enough = None
+    if "over" in storm and "seconds" in ours and (least := storm["over"] / ours["seconds"]) > 1:
+        shown, enough = f"over {figure(least)}x", least if least >= (workload.target or 0) else None
     cells = [
         f"`{name}`",
         workload.title,
         *map(_time, (storm, ours)),
         *(f"{side['megabytes']:,.0f}" if "megabytes" in side else "" for side in (storm, ours)),
         shown,
-        _target(workload, ours, ratio),
+        _target(workload, ours, ratio or enough),
         "equal" if equal else "DIFFERENT" if both else "not compared",
     ]
     return f"| {' | '.join(cells)} |", ratio, equal or ("answer" in ours and "over" in storm)
 
 
-def main() -> int:
-    """The command."""
-    parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(WORKLOADS)}; by default all")
-    parser.add_argument("--seed", type=int, default=2027, help="where the random instances come from")
-    parser.add_argument("--timeout", type=float, default=120, help="CPU seconds for one side of one workload")
-    options = parser.parse_args()
-    if unknown := [name for name in options.names if name not in WORKLOADS]:
-        parser.error(f"there is no workload {unknown[0]!r}")
-    if not 0 < options.timeout <= 86_400:
-        parser.error("the time-out must be above 0, and at most a day")
-    if importlib.util.find_spec("stormpy") is None:
-        parser.error("stormpy is missing; install exactrl[bench]")
+def beside_storm(names: list[str], seed: int, limit: float, notes: list[str]) -> bool:
+    """Print the table, and say whether nothing went wrong."""
     print(HEADER, flush=True)
-    ratios, notes, sound = {}, [], True
-    for name in options.names or WORKLOADS:
-        storm, ours = both_sides(name, options.seed, options.timeout)
+    ratios, sound = {}, True
+    for name in names:
+        storm, ours = both_sides(name, seed, limit)
         if "skipped" in ours:
             notes.append(f"Skipped `{name}`: {ours['skipped']}.")
             continue
@@ -116,18 +108,56 @@ def main() -> int:
         if ratio is not None:
             ratios[name] = ratio
     print()
-    if targeted := [ratio for name, ratio in ratios.items() if WORKLOADS[name].target]:
-        mean = figure(statistics.geometric_mean(targeted))
-        print(f"Geometric mean of the {len(targeted)} ratios that have a target: {mean}x (target {MEAN_TARGET}x).")
+    if large := [ratio for name, ratio in ratios.items() if (WORKLOADS[name].target or 0) > 1]:
+        mean = figure(statistics.geometric_mean(large))
+        print(f"Geometric mean of the {len(large)} ratios with a target above 1x: {mean}x (target {MEAN_TARGET}x).")
     if ratios:
         print(f"Geometric mean of all {len(ratios)} ratios: {figure(statistics.geometric_mean(ratios.values()))}x.")
-    print(
-        f"Seed {options.seed}; stormpy {version('stormpy')}; Python {platform.python_version()};"
-        f" {platform.system()} {platform.machine()}, {os.cpu_count()} cores.",
-        "Times are CPU seconds, with building the model and without imports. Memory is the whole process's peak.",
-        *notes,
-        sep="\n",
+    print(f"Seed {seed}; stormpy {version('stormpy')}.")
+    print("Times are CPU seconds, with building the model and without imports. Memory is the whole process's peak.\n")
+    return sound
+
+
+def alone(groups: list[str], notes: list[str]) -> bool:
+    """Print the table, and say whether every answer was right."""
+    print("| Name | Work | CPU seconds | Target | Answer |\n|---|---|--:|---|---|", flush=True)
+    sound = True
+    for group in groups:
+        for work, seconds, target, answer, right in timings(group, notes):
+            met = f"{target:g} s: {'met' if right and seconds <= target else 'missed'}" if target else ""
+            print(f"| `{group}` | {work} | {figure(seconds)} | {met} | {'WRONG: ' * (not right)}{answer} |", flush=True)
+            sound &= right
+    print()
+    return sound
+
+
+def main() -> int:
+    """The command."""
+    known = [*WORKLOADS, *GROUPS]
+    parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of {', '.join(known)}; by default all")
+    parser.add_argument("--seed", type=int, default=2027, help="where the random instances come from")
+    parser.add_argument("--timeout", type=float, default=120, help="CPU seconds for one side of one workload")
+    parser.add_argument(
+        "--quick", action="store_true", help=f"stop Storm after {QUICK_SECONDS} s, and leave out the largest workload"
     )
+    options = parser.parse_args()
+    if unknown := [name for name in options.names if name not in known]:
+        parser.error(f"there is no workload {unknown[0]!r}")
+    if not 0 < options.timeout <= 86_400:
+        parser.error("the time-out must be above 0, and at most a day")
+    names = options.names or [
+        name for name in known if name in GROUPS or not (options.quick and WORKLOADS[name].budget)
+    ]
+    compared, groups = ([name for name in names if name in kind] for kind in (WORKLOADS, GROUPS))
+    if compared and importlib.util.find_spec("stormpy") is None:
+        parser.error("stormpy is missing; install exactrl[bench]")
+    notes: list[str] = []
+    limit = min(options.timeout, QUICK_SECONDS) if options.quick else options.timeout
+    sound = not compared or beside_storm(compared, options.seed, limit, notes)
+    sound &= not groups or alone(groups, notes)
+    machine = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores"
+    print(f"Python {platform.python_version()}; {machine}.", *notes, sep="\n")
     return 0 if sound else 1
 
 

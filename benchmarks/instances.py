@@ -172,10 +172,15 @@ def gymnasium(name: str) -> Mdp:
     return Mdp(table, start)
 
 
-def public(name: str, horizon: int) -> Pomdp:
-    """A POMDP from the folder that EXACTRL_CORPUS names, at its own discount."""
+def corpus_file(name: str) -> Path:
+    """A public model, in the folder that EXACTRL_CORPUS names."""
     folder = os.environ.get("EXACTRL_CORPUS")
     if not folder or not (path := Path(folder, name)).is_file():
         raise Skipped(f"set EXACTRL_CORPUS to a folder that holds {name}")
-    model, table, start = _read(str(path))
+    return path
+
+
+def public(name: str, horizon: int) -> Pomdp:
+    """A public POMDP, at its own discount."""
+    model, table, start = _read(str(corpus_file(name)))
     return Pomdp(table, model.environment.actions, start, _fraction(model.discount), horizon)

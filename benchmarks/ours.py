@@ -13,7 +13,7 @@ from benchmarks.instances import Affine, Chain, Identity, Mdp, Pomdp
 from verifier import Environment, Policy, V, Vstar, mdp
 
 G, P = sympy.symbols("g p")
-SOLVERS = "backward", "closed_form", "lookahead", "proposal", "refinement", "total"
+SOLVERS = "backward", "closed_form", "lookahead", "proposal", "refinement", "substitution", "total"
 
 
 def prepare(instance: Any) -> tuple[Callable[[], Any], Callable[[Any], str]]:

@@ -20,6 +20,8 @@ def test_storm_gives_the_same_answers(benchmarks):
         made.grid(rng, 10, 11),
         made.grid(rng, 5, 5, 80),
         made.sparse(rng, 20),
+        made.grid_total(rng, 6, 7, "lake"),
+        made.grid_total(rng, 6, 7, "costs"),
         made.grid_chain(rng, 3, symbolic=True),
         made.tiger(40),
         made.Identity(2, 2, ("0", "1/2", "1"), 2),
