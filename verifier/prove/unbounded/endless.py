@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import permutations
 
 from verifier.prove.unbounded import maxima
-from verifier.prove.unbounded.algebra import ZERO, Atom, Poly, Tree
+from verifier.prove.unbounded.algebra import UNIT, ZERO, Atom, Poly, Tree
 from verifier.prove.unbounded.context import Context, Proof, Tactic, term
 from verifier.prove.unbounded.formulas import for_all
 
@@ -49,15 +49,21 @@ def at_worst(context: Context, op: str, gap: Poly, tactic: Tactic) -> Proof | No
     if not (places := _places(gap)):
         return None
     moving = Poly({m: -c for m, c in gap.items() if not set(places).isdisjoint(Poly({m: c}).deep())})
-    if (worst := _supremum(context, moving, places).atom) is None:
+    rate = context.problem.endless[values_in(context, gap)[0].label][0]["rate"]
+    rest, factor, excess = UNIT - context.forms.term(rate, {}), UNIT, moving
+    while rest.atoms and (smaller := excess.over(rest)):
+        factor, excess = factor * rest, smaller
+    if (worst := _supremum(context, excess, places).atom) is None:
         return None
-    name = context.have(context.formula(op, gap + moving - worst.poly), tactic, "worst")
-    if name is None:
+    if not (name := context.have(context.formula(op, gap + moving - factor * worst.poly), tactic, "worst")):
+        return None
+    sign = [[context.have(context.formula(">=", factor), tactic, "sign")]] if factor != UNIT else []
+    if [None] in sign:
         return None
     terms, atom = [term("1", [name])], worst
     for place in places:
         known, args = maxima.describe(context, atom)
-        terms.append(term("1", [f"{known.name}.bound", *map(context.table.quote, [*args, place.poly])]))
+        terms.append(term("1", *sign, [f"{known.name}.bound", *map(context.table.quote, [*args, place.poly])]))
         inner = context.forms.substitute(atom.args[0], {atom.bound[0]: place.poly})
         atom = inner.atom or atom
     return context.finish("sum", terms=terms)
