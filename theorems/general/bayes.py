@@ -3,12 +3,14 @@
 from theorems.general import GENERAL
 from verifier import (
     Environment,
+    Formula,
     Formulas,
     History,
     Mixture,
     P,
     Scope,
     Term,
+    V,
     Vstar,
     World,
     claim,
@@ -47,6 +49,25 @@ def martingale(w: World, truth: bool = False) -> Formulas:
         w.assume(posterior(xi, mu, h) > 0)
     percept = next_percept(mu if truth else xi, h, a)
     yield percept.mean(lambda o, r: posterior(xi, mu, h.then(a, o, r))) == posterior(xi, mu, h)
+
+
+@claim(source=GENERAL.item("Pareto optimality"), scope=SMALL, fails_if={"a weight may be 0": {"positive": False}})
+def pareto(w: World, positive: bool = True) -> Formulas:
+    """With a positive prior, no policy is as good as a Bayes-optimal one in every member and better in one."""
+    mu, nu = w.environment("mu", semimeasure=True), w.environment("nu", semimeasure=True)
+    prior, gamma, m = w.distribution("w", (0, 1), positive=positive), w.discount("gamma"), w.horizon("m")
+    xi, pi, rho = Mixture({mu: prior[0], nu: prior[1]}), w.policy("pi"), w.policy("rho")
+    w.assume(V(xi, pi, gamma, m) >= Vstar(xi, gamma, m), "π is Bayes-optimal")
+    in_mu, in_nu = (V(member, rho, gamma, m) - V(member, pi, gamma, m) for member in (mu, nu))
+
+    def at_most_optimal(h: History) -> Formula:
+        return (P(xi, h) > 0).implies(V(xi, rho, gamma, m, h) <= Vstar(xi, gamma, m, h))
+
+    w.have(for_all(w.histories(before=m), at_most_optimal))
+    w.have(V(xi, rho, gamma, m) <= Vstar(xi, gamma, m))
+    for p in pi, rho:
+        w.have(V(xi, p, gamma, m) == prior[0] * V(mu, p, gamma, m) + prior[1] * V(nu, p, gamma, m))
+    yield ((in_mu >= 0) & (in_nu >= 0)).implies((in_mu <= 0) & (in_nu <= 0))
 
 
 def within_log_weight(w: World, mu: Environment, c: str) -> Formulas:

@@ -10,8 +10,9 @@ from itertools import permutations
 from typing import NamedTuple
 
 from verifier.prove.unbounded import branches
-from verifier.prove.unbounded.algebra import UNIT, Atom, Monomial, Poly, Tree, of, without
+from verifier.prove.unbounded.algebra import UNIT, Atom, Monomial, Poly, Tree, of
 from verifier.prove.unbounded.context import Context, Proof, Tactic, term
+from verifier.prove.unbounded.factors import quotient
 from verifier.prove.unbounded.formulas import for_all
 from verifier.prove.unbounded.instances import Instances
 
@@ -37,13 +38,10 @@ def _find(context: Context, gap: Poly) -> Iterator[Means]:
         for p, q in permutations(rows, 2):
             at, mine, theirs = len(variables) - widths[p.label], -summand.cofactor(p), summand.cofactor(q)
             weight = tuple(x for x in summand.atoms if x.label in widths and x not in rows)
-            parts = [[without(m, weight) for m in side] for side in (mine, theirs)]
+            f, g = (quotient(side, of(weight)) for side in (mine, theirs))
             outcome = tuple(x.poly for x in variables[at:])
             fits = at >= 0 and p.args[-len(outcome) :] == q.args[-len(outcome) :] == outcome and len(rows) == 2
-            if fits and None not in parts[0] + parts[1] and sum(mine.values()) > 0:
-                f, g = (
-                    Poly(zip(ms, side.values(), strict=True)) for ms, side in zip(parts, (mine, theirs), strict=True)
-                )  # type: ignore[arg-type]
+            if fits and f and g and sum(f.values()) > 0:
                 yield Means(variables[:at], variables[at:], weight, p, q, f, g)
 
 
@@ -100,7 +98,7 @@ def _couple(context: Context, gap: Poly, means: Means, aside: Tactic, tactic: Ta
     if not (all(signs) and wider and whole):
         return None
     for name in *signs, *(use[0] for _, use in extremes), close:
-        del context.facts[name]
+        del context.facts[str(name)]
     bound = step + epsilon * spread
     rest = gap - branches.summed(context, variables, of(weight) * (q.poly * g - p.poly * f)) - bound
     if not (name := context.have(context.formula(">=", rest), tactic, "coupled")):
