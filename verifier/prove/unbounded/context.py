@@ -47,8 +47,6 @@ class Problem:
     def __init__(self, statement: Tree, theory: Theory, budget: Budget) -> None:
         self.statement, self.theory, self.spend = statement, theory, budget.spend
         self.table = Table(self.spend)
-        self.stages: dict[Hashable, int] = {}
-        """How far the search went for a bound with these norms. The bound's other half starts there."""
         self._names = Counter[str]()
         self._taken = set(words(statement))
         self.definitions = {one["name"]: one for one in statement["definitions"]}

@@ -239,18 +239,16 @@ class Prover:
             return proof
         if self.lemmas < 2:
             return None
-        shape = frozenset(atom for atom in gap.atoms if atom.op == "sup") or gap
         stages: list[tuple[Callable[[], bool], Effort]] = [
             (lambda: any(x.op == "sup" for x in gap.atoms) and endless.name_extremes(context, gap, True), FAIR),
             (lambda: endless.add_orders(context, gap, Prover(BRIEF, 0, 1, 1)), FAIR),
             (lambda: _add_ranges(context, gap), FAIR),
             (lambda: endless.name_extremes(context, gap, True) | endless.name_extremes(context, gap, False), FULL),
         ]
-        for stage, (learn, effort) in enumerate(stages):
-            if learn() and stage >= context.problem.stages.get(shape, 0):
+        for learn, effort in stages:
+            if learn():
                 harder = replace(direct, effort=min(effort, self.effort))
                 if proof := endless.at_worst(context, op, gap, harder) or self._add_up(context, op, gap, harder.effort):
-                    context.problem.stages[shape] = stage
                     return proof
         return None
 
