@@ -13,9 +13,7 @@ from verifier import Environment, Formulas, World, all_of, claim, defined, exist
 ITEM = PAPER.item("Theorem 1", rests_on=["Definition 1", "Definition 2"])
 
 
-@claim(
-    source=ITEM, expect="refuted", fault="slip", holds="Whenever ε(1 − γ) ≤ e⁻², which covers the cases of interest."
-)
+@claim(source=ITEM, expect="refuted", fault="slip", holds="Whenever ε(1 − γ) ≤ e⁻².")
 def as_printed(w: World) -> Formulas:
     """With γ = 0, ε = 3/4 and two laws, each saying that just one of two arms pays, some tie-break keeps the bound.
 
@@ -72,8 +70,8 @@ def corridor(length: int) -> tuple[laws.LawSet, laws.Agent, list[Environment]]:
 def repaired(w: World, less: int = 0) -> Formulas:
     """With K false laws, no deterministic tie-break errs more than K·H times, and a corridor of length H attains that.
 
-    This is checked at γ = 1/2 and ε = 1, 1/4 and 1/32, on the corridors and on all 256 truths with 2 states, 2 actions
-    and binary rewards.
+    A corridor ends in a fork, where one false law promises that the wrong turn pays for ever. This is checked at γ =
+    1/2 and ε = 1, 1/4 and 1/32, on the corridors and on all 256 truths with 2 states, 2 actions and binary rewards.
     """
     tight = w.choice("class", ("corridor", "16 tabular laws")) == "corridor"
     horizons = {epsilon: laws.effective_horizon(HALF, epsilon) for epsilon in (1, Fraction(1, 4), Fraction(1, 32))}

@@ -57,9 +57,10 @@ def noisy(*moves: Fraction) -> Family:
 def as_printed(w: World) -> Formulas:
     """With γ = 1/2 and ε = 1/20, the optimist's errors have some bound, or at least their mean has the paper's.
 
-    A safe action pays 1/34. A try pays 0, and one time in 32 leads for good to the state s = 1. There the truth ν₀ pays
-    0, while ν₁, which has the other law, pays 1. So the optimist values trying at the u with u = (31u + 2)/64, which is
-    2/33, and staying safe at 2/34. It tries until it gets there, 32 times on average, each time with a gap of 1/17.
+    In this “long shot” a safe action pays 1/34. A try pays 0, and one time in 32 leads for good to the state s = 1.
+    There the truth ν₀ pays 0, while ν₁, which has the other law, pays 1. So the optimist values trying at the u with u
+    = (31u + 2)/64, which is 2/33, and staying safe for ever at 2/34. It tries until it gets there, 32 times on average,
+    each time with a gap of 1/17.
     """
     T, agent, (mu, nu) = long_shot()
     w.assume(Qstar(nu, HALF, None, (), "try") > Qstar(nu, HALF, None, (), "safe"), "the optimist tries")

@@ -65,13 +65,17 @@ def _sources(tables: Tables, store: Store) -> dict[str, Any]:
 
 
 def _whole(source: Environment, tables: Tables, store: Store) -> dict[str, Any] | None:
-    """Every row that `source` can reach. None if there are many, or if one is undefined or needs a new draw."""
+    """Every row that `source` reaches from its start, or from a state that the formula met.
+
+    None if there are many, or if one is undefined or needs a new draw.
+    """
     if source.signed:
         return None
     drawn = len(store.drawn)
     try:
         table = EnvironmentTable(source, tables.letter, lambda _: None)
-        states = list(dict.fromkeys(start.state for start in source.start))
+        asked = tables.environments[source].name_state.given if source in tables.environments else ()
+        states = list(dict.fromkeys([*(start.state for start in source.start), *asked]))
         for state in states:
             if len(states) > MAX_STATES:
                 return None

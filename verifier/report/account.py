@@ -149,8 +149,7 @@ def counterexample(finding: Finding, notation: Notation, derived: bool = True) -
 
 
 def worked(finding: Finding, notation: Notation) -> Iterator[Entry]:
-    """A refutation in as little room as lets a reader work it by hand. A formula that the failure repeats is left out.
-    """
+    """A refutation in as little room as lets a reader work it by hand. A formula that the failure repeats is left out."""
     yield _assumed(finding, notation)._replace(label="It meets")
     repeated = finding.witness and any([side["formula"]] == finding.formulas for side in finding.witness["sides"])
     if not repeated and not (finding.witness and finding.witness["formula"][0] == "cases"):

@@ -120,17 +120,13 @@ class _Erratum:
         listed: list[Entry | Section] = [_prose("The paper", stated), _prose("Comment", comment)]
         for fault in faults:
             listed += self._fault(item, fault)
-        for result in item.proofs(repairs=False):
-            said = [result.statement, f"Scope: {findings.uncapitalised(account.scope_words(result))}"]
-            said += [f"Not checked: {findings.uncapitalised(result.unchecked)}"] * bool(result.unchecked)
-            label = "Also proved" if result.certificate else "Also checked"
-            listed.append(Section(label, [Latex(f"{prose(' '.join(said))} {_source(result)}")]))
         ids = {fault.id for fault in faults}
         repairs = [result for result in self._proved if ids.intersection(result.repairs)]
         for result in sorted(repairs, key=lambda r: (r not in item.results, -STRENGTHS.index(r.strength or ""))):
             listed += self._correction(item, result)
         if not repairs and not any(fault.holds or fault.needs for fault in faults):
             listed.append(Section("Correction", [["None was checked."]]))
+        listed += map(_aside, item.proofs(repairs=False))
         kinds = ", ".join(
             rf"\exactrltone{{{TONES[kind]}}}{{{kind}}}" for kind in dict.fromkeys(f.fault or "" for f in faults)
         )
@@ -163,13 +159,24 @@ class _Erratum:
             stated = list(account.statement(result, notation, brief=True))
             if not account.is_cut(stated):  # a part of a formula would say less than the words do
                 self._used |= notation.used
-                labels = {"For all": ["For all "], "Assuming": ["Assume "]}
+                labels = {"For all": ["For all "], "Assuming": ["Assume "], "Formula": ["Then "]}
                 blocks = [part for label, listed in stated if listed for part in ([*labels.get(label, [])], *listed)]
                 yield Entry("In symbols", [block for block in blocks if block])
         lean = " Lean accepted the proof." * (result.lean == "accepted")
         limit = " Nothing is shown beyond these cases." * (result.strength in ("instance", "bounded"))
         yield _prose("Proved" if result.certificate else "Checked", account.scope_words(result) + lean + limit)
         yield _prose("Not checked", result.unchecked)
+
+
+def _aside(result: Result) -> Section:
+    """A claim of the item that is no correction, with all its limits."""
+    said = [result.statement]
+    if result.strength != "instance" or "choice" in result.draws.values():
+        said.append(f"Scope: {findings.uncapitalised(account.scope_words(result))}")
+    if result.unchecked:
+        said.append(f"Not checked: {findings.uncapitalised(result.unchecked)}")
+    label = "Also proved" if result.certificate else "Also checked"
+    return Section(label, [Latex(f"{prose(' '.join(said))} {_source(result)}")])
 
 
 def _source(result: Result) -> str:

@@ -149,7 +149,7 @@ class Notation:
                 if self._depth <= 0:
                     return DOTS
                 self._depth -= 1
-                self.used.add(args[0] if op == "apply" else op)
+                self.used.add(args[0] if op in ("apply", "over") else op)
                 shown = self._arithmetic(tree) or self._logic(tree) or self._quantity(tree) or self._made(tree)
                 shown = shown or self._bound(tree) or self._operators(tree) or self._applied(tree)
                 self._depth += 1

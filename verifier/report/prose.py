@@ -98,7 +98,9 @@ def _word(text: str) -> _Word:
     words = re.findall(r"[^\W\d_]{2,}", "".join(c for c in bare if not script(c)[0]))
     foreign = any(len(w) > 3 and not w.isascii() for w in words) or any(not is_letter(c) for w in words for c in w)
     marked = any(c in MATHS or script(c)[0] or (c in ACCENTS and not words) for c in letters)
-    shaped = re.fullmatch(r"[A-Za-z]([*']|_\w{1,2})|[-+*/\d()]*[A-Za-z]{1,2}\*?\((?!s\)).*|\d+[a-z]|\{.*|.*\}", bare)
+    shaped = re.fullmatch(
+        r"[A-Za-z]([*']|_\w{1,2})|[-+*/\d()]*[A-Za-z]{1,2}\*?\((?!s\)).*|\d+[a-z]|[A-Z]{2}/.*|\{.*|.*\}", bare
+    )
     single = is_letter(bare) and (bare not in "aAI" or (bare == "a" and bool(after)))
     interval = re.fullmatch(r"\[[\d/]+|[\d/]+\]", core)
     sure = marked or single or bool(shaped or interval) or bool(_OPERATORS & set(bare))
