@@ -182,7 +182,7 @@ def test_a_condition_is_recorded_or_judged_at_once():
     with tape.recording() as book:
         divide(X, Y)
         require(">", Z, str)
-    (first, divisor, _), (second, quantity, _) = book.conditions
+    (first, divisor, *_), (second, quantity, *_) = book.conditions
     assert (first, divisor is Y, second, quantity is Z) == ("!=", True, ">", True)
     for nothing in ZERO, total(P) - 1:
         with pytest.raises(IllFormed, match="a divisor is 0"):

@@ -1,10 +1,17 @@
 """Bounds from the last step back, on their own: what they prove of small trees, and what they must not."""
 
+import random
+from contextlib import suppress
+
 import pytest
 
 from verifier.decide.decider import Decider
 from verifier.decide.logic import compare
-from verifier.scalars.symbolic import ONE, ZERO, Symbolic, Variable, bind_row, maximum
+from verifier.errors import IllFormed
+from verifier.scalars import tape
+from verifier.scalars.fixed_points import bellman
+from verifier.scalars.symbolic import ONE, ZERO, Symbolic, Variable, bind_row, maximum, substitute
+from verifier.solvers.bellman import solve_bellman
 
 
 def cut_point(x):
@@ -84,3 +91,45 @@ def test_a_graph_that_is_too_deep_is_not_proved():
     for _ in range(300):
         deep = cut_point(deep * LEFT[0])
     assert not proves(ONE / 2, deep)
+
+
+def expression(chance, depth):
+    """Any small expression with cut points, maxima, quotients and values with no horizon."""
+    if not depth:
+        return chance.choice([X, Y, FREE, ONE, ONE / 2, *P, *LEFT, *RIGHT])
+    a, b = expression(chance, depth - 1), expression(chance, chance.randrange(depth))
+    weights = chance.choice([P, LEFT, RIGHT])
+    match chance.randrange(8):
+        case 0 | 1:
+            return cut_point(weights[0] * a + weights[1] * b * X)
+        case 2:
+            return maximum((a, b))
+        case 3:
+            return a / chance.choice([X, 1 + Y, FREE, X - Y, P[0] + LEFT[0]])
+        case 4:
+            rows = [[(a, dict(enumerate(weights))), (b, {0: ONE})], [(b, {1: weights[0]})]]
+            return bellman(rows, X / 2, solve_bellman)[0]
+    return chance.choice([a + b, a - b, a * b])
+
+
+def point(chance):
+    values = {FREE.serial: ONE * chance.randint(-3, 3)}
+    for first, second in P, LEFT, RIGHT, X.row, Y.row:
+        values[first.serial] = ONE * chance.choice([0, 0, 1, 4, 7, 8, 8]) / 8
+        values[second.serial] = 1 - values[first.serial]
+    return values
+
+
+def test_what_is_proved_of_a_random_inequality_holds_at_random_points(seeds=range(150)):
+    proved = 0
+    for chance in map(random.Random, seeds):
+        with tape.recording():
+            high, low = expression(chance, 2) + chance.randrange(2), expression(chance, 2)
+            fact, decider = compare(relation := chance.choice([">=", ">=", ">"]), high, low), Decider()
+            if not (decider.induct(fact, True) or decider.relax(fact, True)):
+                continue
+        proved += 1
+        for _ in range(40):
+            with suppress(IllFormed):  # a divisor is 0
+                assert compare(relation, *substitute([high, low], None, point(chance)))
+    assert proved > len(seeds) / 10

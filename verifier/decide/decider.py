@@ -13,6 +13,7 @@ from verifier.decide.signs import NON_NEGATIVE, POSITIVE, Signs
 from verifier.decide.smt import Model, Solver, has_quantifier
 from verifier.errors import InputError
 from verifier.scalars import tape
+from verifier.scalars.fixed_points import Bellman
 from verifier.scalars.polynomials import Ring
 from verifier.scalars.symbolic import ONE, ZERO, Scalar, Variable, cone, substitute, variables
 
@@ -95,7 +96,7 @@ class Decider:
             "bounds on values, from the last step back"
         )
 
-    def relax(self, fact: Fact, assumed: Fact) -> bool:
+    def relax(self, fact: Fact, assumed: Fact, thorough: bool = True) -> bool:
         """Try linear arithmetic over monomials, with values as atoms. With few symbols, closed forms come first."""
         doubt = logic.every([assumed, logic.negate(fact)])
         if not isinstance(doubt, Open):
@@ -106,17 +107,22 @@ class Decider:
         if len(variables(logic.scalars(fact))) <= FEW_SYMBOLS and self._certify_closed(fact, assumed):
             return True
         assumed = logic.every([assumed, self._equations(doubt)])
-        key = _signature(logic.every([assumed, logic.negate(fact)]))
+        key = thorough, _signature(logic.every([assumed, logic.negate(fact)]))
         if key not in self._relaxed:
-            self._relaxed[key] = self._relaxation(logic.negate(fact), assumed)
+            self._relaxed[key] = self._relaxation(logic.negate(fact), assumed, thorough)
         return self._used(self._relaxed[key])
+
+    def at_every_state(self, fact: Fact, assumed: Fact) -> bool:
+        """Try a conjunction about values with no horizon as a whole: the state where it fails most may show it."""
+        solved = any(isinstance(node, Bellman) for node in cone(logic.scalars(fact)))
+        return solved and self.relax(fact, assumed, thorough=False)
 
     def _equations(self, fact: Fact) -> Fact:
         methods, known = dict(self.methods), unknowns.equations(fact, self.certify)
         self.methods = methods
         return known
 
-    def _relaxation(self, doubt: Fact, assumed: Fact) -> str | None:
+    def _relaxation(self, doubt: Fact, assumed: Fact, thorough: bool) -> str | None:
         both, impossible = logic.every([assumed, doubt]), self.solver.linearly_impossible
         if not isinstance(both, Open):
             return None if both else IDENTITY
@@ -124,8 +130,8 @@ class Decider:
         plain = not any(node.op in ("1/", "bellman") for node in nodes)
         if plain and impossible(lambda: Relaxed(both, self._signs).lines):
             return "z3, linear in the monomials"
-        for thorough in False, True:
-            if impossible(lambda thorough=thorough: Products(doubt, assumed, self._signs, thorough).lines):  # type: ignore[misc]
+        for effort in (False, True)[: 1 + thorough]:
+            if impossible(lambda effort=effort: Products(doubt, assumed, self._signs, effort).lines):  # type: ignore[misc]
                 return "z3, linear in products of the assumptions"
         return None
 

@@ -83,6 +83,10 @@ class Products:
 
     def _families(self, goals: list[Polynomial], thorough: bool) -> Iterator[list[Polynomial]]:
         """Combinations of vectors, at each state: those that the goals have at some state, and perhaps all pairs."""
+        if len(goals) > 2 or (goals[1:] and add(goals)):  # one formula at several states is such a family itself
+            yield goals
+            if not thorough:
+                return
         vectors, solved = self._vectors()
         shapes: dict[tuple[tuple[int, Scalar], ...], None] = {}
         for goal in goals:

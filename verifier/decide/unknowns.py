@@ -10,6 +10,9 @@ from verifier.scalars.fixed_points import Bellman, System, systems
 from verifier.scalars.piecewise import Select
 from verifier.scalars.symbolic import ZERO, Scalar, Symbolic, cone, substitute, total, variables
 
+FEW_STATES, FEW_SYMBOLS = 5, 8
+"""With more of both, a closed form is too large to be of use."""
+
 
 def equations(fact: Fact, evident: Callable[[Fact], bool]) -> Fact:
     """What determines the unknowns of `fact`. It holds at every point, so it may be assumed.
@@ -65,6 +68,8 @@ def closed_forms(facts: Sequence[Fact]) -> list[Fact] | None:
         with tape.recording():  # the divisors that are met again have been answered for
             for system in systems(scalars):
                 if isinstance(system, Bellman):
+                    if len(system.unknowns) > FEW_STATES and len(variables([system])) > FEW_SYMBOLS:
+                        return None
                     solution = system.closed_form(substitute(system.args, _itself, images))
                     images.update({unknown.serial: solution[unknown.index] for unknown in system.unknowns})
             if not images:

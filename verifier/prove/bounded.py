@@ -176,11 +176,11 @@ class Bounded:
         for formula, whole in zip(said.formulas, said.facts, strict=False):
             fact, assumed = without_conditionals(whole, said.assumed, self.decider)
             lines = said.record.places.get(id(formula))
-            doubt = "no method settled a formula" + (
-                f" ({Path(said.record.file).name}, line {lines[0]})" if lines else ""
-            )
-            parts = (part for part in logic.conjuncts(fact) if not self.decider.certify(part, assumed))
-            goals += [_Goal(part, assumed, doubt, formula) for part in parts]
+            place = f" ({Path(said.record.file).name}, line {lines[0]})" if lines else ""
+            doubt = f"no method settled a formula{place}"
+            parts = [part for part in logic.conjuncts(fact) if not self.decider.certify(part, assumed)]
+            if not (parts[1:] and self.decider.at_every_state(logic.every(parts), assumed)):
+                goals += [_Goal(part, assumed, doubt, formula) for part in parts]
         if not goals:
             return True
         lemmas = [self._lemma(cited, said) for cited in said.record.cited]

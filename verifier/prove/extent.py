@@ -50,7 +50,7 @@ class Extent:
                 domain = domains.get(key[1])
                 least = domain.at_least if isinstance(domain, Horizons) else {"history": 0, "rewards": 2}.get(key[0], 1)
                 sizes[key] = self._least.setdefault(key, least) + index
-        return dict(sorted(sizes.items(), key=lambda size: SIZES.index(size[0][0])))
+        return dict(sorted(sizes.items(), key=lambda size: (size[0][0] in _LENGTHS, SIZES.index(size[0][0]))))
 
     def add(self, sizes: Sizes, proved: bool) -> None:
         """Count one case."""

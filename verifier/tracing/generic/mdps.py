@@ -26,6 +26,11 @@ def _extreme(translator: Translator, node: Node) -> Tree:
     return translator.part(Vectors).define(node.args[0], tree(node), (), translator.term(node.args[2]))
 
 
+@translates("solution")
+def _solution(_translator: Translator, _node: Node) -> Tree:
+    raise OutOfReach("it is about the values of a named MDP, whose size is fixed")
+
+
 class Vectors:
     """Translates functions of states, and declares what they are made of."""
 
@@ -39,7 +44,7 @@ class Vectors:
             return self._translator.term(Term(x.op, *(value_at(arg, place) for arg in x.args)))
         if (known := self._calls.get(id(x))) is None:
             conditions = len(self._builder.conditions)
-            variables = tuple(map(AbstractSet.stand_in, x.space.sets(x.per_action), "sa"))
+            variables: Place = tuple(map(AbstractSet.stand_in, x.space.sets(x.per_action), "sa"))
             known = x, variables, self._call(x, variables)
             if len(self._builder.conditions) == conditions:  # a condition is required under the premises of each use
                 self._calls[id(x)] = known
