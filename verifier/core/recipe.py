@@ -54,7 +54,10 @@ class Made:
         caller = sys._getframe(1)
         if not is_ours(caller.f_code) and name != "recipe" and not session.get().in_callback:
             is_fixed = "_is_fixed" in vars(self) or not is_users(type(self))
-            if is_fixed and getattr(self, name, None) is not None:
+            added = vars(self).get("_added", ())
+            if is_fixed and not hasattr(self, name) and name not in added:
+                vars(self)["_added"] = (*added, name)
+            elif is_fixed and name not in added and getattr(self, name) is not None:
                 raise IllFormed(f"`{name}` cannot change, since {self.recipe.name} is fixed once made; make another")
             value = freeze(value) if name in _FUNCTIONS else value
         object.__setattr__(self, name, value)

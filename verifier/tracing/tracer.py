@@ -18,6 +18,7 @@ from verifier.language.terms import Formula, formula
 from verifier.language.world import World
 from verifier.provenance import adopt, at_line
 from verifier.scalars import tape
+from verifier.tracing.files import Files
 from verifier.tracing.statement import Statement
 from verifier.tracing.watch import Watch
 
@@ -32,6 +33,7 @@ class Tracer:
         self._body, self._options, self.scope = body, options, scope
         self._outside: Checkpoint | None = None
         self._cited: dict[Claim, Tracer] = {}
+        self._files = Files()
 
     def trace(self, case: Case, store: Store, world: MakeWorld = World, evaluate: bool = True) -> Statement:
         """The statement of one case: symbolic if `store` gives symbols, and a concrete run if it gives numbers.
@@ -72,15 +74,16 @@ class Tracer:
         statement.domains = world._specs
         with tape.recording(store.tape) as recorded, callbacks.entering(session):
             try:
-                try:
-                    with (session.watcher and session.watcher(outside)) or nullcontext():
-                        self._run(statement, world)
-                except Excluded:
-                    statement.excluded = True
-                callbacks.settle()
-                session.unsettled.clear()
-                if evaluate or world._nearness:  # what `within` assumes depends on the rows that are asked for
-                    _evaluate(statement, world)
+                with self._files.watched():
+                    try:
+                        with (session.watcher and session.watcher(outside)) or nullcontext():
+                            self._run(statement, world)
+                    except Excluded:
+                        statement.excluded = True
+                    callbacks.settle()
+                    session.unsettled.clear()
+                    if evaluate or world._nearness:  # what `within` assumes depends on the rows that are asked for
+                        _evaluate(statement, world)
             except MemoryError:
                 raise
             except Exception as error:

@@ -10,6 +10,7 @@ import enum
 import gc
 import importlib
 import numbers
+import os
 import sys
 from array import array
 from collections import defaultdict, deque
@@ -74,6 +75,7 @@ class Reach:
         self._assigned: dict[str, None] = {}
         self._modules: list[ModuleType] = []
         self._classes: list[type] = []
+        self._machines: list[object] = []
         self._instances: list[tuple[object, dict[str, Any]]] = []
         self._iterators: list[str] = []
 
@@ -116,6 +118,9 @@ class Reach:
             for name in *every, *self._attributes, *self._assigned:
                 if name in table or name in self._assigned:
                     self._bind(mutables.variable(table, name))
+        for machine in self._machines:  # the user may have given it attributes of their own
+            for name in *vars(machine).get("_added", ()), *(x for x in self._assigned if not hasattr(machine, x)):
+                self._bind(mutables.attribute(machine, name))
         for kind in self._classes:
             for name in self._attributes | self._assigned:
                 inherited = name not in vars(kind) and any(name in vars(base) for base in kind.__mro__)
@@ -158,6 +163,8 @@ class Reach:
         kind = type(thing)
         if kind is tuple:
             return self._each(thing, name)
+        if thing is os or thing is os.environ or thing is os.getenv:
+            self._bind(mutables.attribute(os.environ, "_data"))
         if kind is FunctionType:
             self._function(thing)
         elif kind in CONTAINERS:
@@ -306,6 +313,7 @@ class Reach:
         whose, library = class_owner(kind), package(kind.__module__)
         if whose == "exactrl":
             self.kept.append(thing)
+            self._machines += [thing] * hasattr(kind, "_machinery")
             self._each(getattr(kind, "leads_to", lambda _: ())(thing), name)
         elif whose == "user":
             self._visit(kind, kind.__name__)
