@@ -3,7 +3,6 @@ from .analysis.dominance import dominance as dominance
 from .analysis.independence import reward_independence as reward_independence
 from .analysis.optimum import optimal_policy as optimal_policy
 from .analysis.optimum import value_bounds as value_bounds
-from .constructions.action_bits import BITS as BITS
 from .constructions.action_bits import action_bits as action_bits
 from .constructions.action_bits import bit_strings as bit_strings
 from .constructions.action_bits import g as g
@@ -39,6 +38,7 @@ from .core.families import k_mdp as k_mdp
 from .core.families import mdp as mdp
 from .core.families import pomdp as pomdp
 from .core.history import History as History
+from .core.letters import BITS as BITS
 from .core.policy import Policy as Policy
 from .core.recipe import construction as construction
 from .errors import InputError as InputError

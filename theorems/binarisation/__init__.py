@@ -24,7 +24,7 @@ HALF = Fraction(1, 2)
 REWARDS = (Fraction(0), HALF, Fraction(1))
 BINARY = exact_rewards(1)
 """The rewards 0 and 1."""
-WIDTHS = range(1, 5)
+WIDTHS = range(1, 9)
 """The numbers of bits for which the theorems on codes are stated."""
 
 # Three environments with one action and one observation, which answer alike on every history, possible or not.

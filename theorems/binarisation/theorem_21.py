@@ -5,7 +5,7 @@ It is right as printed.
 
 from theorems.binarisation import PAPER, WIDTHS
 from theorems.binarisation.definition_20 import waiting
-from verifier import Formulas, Scope, World, action_bits, bit_strings, chance, claim, for_all, g
+from verifier import Formulas, Scope, World, action_bits, bit_strings, chance, claim, g
 
 ITEM = PAPER.item("Theorem 21", rests_on=["Definition 20"])
 
@@ -20,6 +20,6 @@ def as_printed(w: World, reverse: bool = False) -> Formulas:
     actions = bit_strings(d := w.choice("d", WIDTHS))
     mu = w.environment("mu", semimeasure=True, actions=actions)
     h = w.history("h", actions=actions, checked_to=None if d <= 2 else 0)
-    o, r, spelt = w.observation("o"), w.reward("r"), g(h, actions)
+    a, o, r = w.action("a", actions), w.observation("o"), w.reward("r")
     check = action_bits(mu, decode=backwards) if reverse else action_bits(mu)
-    yield for_all(actions, lambda a: chance(check, waiting(spelt, a[:-1]), a[-1], o, r) == chance(mu, h, a, o, r))
+    yield chance(check, waiting(g(h, actions), a[:-1]), a[-1], o, r) == chance(mu, h, a, o, r)

@@ -9,20 +9,32 @@ from verifier.constructions.rules import WAIT, Outcome, Transformed
 from verifier.core.environment import Environment
 from verifier.core.frozen import freeze
 from verifier.core.history import History, Step, as_history
-from verifier.core.letters import Coded, in_order, label
+from verifier.core.letters import BITS, BitStrings, in_order, label
 from verifier.core.policy import Choices, Policy, require_drawn_from
 from verifier.core.recipe import construction
 from verifier.errors import IllFormed
 from verifier.scalars.symbolic import ZERO, is_nil
 
 Bits = tuple[int, ...]
-BITS = Coded((0, 1))
-"""The actions of an environment that takes them one bit at a time."""
 
 
 def bit_strings(d: int) -> tuple[Bits, ...]:
     """The 2ᵈ strings of `d` bits, in counting order."""
-    return Coded(product((0, 1), repeat=d))
+    return BitStrings(product((0, 1), repeat=d))
+
+
+class _OwnCodes(dict[Bits, Bits]):
+    """The code book of the strings of bits themselves. Nothing is looked up, so the bits may be stand-ins."""
+
+    def __init__(self, strings: BitStrings) -> None:
+        super().__init__(zip(strings, strings, strict=True))
+        self._strings = strings
+
+    def __contains__(self, bits: object) -> bool:
+        return bits in self._strings
+
+    def __getitem__(self, bits: Bits) -> Bits:
+        return bits if bits in self else super().__getitem__(bits)
 
 
 def code_book(letters: Iterable[Any]) -> dict[Any, Bits]:
@@ -33,7 +45,7 @@ def code_book(letters: Iterable[Any]) -> dict[Any, Bits]:
 
 def action_codes(actions: Iterable[Any]) -> dict[Any, Bits]:
     """The code book of `actions`, in which every string of bits must name one."""
-    book = code_book(actions)
+    book = _OwnCodes(actions) if isinstance(actions, BitStrings) else code_book(actions)
     if len(book) < 2 or len(book) & (len(book) - 1):
         raise IllFormed(f"action bits need 2, 4, 8, … actions, and there are {len(book)}; add copies of one")
     return book
@@ -45,7 +57,8 @@ def action_bits(source: Environment, blank: Any = 0, decode: Callable[[Bits], An
 
     The bits give the action's place among the source's, unless `decode` reads them otherwise.
     """
-    named = {bits: action for action, bits in action_codes(source.actions).items()}
+    book = action_codes(source.actions)
+    named = book if isinstance(book, _OwnCodes) else {bits: action for action, bits in book.items()}
     d, read = len(next(iter(named))), freeze(decode) or named.__getitem__
 
     def buffer(b: Outcome) -> Iterator[Outcome]:

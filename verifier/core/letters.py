@@ -51,3 +51,19 @@ def alphabet(letters: Iterable[Any]) -> Any:
 
 class Coded(tuple[Any, ...]):
     """An alphabet that a number of bits determines: everything that has a code of that length."""
+
+    def __contains__(self, letter: object) -> bool:
+        return (isinstance(letter, Sealed) and letter._is_among(self)) or super().__contains__(letter)
+
+
+BITS = Coded((0, 1))
+"""The actions of an environment that takes them one bit at a time."""
+
+
+class BitStrings(Coded):
+    """All the tuples of some number of bits, in counting order."""
+
+    def __contains__(self, letter: object) -> bool:
+        if type(letter) is not tuple:
+            return super().__contains__(letter)
+        return len(letter) == len(self[0]) and all(bit in BITS for bit in letter)

@@ -117,6 +117,10 @@ class Sealed:
     def _refuse(self, verb: str) -> NoReturn:
         concretise(f"{self._noun} was {verb}")
 
+    def _is_among(self, letters: tuple[object, ...]) -> bool:
+        """Whether it is plainly one of `letters`, whichever that may be."""
+        return False
+
     def _same(self, other: object) -> bool:
         """Whether it plainly stands for what `other` does. That is no concretisation."""
         return self is other

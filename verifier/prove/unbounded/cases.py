@@ -8,6 +8,7 @@ from verifier.prove.unbounded.columns import Columns, Effort
 from verifier.prove.unbounded.context import Context, Proof, Tactic, term
 from verifier.prove.unbounded.formulas import opposite
 
+FEW_LISTED = 2
 SETTLED = {"==": ("if.equal", "if.unequal"), ">=": ("if.at_least", "if.below")}
 
 
@@ -90,10 +91,21 @@ def tests(gap: Poly) -> list[Atom]:
 
 def listed(context: Context, gap: Poly) -> str | None:
     """The fact that lists the values of a constant in `gap`."""
-    for atom in gap.deep():
-        if atom.op == "app" and atom.domain[0] == "list" and not atom.free:
-            fact = f"{atom.label}.options"
-            return context.apply(fact, list(map(context.table.quote, atom.args))) if atom.args else fact
+    found = [atom for atom in gap.deep() if atom.op == "app" and atom.domain[0] == "list" and not atom.free]
+    if len(found) > FEW_LISTED:  # then only those are split on whose values the form may depend on
+        drawn = (x for x in gap.deep() if x.op == "app" and x.label not in context.forms.theory.clauses)
+        passed = {x for atom in drawn for arg in atom.args for x in arg.deep()}
+        asked = (
+            x for x in gap.deep() if x < 0 or (x.op in ("app", "mean") and x.label in context.forms.theory.clauses)
+        )
+        read = {
+            *gap.atoms,
+            *(x for atom in asked for arg in atom.args[: -1 if atom.bound else None] for x in arg.deep()),
+        }
+        found = [atom for atom in found if atom in read or atom not in passed]
+    for atom in found:
+        fact = f"{atom.label}.options"
+        return context.apply(fact, list(map(context.table.quote, atom.args))) if atom.args else fact
     return None
 
 

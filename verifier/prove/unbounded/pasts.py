@@ -118,7 +118,8 @@ def steps_from(
 
     inner.learn(name, put(known, {"h": before}))
     inner.notes["hypothesis"] = name
-    step = each_letter(inner, [letter for letter, _ in letters if f"{letter}.options" in inner.known])
+    listed = [letter for letter, _ in letters if f"{letter}.options" in inner.known]
+    step = each_letter(inner, listed if history.domain[1:] == history.domain[1:4] else [])  # bits are split as needed
     names = [letter for letter, _ in made]
     return None if step is None else context.finish("induction", name=name, names=names, base=base, step=step)
 
@@ -148,11 +149,19 @@ def each_answer(context: Context, test: Atom, rest: Rest) -> Proof | None:
     return context.split("cases", list(facts), answered, formula=(op, *sides))
 
 
+def _parts(poly: Poly) -> Iterator[Atom]:
+    """The atoms that a pattern could meet in `poly`."""
+    if (made := poly.made) and made.label != "then":
+        yield from (x for arg in made.args for x in _parts(arg))
+    elif poly.atom:
+        yield poly.atom
+
+
 def unblocked(context: Context, polys: list[Poly], states: list[Poly], rest: Rest) -> tuple[bool, Proof | None]:
     """Split on a listed letter that keeps a clause in `polys` from applying, or on a condition in `states`, if any."""
     clauses = context.problem.theory.clauses
     for atom in (x for poly in polys for x in poly.deep() if x.op in ("app", "mean") and x.label in clauses):
-        for letter in (x for arg in atom.args[: -1 if atom.bound else None] if (x := arg.atom)):
+        for letter in (x for arg in atom.args[: -1 if atom.bound else None] for x in _parts(arg)):
             if letter.op == "app" and letter.domain[0] == "list" and not letter.free:
                 fact = f"{letter.label}.options"
                 listed = context.apply(fact, list(map(context.table.quote, letter.args))) if letter.args else fact

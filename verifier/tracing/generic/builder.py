@@ -61,6 +61,8 @@ class Builder:
         """For each map under way, the history that is mapped and the variable for what precedes a step."""
         self.running = 0
         """How many functions are being explored, one inside another."""
+        self.has_bits = False
+        """Whether a drawn string of bits has a stand-in for each."""
         self.has_binders = False
         """Whether a function of the body's has been called once for all the elements of a set."""
         self._names: dict[Hashable, str] = {}

@@ -12,7 +12,7 @@ from itertools import islice
 from typing import Any, NoReturn, Self
 
 from verifier.core.history import ANY, BLANK, opening_of
-from verifier.core.letters import label
+from verifier.core.letters import BITS, BitStrings, label
 from verifier.core.recipe import Recipe
 from verifier.language.terms import Node
 from verifier.scalars import symbolic, tape
@@ -43,6 +43,9 @@ class StandIn(tape.Sealed):
         refusal.stand_in = self
         tape.concretise(refusal)
 
+    def _is_among(self, letters: tuple[object, ...]) -> bool:
+        return bool(self.domain and self.domain.listed and all(member in letters for member in self.domain.members))
+
     def _same(self, other: object) -> bool:
         return isinstance(other, StandIn) and self.term == other.term
 
@@ -69,14 +72,14 @@ class Domain:
 
     def __init__(self, term: Tree, unit: bool = False, members: Iterable[object] = ()) -> None:
         self.term, self.unit = term, unit
-        self.members = tuple(members)
+        self.members = members if isinstance(members, tuple) else tuple(members)
         """All of them if it is `listed`, and otherwise those that it is known to have."""
         self.listed = term[0] == "list"
 
     @staticmethod
     def of(members: Iterable[object]) -> Domain:
         """The domain of just these distinct values."""
-        listed = tuple(members)
+        listed = members if isinstance(members, tuple) else tuple(members)
         unit = all(is_number(x) and 0 <= x <= 1 for x in listed)  # type: ignore[operator]
         return Domain(("list", *map(letter_term, listed)), unit, listed)
 
@@ -91,6 +94,8 @@ class Domain:
         if isinstance(value, StandIn):
             inner = value.domain
             return inner == self or bool(inner and inner.listed and all(map(self.holds, inner.members)))
+        if isinstance(self.members, BitStrings) and type(value) is tuple and len(value) == len(self.members[0]):
+            return all(map(Domain.of(BITS).holds, value))
         return letter_term(value) in (self.term[1:] if self.listed else map(letter_term, self.members))
 
 

@@ -23,7 +23,7 @@ from verifier.tracing.generic.ranges import Ranges
 from verifier.tracing.generic.stand_ins import Refusal
 from verifier.tracing.generic.translate import Translator
 from verifier.tracing.generic.twins import twinned
-from verifier.tracing.generic.world import ALPHABETS, GenericWorld, StandIns
+from verifier.tracing.generic.world import ALPHABETS, BIT_STRINGS, GenericWorld, StandIns
 from verifier.tracing.statement import Statement
 from verifier.tracing.tracer import Tracer
 from verifier.tracing.watch import watching
@@ -72,7 +72,7 @@ def statements(body: Callable[..., Any], options: Mapping[str, Any], scope: Scop
     with twinned(body, *options.values()):
         tracer = Tracer(body, options, scope)
         while True:
-            general = General([], [], listed)
+            general = General([], [], {kind: why for kind, why in listed.items() if kind != BIT_STRINGS})
             try:
                 for case in cases():
                     run, statement = _statement(tracer, case, listed)
@@ -134,6 +134,8 @@ def _statement(tracer: Tracer, case: Case, listed: Collection[str]) -> tuple[Sta
     except (MemoryError, _Fixed):
         raise
     except Exception as error:
+        if builder.has_bits:
+            raise _Unlisted(BIT_STRINGS, "") from error
         raise _obstacle(error, store.tape.concretisations, builder.sets.values()) from error
     finally:
         universe.reset(token)

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Hashable, Iterable
 from collections.abc import Sequence as Listing
+from functools import partial
 from operator import contains
 from typing import Any
 
 from verifier.core.history import opening_of
+from verifier.core.letters import BITS, BitStrings
 from verifier.core.recipe import Recipe
 from verifier.language import domains
 from verifier.language.binders import bind, sum_over
@@ -24,7 +26,7 @@ from verifier.scalars import tape
 from verifier.scalars.symbolic import ONE, ZERO, Scalar, Symbolic
 from verifier.tracing.generic import logic
 from verifier.tracing.generic.builder import AbstractSet, Builder
-from verifier.tracing.generic.histories import Alphabet, Histories, domain_of, letters
+from verifier.tracing.generic.histories import Alphabet, Histories, bit_by_bit, domain_of, letters
 from verifier.tracing.generic.logic import OutOfReach, Tree
 from verifier.tracing.generic.stand_ins import (
     UNIT,
@@ -44,6 +46,8 @@ from verifier.tracing.generic.stand_ins import (
 
 ALPHABETS = {"actions": ("A", (0,), False), "observations": ("O", (0,), False), "rewards": ("R", (ZERO, ONE), True)}
 """The name of each, the letters that it always has, and whether they are numbers from 0 to 1."""
+BIT_STRINGS, LEAST_WIDTH = "strings of bits", 3
+"""A drawn string of that many bits or more has a stand-in for each bit, unless such strings are listed."""
 _BOUNDS = {("low", ">="): "at_least", ("low", ">"): "above", ("high", ">="): "at_most", ("high", ">"): "below"}
 
 
@@ -206,16 +210,24 @@ class GenericWorld(World):
             name, "history" + ("" if before is None else " that ends before the horizon"), (alphabets, before)
         )
         self._record.domains[name], self._record.sizes["history"] = domains.Histories(alphabets, before), None
-        histories = Histories(self._builder, alphabets)
-        self._record.values[name] = h = histories.element(
-            self._store.applied(name, (), "function", values=histories.term), name
-        )
+        if width := self._width(alphabets[0]):
+            domain, element = bit_by_bit(self._builder, name, width, alphabets[1:])
+        else:
+            histories = Histories(self._builder, alphabets)
+            domain, element = histories.term, partial(histories.element, name=name)
+        self._record.values[name] = h = element(self._store.applied(name, (), "function", values=domain))
         if before is not None and is_new:
             if (self._record.asserted or self._builder.mapping) and not self._is_positive(before):
                 raise OutOfReach(f"{name} is drawn after a yield, and there may be no such history")
-            formula = ("<", ("length", h.term), letter_term(before))
+            formula = ("<", letter_term(h.length()), letter_term(before))
             self._builder.assumptions.append({"formula": formula, "says": f"{name} ends before the horizon"})
         return h
+
+    def _width(self, actions: object) -> int:
+        """The number of bits in each of `actions`, if each bit is to have a stand-in of its own; otherwise 0."""
+        width = len(actions[0]) if isinstance(actions, BitStrings) and BIT_STRINGS not in self._listed_kinds else 0
+        self._builder.has_bits |= width >= LEAST_WIDTH
+        return width if width >= LEAST_WIDTH else 0
 
     def _is_positive(self, count: int | Whole) -> bool:
         if not isinstance(count, Whole):
@@ -316,6 +328,13 @@ class GenericWorld(World):
         return super()._alphabet(kind, given)
 
     def _any(self, key: Hashable, options: Any) -> Any:
+        if width := self._width(options):
+            bit, names = Domain.of(BITS), [f"{key}_{place}" for place in range(1, width + 1)]
+            symbols = (self._builder.draw(name, (key, name), "function", of=(), values=bit.term) for name in names)
+            bits = tuple(Letter(logic.app(symbol), bit, "a bit") for symbol in symbols)
+            for one, name in zip(bits, names, strict=True):
+                one.recipe = Recipe(name)
+            return bits
         if not isinstance(options, AbstractSet):
             if not options:
                 raise OutOfReach(f"{key} is drawn from nothing")
