@@ -104,6 +104,17 @@ def test_rows_of_random_floats_are_repaired_and_that_is_said(kind):
     assert load_model("gym:FrozenLake-v1,success_rate=0.99216789").repairs
 
 
+def test_a_json_row_of_floats_is_repaired_and_one_of_fractions_is_not(exactrl, write):
+    def saved(third):
+        rows = {0: {"a": [[third, 0, reward] for reward in (1, 2, 3)]}}
+        return write({"discount": 0, "actions": ["a"], "start": 0, "transitions": rows}, "m.json")
+
+    answer = exactrl.json("value", saved(1 / 3))
+    assert answer["value"] == "2" and "'state 0 and action a' summed to" in answer["repairs"][0]
+    assert "sums to 99/100" in exactrl.refusal("value", saved(0.33))
+    assert "not to 1" in exactrl.refusal("value", saved("333333/1000000"))
+
+
 def test_a_tiny_chance_stays_possible():
     model = load_model((np.array([[[1.0, 1e-30], [0, 1]]]), np.array([0, 1])), start=0)
     assert 0 < best(model) < 1e-29

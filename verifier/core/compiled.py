@@ -63,7 +63,7 @@ def long_horizon(
             return None
         if not rim or depth >= len(terms) - 1:
             return run(reporter(len(terms)))
-        depth *= 4
+        depth *= 2
 
 
 def last_two_steps(unfolding: Unfolding, situations: Sequence[int], first: Terms, last: Terms) -> list[Scalar] | None:

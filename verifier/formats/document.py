@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 from verifier.errors import IllFormed, InputError
 from verifier.formats.expression import parse_expression
 from verifier.formats.model import Name, as_name
 from verifier.formats.source import FormatError, quoted
+from verifier.formats.tables import Repairs
 from verifier.scalars.symbolic import ONE, Scalar, is_number, total
 
 FORMAT = 1
@@ -31,6 +32,8 @@ class Document:
         self.text, self.file = text, file
         self.symbols: Collection[str] = ()
         self.scalars: dict[str, Scalar] = {}
+        self.repairs: Repairs | None = None
+        """If set, rows of decimals may miss 1 by rounding."""
         if broken := re.search("[\0\ud800-\udfff]", text):
             raise FormatError(file, self.line(broken.start()), f"found {quoted(broken[0])}")
         try:
@@ -138,10 +141,21 @@ class Node:
         if not self.is_object:
             return {self.name(among, what): ONE}
         weights = {node.name(among, what, key): node.scalar() for key, node in self.members()}
-        self.check(weights.values(), "the distribution", partial)
+        written = (node for _, node in self.members())
+        return dict(zip(weights, self.probabilities(written, "the distribution", partial), strict=True))
+
+    def probabilities(self, nodes: Iterable[Node], title: str, partial: bool) -> list[Scalar]:
+        """The numbers at `nodes`, which make up this row. Where mass may be missing, only an excess is rounding."""
+        written = list(nodes)
+        weights, repairs = [node.scalar() for node in written], self.document.repairs
+        if repairs and is_number(mass := total(weights)) and (mass > 1 if partial else mass != 1):
+            rounded = any("." in node.value for node in written)
+            if rounded and repairs.allow(title.removeprefix("the row of ").replace("'", ""), mass):
+                weights = [weight / mass for weight in weights]
+        self._check(weights, title, partial)
         return weights
 
-    def check(self, weights: Collection[Scalar], title: str, partial: bool) -> None:
+    def _check(self, weights: Collection[Scalar], title: str, partial: bool) -> None:
         """Require that `weights` sum to 1, whatever the symbols are; or if `partial`, to at most 1."""
         if negative := [weight for weight in weights if is_number(weight) and weight < 0]:
             raise self.error(f"{title} has the negative probability {negative[0]}")

@@ -11,6 +11,7 @@ from verifier.formats.document import FORMAT, Document, Node
 from verifier.formats.expression import SYMBOL
 from verifier.formats.model import Entry, Model, Name, as_name
 from verifier.formats.source import MAX_SIZE, ROW, quoted, too_large
+from verifier.formats.tables import Repairs
 from verifier.scalars.symbolic import Scalar, is_number, variables
 
 _REQUIRED = "format", "actions", "start", "transitions"
@@ -21,6 +22,7 @@ _FROM_BINARISING = "sees", "rescaling", "repairs"
 def read_json_model(text: str, file: str, max_size: int = MAX_SIZE) -> Model:
     """The model that `text` describes. `file` names it in errors."""
     document = Document(text, file)
+    repairs = document.repairs = Repairs()
     fields = document.root.fields(_REQUIRED, _OPTIONAL + _FROM_BINARISING)
 
     def optional(key: str, read: Callable[[Node], Any], default: Any = None) -> Any:
@@ -52,18 +54,20 @@ def read_json_model(text: str, file: str, max_size: int = MAX_SIZE) -> Model:
             branches = given[action].items()
             if (size := size + ROW + len(branches)) > max_size:
                 raise too_large(file, "the transitions", max_size)
-            row = rows[state, action] = [_entry(branch, table, observations) for branch in branches]
+            row = [_entry(branch, table, observations) for branch in branches]
             title = f"the row of state {quoted(state)} and action {quoted(action)}"
-            given[action].check([entry[2] for entry in row], title, partial)
+            chances = given[action].probabilities((branch.items()[0] for branch in branches), title, partial)
+            rows[state, action] = [(o, r, p, to) for (o, r, _, to), p in zip(row, chances, strict=True)]
+    start = fields["start"].distribution(table, "a state of this model", partial)
     return Model(
         name=optional("name", Node.text, PurePath(file).stem),
         states=tuple(table),
         actions=tuple(actions),
         observations=observations and tuple(observations),
-        start=fields["start"].distribution(table, "a state of this model", partial),
+        start=start,
         row=lambda state, action: rows[state, action],
         written_discount=optional("discount", _discount),
-        repairs=optional("repairs", lambda node: tuple(map(Node.text, node.items())), ()),
+        repairs=optional("repairs", lambda node: tuple(map(Node.text, node.items())), ()) + repairs.summary(),
         terminal=optional("terminal", lambda node: node.name(table, "a state of this model")),
         offered=offered,
         sees=optional("sees", lambda node: node.name(SIGHTS, "nothing, bit or reward"), "nothing"),

@@ -37,7 +37,7 @@ def load_plan(path: str | os.PathLike[str], model: Model) -> Schedule | Policy:
     stages: list[Stage] = []
     for node in listed:
         fields = node.fields(("act",) if node is listed[-1] else ("steps", "act"), () if stages else ("first",))
-        steps = 1 if node is listed[-1] else as_name(fields["steps"].text("a number of steps"))
+        steps = 1 if node is listed[-1] else as_name(fields["steps"].text("a number of steps").removesuffix(".0"))
         if not isinstance(steps, int) or not steps:
             raise fields["steps"].error("expected a whole number of steps, above 0")
         stages.append(Stage(steps, _acts(node, fields, model, not stages)))

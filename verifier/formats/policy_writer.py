@@ -18,8 +18,10 @@ def write_policy(plan: Schedule | Controller, model: Model, description: str) ->
     if isinstance(plan, Controller):
         if OTHERWISE in (model.observations or ()):
             raise InputError(f"a policy file cannot name the observation {OTHERWISE}; rename it")
-        nodes = (f'"{i}": {json.dumps(_node(i, node))}' for i, node in enumerate(plan.nodes))
-        return f'{head} "start": {next(iter(plan.start.values()))}, "nodes": {{\n{_lines(nodes)}}}}}\n'
+        nodes = (
+            f'"{i}": {json.dumps(_node(i, node))}' for i, node in enumerate(plan.nodes or [Node(model.actions[0], {})])
+        )
+        return f'{head} "start": {next(iter(plan.start.values()), 0)}, "nodes": {{\n{_lines(nodes)}}}}}\n'
     *first, last = ({"steps": steps, "act": _table(act, model)} for steps, act in plan.stages)
     if not first:
         return f'{head} "act": {json.dumps(last["act"], indent=2)}}}\n'

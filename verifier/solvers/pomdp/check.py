@@ -18,6 +18,8 @@ from scipy.sparse import csr_array, eye_array, hstack, vstack
 from verifier.solvers.pomdp.fixed import UNIT, Factor, Floats, Integers, Matrix, Rejected, require_fixed
 from verifier.solvers.pomdp.problem import Indices, Problem
 
+CELLS = 250_000
+"""How many entries of vectors are gathered at a time."""
 T = TypeVar("T", Floats, Integers)
 
 
@@ -78,7 +80,8 @@ def back_up(problem: Problem, moves: Sequence[Matrix], rewards: T, layer: Layer,
     """Each node's reward, and the mean of the vectors that it leads to. `moves` has a matrix for each action."""
     vectors = rewards.T[layer.actions]
     for a, matrix in enumerate(moves):
-        if len(nodes := np.flatnonzero(layer.actions == a)):
+        taking, batch = np.flatnonzero(layer.actions == a), 1 + CELLS // matrix.shape[1]
+        for nodes in (taking[first : first + batch] for first in range(0, len(taking), batch)):
             following = later[layer.following[nodes, problem.edges[a] : problem.edges[a + 1]]]
             vectors[nodes] += (matrix @ following.reshape(len(nodes), -1).T).T
     return vectors

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import issparse
 
-from verifier.errors import TooLarge
+from verifier.errors import InputError, TooLarge
 from verifier.scalars.symbolic import Scalar
 
 _HALF = 23
@@ -19,8 +19,11 @@ Integers = NDArray[np.int64]
 Floats = NDArray[np.float64]
 
 
-class Rejected(ValueError):
+class Rejected(InputError):
     """The vectors or points do not show a bound."""
+
+    def __str__(self) -> str:
+        return f"the exact check rejected the bounds that floats had found, since {self.args[0]}"
 
 
 def rounded(numbers: Iterable[Scalar], up: bool) -> Integers:
@@ -59,6 +62,7 @@ class Factor:
 
     def __init__(self, matrix: Matrix, up: bool) -> None:
         self._high, self._low = _limbs(matrix)
+        self.shape = matrix.shape
         self._carry = ((1 << _HALF) - 1) * up
         if max(int(limb.sum(axis=1).max(initial=0)) for limb in (self._high, self._low)) >= 1 << (60 - _HALF):
             raise TooLarge("a row of the model has too many entries for bounds on its value")
