@@ -13,12 +13,12 @@ def gibbs(w, false):
 
 
 def logarithm_of_a_quotient(w, false):
-    x, y = w.real("x", above=0), w.real("y", above=0)
+    x, y = (w.function(name, above=0)(w.action()) for name in "xy")
     yield v.log(x * x / y) == 2 * v.log(x) + (1 if false else -1) * v.log(y)
 
 
 def logarithm_is_monotone(w, false):
-    x, y = w.real("x", above=0), w.real("y", 0)
+    x, y = (w.function(name, above=0)(w.action()) for name in "xy")
     yield v.log(x) - v.log(x + y) <= 0 if not false else v.log(x) - v.log(x + y) >= 0
 
 
@@ -68,7 +68,7 @@ def test_it_is_proved_for_all_sizes(lemma):
 
 @pytest.mark.parametrize("lemma", LEMMAS, ids=lambda lemma: lemma.__name__)
 def test_its_false_neighbour_is_refuted(lemma):
-    neighbour = v.claim(scope=v.Scope(observations=1, rewards=2, horizon=2), expect="refuted")(lambda w: lemma(w, True))
+    neighbour = v.claim(scope=v.Scope(rewards=2, horizon=2), expect="refuted")(lambda w: lemma(w, True))
     assert v.check(neighbour).verdict == "refuted"
 
 

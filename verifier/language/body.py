@@ -35,4 +35,6 @@ class Record:
     skipped: str = ""
     """The name of a draw that has no options in this case."""
     general: bool = False
+    forgetful: bool = False
+    """Whether the draws read only the last observation of a history. Such a run can refute, but proves nothing."""
     asserted: bool = False

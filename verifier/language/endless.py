@@ -2,8 +2,8 @@
 
 A drawn environment, policy or function may read the whole history, and then no finite table gives a value with no
 horizon, or what holds after every history. So a body that asks for either is run again with draws that read only the
-last observation. Those are among the objects that the claim is about, so a counterexample stands, and the scope of a
-bounded proof says what was covered. A proof for all sizes knows nothing of this.
+last observation. Those are among the objects that the claim is about, so a counterexample stands. But only a proof for
+all sizes, which knows nothing of this, can prove the claim.
 """
 
 from __future__ import annotations
@@ -18,7 +18,6 @@ from verifier.errors import IllFormed
 from verifier.language.binders import universe
 from verifier.scalars import tape
 
-SCOPE = "with no horizon, drawn objects that read only the last observation"
 WHOLE, LAST = "the whole history", "the last observation"
 """The values of `reads`, which a drawn machine has."""
 

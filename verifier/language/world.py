@@ -58,7 +58,7 @@ class World:
         """Start again, with draws that read only the last observation of a history."""
         if self._forgetful:
             raise IllFormed("a question with no horizon is put to a machine that was drawn outside this claim")
-        vars(self._record).update(vars(Record(shortened=[endless.SCOPE])))
+        vars(self._record).update(vars(Record(forgetful=True)))
         self._specs, self._limits, self._nearness = {}, {}, []
         if isinstance(self._store, Numbers):  # a witness lists all that its store holds
             self._store.objects.clear()

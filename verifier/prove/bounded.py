@@ -141,6 +141,8 @@ class Bounded:
         record, error, sizes = said.record, said.error, coverage.extent.sizes(case, said.record.domains)
         if store.drawn and isinstance(error, InputError) and not isinstance(error, IllFormed | TooLarge):
             said.concretisations.append(str(error))  # a solver that needs numbers
+        if record.forgetful:
+            said.concretisations.append("with no horizon, what is drawn may read histories of any length")
         if said.concretisations:
             coverage.add(record, [], proved=False)
             coverage.extent.add(sizes, proved=False)

@@ -42,9 +42,24 @@ def _choices(context: Context, gap: Poly) -> Iterator[tuple[Poly, Atom]]:
                 yield context.forms.substitute(gap, {atom: value.poly}, True), value
 
 
+def _from_any_history(context: Context, gap: Poly) -> tuple[Poly, dict[Atom, Poly]]:
+    """`gap` with a variable for the empty history, and its length for the time 0; and what the variable is."""
+    table, forms = context.table, context.forms
+    empty = forms.term(("make", "empty"), {})
+    domains = (d for fact in context.facts.values() for _, d in fact.binders if d[0] == "history")
+    if (domain := next(domains, None)) is None or empty.atoms[0] not in gap.deep():
+        return gap, {}
+    h = table.fresh(domain)
+    later = {empty: h.poly, Poly(): forms.build("length", None, [h.poly])}
+    values = (x for x in gap.deep() if horizon.is_counted(context, x))
+    images = {x: forms.build("app", x.label, [x.args[0], *(later.get(y, y) for y in x.args[1:])]) for x in values}
+    return forms.substitute(gap, images, True), {h: empty}
+
+
 def learn(context: Context, gap: Poly, step: Tactic) -> bool:
     """Learn, if induction shows it, a form of `gap` ≥ 0 with any weights."""
     table, forms = context.table, context.forms
+    gap, start = _from_any_history(context, gap)
     for own, carrier in _choices(context, gap):
         carried, steps = _carried(context, carrier), carrier.args[0]
         weights = {at: table.fresh("any").poly for at in carried}
@@ -70,6 +85,7 @@ def learn(context: Context, gap: Poly, step: Tactic) -> bool:
         if name := _induct(context, general, n, step, known):
             given = {
                 n: steps,
+                **start,
                 **{x.atoms[0]: UNIT for x in weights.values()},
                 **{x.atoms[0]: h.poly for h, x in loose.items()},
             }
