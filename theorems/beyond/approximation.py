@@ -30,7 +30,6 @@ def minimax_error(w: World, share: Any = HALF) -> Formulas:
     gamma, code, v, u = w.real("gamma", 0, below=1), w.reward_map("code"), w.real("v"), w.real("u", 0, 1)
     pi, error = Policy.always(0), share / (1 - gamma)
     merged = [pair for pair in combinations(REWARDS, 2) if code(pair[0]) == code(pair[1])]
-    yield any_of(
-        maximum(abs(v - V(fateful(*pair), pi, gamma, None, paying(r))) for r in pair) >= error for pair in merged
-    )
+    fates = {pair: fateful(*pair) for pair in merged}
+    yield any_of(maximum(abs(v - V(fates[pair], pi, gamma, None, paying(r))) for r in pair) >= error for pair in merged)
     yield abs(V(coin, pi, gamma, None) - u / (1 - gamma)) <= error

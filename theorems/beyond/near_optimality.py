@@ -53,10 +53,14 @@ def showing(b: Outcome, code: Any) -> Iterator[Outcome]:
 
 @claim(source=ITEM, expect="refuted")
 def single_bit(w: World) -> Formulas:
-    """Under some map, the best policy that reads only bits loses at most 1/4 in each riddle, at γ = 1/2 and m = 4."""
+    """Under some map, the best policy that reads only bits loses at most 1/4 in each riddle, at γ = 1/2 and m = 4.
+
+    In a riddle the first reward is one of two clues, and names the safe action, which then pays 1 for ever. The other
+    action pays 0 for ever. There is a riddle for each pair of rewards, and every map merges some pair.
+    """
+    riddles = [riddle(clues) for clues in combinations(REWARDS, 2)]
 
     def loses_little(code: Any) -> Formula:
-        riddles = map(riddle, combinations(REWARDS, 2))
         return all_of(Vstar(mu, HALF, 4) - Vstar(showing(mu, code), HALF, 4) <= Fraction(1, 4) for mu in riddles)
 
     yield exists_map("code", REWARDS, loses_little)

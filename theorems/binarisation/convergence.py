@@ -4,7 +4,7 @@ It does if the class holds the channel form of the truth, which pays a bit whose
 predictions differ from that form's by a finite expected divergence in all, however long the agent lives.
 """
 
-from theorems.binarisation import PAPER
+from theorems.binarisation import PAPER, theorem_14
 from theorems.general.bayes import within_log_weight
 from verifier import Formulas, P, Scope, World, channel, claim, for_all
 
@@ -12,9 +12,9 @@ ITEM = PAPER.item("Convergence", rests_on=["Theorem 14"])
 MISSES = {"the bound is 19/20 of this": {"c": "19/20"}}
 
 
-@claim(source=ITEM, scope=Scope(observations=1, horizon=2), fails_if=MISSES)
+@claim(source=ITEM, scope=Scope(observations=1, horizon=2), repairs=[theorem_14.finite_class], fails_if=MISSES)
 def repaired(w: World, c: str = "1") -> Formulas:
-    """If the class holds μ's channel form with weight w, the expected KL from it to ξ sums to at most ln(1/w).
+    """If the class contains μ's channel form with weight w, the expected KL from it to ξ sums to at most ln(1/w).
 
     The member ρ is that form: it gives each history the probability that the channel form does. ν mixes the others.
     """

@@ -30,7 +30,8 @@ detour = automaton(
 def fixed_policy(w: World, example: bool = False) -> Formulas:
     """With Definition 6 built for the policy "action 0", at γ = 1 and m = 2, its optimal actions are optimal in μ.
 
-    In the detour, the last step is worth at best 1/4 after the observation 0, and 1 after the observation 1. The
+    Let the state be observed. In state 0, action 0 pays 1/4 and stays, and action 1 pays 0 and moves to state 1, where
+    action a pays a. The last step is worth at best 1/4 after the observation 0, and 1 after the observation 1. The
     weights ν of Definition 6 give each observation the mass 1, so both count in full. The first step adds 1/4 under
     action 0 and −1/4 under action 1. So ν values the two actions at 3/2 and 1, while μ values them at 1/2 and 1.
     """

@@ -8,7 +8,7 @@ from itertools import combinations, product
 from theorems.laws import FAIR, PAPER
 from verifier import Formulas, World, claim, defined, laws, term
 
-ITEM = PAPER.item("Definition 5", rests_on=["Definition 4"])
+ITEM = PAPER.item("Definition 5")
 BLOCKS = ("x", "y", "r", "xy", "xr", "yr", "xyr")
 
 

@@ -6,7 +6,7 @@ Its formula ranges over environments, which never give a blank, so we read it as
 from theorems.laws import FAIR, HALF, PAPER
 from verifier import Formulas, World, chance, claim, laws
 
-ITEM = PAPER.item("Definition 7", rests_on=["Definition 2"])
+ITEM = PAPER.item("Definition 7")
 
 
 @claim(source=ITEM)

@@ -19,7 +19,10 @@ def two_arms(truth: Fraction | int, rival: Fraction | int) -> tuple[Environment,
     space = laws.Space("AB", {"r": (0, HALF, 1)})
     mu, nu = (iid({"A": {HALF: 1}, "B": {r: 1}}, name=name) for r, name in ((truth, "mu"), (rival, "nu")))
     xi = Mixture({mu: Fraction(1, 4), nu: Fraction(3, 4)})
-    T = laws.LawSet(space, [laws.Law({"r": HALF}, action="A"), laws.StochasticLaw.of(space, xi)])
+    paid = laws.Context("none", lambda old, a, seen: seen["r"] if a == "B" else old, name="last reward of B")
+    prior = {truth: 1} if truth == rival else {truth: Fraction(1, 4), rival: Fraction(3, 4)}
+    learner = laws.StochasticLaw(lambda r, _: {"r": prior if r == "none" else {r: 1}}, paid, action="B")
+    T = laws.LawSet(space, [laws.Law({"r": HALF}, action="A"), learner])
     return mu, xi, laws.optimist(T, 0)
 
 

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
@@ -16,7 +17,7 @@ from verifier.report.symbols import Line, Maths, commas, word
 from verifier.report.tables import Table
 from verifier.report.verdicts import counted, joined, surprises
 
-MAX_DRAWS, MAX_ENTRIES, MAX_TEXT = 16, 6, 240
+MAX_DRAWS, MAX_ENTRIES, MAX_TEXT = 16, 6, 400
 SHORTENED = "What is long is shortened at the dots, or rounded after ≈. It was checked whole and exact."
 
 
@@ -104,14 +105,18 @@ def _near_miss(miss: NearMiss) -> Line:
 
 
 def _formulas(trees: list[Tree], notation: Notation, most: int) -> Iterator[Block]:
-    """The first formulas, until they fill several lines."""
-    length = 0
-    for at, tree in enumerate(trees):
-        if length > most:
-            yield Formula(notation(["more", sum(rest[1] if rest[0] == "more" else 1 for rest in trees[at:])]))
-            return
+    """The first formulas, to about `most` characters. Of many that differ only in their numbers, the first two."""
+    length, left_out = 0, 0
+    shapes: Counter[str] = Counter()
+    for tree in trees:
+        shapes[shape := re.sub(r"[-/\d']+", "", repr(tree))] += 1
+        if tree[0] == "more" or length > most or (shapes[shape] > 2 and len(trees) > 4):
+            left_out += tree[1] if tree[0] == "more" else 1
+            continue
         yield Formula(shown := notation(tree))
-        length += shown.width
+        length += shown.width + 25
+    if left_out:
+        yield Formula(notation(["more", left_out]))
 
 
 def _assumed(finding: Finding, notation: Notation) -> Entry:
@@ -129,7 +134,7 @@ def statement(result: Finding, notation: Notation, brief: bool = False) -> Itera
     yield _assumed(result, notation)
     for case in vars(result), *result.other_cases:
         explained = brief or ("bare" in notation.used and case is not vars(result))
-        formulas = [*_formulas(case["formulas"], notation, MAX_TEXT // (1 + brief)), *_where(notation)]
+        formulas = [*_formulas(case["formulas"], notation, MAX_TEXT // (1 + 2 * brief)), *_where(notation)]
         if "bare" in notation.used and not explained:
             formulas.append(["With one action and one observation, a history is written as its rewards."])
         if case["shown_for"] and formulas and result.witness is None and not brief:
@@ -149,7 +154,7 @@ def counterexample(finding: Finding, notation: Notation, derived: bool = True) -
 
 
 def worked(finding: Finding, notation: Notation) -> Iterator[Entry]:
-    """A refutation in as little room as lets a reader work it by hand. A formula that the failure repeats is left out."""
+    """A refutation in as little room as lets a reader work it by hand, without a formula that the failure repeats."""
     yield _assumed(finding, notation)._replace(label="It meets")
     repeated = finding.witness and any([side["formula"]] == finding.formulas for side in finding.witness["sides"])
     if not repeated and not (finding.witness and finding.witness["formula"][0] == "cases"):
@@ -172,6 +177,18 @@ def _second_opinion(opinion: dict[str, Any]) -> str:
     return f"Replay agrees at {counted(points, 'exact point')}{cases}." + f" It left some out: {reasons}." * bool(
         reasons
     )
+
+
+def plainest(result: Result) -> Finding:
+    """Of a refutation and its variants, the first that draws the fewest things. That is one written out, if any is."""
+    found: list[Finding] = [result, *(miss for miss in result.near_misses if miss.witness)]
+    return min(found, key=lambda finding: len(finding.draws)) if result.witness else result
+
+
+def split(text: str) -> tuple[str, str]:
+    """The first paragraph, and the others."""
+    first, *rest = re.split(r"\n\s*\n", text, maxsplit=1)
+    return first, "".join(rest)
 
 
 def surprise(result: Result) -> Iterator[Entry]:
@@ -221,9 +238,10 @@ def account(result: Result, notation: Notation) -> list[Entry]:
     return [entry for entry in entries if entry.blocks]
 
 
-def is_cut(entries: list[Entry]) -> bool:
-    """Whether any mathematics in `entries` is shortened."""
+def is_cut(entries: list[Entry], counted_too: bool = True) -> bool:
+    """Whether any mathematics in `entries` is shortened; if `counted_too`, even by formulas that are only counted."""
     waiting: list[object] = list(entries)
     for part in waiting:
         waiting += part if isinstance(part, list | tuple) else []
-    return any(isinstance(part, Maths) and part.cut for part in waiting)
+    cut = [part for part in waiting if isinstance(part, Maths) and part.cut]
+    return any(counted_too or not re.fullmatch(r"⋯ \(\d+ more\)", part.text) for part in cut)

@@ -58,7 +58,7 @@ def _laws(agent: Agent) -> Table:
             rows.append([[_symbol(agent, i)], where, taken, _prediction(features, chances)])
     head = ["law", "context", "action", "prediction" + " [probability]" * _random(agent)]
     title: Line = ["Laws" + " and background" * any(law["name"] == "background" for law in agent["laws"])]
-    title += [f" (context: {contexts[0]})"] if len(contexts) == 1 and contexts != ["context"] else []
+    title += [f" (context: {contexts[0]})"] if len(contexts) == 1 and not _is_constant(agent) else []
     return capped(title, *without(head, rows, ["context"] * _is_constant(agent)))
 
 
@@ -83,5 +83,5 @@ def _decisions(agent: Agent, acts: dict[str, dict[str, str]], symbol: Line) -> T
         for decision in agent["decisions"]
         if decision["memory"] in acts
     ]
-    head = ["context", "laws left", "best hope", "action"]
+    head = ["context", "laws left", "optimistic value", "action"]
     return capped(["Decisions of ", *symbol], *without(head, rows, ["context"] * _is_constant(agent)))

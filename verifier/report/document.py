@@ -41,15 +41,20 @@ def _fragment(result: Result, by_id: Mapping[str, Result]) -> tuple[Latex, set[s
         figures.append(Section("History DAG", [Figure(history_dags(result.dags["panels"]), result.dags["caption"])]))
     limits = [*account.remedy(result), *account.limits(result)]
     proof = [Section("Proof", [written])] if (written := written_proof(result)) else []
+    words, working = (
+        account.split(result.statement) if account.plainest(result) is not result else (result.statement, "")
+    )
+    variant = [Section("By hand", [prose.paragraphs(working)])] if working else []  # it is not about this witness
     made = render(
         "claim.tex",
+        words=words,
         result=result,
         label=safe(result.id),
         tone=_tone(result),
         qualifier=qualifier(result),
-        entries=entries([*stated, *proof, *shown, *figures, *limits, *_related(result, by_id)]),
+        entries=entries([*stated, *proof, *shown, *figures, *variant, *limits, *_related(result, by_id)]),
         plot=result.plot and plots.series(result.plot),
-        shortened=account.SHORTENED * account.is_cut([*stated, *shown, *limits]),
+        shortened=account.SHORTENED * account.is_cut([*stated, *shown, *limits], counted_too=False),
         **HELPERS,
     )
     return Latex(made), notation.used

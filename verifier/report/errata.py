@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from verifier import files
-from verifier.prove.result import STRENGTHS, Finding, Result
+from verifier.prove.result import STRENGTHS, Result
 from verifier.report import account, findings
 from verifier.report.account import Entry, sentence
 from verifier.report.notation import Notation
@@ -59,18 +59,6 @@ def _names(faulty: Sequence[Group]) -> Iterator[str]:
         yield name if taken[name] == 1 else f"{name}.{taken[name]}"
 
 
-def _plainest(result: Result) -> Finding:
-    """Of a refutation and its variants, the first that draws the fewest things. That is one written out, if any is."""
-    found: list[Finding] = [result, *(miss for miss in result.near_misses if miss.witness)]
-    return min(found, key=lambda finding: len(finding.draws))
-
-
-def _split(text: str) -> tuple[str, str]:
-    """The first paragraph, and the others."""
-    first, *rest = re.split(r"\n\s*\n", text, maxsplit=1)
-    return first, "".join(rest)
-
-
 def _prose(label: str, text: str) -> Section:
     return Section(label, [paragraphs(text)] if text else [])
 
@@ -116,7 +104,7 @@ class _Erratum:
 
     def _item(self, item: Item) -> Latex:
         faults = item.faults(*TONES)
-        stated, comment = _split(faults[0].context)
+        stated, comment = account.split(faults[0].context)
         listed: list[Entry | Section] = [_prose("The paper", stated), _prose("Comment", comment)]
         for fault in faults:
             listed += self._fault(item, fault)
@@ -134,9 +122,9 @@ class _Erratum:
         return Latex(f"{heading}\n\\begin{{exactrlentries}}\n{entries(listed)}\\end{{exactrlentries}}")
 
     def _fault(self, item: Item, result: Result) -> Iterator[Entry | Section]:
-        finding = _plainest(result)
+        finding = account.plainest(result)
         notation = Notation(finding)
-        refuted, working = _split(result.statement)
+        refuted, working = account.split(result.statement)
         yield Section("Refuted", [Latex(rf"{{\itshape {prose(refuted)}}} {_source(result)}")])
         yield _prose("Counterexample", working or sentence(getattr(finding, "label", "")).removeprefix("."))
         yield from account.worked(finding, notation)

@@ -130,7 +130,8 @@ def machines(witness: Witness, notation: Notation, derived: bool = True) -> list
     shown: list[Line | Table] = []
     for key in given + others[:MAX_MACHINES]:
         table = environments[key]
-        if derived or key in given or _is_needed(table, alone=not given):
+        few = len(others) <= MAX_MACHINES and len(_branches(table)) <= MAX_ROWS
+        if (derived and few) or key in given or _is_needed(table, alone=not given):
             shown.append(_environment(table, called(whole, "environments", key, notation), observed))
     choiceless = environments and not any(table["actions"][1:] for table in environments.values())
     policies = [
@@ -138,9 +139,9 @@ def machines(witness: Witness, notation: Notation, derived: bool = True) -> list
         for key, table in witness["policies"].items()
         if not (choiceless or key in inputs.get("agents", ()) or table["label"][:2] == ["apply", "always"])
     ]
-    kept = [key for place, key in enumerate(policies) if place < MAX_MACHINES or key in drawn]
+    kept = [key for key in policies if len(policies) <= MAX_MACHINES or key in drawn]
     shown += [_policy(witness["policies"][key], called(witness, "policies", key, notation)) for key in kept]
-    left_out = len(others[MAX_MACHINES:]) + len(policies) - len(kept)
+    left_out = (len(environments) + len(policies) - len(shown)) * derived
     said = [part for block in shown if not isinstance(block, Table) for part in (*block, " ")]
     rest: list[Line] = [[f"The witness has {counted(left_out, 'more machine')}."]] if left_out else []
     return [*[said] * bool(said), *(block for block in shown if isinstance(block, Table)), *rest]

@@ -113,9 +113,9 @@ class Group(NamedTuple):
 
 
 def _order(item: Item) -> tuple[int, list[tuple[int, ...]], str]:
-    """By number; after the numbered items come those named by their section, and then the rest."""
+    """By number; after the numbered items come those named by their section, and then the rest, as they came."""
     numbers = [tuple(map(int, found.split("."))) for found in re.findall(r"\d{1,9}(?:\.\d{1,9})*", item.name, re.ASCII)]
-    return int(item.name.startswith("Section")) if numbers else 2, numbers, item.name
+    return int(item.name.startswith("Section")) if numbers else 2, numbers, item.name * bool(numbers)
 
 
 def _is_one_sequence(items: Sequence[Item]) -> bool:
@@ -127,7 +127,7 @@ def _is_one_sequence(items: Sequence[Item]) -> bool:
 def _sorted(items: list[Item]) -> list[Item]:
     if _is_one_sequence(items):
         return sorted(items, key=_order)
-    return sorted(items, key=lambda item: (_order(item)[0], item.name.split(" ")[0], _order(item)))
+    return sorted(items, key=lambda item: (_order(item)[0], _order(item)[2].split(" ")[0], _order(item)))
 
 
 def _others(item: Item, found: Iterable[Item | None]) -> list[Item]:
@@ -156,6 +156,8 @@ def _gathered(results: Sequence[Result]) -> dict[str | None, Group]:
     owner = {result.id: item for item in named.values() for result in item.results}
     for item, number in zip(named.values(), count(1)):
         item.anchor = f"item.{number}"
+        if faults := item.faults(*TONES):  # the module that states the item comes first
+            item.results.sort(key=lambda result: result.context != faults[0].context)
         _link(item, named, owner)
     return {title: group._replace(items=_sorted(group.items)) if title else group for title, group in found.items()}
 
