@@ -14,6 +14,7 @@ import importlib
 import inspect
 import pkgutil
 import random
+import signal
 import textwrap
 import time
 from collections import Counter
@@ -24,7 +25,9 @@ from typing import NamedTuple
 import theorems
 from verifier import check
 from verifier.language.claim import Claim
+from verifier.prove.result import Finding
 
+SECONDS = 20
 KINDS = "a constant", "an exponent", "a hypothesis dropped", "two objects swapped"
 VERDICTS = "proved", "refuted", "undecided", "error"
 RESTRICTIONS = {"deterministic", "positive", "reads_rewards", "stationary", "within", "at_least", "at_most"}
@@ -58,14 +61,15 @@ def _asks(node: ast.AST) -> str:
 
 
 def _statement(body: ast.FunctionDef) -> Iterator[ast.AST]:
-    """The nodes of what a body states. The steps of its proof, and what sizes a loop or a choice, are left out.
+    """The nodes of what a body states.
 
+    The steps of its proof are left out, and what sizes a loop, a choice or a horizon.
     So are the insides of a hypothesis, which is dropped whole, and of a table, whose rows would no longer sum to 1.
     """
     waiting: list[ast.AST] = list(body.body)
     for node in waiting:
         is_range = isinstance(node, ast.Call) and ast.unparse(node.func) == "range"
-        if _asks(node) not in ("have", "use", "cite", "choice") and not is_range:
+        if _asks(node) not in ("have", "use", "cite", "choice", "horizon") and not is_range:
             yield node
             if _asks(node) == "assume" or isinstance(node, ast.Dict | ast.DictComp):
                 continue
@@ -163,6 +167,26 @@ def spoilt(claim: Claim, most: int) -> Iterator[tuple[Change, Claim]]:
             yield change, dataclasses.replace(claim, body=_changed(body, change, claim.body), fails_if={}, plot=None)
 
 
+class _OutOfTime(BaseException):
+    pass
+
+
+def _checked(claim: Claim) -> Finding:
+    """The result of `claim`, which is `undecided` if it takes more than `SECONDS` of processor time."""
+
+    def stop(*_: object) -> None:
+        raise _OutOfTime
+
+    signal.signal(signal.SIGPROF, stop)
+    signal.setitimer(signal.ITIMER_PROF, SECONDS, 1)
+    try:
+        return check(claim)
+    except _OutOfTime:
+        return Finding("undecided", reason=f"it was stopped after {SECONDS} s")
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+
+
 def main() -> None:
     """Print each spoilt claim that is neither proved nor refuted, and then the counts."""
     parser = argparse.ArgumentParser(description=__doc__)
@@ -174,7 +198,7 @@ def main() -> None:
     for claim in proved_claims(given.prefixes):
         for change, false_claim in spoilt(claim, given.most):
             start = time.process_time()
-            result = check(false_claim)
+            result = _checked(false_claim)
             counts[change.kind, result.verdict] += 1
             spoiled.add(claim.id)
             if result.verdict == "refuted":
