@@ -35,7 +35,9 @@ EXPECTED = {
         binarisation.theorem_04.as_printed binarisation.definition_19.injective beyond.approximation.minimax_error
         laws.compression.exponential laws.theorem_01.repaired laws.theorem_03.repaired laws.example_01.repaired
         laws.example_02.tree_mixture laws.example_03.exclusion_time laws.example_04.exclusion_time
-        laws.disagreements.bound""",
+        laws.disagreements.bound laws.disagreements.sample_size laws.example_01.every_bias laws.example_01.laplace
+        laws.example_05.falls_back laws.mixing.merged laws.theorem_01.small_epsilon laws.hopeful.deterministic
+        laws.hopeful.with_background""",
     "refuted": """
         binarisation.lemma_02.joint binarisation.lemma_03.as_printed binarisation.definition_06.as_printed
         binarisation.corollary_08.fixed_policy binarisation.proposition_09.pomdp binarisation.proposition_09.pomdp_value
@@ -45,7 +47,8 @@ EXPECTED = {
         binarisation.definition_20.fresh_blank beyond.near_optimality.single_bit laws.definition_08.as_printed
         laws.theorem_01.as_printed laws.theorem_02.as_printed laws.theorem_02.switching laws.theorem_03.as_printed
         laws.example_01.dominance laws.example_05.trap laws.mixing.as_printed classics.reward_shift.semimeasures
-        classics.discounting.hyperbolic_is_consistent""",
+        classics.discounting.hyperbolic_is_consistent binarisation.theorem_10.supremum
+        binarisation.theorem_24.finite_class""",
 }
 SIDES = {
     "lemma_02.joint": [("3/4", "5/8")],
@@ -84,6 +87,14 @@ def test_the_whole_gate(tmp_path):
     for path in (tmp_path / "witnesses").iterdir():
         replay.check(json.loads(path.read_bytes()))
         assert b" at 0x" not in path.read_bytes(), f"{path.name} would differ from run to run"
+
+    assert sorted(path.name for path in (tmp_path / "errata").iterdir()) == ["binarisation.tex", "laws.tex"]
+    for item in "theorem_10", "lemma_12", "theorem_14", "theorem_24":
+        assert claims[f"binarisation.{item}.finite_class"]["fault"] == "missing hypothesis"
+    sources = [claim["source"] for id, claim in claims.items() if id.startswith("laws.")]
+    rows = {item for source in sources for item in (source["item"], *source["unclaimed"])}
+    counts = {"Definition": 10, "Example": 5, "Theorem": 3}
+    assert {f"{kind} {n + 1}" for kind, count in counts.items() for n in range(count)} <= rows
 
     def witness(id):
         """That of the written-out example, where the claim's own is left to search."""

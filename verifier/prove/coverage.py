@@ -119,6 +119,8 @@ class Coverage:
             met = self.extent.largest_met(kind)
             sizes[kind] = min(sizes[kind], *kept, sizes[kind] if met is None else met)
         for kind, size in sizes.items():
+            if strength == "universal" and any(words.startswith(f"any finite set of {kind} of ") for words in parts):
+                continue  # the states or actions of a drawn MDP
             if kind in ALPHABETS and strength == "universal":
                 parts.append(f"any finite set of {kind}" + (" in [0, 1]" if kind == "rewards" else ""))
             elif kind == "rewards":
