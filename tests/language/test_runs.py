@@ -194,7 +194,7 @@ def test_they_print_as_on_paper():
 def test_what_holds_only_of_draws_that_forget_is_not_proved():
     def only_the_last_observation_counts(w):
         mu, pi = w.environment("mu", rewards=(0, 1)), w.policy("pi")
-        one = derivative(lambda x: x, 0)  # it has no statement for all sizes, so no proof is searched for
-        yield one * V(mu, pi, "1/2", None, [(0, 0, 0)]) == V(mu, pi, "1/2", None, [(0, 0, 1)])
+        list(w.history(checked_to=0))  # so that there is no statement for all sizes, and no search for its proof
+        yield V(mu, pi, "1/2", None, [(0, 0, 0)]) == V(mu, pi, "1/2", None, [(0, 0, 1)])
 
     assert verdict(only_the_last_observation_counts, Scope(actions=1, observations=1)) == "undecided"

@@ -12,6 +12,7 @@ from typing import Any
 from theorems.laws import PAPER
 from verifier import (
     Environment,
+    Formula,
     Formulas,
     History,
     Scope,
@@ -121,8 +122,14 @@ def residual_bound(w: World, optimistic: bool = True, share: str = "1") -> Formu
     w.have(for_all(w.histories(), lambda g: agent.hope(g) <= agent.coming(agent.d, g)))
     yield agent.gap(h) <= agent.coming(agent.d, h)
     yield agent.d(h) <= 1 / (1 - agent.gamma)
-    TV = tv(next_step(agent.mu, agent.pi, h), next_step(nu, agent.pi, h))
-    yield (agent.d(h, nu) <= 0).implies(agent.d(h) <= share * TV / (1 - agent.gamma))
+    truth, hoped = next_step(agent.mu, agent.pi, h), next_step(nu, agent.pi, h)
+
+    def adds_at_most_its_excess(a: Any, o: Any, r: Any) -> Formula:
+        excess = hoped.weight(a, o, r) - truth.weight(a, o, r)
+        return 2 * excess * (1 - agent.gamma) * (r + agent.gamma * agent.U(h.then(a, o, r))) <= abs(excess) + excess
+
+    w.have(for_all(w.actions, w.observations, w.rewards, adds_at_most_its_excess))
+    yield (agent.d(h, nu) <= 0).implies(agent.d(h) <= share * tv(truth, hoped) / (1 - agent.gamma))
 
     def apart(o: Any, r: Any) -> Term:
         return abs(p[o] * x[r] - q[o] * y[r])
