@@ -20,9 +20,11 @@ def test_a_proof_is_accepted_and_fails_for_a_near_miss(objection, proved):
     certificate = check(proved).certificate
     first = {"statements": certificate["statements"][:1], "proof": certificate["proof"][:1]}
     assert objection(theorems(first)) == ""
-    options = list(proved.fails_if.values())[-1]
-    false = statements(proved.body, options, proved.scope).statements[:1]
-    assert objection(theorems(first | {"statements": false})).startswith("Proofs/")
+    false = statements(proved.body, next(iter(proved.fails_if.values())), proved.scope).statements[0]
+    true, own = first["statements"][0], {definition["name"] for definition in false["definitions"]}
+    false["machines"] = true["machines"] | false["machines"]  # so that all that the proof names is defined
+    false["definitions"] += [definition for definition in true["definitions"] if definition["name"] not in own]
+    assert objection(theorems(first | {"statements": [false]})).startswith("Proofs/")
 
 
 @pytest.mark.parametrize("refuted", REFUTED, ids=lambda one: one.id)

@@ -176,10 +176,11 @@ class Branch:
                 domain[0], "⟨0, by evident⟩" if _is_proper(domain) else "⟨default, trivial⟩"
             )
             exists = at if _is_proper(domain) else f"({at}).elim fun v f => ⟨v, trivial, f⟩"
+            conditions = f"{inside} (fun {y} => {meets})"
             return [
                 f"obtain ⟨{symbol}, _, {known}⟩ : ∃ {symbol} : {function}, (∀ {typed}, {in_range}) ∧ {after} :=",
-                f"  ⟨fun {xs} => pick {inside} (fun {y} => {meets}), fun {xs} => pick_inside {inside} _ {some},",
-                f"    {self._lambda(outer)}pick_meets {inside} (fun {y} => {meets}) ({exists})⟩",
+                f"  ⟨fun {xs} => pick {conditions}, fun {xs} => pick_inside {conditions} {some},",
+                f"    {self._lambda(outer)}pick_meets {conditions} ({exists})⟩",
             ]
 
     def _witness(self, step: Tree) -> list[str]:
