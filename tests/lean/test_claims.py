@@ -3,6 +3,7 @@
 import pytest
 
 from theorems.binarisation import definition_06, definition_15, lemma_02, proposition_09, theorem_07, theorem_24
+from theorems.cautions import memoryless
 from theorems.textbook import bellman, loss
 from verifier import V, claim
 from verifier.gate.check import check
@@ -42,6 +43,14 @@ def test_a_counterexample_in_an_mdp_shows_that_its_values_solve_bellmans_equatio
     witness = check(loss.singh_yee).near_misses[0].witness
     assert objection(refutation(witness)) == ""
     witness["systems"][0]["values"][0] = "1000"
+    assert objection(refutation(witness))
+
+
+def test_values_with_no_horizon_on_a_table_must_solve_bellmans_equation(objection):
+    witness = check(memoryless.deterministic).witness
+    assert objection(refutation(witness)) == ""
+    _, _, (_, better, _) = witness["formula"][3][0][1]
+    better["vector"][0][2] = "1000"
     assert objection(refutation(witness))
 
 

@@ -131,7 +131,8 @@ def _ask_lean(results: list[Result], jobs: int | None) -> tuple[dict[str, str], 
     """Mark the results with Lean's answers. Gives the project's files, and what to do if Lean is missing."""
     from verifier.lean.project import examine
 
-    files, advice = examine(results, jobs)
+    with progress() as report:
+        files, advice = examine(results, jobs, report)
     return {f"lean/{path}": text for path, text in files.items()}, advice
 
 

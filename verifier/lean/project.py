@@ -3,7 +3,7 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -74,7 +74,9 @@ class Project:
         return lean.compile(f"Statements/{name}.lean") or lean.objection(f"Proofs/{name}.lean", self._theorems[name])
 
 
-def examine(results: Sequence[Result], jobs: int | None = None) -> tuple[dict[str, str], str]:
+def examine(
+    results: Sequence[Result], jobs: int | None, report: Callable[[str, int, int], None]
+) -> tuple[dict[str, str], str]:
     """Mark each result with what Lean makes of it. Gives the project's files, and what to do if Lean is missing."""
     project, exported = Project(), {}
     for result in results:
@@ -89,7 +91,9 @@ def examine(results: Sequence[Result], jobs: int | None = None) -> tuple[dict[st
         project.write(Path(folder))
         lean = Lean(os.path.abspath(program), Path(folder))
         with ThreadPoolExecutor(min(jobs or os.cpu_count() or 1, MAX_PROCESSES)) as pool:
-            for name, why in zip(longest_first, pool.map(partial(project.objection, lean), longest_first), strict=True):
+            answers = pool.map(partial(project.objection, lean), longest_first)
+            for done, (name, why) in enumerate(zip(longest_first, answers, strict=True), 1):
+                report("Checking in Lean", done, len(exported))
                 exported[name].lean, exported[name].lean_reason = "rejected" if why else "accepted", why
     return project.files, ""
 

@@ -21,7 +21,7 @@ def refutation(witness: Json) -> Source:
     shared = [f"def term{i} : Rat := {formulas.term(term)}" for i, term in enumerate(witness.get("terms", ()))]
     equations = [line for i, system in enumerate(witness.get("systems", ())) for line in formulas.bellman(i, system)]
     assumptions, failed = list(map(formulas.formula, witness["assumptions"])), formulas.formula(witness["formula"])
-    parts = [*(f"({domain})" for domain in tables.domains), *equations, *assumptions, f"¬ {failed}"]
+    parts = [*(f"({domain})" for domain in dict.fromkeys(tables.domains)), *equations, *assumptions, f"¬ {failed}"]
     last = ["decide +kernel"]
     if formulas.has_unknowns:
         last = [f"rw [show {x} = {value} by decide +kernel]" for x, value in formulas.values.items() if x in failed]
@@ -107,6 +107,8 @@ class Formulas:
         if op == "act":
             history, first = listing(tables.step(*step) for step in steps), tables.observation(query["opening"])
             return f"acts {tables.policy(query['policy'])} {history} {tables.action(query['action'])} {first}"
+        if "vector" in query:
+            return self._endless(query)
         mu = tables.environment(query["environment"])
         first = "" if query["opening"] is None else f" (first := some {tables.observation(query['opening'])})"
         if op == "P":
@@ -114,8 +116,6 @@ class Formulas:
         history = listing(tables.step(*step) for step in steps)
         if op == "chance":
             return "chance {} {} {} ({}){}".format(mu, history, *self._event(*query["step"]), first)
-        if "weights" not in query:
-            raise NotExported(ENDLESS)
         actions = tables.witness["environments"][query["environment"]]["actions"]
         rows = [actions] if query["policy"] is None else tables.witness["policies"][query["policy"]]["act"].values()
         self._afford(query["environment"], len(query["weights"]), max(map(len, rows), default=1))
@@ -124,6 +124,16 @@ class Formulas:
         if query["policy"] is None:
             return f"Vstar {mu} {tables.percepts(query['environment'])} {discount} {history}{action}{first}"
         return f"V {mu} {tables.policy(query['policy'])} {discount} {history}{action}{first}"
+
+    def _endless(self, query: Json) -> str:
+        """A policy's value with no horizon, from a table that is shown to solve Bellman's equation."""
+        if query["policy"] is None or query["action"] is not None:
+            raise NotExported("with no horizon, the Lean library has V of a table, but not Q or V*")
+        tables, (machines, values) = self._tables, self._tables.vector(query)
+        first = "none" if query["opening"] is None else f"(some {tables.observation(query['opening'])})"
+        given = f"{values} {listing(tables.step(*step) for step in query['history'])} {first}"
+        tables.domains.append(f"solves {machines} {number(query['rate'])} {given}")
+        return f"endless {machines} {given}"
 
     def _afford(self, environment: str, steps: int, branching: int) -> None:
         """Refuse a quantity with too many paths of `steps` steps, if `branching` actions are tried in each state."""

@@ -1,6 +1,7 @@
 """The machines and drawn numbers of a witness as Lean definitions."""
 
 import json
+from collections import defaultdict
 from fractions import Fraction
 from itertools import count
 
@@ -39,7 +40,7 @@ class Tables:
             Names.for_tables("o", "r", "s", "a", "x", "z", "Statement"),
             dict[tuple[str, str], str](),
         )
-        self._arguments = Numbering()
+        self._arguments, self._inner = Numbering(), defaultdict[str, Numbering](Numbering)
         self.domains: list[str] = []
         for observation in sorted({o for key in witness["environments"] for o, _ in self._percepts(key)}):
             self.observation(observation)
@@ -84,7 +85,7 @@ class Tables:
         return name
 
     def _environment(self, name: str, key: str, table: Json) -> str:
-        state, start = Numbering(), dict[tuple[str, str], Fraction]()
+        state, start = self._inner[name], dict[tuple[str, str], Fraction]()
         for s, weight, o in table["start"]:
             start[o, s] = start.get((o, s), Fraction(0)) + Fraction(weight)
         first = listing(f"({numeral(w)}, {self.observation(o)}, {state(s)})" for (o, s), w in start.items())
@@ -110,7 +111,8 @@ class Tables:
 
     def policy(self, key: str) -> str:
         """The name of a policy."""
-        name, table, memory = self._names(("policy", key), key), self.witness["policies"][key], Numbering()
+        name, table = self._names(("policy", key), key), self.witness["policies"][key]
+        memory = self._inner[name]
         start = {self.observation(o): memory(z) for o, z in table["start"].items()}
         act = {
             memory(z): listing(f"({number(p)}, {self.action(a)})" for a, p in row.items())
@@ -124,6 +126,12 @@ class Tables:
             f"  after z a o r := {_lookup('(z, a, o, r)', update, 'z')}"
         )
         return name
+
+    def vector(self, query: Json) -> tuple[str, str]:
+        """A query's environment as a table, with its policy; and the values of their states and memories."""
+        mu = self._applied(query["environment"], self.witness["environments"][query["environment"]], as_table=True)
+        state, memory = self._inner[mu], self._inner[pi := self.policy(query["policy"])]
+        return f"{mu} {pi}", listing(f"(({state(s)}, {memory(z)}), {number(x)})" for s, z, x in query["vector"])
 
     def drawn(self, key: str, at: list[str], outcome: str | None) -> str:
         """A drawn number; or a drawn function's value, or the probability that a drawn row gives an outcome."""

@@ -34,6 +34,15 @@ def Vstar (percepts : List (O × R)) (γ : List (K × K)) (h : List (A × O × R
   let b := belief μ h first
   ∑ o ∈ (b.map (·.2.1)).eraseDups, optimal μ.1 (percepts.map (1, ·)) γ a (b.filter (·.2.1 = o))
 
+/-- V with no horizon, from a table of the values of (state, memory) that `solves` Bellman's equation. -/
+def endless [DecidableEq S] [DecidableEq Z] (v : List ((S × Z) × K)) (h : List (A × O × R)) (first : Option O) : K :=
+  𝔼 o s ← belief μ h first, (v.lookup (s, memory π h o)).getD 0
+def solves [DecidableEq S] [DecidableEq Z] (γ : K) (v : List ((S × Z) × K)) (h : List (A × O × R)) (first : Option O) : Bool :=
+  0 ≤ γ && !(1 ≤ γ) && ((belief μ h first).all fun (p, o, s) => p = 0 || (v.lookup (s, memory π h o)).isSome) &&
+  v.all fun ((s, z), x) =>
+    let next := (π.act z).andThen fun a => (μ.step s a).map fun (p, o, r, y, s') => (p, r, v.lookup (s', π.after z a o y))
+    next.all (·.2.2.isSome) && x = 𝔼 r later ← next, (r + γ * later.getD 0)
+
 /-- The row is a semimeasure, and each outcome that it can give meets a condition. -/
 def Row.allows [DecidableEq X] (row : Row K X) (condition : X → Bool) : Bool := row.mass ≤ 1 && row.all fun (_, x) =>
   let p := Row.mass (row.filter (·.2 = x)); p = 0 || 0 ≤ p && condition x
