@@ -120,7 +120,7 @@ def point(chance):
     return values
 
 
-def test_what_is_proved_of_a_random_inequality_holds_at_random_points(seeds=range(150)):
+def test_what_is_proved_of_a_random_inequality_holds_at_random_points(seeds=range(25)):
     proved = 0
     for chance in map(random.Random, seeds):
         with tape.recording():

@@ -1,4 +1,4 @@
-"""True claims in the forms that users write them, with no `w.mdp`. Each takes `c`, and is false at c = 19/20 or so."""
+"""True claims in the forms that users write them, with no `w.mdp`. Each takes a constant `c`, which is 1."""
 
 from fractions import Fraction
 from functools import partial

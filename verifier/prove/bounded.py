@@ -33,7 +33,7 @@ from verifier.tracing.steps import StepTracer
 from verifier.tracing.tracer import Tracer
 
 SAMPLES_IN_A_CASE, SAMPLES_AFTER_DOUBT, CASES_FOR_AN_EXAMPLE = 10, 500, 50
-MAX_SOLVER_FAILURES, FEW_VARIABLES = 8, 8
+MAX_SOLVER_FAILURES, FEW_VARIABLES, MANY_VARIABLES = 8, 8, 100
 OUT_OF_MEMORY = "it ran past the cap on memory (--max-memory)"
 
 
@@ -255,10 +255,14 @@ class Bounded:
             return True
         self.decider.solver.exhausted.clear()
         self._consider(search.sample(picks, self._early * (search.samples < 10 * self._early)), errors=False)
-        # With many symbols, what follows may take longer than a hunt.
-        is_hard = len(variables(logic.scalars(fact) + logic.scalars(assumed))) > FEW_VARIABLES
+        symbols = len(variables(logic.scalars(fact) + logic.scalars(assumed)))
+        is_hard = symbols > FEW_VARIABLES  # then the slower methods may take longer than a hunt
+        if self.decider.induct(fact, assumed) or (
+            symbols <= MANY_VARIABLES and self.decider.relax(fact, assumed, thorough=False)
+        ):
+            return True
         self._consider(search.hunt(DOUBTING) if is_hard else None)
-        if self.decider.induct(fact, assumed) or self.decider.relax(fact, assumed):
+        if self.decider.relax(fact, assumed):
             return True
         self._consider(search.sample(picks, 4), errors=False)
         self._consider(search.hunt(EXPECTING) if is_hard else None)
