@@ -154,7 +154,8 @@ def _not_refuted(general: Attempt, bounded: Bounded) -> Finding:
     finding = coverage.finding()
     finding.method = "; ".join(bounded.decider.methods) or "exact evaluation"
     greatest, own = coverage.extent.greatest(), general.own_scope
-    if bounded.doubt == bounded.limit != "" and greatest and all(n >= own.size(k) for (k, _), n in greatest.items()):
+    covers_own = greatest and all(size >= own.size(kind) for (kind, _), size in greatest.items())
+    if bounded.limit and covers_own and bounded.satisfiable and not bounded.false_step:
         coverage.kept = greatest  # the limit was met only in a scope wider than the claim's own
     elif bounded.doubt:
         finding.verdict = "undecided"

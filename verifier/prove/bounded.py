@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice, zip_longest
 from pathlib import Path
 from typing import Any
@@ -63,11 +63,11 @@ class Bounded:
     def __init__(self, body: Callable[..., Any], options: Mapping[str, Any], scope: Scope, hunting: bool) -> None:
         """`hunting` only changes the order of the work: a counterexample is expected, so sampling comes first."""
         self._early = 3 * SAMPLES_IN_A_CASE if hunting else 2
-        self._scope = scope
+        self._claim, self._scope = (body, options), scope
         self.tracer, self._steps = Tracer(body, options, scope), StepTracer(body, options, scope)
         self.decider, self.search = Decider(), Search(self.tracer)
         self.coverage = Coverage(scope)
-        self.doubt = self.limit = self._false_step = ""
+        self.doubt = self.limit = self.false_step = ""
         self.satisfiable = self._asserted = self._perhaps_satisfiable = False
         self._solver_failures = 0
         self._steps_searched: set[Hashable] = set()
@@ -76,6 +76,8 @@ class Bounded:
         """A shrunk counterexample, if there is one to be found. An ill-formed claim raises."""
         try:
             self._check_each()
+            if self.limit.startswith(OUT_OF_MEMORY):
+                self._retreat()
             if self.doubt:
                 self._consider(self.search.sample({}, SAMPLES_AFTER_DOUBT))
             self.tracer.finish()
@@ -83,7 +85,7 @@ class Bounded:
             return self.search.shrink(found.run)
         except TooLarge as limit:
             self.limit = str(limit)
-        self.doubt = self._false_step or self.doubt or self.limit
+        self.doubt = self.false_step or self.doubt or self.limit
         if not self.doubt and not self.satisfiable:
             if self._perhaps_satisfiable:
                 self.doubt = "nothing was found that meets the assumptions"
@@ -93,10 +95,19 @@ class Bounded:
                 raise IllFormed("the claim asserts nothing; it must yield at least one formula")
         return None
 
+    def _retreat(self) -> None:
+        """From now on, search only the sizes that are proved: the larger ones would run out of memory again."""
+        if not (greatest := self.coverage.extent.greatest()):
+            raise MemoryError
+        sizes = {kind: max(size for (of, _), size in greatest.items() if of == kind) for kind, _ in greatest}
+        self.tracer.finish()
+        self.tracer = Tracer(*self._claim, replace(self._scope, **sizes))
+        self.search = Search(self.tracer)
+
     def has_false_step(self) -> bool:
         """Whether a search finds a step false. Only a claim with steps in its first case is searched."""
         self._search_steps(self.tracer.trace(Case({}), Symbols(), evaluate=False).record.steps, QUICK)
-        return bool(self._false_step)
+        return bool(self.false_step)
 
     def find_example(self) -> bool:
         """Whether something in one of the first cases meets the assumptions, with something asserted of it."""
@@ -199,12 +210,12 @@ class Bounded:
 
     def _search_steps(self, steps: list[Step], work: int) -> None:
         """Look once for a point at which a step is false. That is a fault of the proof, and not of the claim."""
-        if self._false_step or (places := {(step.place, work) for step in steps}) <= self._steps_searched:
+        if self.false_step or (places := {(step.place, work) for step in steps}) <= self._steps_searched:
             return
         self._steps_searched |= places
         if (run := Search(self._steps).counterexample(work)) is not None:
             step = next(step for step in run.record.steps if step.formula is run.failed)
-            self._false_step = (
+            self.false_step = (
                 f"{step} is false{_where(run.record, self.coverage.extent.sizes(run.case, run.record.domains))}"
             )
             self.coverage.open = run.record, [step.formula]
@@ -221,7 +232,7 @@ class Bounded:
         for step, fact in zip_longest(steps, traced.facts):
             if fact is False:
                 sizes = self.coverage.extent.sizes(said.case, said.record.domains)
-                self._false_step = self._false_step or f"{step} is false{_where(said.record, sizes)}"
+                self.false_step = self.false_step or f"{step} is false{_where(said.record, sizes)}"
             if fact is None or not self._follows(fact, assumed, logic.every(known)):
                 return known, step
             known.append(fact)
@@ -290,7 +301,7 @@ class Bounded:
         self.doubt = goal.doubt + _where(said.record, self.coverage.extent.sizes(said.case, said.record.domains))
         if goal.fact is not False and (budgets := self.decider.solver.exhausted):
             self.doubt += f"; it reached {' and '.join(budgets)}"
-        if goal.formula is not None and not self._false_step:
+        if goal.formula is not None and not self.false_step:
             self.coverage.open = said.record, [goal.formula]
 
     def _consider(self, run: Run | None, errors: bool = True) -> None:
