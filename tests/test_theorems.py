@@ -16,21 +16,22 @@ from verifier.prove.result import STRENGTHS
 ROOT = Path(theorems.__file__).parent
 EXPECTED = {
     "universal": """
-        binarisation.definition_01.well_formed binarisation.lemma_02.conditional binarisation.theorem_07.repaired
-        binarisation.theorem_16.repaired binarisation.theorem_21.as_printed binarisation.corollary_22.as_printed
-        binarisation.theorem_24.as_printed beyond.channel.keeps_value beyond.observed_reward.keeps_value""",
+        beyond.channel.information_order beyond.channel.keeps_value beyond.near_optimality.multi_bit
+        beyond.observed_reward.keeps_value binarisation.convergence.repaired binarisation.corollary_08.repaired
+        binarisation.corollary_22.as_printed binarisation.definition_01.well_formed
+        binarisation.definition_05.closed binarisation.definition_15.repaired binarisation.definition_20.well_formed
+        binarisation.lemma_02.conditional binarisation.lemma_03.repaired binarisation.lemma_11.as_printed
+        binarisation.lemma_12.repaired binarisation.lemma_13.repaired binarisation.lemma_17.as_printed
+        binarisation.lemma_18.repaired binarisation.proposition_09.k_mdp binarisation.proposition_09.mdp
+        binarisation.section_6_1.exact_weights binarisation.theorem_07.repaired binarisation.theorem_10.repaired
+        binarisation.theorem_14.repaired binarisation.theorem_16.repaired binarisation.theorem_21.as_printed
+        binarisation.theorem_23.as_printed binarisation.theorem_24.as_printed binarisation.theorem_25.as_printed
+        classics.mixture.value_is_linear classics.shaping.shifts_q classics.simulation.tight_bound""",
     "all-horizons": """
-        binarisation.corollary_08.repaired binarisation.lemma_17.as_printed binarisation.theorem_25.as_printed""",
+        beyond.fully_binary.keeps_value""",
     "bounded": """
-        binarisation.lemma_03.repaired binarisation.definition_05.closed binarisation.theorem_07.formal_identity
-        binarisation.proposition_09.mdp binarisation.proposition_09.k_mdp binarisation.proposition_09.repaired
-        binarisation.theorem_10.repaired binarisation.lemma_11.as_printed binarisation.lemma_12.repaired
-        binarisation.lemma_13.repaired binarisation.theorem_14.repaired binarisation.definition_15.repaired
-        binarisation.section_6_1.exact_weights binarisation.lemma_18.repaired binarisation.definition_20.well_formed
-        binarisation.theorem_23.as_printed beyond.near_optimality.multi_bit beyond.channel.information_order
-        beyond.fully_binary.keeps_value laws.definition_06.well_formed laws.definition_09.well_formed
-        laws.optimism.residual_bound laws.theorem_02.repaired classics.shaping.shifts_q
-        classics.mixture.value_is_linear classics.simulation.tight_bound""",
+        binarisation.proposition_09.repaired binarisation.theorem_07.formal_identity laws.definition_06.well_formed
+        laws.definition_09.well_formed laws.optimism.residual_bound laws.theorem_02.repaired""",
     "instance": """
         binarisation.theorem_04.as_printed binarisation.definition_19.injective beyond.approximation.minimax_error
         laws.compression.exponential laws.theorem_01.repaired laws.theorem_03.repaired laws.example_01.repaired

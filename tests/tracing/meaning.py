@@ -9,6 +9,7 @@ from itertools import product
 
 from gmpy2 import mpq
 
+from verifier import digits, exact_rewards
 from verifier.kernel import Theory
 from verifier.kernel.syntax import read
 from verifier.language import domains
@@ -51,7 +52,7 @@ class Meaning:
         if domain[0] != "set":
             raise NotImplementedError
         kind = self.draws[domain[1]]["says"].removeprefix("hidden ")
-        size = self.run.case.picks[kind, ""] + 1
+        size = 2 if kind == "digits" else self.run.case.picks[kind, ""] + 1
         return reward_alphabet(size + 1) if kind == "rewards" else [mpq(x) for x in range(size)]
 
     def scopes(self, binders, scope):
@@ -59,12 +60,17 @@ class Meaning:
             yield scope | {name: x for (name, _), x in zip(binders, values, strict=True)}
 
     def drawn(self, symbol, args):
+        if re.fullmatch(r"a_\d", symbol):
+            return mpq(self.run.record.values["a"][int(symbol[-1]) - 1])
         name, store = re.sub(r"(\.initial)?(_\d+)?$", "", symbol), self.run.store
         draw, domain, given = self.draws[symbol], self.run.record.domains[name], tuple(map(decoded, args))
         if isinstance(domain, domains.Reals):
             return domain.value(store.numbers(name, given, domain.shape))
         if draw["is"] == "function":
             value = self.run.record.values[name]
+            if name == "h" and (extra := len(draw["values"]) - 4):
+                has_digits = ("set", "B") in draw["values"]
+                value = tuple((a, o, *digits(r, extra + 1)) if has_digits else (*a, o, r) for a, o, r in value)
             return value(*given) if given else self.term((argument_term if name == "h" else letter_term)(value), {})
         at = len(draw["of"])
         if isinstance(domain, domains.Distributions):
@@ -72,6 +78,9 @@ class Meaning:
             return store.numbers(name, given[:at], domain.shape)[list(domain.outcomes).index(outcome)]
         alphabets = [[decoded(x) for x in self.elements(one)] for one in draw["over"]]
         context = given[:at]
+        if width := draw["over"].count(("set", "B")):
+            alphabets = [alphabets[0], exact_rewards(width)]
+            given = (*given[:-width], sum(b / 2**j for j, b in enumerate(given[-width:])))
         if getattr(domain, "stationary", False):
             context = (tuple((x,) for x in given[0]),)
         row = store.row(name, context, alphabets, bool(draw.get("semimeasure")), bool(draw.get("deterministic")))

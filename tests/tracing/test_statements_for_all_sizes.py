@@ -209,6 +209,24 @@ def bits_of_actions(w):
 
 
 @case
+def a_stand_in_for_each_bit_of_an_action(w):
+    actions = bit_strings(3)
+    mu, h, a = w.environment("mu", actions=actions), w.history("h", actions=actions), w.action("a", actions)
+    yield from (P(action_bits(mu), g(h, actions).then(a[1], 0, 0)), chance(mu, h, a[::-1], 0, 1))
+
+
+@case
+def a_stand_in_for_each_bit_of_a_reward(w):
+    rewards, pi = exact_rewards(5), w.policy("pi", stationary=True)
+    mu, h = w.environment("mu", rewards=rewards), w.history("h", rewards=rewards, checked_to=1)
+    yield from (
+        P(multi_bit(mu, 5), spelt(h, 5, lambda: 0)),
+        V(mu, pi, HALF, len(h) + 1, h),
+        V(multi_bit(mu, 5), pi, HALF, 3),
+    )
+
+
+@case
 def listed_alphabets(w):
     mu, pi = w.environment("mu", actions=bit_strings(1)), w.policy("pi", actions=BITS)
     form = FullyBinary(mu, w.observations, w.rewards)

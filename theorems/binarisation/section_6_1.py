@@ -8,7 +8,7 @@ order sure rewards. As a caution, and no fault of the paper, it need not order l
 from fractions import Fraction
 from itertools import pairwise, product
 
-from theorems.binarisation import HALF, PAPER
+from theorems.binarisation import HALF, PAPER, WIDTHS
 from verifier import (
     Discount,
     Environment,
@@ -33,7 +33,7 @@ ITEM = PAPER.item("Section 6.1", rests_on=["Definition 15"])
 @claim(source=ITEM, fails_if={"the bits are weighed with the discount unchanged": {"halving": False}})
 def exact_weights(w: World, halving: bool = True) -> Formulas:
     """Under γ′, the bits that repeating an action is paid are worth exactly what its rewards are under γ."""
-    d = w.choice("d", (1, 2, 3, 4))
+    d = w.choice("d", WIDTHS)
     mu, pi = w.environment("mu", semimeasure=True, rewards=exact_rewards(d)), Policy.always(w.action("a"))
     gamma, m = w.discount("gamma"), w.horizon("m", checked_to=None if d <= 2 else 1)
     yield V(multi_bit(mu, d), pi, bit_weights(gamma, d) if halving else gamma, d * m) == V(mu, pi, gamma, m)

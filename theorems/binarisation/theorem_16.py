@@ -4,7 +4,9 @@ It rests on Definition 15, which has a slip. With that repaired it is true: for 
 counted in blocks, and for rewards that have exact codes. The policy may do as it likes inside a block.
 """
 
-from theorems.binarisation import PAPER, dags, definition_15
+from collections.abc import Sequence
+
+from theorems.binarisation import PAPER, WIDTHS, dags, definition_15
 from verifier import Formulas, P, Scope, V, World, bit_weights, claim, exact_rewards, multi_bit, psi, spelt, through_psi
 
 ITEM = PAPER.item("Theorem 16", rests_on=["Definition 15", "Section 6.1", "Lemma 18"])
@@ -17,15 +19,15 @@ ITEM = PAPER.item("Theorem 16", rests_on=["Definition 15", "Section 6.1", "Lemma
     dags=dags.theorem_16,
     fails_if={
         "the discount is left unchanged": {"halving": False},
-        "the policy reads more than ψ at a block's start": {"reads_psi": False},
+        "the policy reads more than ψ at a block's start": {"reads_psi": False, "widths": (2,)},
     },
 )
-def repaired(w: World, halving: bool = True, reads_psi: bool = True) -> Formulas:
+def repaired(w: World, halving: bool = True, reads_psi: bool = True, widths: Sequence[int] = WIDTHS) -> Formulas:
     """With Definition 15 repaired and the weights γ′, the bits are worth what the rewards are, after any possible
     history of whole blocks. The horizon counts blocks, the rewards have exact codes, and the policy reads ψ(h) at a
     block's start.
     """
-    d = w.choice("d", (1, 2, 3, 4))
+    d = w.choice("d", widths)
     mu, pi, idle = w.environment("mu", semimeasure=True, rewards=exact_rewards(d)), w.policy("pi"), w.policy("idle")
     gamma, m = w.discount("gamma"), w.horizon("m", checked_to=None if d <= 2 else 1)
     h = spelt(w.history("h", before=m, rewards=exact_rewards(d)), d, w.fresh("a'", "actions"))

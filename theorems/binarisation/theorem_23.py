@@ -13,7 +13,8 @@ ITEM = PAPER.item("Theorem 23", rests_on=["Definition 20"])
 @claim(source=ITEM, scope=Scope(horizon=2), fails_if={"each bit is discounted by γ itself": {"root": False}})
 def as_printed(w: World, root: bool = True) -> Formulas:
     """The value of every policy over bits, and the optimal value, is λᵈ⁻¹ times the original."""
-    d, lam, m = w.choice("d", (1, 2)), w.real("lambda", above=0, at_most=1), w.horizon("m")
+    d, lam = w.choice("d", (1, 2, 3)), w.real("lambda", above=0, at_most=1)
+    m = w.horizon("m", checked_to=None if d <= 2 else 1)
     mu, pi = w.environment("mu", semimeasure=True, actions=bit_strings(d)), w.policy("pi", actions=BITS)
     gamma, scale = lam**d if root else lam, lam ** (d - 1)
     yield V(action_bits(mu), pi, lam, d * m) == scale * V(mu, whole_actions(pi, bit_strings(d)), gamma, m)

@@ -8,7 +8,7 @@ from verifier.core.discount import Discount, as_discount
 from verifier.core.environment import Environment
 from verifier.core.frozen import freeze
 from verifier.core.history import History, Step, as_history
-from verifier.core.letters import Coded
+from verifier.core.letters import ExactRewards
 from verifier.core.policy import Policy
 from verifier.core.recipe import construction
 from verifier.errors import IllFormed
@@ -17,11 +17,13 @@ from verifier.scalars.symbolic import ONE, Scalar, exact, total
 
 def exact_rewards(d: int) -> tuple[Scalar, ...]:
     """The rewards in [0, 1] that have a code b₀.b₁b₂… of `d` bits."""
-    return Coded(ONE * k / 2 ** (d - 1) for k in range(2 ** (d - 1) + 1))
+    return ExactRewards(ONE * k / 2 ** (d - 1) for k in range(2 ** (d - 1) + 1))
 
 
 def digits(reward: Any, d: int) -> tuple[int, ...]:
     """The `d` bits b₀.b₁b₂… of `reward`."""
+    if hasattr(type(reward), "bits") and len(reward.bits) == d:  # it stands for any reward with such a code
+        return tuple(reward.bits)
     scaled = exact(reward) * 2 ** (d - 1)
     if not 0 <= scaled < 2**d or scaled.denominator != 1:
         raise IllFormed(f"the reward {reward} has no exact code of {d} bits")

@@ -60,6 +60,10 @@ BITS = Coded((0, 1))
 """The actions of an environment that takes them one bit at a time."""
 
 
+class ExactRewards(Coded):
+    """All the rewards from 0 to 1 that have a code b₀.b₁b₂… of some number of bits, in increasing order."""
+
+
 class BitStrings(Coded):
     """All the tuples of some number of bits, in counting order."""
 

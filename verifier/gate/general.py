@@ -9,6 +9,7 @@ from verifier.language.claim import Claim, Scope
 from verifier.prove.coverage import Coverage
 from verifier.prove.result import Finding
 from verifier.tracing.generic import General, OutOfReach, statements
+from verifier.tracing.generic.codes import DIGITS
 
 METHOD = "a certificate for all sizes, which the kernel accepted"
 
@@ -61,7 +62,11 @@ def _unlimited(general: General) -> list[str]:
     """In words, each size that the statements leave free."""
     entries = [entry for statement in general.statements for entry in (*statement["draws"], *statement["definitions"])]
     sizes = {kind for run in general.runs for kind in run.record.sizes}
-    sets = {x["says"].rpartition(".")[2] + " in [0, 1]" * ("at_most" in x): None for x in entries if x["is"] == "set"}
+    sets = {
+        x["says"].rpartition(".")[2] + " in [0, 1]" * ("at_most" in x): None
+        for x in entries
+        if x["is"] == "set" and x["says"] != DIGITS
+    }
     times = ["every finite horizon and history"] * bool({"horizon", "history"} & sizes)
     times += ["values with no horizon"] * any("members" in entry for entry in entries)
     return [*times, *(f"any finite set of {kind}" for kind in sets)]

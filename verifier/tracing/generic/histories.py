@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property, partial
 from itertools import product
 from typing import Any, NamedTuple
 
 from verifier.core.frozen import freeze
 from verifier.core.history import ANY, Rewrite, Step, make_step, rewrite_steps
-from verifier.core.letters import BITS
 from verifier.core.recipe import Recipe
 from verifier.errors import IllFormed
 from verifier.tracing.generic import forks, logic
@@ -18,7 +17,6 @@ from verifier.tracing.generic.forks import Way
 from verifier.tracing.generic.logic import Tree
 from verifier.tracing.generic.stand_ins import (
     Domain,
-    Letter,
     Opaque,
     Sequence,
     Whole,
@@ -159,23 +157,6 @@ class Histories(Opaque):
         """A new variable for any of them."""
         self._builder.has_binders = True
         return self.element(self._builder.variable(name, self.domain), name)
-
-
-def bit_by_bit(
-    builder: Builder, name: str, width: int, percepts: Iterable[Alphabet]
-) -> tuple[Tree, Callable[[Tree], AnyHistory]]:
-    """For histories whose actions are strings of `width` bits: a domain with a part for each bit, and its stand-ins.
-
-    No action is then listed, so the statement grows with the number of bits and not with the number of actions.
-    """
-    bit, alphabets = Domain.of(BITS), tuple(percepts)
-
-    def element(term: Tree) -> AnyHistory:
-        bits = tuple(Letter(builder.variable("b", bit), bit, "a bit") for _ in range(width))
-        blocks = [Block((*bits, *x), [Way({}, (make_step(bits, *x),))]) for x in letters(builder, alphabets, "or")]
-        return AnyHistory(Image(builder, term, builder.variable("h"), blocks, "joined"), (), Recipe(name))
-
-    return ("history", *[bit.term] * width, *(domain_of(alphabet).term for alphabet in alphabets)), element
 
 
 def history_term(history: AnyHistory | tuple[Step, ...]) -> Tree:

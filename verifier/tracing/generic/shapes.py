@@ -99,7 +99,9 @@ def shape_of(value: Any, holes: list[Tree], widening: Widening | None = None, pa
         return _sequence(value.base, value.suffix, holes, widening, path)
     if isinstance(value, StandIn | Symbolic):
         holes.append(value.term if isinstance(value, StandIn) else real_term(value))
-        return Hole(type(value), value.domain) if isinstance(value, StandIn) else Hole(Real)
+        if not isinstance(value, StandIn):
+            return Hole(Real)
+        return Hole(next((kind for kind in (Whole, Real) if isinstance(value, kind)), type(value)), value.domain)
     kind = int if type(value) is Count else type(value)
     if kind is tuple and widening and widening.applies(path, value) and len(value) >= widening.window:
         return _sequence(logic.EMPTY, value, holes, widening, path)

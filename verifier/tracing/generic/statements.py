@@ -17,13 +17,14 @@ from verifier.provenance import place_of
 from verifier.scalars import tape
 from verifier.tracing.generic import forks, logic, quantities, runs  # noqa: F401 (the last two have translations)
 from verifier.tracing.generic.builder import AbstractSet, Builder, Entry
+from verifier.tracing.generic.codes import CODES
 from verifier.tracing.generic.finish import finish
 from verifier.tracing.generic.logic import OutOfReach, Tree
 from verifier.tracing.generic.ranges import Ranges
 from verifier.tracing.generic.stand_ins import Refusal
 from verifier.tracing.generic.translate import Translator
 from verifier.tracing.generic.twins import twinned
-from verifier.tracing.generic.world import ALPHABETS, BIT_STRINGS, GenericWorld, StandIns
+from verifier.tracing.generic.world import ALPHABETS, GenericWorld, StandIns
 from verifier.tracing.statement import Statement
 from verifier.tracing.tracer import Tracer
 from verifier.tracing.watch import watching
@@ -72,7 +73,7 @@ def statements(body: Callable[..., Any], options: Mapping[str, Any], scope: Scop
     with twinned(body, *options.values()):
         tracer = Tracer(body, options, scope)
         while True:
-            general = General([], [], {kind: why for kind, why in listed.items() if kind != BIT_STRINGS})
+            general = General([], [], {kind: why for kind, why in listed.items() if kind != CODES})
             try:
                 for case in cases():
                     run, statement = _statement(tracer, case, listed)
@@ -135,7 +136,7 @@ def _statement(tracer: Tracer, case: Case, listed: Collection[str]) -> tuple[Sta
         raise
     except Exception as error:
         if builder.has_bits:
-            raise _Unlisted(BIT_STRINGS, "") from error
+            raise _Unlisted(CODES, "") from error
         raise _obstacle(error, store.tape.concretisations, builder.sets.values()) from error
     finally:
         universe.reset(token)

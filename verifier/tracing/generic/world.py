@@ -9,7 +9,7 @@ from operator import contains
 from typing import Any
 
 from verifier.core.history import opening_of
-from verifier.core.letters import BITS, BitStrings
+from verifier.core.letters import BITS, BitStrings, ExactRewards
 from verifier.core.recipe import Recipe
 from verifier.language import domains
 from verifier.language.binders import bind, sum_over
@@ -24,9 +24,9 @@ from verifier.language.terms import Formula, Term, defined, term
 from verifier.language.world import Letters, World
 from verifier.scalars import tape
 from verifier.scalars.symbolic import ONE, ZERO, Scalar, Symbolic
-from verifier.tracing.generic import logic
+from verifier.tracing.generic import codes, logic
 from verifier.tracing.generic.builder import AbstractSet, Builder
-from verifier.tracing.generic.histories import Alphabet, Histories, bit_by_bit, domain_of, letters
+from verifier.tracing.generic.histories import Alphabet, Histories, domain_of, letters
 from verifier.tracing.generic.logic import OutOfReach, Tree
 from verifier.tracing.generic.stand_ins import (
     UNIT,
@@ -46,8 +46,6 @@ from verifier.tracing.generic.stand_ins import (
 
 ALPHABETS = {"actions": ("A", (0,), False), "observations": ("O", (0,), False), "rewards": ("R", (ZERO, ONE), True)}
 """The name of each, the letters that it always has, and whether they are numbers from 0 to 1."""
-BIT_STRINGS, LEAST_WIDTH = "strings of bits", 3
-"""A drawn string of that many bits or more has a stand-in for each bit, unless such strings are listed."""
 _BOUNDS = {("low", ">="): "at_least", ("low", ">"): "above", ("high", ">="): "at_most", ("high", ">"): "below"}
 
 
@@ -99,9 +97,10 @@ class StandIns(Store):
     def row(
         self, name: str, context: tuple[Any, ...], alphabets: Listing[Any], semimeasure: bool, vertex: bool
     ) -> list[tuple[tuple[Any, ...], Scalar]]:
-        listed = [x if isinstance(x, AbstractSet) else tuple(x) for x in alphabets]
+        listed = [x if isinstance(x, AbstractSet) else tuple(x) for x in codes.columns(alphabets)]
         stem = name if context or isinstance(self.domains.get(name), domains.Policies) else f"{name}.initial"
-        return self.entries(self.chances(stem, context, listed, semimeasure=semimeasure, deterministic=vertex), listed)
+        row = self.chances(stem, context, listed, semimeasure=semimeasure, deterministic=vertex)
+        return [(codes.joined(alphabets, parts), chance) for parts, chance in self.entries(row, listed)]
 
     def entries(self, row: Tree, listed: Listing[Alphabet]) -> list[tuple[tuple[Any, ...], Scalar]]:
         """The outcomes of a drawn `row`, with their probabilities. One variable stands for all of an abstract set."""
@@ -210,8 +209,8 @@ class GenericWorld(World):
             name, "history" + ("" if before is None else " that ends before the horizon"), (alphabets, before)
         )
         self._record.domains[name], self._record.sizes["history"] = domains.Histories(alphabets, before), None
-        if width := self._width(alphabets[0]):
-            domain, element = bit_by_bit(self._builder, name, width, alphabets[1:])
+        if (width := self._width(alphabets[0])) or isinstance(alphabets[2], codes.RewardCodes):
+            domain, element = codes.histories(self._builder, name, alphabets, width)
         else:
             histories = Histories(self._builder, alphabets)
             domain, element = histories.term, partial(histories.element, name=name)
@@ -225,9 +224,9 @@ class GenericWorld(World):
 
     def _width(self, actions: object) -> int:
         """The number of bits in each of `actions`, if each bit is to have a stand-in of its own; otherwise 0."""
-        width = len(actions[0]) if isinstance(actions, BitStrings) and BIT_STRINGS not in self._listed_kinds else 0
-        self._builder.has_bits |= width >= LEAST_WIDTH
-        return width if width >= LEAST_WIDTH else 0
+        width = len(actions[0]) if isinstance(actions, BitStrings) and codes.CODES not in self._listed_kinds else 0
+        self._builder.has_bits |= width >= codes.LEAST_ACTION_BITS
+        return width if width >= codes.LEAST_ACTION_BITS else 0
 
     def _is_positive(self, count: int | Whole) -> bool:
         if not isinstance(count, Whole):
@@ -325,16 +324,18 @@ class GenericWorld(World):
     def _alphabet(self, kind: str, given: Any) -> Any:
         if isinstance(given, AbstractSet) and (given.elements.unit or kind != "rewards"):
             return given
-        return super()._alphabet(kind, given)
+        alphabet = super()._alphabet(kind, given)
+        width = (len(alphabet) - 1).bit_length() if kind == "rewards" and isinstance(alphabet, ExactRewards) else 0
+        if width < codes.LEAST_REWARD_BITS or codes.CODES in self._listed_kinds:
+            return alphabet
+        self._builder.has_bits = True
+        return codes.RewardCodes(self._builder, width)
 
     def _any(self, key: Hashable, options: Any) -> Any:
         if width := self._width(options):
-            bit, names = Domain.of(BITS), [f"{key}_{place}" for place in range(1, width + 1)]
-            symbols = (self._builder.draw(name, (key, name), "function", of=(), values=bit.term) for name in names)
-            bits = tuple(Letter(logic.app(symbol), bit, "a bit") for symbol in symbols)
-            for one, name in zip(bits, names, strict=True):
-                one.recipe = Recipe(name)
-            return bits
+            draw = partial(self._builder.draw, kind="function", of=(), values=Domain.of(BITS).term)
+            names = (f"{key}_{place}" for place in range(1, width + 1))
+            return tuple(codes.bit(logic.app(draw(name, (key, name))), name) for name in names)
         if not isinstance(options, AbstractSet):
             if not options:
                 raise OutOfReach(f"{key} is drawn from nothing")
