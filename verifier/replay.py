@@ -3,7 +3,7 @@
 A witness is JSON: the `draws`, machines as finite tables, `assumptions` that must be true, and a `formula` that must be
 false. Numbers are strings such as "-1/3". States, memories, letters and arguments are strings too. In a step of a
 history, null matches anything, and "_" is a reward that is not shown. The keys "claim", "drawn", "shown", "sides",
-"reasons" and "label" are for readers, and are not checked. Format 1 has no `draws`, `systems` or `terms`.
+"reasons", "inputs" and "label" are for readers, and are not checked. Format 1 has no `draws`, `systems` or `terms`.
 
     environment  {"signed", "actions", "start": [[state, weight, observation]],
                   "steps": {state: {action: [[observation, reward, probability, next state, reward shown]]}},

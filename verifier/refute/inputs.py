@@ -6,12 +6,11 @@ from typing import Any
 
 from verifier.core.environment import Environment
 from verifier.core.recipe import Made
-from verifier.errors import InputError
 from verifier.language.binders import binding_of
 from verifier.language.display import tree
 from verifier.language.properties import Cases
 from verifier.language.stores import Store
-from verifier.language.tables import EnvironmentTable, Tables
+from verifier.language.tables import EnvironmentTable, PolicyTable, Tables
 from verifier.language.terms import Node, Term
 from verifier.laws.listing import listing
 from verifier.scalars.symbolic import is_number
@@ -24,12 +23,17 @@ def inputs(tables: Tables, store: Store, formulas: Iterable[Node]) -> dict[str, 
 
     "sources" has whole tables of the small named environments: those in `tables`, and those that they are made from.
     """
-    agents = {tables.name(pi): listing(pi, table.name_memory.given) for pi, table in tables.policies.items()}
+    agents = {tables.name(pi): listing(pi, _acted(table)) for pi, table in tables.policies.items()}
     return {
         "values": _values(formulas),
         "sources": _sources(tables, store),
         "agents": {name: agent for name, agent in agents.items() if agent},
     }
+
+
+def _acted(policy: PolicyTable) -> dict[Any, str]:
+    """The memories at which the policy was asked to act, with their names."""
+    return {memory: name for memory, name in policy.name_memory.given.items() if name in policy.table["act"]}
 
 
 def _values(formulas: Iterable[Node]) -> list[list[Any]]:
@@ -42,7 +46,7 @@ def _values(formulas: Iterable[Node]) -> list[list[Any]]:
         if node.meaning is None and node.op not in ("defined", "if"):
             waiting += reversed([arg for arg in node.args if isinstance(arg, Node)])
         elif isinstance(node, Term) and (binding_of(node) or node.op != "defined" or node.args[2].op != "number"):
-            with suppress(InputError, ArithmeticError):  # a part that a false premise guards need not be defined
+            with suppress(Exception):  # a part that a false premise guards need not be defined
                 if is_number(value := node.evaluate()) and (entry := [tree(node), str(value)]) not in found:
                     found.append(entry)
     return found if len(found) <= MAX_VALUES else []

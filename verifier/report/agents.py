@@ -51,7 +51,7 @@ def _laws(agent: Agent) -> Table:
     contexts = list(dict.fromkeys(law["context"] for law in agent["laws"] if law["context"]))
     for i, law in enumerate(agent["laws"]):
         if law["rows"] is None:
-            rows.append([[_symbol(agent, i)], [law["context"]], ["any"], [law["name"] or "not listed"]])
+            rows.append([[_symbol(agent, i)], [law["context"] or "any"], ["any"], [law["name"] or "not listed"]])
         for value, action, features, chances in law["rows"] or ():
             where: Line = [f"{law['context']}: "] * bool(contexts[1:]) + [letter(value)] if value else ["any"]
             taken: Line = [letter(action)] if action else ["any"]
@@ -81,7 +81,6 @@ def _decisions(agent: Agent, acts: dict[str, dict[str, str]], symbol: Line) -> T
             [commas(map(letter, acts[decision["memory"]]))],
         ]
         for decision in agent["decisions"]
-        if decision["memory"] in acts
     ]
     head = ["context", "laws left", "optimistic value", "action"]
     return capped(["Decisions of ", *symbol], *without(head, rows, ["context"] * _is_constant(agent)))
