@@ -153,11 +153,11 @@ def counterexample(finding: Finding, notation: Notation, derived: bool = True) -
     yield Entry("Failure", [*evidence.failure(witness, notation), *_where(notation)])
 
 
-def worked(finding: Finding, notation: Notation) -> Iterator[Entry]:
-    """A refutation in as little room as lets a reader work it by hand, without a formula that the failure repeats."""
+def worked(finding: Finding, notation: Notation, in_words: bool) -> Iterator[Entry]:
+    """A refutation in little room. If it is stated `in_words`, a formula that the failure repeats is left out."""
     yield _assumed(finding, notation)._replace(label="It meets")
     repeated = finding.witness and any([side["formula"]] == finding.formulas for side in finding.witness["sides"])
-    if not repeated and not (finding.witness and finding.witness["formula"][0] == "cases"):
+    if not in_words or not (repeated or (finding.witness and finding.witness["formula"][0] == "cases")):
         yield Entry("Formula", [*_formulas(finding.formulas, notation, MAX_TEXT), *_where(notation)])
     yield from counterexample(finding, notation, derived=False)
 

@@ -72,11 +72,15 @@ def _is_constant(agent: Agent) -> bool:
     return len(values | {x for decision in agent["decisions"] for x in decision["context"]}) <= 1
 
 
+def _alive(agent: Agent, alive: list[int]) -> Line:
+    return [commas(_symbol(agent, i) for i in alive)] if 0 < len(alive) <= 8 else [f"{len(alive)} of {agent['size']}"]
+
+
 def _decisions(agent: Agent, acts: dict[str, dict[str, str]], symbol: Line) -> Table:
     rows: list[list[Line]] = [
         [
             [commas(map(letter, decision["context"]))] if decision["context"] else [],
-            [commas(_symbol(agent, i) for i in decision["alive"])] if decision["alive"] else ["none"],
+            _alive(agent, decision["alive"]),
             [figure(decision["value"])] if decision["value"] else [],
             [commas(map(letter, acts[decision["memory"]]))],
         ]

@@ -104,8 +104,7 @@ class _Erratum:
 
     def _item(self, item: Item) -> Latex:
         faults = item.faults(*TONES)
-        stated, comment = account.split(faults[0].context)
-        listed: list[Entry | Section] = [_prose("The paper", stated), _prose("Comment", comment)]
+        listed: list[Entry | Section] = [*self._introduction(item, faults[0].context)]
         for fault in faults:
             listed += self._fault(item, fault)
         ids = {fault.id for fault in faults}
@@ -121,13 +120,22 @@ class _Erratum:
         heading = rf"\exactrlpart{{{findings.title(item)}}}{{{kinds}}}"
         return Latex(f"{heading}\n\\begin{{exactrlentries}}\n{entries(listed)}\\end{{exactrlentries}}")
 
+    def _introduction(self, item: Item, context: str) -> list[Section]:
+        """A module's docstring states an item only if the module is about no other."""
+        if any(
+            result.context == context for other in self._paper.items if other is not item for result in other.results
+        ):
+            return [_prose("Background", context)] * (self._said.setdefault(context, item) is item)
+        stated, comment = account.split(context)
+        return [_prose("The paper", stated), _prose("Comment", comment)]
+
     def _fault(self, item: Item, result: Result) -> Iterator[Entry | Section]:
         finding = account.plainest(result)
         notation = Notation(finding)
         refuted, working = account.split(result.statement)
         yield Section("Refuted", [Latex(rf"{{\itshape {prose(refuted)}}} {_source(result)}")])
         yield _prose("Counterexample", working or sentence(getattr(finding, "label", "")).removeprefix("."))
-        yield from account.worked(finding, notation)
+        yield from account.worked(finding, notation, in_words=bool(refuted))
         self._used |= notation.used
         yield _prose("Missing hypothesis", result.needs and sentence(result.needs))
         if result.holds:
