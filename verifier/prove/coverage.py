@@ -57,7 +57,7 @@ class Coverage:
         self._assumed.update({(i, name): assumption for i, (name, assumption) in enumerate(record.assumptions)})
         self.general |= record.general
         self.sizes.update(record.sizes)
-        self.draws.update(record.draws)
+        self.draws.update(_described(record))
         self.cited.update(dict.fromkeys(record.cited))
         for name, options in record.families.items():
             if len(self._families.get(name, options)) != len(options):
@@ -89,7 +89,7 @@ class Coverage:
         return Finding(
             **_printed(record, asserted, spelling),
             other_cases=list(islice(self._other_cases(record), MAX_OTHER_CASES)),
-            draws={**self.draws, **record.draws},
+            draws={**self.draws, **_described(record)},
             assumptions=assumptions,
             side_conditions=list(self.conditions),
             cites=[cited.id for cited in {**self.cited, **dict.fromkeys(record.cited)}],
@@ -131,7 +131,8 @@ class Coverage:
                 parts.append(f"up to {size} {kind}" if size > 1 else f"1 {kind[:-1]}")
         parts += [] if unbounded else [*self._shortened, *self.extent.gaps()]
         for kind, listings in self._pinned.items():
-            parts.append(f"{'where the claim fixes them, ' * (kind in sizes)}{kind} {' or '.join(listings)}")
+            is_also_free = kind in sizes or any(f"set of {kind}" in words for words in unlimited)
+            parts.append(f"{'where the claim fixes them, ' * is_also_free}{kind} {' or '.join(listings)}")
         for name, options in self._families.items():
             parts.append(f"{name} in {'part of ' * (name in self._varying)}{_listing(options)}")
         for name, count in self._skipped.items():
@@ -145,6 +146,17 @@ class Coverage:
         elif strength == "bounded" and not {"horizon", "history"} & sizes.keys():
             parts.append("the horizons and sizes that the formula states")
         return {"text": "; ".join(parts), **sizes, "cases": self.cases}
+
+
+def _described(record: Record) -> dict[str, str]:
+    """Each draw in words. One whose rewards the claim fixes says so."""
+    described = dict(record.draws)
+    for name, domain in record.domains.items():
+        rewards = getattr(domain, "alphabets", [()])[-1]
+        is_fixed = any(letters is rewards for _, letters in record.pinned)
+        if is_fixed and name in described and not (isinstance(rewards, Coded) and record.families):
+            described[name] += f", with rewards in {_listing(rewards)}"
+    return described
 
 
 def _printed(record: Record, asserted: list[Formula], spelling: Spelling) -> dict[str, Any]:

@@ -78,9 +78,9 @@ def _quantifiers(finding: Finding, notation: Notation) -> Line:
     return _series(phrases, "; ")
 
 
-def _where(notation: Notation) -> list[Block]:
+def _where(notation: Notation, word: str = "Here ") -> list[Block]:
     definitions = notation.where()
-    return [["where ", *_series(([definition] for definition in definitions), "; ")]] if definitions else []
+    return [[word, *_series(([definition] for definition in definitions), "; ")]] if definitions else []
 
 
 def scope_words(result: Finding) -> str:
@@ -129,15 +129,15 @@ def _assumed(finding: Finding, notation: Notation) -> Entry:
 
 
 def statement(result: Finding, notation: Notation, brief: bool = False) -> Iterator[Entry]:
-    """The quantifiers, assumptions and formulas that were checked. If `brief`, fewer formulas, and no note on them."""
+    """The quantifiers, assumptions and formulas that were checked. If `brief`, fewer of the formulas."""
     yield Entry("For all", [_quantifiers(result, notation)] if result.draws else [])
     yield _assumed(result, notation)
     for case in vars(result), *result.other_cases:
         explained = brief or ("bare" in notation.used and case is not vars(result))
-        formulas = [*_formulas(case["formulas"], notation, MAX_TEXT // (1 + 2 * brief)), *_where(notation)]
+        formulas = [*_formulas(case["formulas"], notation, MAX_TEXT // (1 + 2 * brief)), *_where(notation, "where ")]
         if "bare" in notation.used and not explained:
             formulas.append(["With one action and one observation, a history is written as its rewards."])
-        if case["shown_for"] and formulas and result.witness is None and not brief:
+        if case["shown_for"] and formulas and result.witness is None:
             formulas.append(["It is printed for the case ", *_series(_chosen(case["shown_for"], notation), ", ")])
         yield Entry("Formula" if case is vars(result) else "And also", formulas)
 
@@ -158,7 +158,7 @@ def worked(finding: Finding, notation: Notation, in_words: bool) -> Iterator[Ent
     yield _assumed(finding, notation)._replace(label="It meets")
     repeated = finding.witness and any([side["formula"]] == finding.formulas for side in finding.witness["sides"])
     if not in_words or not (repeated or (finding.witness and finding.witness["formula"][0] == "cases")):
-        yield Entry("Formula", [*_formulas(finding.formulas, notation, MAX_TEXT), *_where(notation)])
+        yield Entry("Formula", [*_formulas(finding.formulas, notation, MAX_TEXT), *_where(notation, "where ")])
     yield from counterexample(finding, notation, derived=False)
 
 

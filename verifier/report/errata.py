@@ -18,6 +18,7 @@ from verifier.report.notation import Notation
 from verifier.report.prose import code, paragraphs, prose
 from verifier.report.setting import HELPERS, Section, entries, written_proof
 from verifier.report.standing import TONES, Group, Item, papers
+from verifier.report.symbols import Line
 from verifier.report.tex import Latex, render
 
 FOLDER = "errata"
@@ -151,12 +152,12 @@ class _Erratum:
         notation = Notation(result)
         whose = "" if result in item.results or not result.source else f"({prose(result.source['item'])}.) "
         yield Section("Correction", [Latex(rf"{whose}{{\itshape {paragraphs(result.statement)}}} {_source(result)}")])
-        if result.strength != "instance":
+        if result.strength != "instance" and len(result.shown_for) <= 1:
             stated = list(account.statement(result, notation, brief=True))
             if not account.is_cut(stated):  # a part of a formula would say less than the words do
                 self._used |= notation.used
-                labels = {"For all": ["For all "], "Assuming": ["Assume "], "Formula": ["Then "]}
-                blocks = [part for label, listed in stated if listed for part in ([*labels.get(label, [])], *listed)]
+                labels: dict[str, Line] = {"For all": ["For all "], "Assuming": ["Assume "], "Formula": ["Then "]}
+                blocks = [part for label, listed in stated if listed for part in (labels.get(label, []), *listed)]
                 yield Entry("In symbols", [block for block in blocks if block])
         lean = " Lean accepted the proof." * (result.lean == "accepted")
         limit = " Nothing is shown beyond these cases." * (result.strength in ("instance", "bounded"))
