@@ -6,7 +6,7 @@ and the environment that the optimist acts on. So d ≤ 1/(1 − γ) always, and
 refutes a law of that environment.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 from theorems.laws import PAPER
@@ -20,41 +20,17 @@ from verifier import (
     V,
     Vstar,
     World,
-    all_of,
     claim,
-    defined,
     for_all,
-    maximum,
     next_step,
     reachable,
     sum_over,
-    term,
     total,
     tv,
 )
 
 ITEM = PAPER.item("Error analysis", rests_on=["Definition 1"])
 SMALL = Scope(rewards=2, horizon=2, history=1)
-Row = Mapping[Any, Term]
-
-
-def variation(truth: Row, hoped: Row, name: str = "TV") -> Term:
-    """The total variation between two distributions."""
-    return term(defined(name, (), sum(maximum(hoped[e] - truth[e], 0) for e in truth)))
-
-
-def residual_within(w: World, truth: Row, hoped: Row, excess: Row, whole: Term, bound: Term) -> Formulas:
-    """(1 − γ)d ≤ `bound`, in steps: each percept (o, r) adds at most its `excess`, and those add up to `whole`.
-
-    Values are in units of 1/(1 − γ). W is the next value of the environment that is hoped for, and U is at least that.
-    """
-    gamma, W, spare = w.real("gamma", 0, below=1), w.function("W", 0, 1), w.function("spare", 0)
-    worth = {e: (1 - gamma) * e[1] + gamma * W(*e) for e in truth}
-    d = sum(hoped[e] * worth[e] - truth[e] * (worth[e] + gamma * spare(*e)) for e in truth)
-    steps = [(hoped[e] - truth[e]) * worth[e] <= excess[e] for e in truth]
-    steps.append(term(sum(excess.values())) == whole)
-    yield from steps
-    yield defined("those_steps", (), all_of(steps)).implies(defined("scaled_d", (), d) <= bound)
 
 
 class Agent:

@@ -3,21 +3,21 @@ and some environment of the class is always as good as the truth.
 
 Laws that are each right about their own features can multiply to an environment that is wrong about how the features go
 together, and no experience corrects that. We expect the theorem to hold if the truth factorises as the laws do; the
-steps below are checked, and the limit is not. Apart from this, the proof takes an environment that switches between
+steps below are proved, and the limit is not. Apart from this, the proof takes an environment that switches between
 dominant laws to be dominant.
 """
 
 from fractions import Fraction
-from itertools import product
 from typing import Any
 
 from theorems.laws import BIT, FAIR, HALF, PAPER, coin
-from theorems.laws.optimism import SMALL, Agent, residual_within, variation
+from theorems.laws.optimism import SMALL, Agent
 from verifier import (
     Formulas,
     History,
     Qstar,
     Scope,
+    Term,
     Vstar,
     World,
     all_of,
@@ -29,7 +29,8 @@ from verifier import (
     for_all,
     iid,
     laws,
-    maximum,
+    sum_over,
+    tv,
 )
 
 ITEM = PAPER.item("Theorem 2", rests_on=["Definition 1", "Definition 6"])
@@ -91,33 +92,33 @@ def switching(w: World) -> Formulas:
 
 @claim(
     source=ITEM,
-    scope=Scope(history=1),
+    scope=Scope(rewards=2),
     repairs=[as_printed, switching],
     unchecked="The almost-sure limit, for which the theorem of Blackwell and Dubins must take each variation to 0.",
     fails_if={"only the first law's variation counts": {"both": False}},
 )
 def repaired(w: World, both: bool = True) -> Formulas:
-    """If the truth is a product over the laws' blocks, then (1 − γ)d is at most the sum of the laws' total variations.
+    """If the truth is a product over the laws' two blocks, (1 − γ)d is at most the sum of the laws' total variations.
 
-    After each history both environments are products of their laws' rows. The first step's rows are any rows at all, so
-    the inequality is shown there.
+    The blocks are the observation and the reward. Their rows are p and x in the truth, and q and y in the environment
+    that is hoped for. Its next value is W/(1 − γ), and the next U exceeds that by S/(1 − γ).
     """
-    space = laws.Space((0, 1), {"x": (0, 1), "r": (0, 1)})
-    h = w.history("h", actions=space.actions, observations=(0, 1), rewards=(0, 1))
-    a = w.action("a", space.actions)
+    p, q = (w.distribution(name, w.observations) for name in "pq")
+    x, y = (w.distribution(name, w.rewards) for name in "xy")
+    gamma, W, S = w.real("gamma", 0, below=1), w.function("W", 0, 1), w.function("S", 0)
 
-    def drawn(name: str) -> list[Any]:
-        x, r = w.kernel(f"{name}_x", (0, 1)), w.kernel(f"{name}_r", (0, 1))
-        factors = [laws.StochasticLaw(lambda *at: {"x": x(*at)}), laws.StochasticLaw(lambda *at: {"r": r(*at)})]
-        made, past = laws.environment(space, factors, name=name), tuple(map(tuple, h))
-        return [{e: chance(made, h, a, *e) for e in product((0, 1), repeat=2)}, x(past, a), r(past, a)]
+    def worth(o: Any, r: Any) -> Term:
+        return (1 - gamma) * r + gamma * W(o, r)
 
-    (truth, px, pr), (hoped, qx, qr) = drawn("mu"), drawn("nu")
-    yield all_of((truth[x, r] == px[x] * pr[r]) & (hoped[x, r] == qx[x] * qr[r]) for x, r in truth)
-    if not h:
-        excess = {(x, r): maximum(qx[x] - px[x], 0) * qr[r] + px[x] * maximum(qr[r] - pr[r], 0) for x, r in truth}
-        first, second = variation(px, qx, "TV_x"), variation(pr, qr, "TV_r")
-        yield from residual_within(w, truth, hoped, excess, first + second, first + second if both else first)
+    def excess(o: Any, r: Any) -> Term:
+        return q[o] * y[r] - p[o] * x[r]
+
+    percepts = w.observations, w.rewards
+    w.have(for_all(*percepts, lambda o, r: 2 * excess(o, r) * worth(o, r) <= abs(excess(o, r)) + excess(o, r)))
+    w.have(for_all(*percepts, lambda o, r: abs(excess(o, r)) <= abs(p[o] - q[o]) * x[r] + q[o] * abs(x[r] - y[r])))
+    hoped = sum_over(*percepts, lambda o, r: q[o] * y[r] * worth(o, r))
+    met = sum_over(*percepts, lambda o, r: p[o] * x[r] * (worth(o, r) + gamma * S(o, r)))
+    yield hoped - met <= (tv(p, q) + tv(x, y) if both else tv(p, q))
 
 
 @claim(source=ITEM, scope=SMALL, repairs=[as_printed], fails_if={"the bound is 19/20 of this": {"c": "19/20"}})
