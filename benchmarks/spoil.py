@@ -178,7 +178,7 @@ def _checked(claim: Claim) -> Finding:
         raise _OutOfTime
 
     signal.signal(signal.SIGPROF, stop)
-    signal.setitimer(signal.ITIMER_PROF, SECONDS, 1)
+    signal.setitimer(signal.ITIMER_PROF, SECONDS)
     try:
         return check(claim)
     except _OutOfTime:
