@@ -1,7 +1,8 @@
 """Example 1 offers the KT estimator as a law for a Bernoulli bit, and says that it has absolute continuity.
 
 That is so on finite strings. Theorem 2 needs it on infinite ones, and its proof uses dominance. Both fail for every
-bias θ, since KT is a mixture over all biases that gives no weight to any one. Dominance holds up to a factor 2√n.
+bias θ, since KT is a mixture over all biases that gives no weight to any one. As far as checked, dominance holds up to
+a factor 2√n.
 """
 
 from functools import cache

@@ -119,6 +119,8 @@ def _sentences(standing: Standing, items: Sequence[Item], group: Group) -> Itera
                 yield f"{_said(standing, some)}{_chosen(some)}{_slips(some)}."
             elif some:
                 yield f"{_said(standing, some)} as far as checked{_slips(some)}."
+    elif standing is Standing.READING:
+        yield f"{_said(standing, items)}, as far as checked."
     elif standing is Standing.STANDS:
         which = f"Another {len(items)} items" if items[3:] and len(items) < len(group.items) else ""
         yield f"{_said(standing, items, which)} as far as checked."
