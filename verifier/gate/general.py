@@ -6,7 +6,7 @@ from typing import Any
 from verifier import kernel
 from verifier.errors import TooLarge
 from verifier.language.claim import Claim, Scope
-from verifier.prove.coverage import Coverage
+from verifier.prove.coverage import ALPHABETS, Coverage
 from verifier.prove.result import Finding
 from verifier.tracing.generic import General, OutOfReach, statements
 from verifier.tracing.generic.codes import DIGITS
@@ -54,6 +54,8 @@ class Attempt:
         finding.side_conditions = list({goal["says"]: None for goal in goals if goal["kind"] == "condition"})
         finding.verdict, finding.strength, finding.method, finding.certificate = "proved", strength, METHOD, certificate
         finding.scope, self.cites = coverage.scope(strength, _unlimited(general)), list(coverage.cited)
+        free = {draw.get("says") for statement in general.statements for draw in statement["draws"]}
+        finding.scope |= {kind: self._subject[2].size(kind) for kind in ALPHABETS if kind in free}  # as searched
         finding.reason = "; ".join(f"the {kind} are listed, because {why}" for kind, why in general.listed.items())
         return finding
 
