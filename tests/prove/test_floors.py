@@ -124,7 +124,8 @@ def test_what_is_proved_of_a_random_inequality_holds_at_random_points(seeds=rang
     proved = 0
     for chance in map(random.Random, seeds):
         with tape.recording():
-            high, low = expression(chance, 2) + chance.randrange(2), expression(chance, 2)
+            low, other = expression(chance, 2), expression(chance, chance.choice([1, 2]))
+            high = chance.choice([other + 1, low + other, maximum((low * X, other)), low * low + other, 2 * ONE])
             fact, decider = compare(relation := chance.choice([">=", ">=", ">"]), high, low), Decider()
             if not (decider.induct(fact, True) or decider.relax(fact, True)):
                 continue
