@@ -23,6 +23,7 @@ EXPECTED = {
         binarisation.lemma_02.conditional binarisation.lemma_03.repaired binarisation.lemma_11.as_printed
         binarisation.lemma_12.repaired binarisation.lemma_13.repaired binarisation.lemma_17.as_printed
         binarisation.lemma_18.repaired binarisation.proposition_09.k_mdp binarisation.proposition_09.mdp
+        binarisation.proposition_09.repaired
         binarisation.section_6_1.exact_weights binarisation.theorem_07.repaired binarisation.theorem_10.repaired
         binarisation.theorem_14.repaired binarisation.theorem_16.repaired binarisation.theorem_21.as_printed
         binarisation.theorem_23.as_printed binarisation.theorem_24.as_printed binarisation.theorem_25.as_printed
@@ -30,7 +31,7 @@ EXPECTED = {
     "all-horizons": """
         beyond.fully_binary.keeps_value""",
     "bounded": """
-        binarisation.proposition_09.repaired binarisation.theorem_07.formal_identity laws.definition_06.well_formed
+        binarisation.theorem_07.formal_identity laws.definition_06.well_formed
         laws.definition_09.well_formed laws.optimism.residual_bound laws.theorem_02.repaired""",
     "instance": """
         binarisation.theorem_04.as_printed binarisation.definition_19.injective beyond.approximation.minimax_error

@@ -27,6 +27,7 @@ from .constructions.single_bit import hidden_reward as hidden_reward
 from .constructions.single_bit import observed_reward as observed_reward
 from .constructions.single_bit import pushforward as pushforward
 from .constructions.single_bit import reading_observed_reward as reading_observed_reward
+from .constructions.single_bit import rewarded as rewarded
 from .constructions.single_bit import single_bit as single_bit
 from .core.dag import history_dag as history_dag
 from .core.discount import Discount as Discount

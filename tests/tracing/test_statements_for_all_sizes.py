@@ -45,6 +45,7 @@ from verifier import (
     posterior,
     pushforward,
     reading_observed_reward,
+    rewarded,
     rule,
     single_bit,
     spelt,
@@ -121,6 +122,12 @@ def what_is_shown_of_a_reward(w):
     for nu in channel(mu), hidden_reward(mu), pushforward(mu, w.reward_map("code")), observed_reward(mu):
         yield from (V(nu, pi, gamma, m), Vstar(nu, gamma, m), P(nu, h))
     yield V(channel(observed_reward(mu)), reading_observed_reward(pi), gamma, m)
+
+
+@case
+def rewards_drawn_twice_from_one_kernel(w):
+    (mu, pi, gamma, m, h), row = usual(w), w.kernel("R", w.rewards, semimeasure=True)
+    yield from (V(rewarded(rewarded(mu, row), row), pi, gamma, 1), P(rewarded(mu, row), h), term(m))
 
 
 @case

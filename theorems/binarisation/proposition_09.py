@@ -26,6 +26,7 @@ from verifier import (
     exists_map,
     from_history,
     reward_independent,
+    rewarded,
 )
 
 ITEM = PAPER.item("Proposition 9", rests_on=["Definition 5"])
@@ -115,14 +116,12 @@ def pomdp_value(w: World) -> Formulas:
     fails_if={"the reward depends on the state": {"sees_state": True}},
 )
 def repaired(w: World, sees_state: bool = False) -> Formulas:
-    """A POMDP on two states whose emission is P(o | s)·P(r | o) is in M*. It is checked on joint probabilities,
-    so that no conditional is 0/0.
+    """A POMDP whose emission is P(o | s)·P(r | o) is in M*. It is stated on joint probabilities, so that no
+    conditional is 0/0.
     """
-    see, pay = w.kernel("O", w.observations), w.kernel("R", w.rewards)
-    mu = two_states(
-        w, lambda s: {(o, r): p * q for o, p in see(s).items() for r, q in pay(s if sees_state else o).items()}
-    )
+    hidden = w.environment("pomdp", finite_state=True)
+    mu = hidden if sees_state else rewarded(hidden, w.kernel("R", w.rewards))
     h, other = w.history("h"), w.fresh("r'", "rewards")
     k = h.map(lambda step: [(step.action, step.observation, other())], "rerewarded")
-    for step in product(w.actions, w.observations, w.rewards):
-        yield P(mu, h.then(*step)) * P(mu, k) == P(mu, k.then(*step)) * P(mu, h)
+    step = w.action("a"), w.observation("o"), w.reward("r")
+    yield P(mu, h.then(*step)) * P(mu, k) == P(mu, k.then(*step)) * P(mu, h)

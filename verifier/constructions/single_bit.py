@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from verifier.constructions.rules import AsIf, Outcome, rule
+from verifier.constructions.rules import AsIf, Outcome, Transformed, rule
 from verifier.core.environment import Environment
+from verifier.core.frozen import freeze
 from verifier.core.history import BLANK
 from verifier.core.policy import Policy
 from verifier.core.recipe import construction
@@ -31,6 +32,19 @@ def channel(b: Outcome) -> Iterator[Outcome]:
 def pushforward(b: Outcome, code: Callable[[Any], Any]) -> Iterator[Outcome]:
     """Pay `code(reward)`. The source goes on from the reward that it really drew."""
     yield b.but(reward=code(b.reward))
+
+
+@construction
+def rewarded(source: Environment, rewards: Callable[[Any], Any]) -> Environment:
+    """Pay a reward drawn from `rewards(observation)`, which maps rewards to probabilities, in place of the source's."""
+    rewards, own = freeze(rewards), object()
+
+    def draw(b: Outcome) -> list[Outcome]:
+        row = rewards(b.observation)
+        entries = row._rewards(own) if hasattr(type(row), "_rewards") else row.items()  # it may be of any length
+        return [b.but(reward=reward, chance=chance) for reward, chance in entries]
+
+    return Transformed(source, draw)
 
 
 @rule

@@ -19,12 +19,14 @@ STEM = "#f"
 """In a relation, the k-th function is the symbol with this name and then k."""
 
 
-def _track(context: Context, mean: Atom, history: Atom) -> Track:
+def track_of(context: Context, mean: Atom, history: Atom) -> Track:
+    """The row of `mean`, as a function of `history`."""
     row = ("app", mean.label, *map(context.table.quote, mean.args[:-1]))
     return Track(pasts.abstracted(row, history), len(mean.bound))
 
 
-def _is_mean_after(atom: Atom, history: Atom) -> bool:
+def is_mean_after(atom: Atom, history: Atom) -> bool:
+    """Whether `atom` is a mean over a belief after `history`, or after a map of it."""
     return atom.op == "mean" and len(atom.args) == 2 and not atom.free and history in atom.args[0].deep()
 
 
@@ -63,8 +65,8 @@ class _Coupling:
     def __init__(self, context: Context, history: Atom, op: str, gap: Poly, tactic: Tactic) -> None:
         self._context, self._history, self._op, self._tactic = context, history, op, points.AtPoints(tactic)
         rows: dict[Track, list[Atom]] = {}
-        for mean in (atom for atom in gap.atoms if _is_mean_after(atom, history)):
-            rows.setdefault(_track(context, mean, history), []).append(mean)
+        for mean in (atom for atom in gap.atoms if is_mean_after(atom, history)):
+            rows.setdefault(track_of(context, mean, history), []).append(mean)
         self._tracks, self._coefficients, self._wanted = list(rows), [], []
         for track, means in rows.items():
             outside = len(means) == 1 and history not in gap.cofactor(means[0]).deep()
@@ -205,6 +207,6 @@ def _groups(gap: Poly) -> list[Poly]:
 def couple(context: Context, op: str, gap: Poly, tactic: Tactic) -> Proof | None:
     """Prove `gap op 0`, if each of its terms has one mean over a belief after a drawn history."""
     for history in filter(pasts.is_history, gap.deep()):
-        if op != ">" and all(sum(_is_mean_after(x, history) for x in monomial) == 1 for monomial in gap):
+        if op != ">" and all(sum(is_mean_after(x, history) for x in monomial) == 1 for monomial in gap):
             return _Coupling(context, history, op, gap, tactic).prove()
     return None

@@ -23,6 +23,7 @@ from verifier.prove.unbounded import (
     overlaps,
     pasts,
     possible,
+    proportions,
     quotients,
 )
 from verifier.prove.unbounded.algebra import ZERO, Poly, Tree
@@ -127,6 +128,8 @@ class Prover:
             return replace(self, lemmas=0)(context, goal)
         if self.lemmas and horizon.counted_in(context, gap) and hidden.spread(context, gap, Prover(FULL, 0, 1, 0)):
             return self._compare(context, goal)
+        if self.lemmas and op == "==" and (proof := proportions.prove(context, gap)):
+            return proof
         if self.lemmas and (proof := beliefs.couple(context, op, gap, Prover(BRIEF, 0, 1, 0))):
             return proof
         if op != "==" and self.lemmas > 1 and _is_squared(gap):

@@ -102,13 +102,15 @@ class StandIns(Store):
         row = self.chances(stem, context, listed, semimeasure=semimeasure, deterministic=vertex)
         return [(codes.joined(alphabets, parts), chance) for parts, chance in self.entries(row, listed)]
 
-    def entries(self, row: Tree, listed: Listing[Alphabet]) -> list[tuple[tuple[Any, ...], Scalar]]:
+    def entries(
+        self, row: Tree, listed: Listing[Alphabet], owner: object = None
+    ) -> list[tuple[tuple[Any, ...], Scalar]]:
         """The outcomes of a drawn `row`, with their probabilities. One variable stands for all of an abstract set."""
-        if row not in self._rows:
+        if (key := (row, owner)) not in self._rows:
             outcomes = letters(self.builder, listed, (domain_of(x).term[1][0][0].lower() for x in listed))
-            self._rows[row] = [(xs, Real((*row, *map(letter_term, xs)), UNIT)) for xs in outcomes]
+            self._rows[key] = [(xs, Real((*row, *map(letter_term, xs)), UNIT)) for xs in outcomes]
             self.summed.update(x.term[1] for x in outcomes[0] if isinstance(x, StandIn))
-        return self._rows[row]
+        return self._rows[key]
 
     def origin(self, name: str) -> Past:
         return Past(logic.EMPTY)
@@ -122,9 +124,13 @@ class Row(Opaque):
 
     _noun = "a distribution over a set of any size"
 
-    def __init__(self, term: Tree, outcomes: AbstractSet, semimeasure: bool, recipe: Recipe) -> None:
+    def __init__(self, store: StandIns, term: Tree, outcomes: AbstractSet, semimeasure: bool, recipe: Recipe) -> None:
         self.term, self.outcomes, self.semimeasure, self._recipe = term, outcomes, semimeasure, recipe
-        self.domain = outcomes.elements
+        self._store, self.domain = store, outcomes.elements
+
+    def _rewards(self, owner: object) -> list[tuple[object, Scalar]]:
+        """Its outcomes with their probabilities, drawn for `owner` apart from any other."""
+        return [(reward, chance) for (reward,), chance in self._store.entries(self.term, [self.outcomes], owner)]
 
     def __getitem__(self, outcome: object) -> Term:  # type: ignore[override]
         _ = outcome in self.outcomes  # it refuses unless the answer is yes
@@ -247,7 +253,7 @@ class GenericWorld(World):
             chances = self._store.chances(name, context, over, semimeasure=semimeasure, positive=positive)
             if isinstance(outcomes, Percepts):
                 return PerceptRow(self._store, chances, outcomes, Recipe(name, context))
-            return Row(chances, outcomes, semimeasure, Recipe(name, context))
+            return Row(self._store, chances, outcomes, semimeasure, Recipe(name, context))
 
         return row
 
