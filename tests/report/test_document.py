@@ -110,7 +110,10 @@ def test_a_drawn_mdp_is_a_state_diagram(typeset, tmp_path):
 
 def test_the_proof_leads_and_the_records_follow(typeset, tmp_path):
     result = replace(
-        check(doubling), proof=["Add x to itself."], lean="accepted", reason="no induction, because of a loop"
+        check(doubling),
+        argument=[{"depth": 0, "says": ["Add x to itself."]}],
+        lean="accepted",
+        reason="no induction, because of a loop",
     )
     claims, records = " ".join(typeset(write_report([result], tmp_path))).split("Machine records")
     assert "to itself." in claims and "accepted by Lean" in claims and "Replay agrees" not in claims

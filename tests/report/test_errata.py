@@ -41,7 +41,7 @@ def about(result, id, **source):
 
 
 def test_each_fault_has_its_statement_inputs_and_correction(refutations, typeset, tmp_path):
-    repair = replace(check(theorem_10.repaired), proof=["Drop the other members."])
+    repair = check(theorem_10.repaired)
     first, second = write_errata([*refutations.values(), repair], tmp_path)
     assert [first.name, second.name] == ["binarisation.tex", "laws.tex"]
     text = " ".join(typeset(first))

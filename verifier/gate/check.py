@@ -63,6 +63,7 @@ def check_alone(claim: Claim, sizes: Mapping[str, int] | None = None) -> tuple[R
     for label, options in claim.fails_if.items():
         miss, _ = _examine_with_caps(claim, options, scope, f"{claim.id}, if {label}")
         result.near_misses.append(NearMiss(**vars(miss), label=label))
+    result.argument = _argument(result.certificate) if result.certificate else None
     try:
         add_figures(claim, result)
     except MemoryError:
@@ -70,6 +71,18 @@ def check_alone(claim: Claim, sizes: Mapping[str, int] | None = None) -> tuple[R
     except Exception as error:
         result.verdict, result.strength, result.reason = "error", None, f"its figure failed: {explain(error)}"
     return clip(result), cited
+
+
+def _argument(certificate: dict[str, Any]) -> list[dict[str, Any]]:
+    """The written proof. The verdict rests on the certificate, and stands even if it cannot be put into words."""
+    from verifier.prove.written import argument
+
+    try:
+        return argument(certificate)
+    except MemoryError:
+        raise
+    except Exception as error:
+        return [{"depth": 0, "says": [f"The proof is in the certificate. Writing it out failed: {explain(error)}"]}]
 
 
 def _examine_with_caps(
@@ -145,7 +158,7 @@ def _seconded(proved: Finding, opinion: Opinion, bounded: Bounded, name: str) ->
         return _refuted(bounded, opinion.counterexample, name)
     if opinion.disagreement:
         reason = f"a proof was found, but {opinion.disagreement}"
-        return replace(proved, verdict="undecided", strength=None, reason=reason, certificate=None, proof=None)
+        return replace(proved, verdict="undecided", strength=None, reason=reason, certificate=None)
     return replace(proved, second_opinion=opinion.summary())
 
 

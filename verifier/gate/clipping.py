@@ -8,10 +8,10 @@ from verifier.prove.result import Finding
 
 MAX_TEXT = 2_000
 MAX_PROSE = 20_000
-_PROSE = frozenset(["statement", "context", "source", "unchecked", "holds", "proof"])
+_PROSE = frozenset(["statement", "context", "source", "unchecked", "holds"])
 _WHOLE = frozenset(["witness", "certificate"])
 """What a checker has accepted is not edited afterwards."""
-_TREES = frozenset(["formulas", "other_cases", "assumptions", "plot", "dags"])
+_TREES = frozenset(["formulas", "other_cases", "assumptions", "plot", "dags", "argument"])
 """The fields whose numbers are read again, and so keep every digit."""
 _NUMBER = re.compile(r"-?[0-9]+(/[0-9]+)?")
 _NOTE = 80

@@ -23,8 +23,8 @@ class Finding:
     `undecided` or `error`, or why a proof is no stronger. `formulas` are display trees: the one that failed, or those
     of the largest case, whose finite choices are `shown_for`. `other_cases` has those two keys for what only other
     cases assert. `draws` maps names to descriptions, and `assumptions` lists {"name", "formula"}. `witness` is a
-    document that replay has accepted, and `certificate` one that the kernel has accepted. `proof` gives the steps of
-    the proof as sentences, and `lean` what Lean made of it, if it was asked; `lean_reason` says why it was
+    document that replay has accepted, and `certificate` one that the kernel has accepted. `argument` has the lines of
+    the written proof, and `lean` what Lean made of it, if it was asked; `lean_reason` says why it was
     rejected or not exported. For a proof, `second_opinion` has the number of exact "points" at which replay agrees,
     how many "cases" they lie in, and in "not_checked" each reason why replay could not take part.
     """
@@ -43,7 +43,7 @@ class Finding:
     cites: list[str] = field(default_factory=list)
     witness: dict[str, Any] | None = None
     certificate: dict[str, Any] | None = None
-    proof: list[str] | None = None
+    argument: list[dict[str, Any]] | None = None
     lean: LeanVerdict | None = None
     lean_reason: str = ""
     second_opinion: dict[str, Any] | None = None

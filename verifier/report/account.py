@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from verifier.language.display import Tree
 from verifier.prove.result import Finding, NearMiss, Result
-from verifier.report import evidence
+from verifier.report import evidence, proofs
 from verifier.report.agents import agents
 from verifier.report.drawn import Diagram, drawn
 from verifier.report.machines import machines
@@ -228,7 +228,7 @@ def account(result: Result, notation: Notation) -> list[Entry]:
         *surprise(result),
         *statement(result, notation),
         *scope(result),
-        Entry("Proof", [[step] for step in result.proof or ()]),
+        Entry("Proof", [*proofs.lines(result)]),
         *counterexample(result, notation),
         *remedy(result),
         *limits(result),

@@ -9,7 +9,8 @@ from verifier.report import account, findings, plots, prose
 from verifier.report.diagrams import history_dags
 from verifier.report.graph import graph
 from verifier.report.notation import Notation
-from verifier.report.setting import HELPERS, Figure, Section, entries, safe, written_proof
+from verifier.report.proofs import written_proof
+from verifier.report.setting import HELPERS, Figure, Section, entries, safe
 from verifier.report.standing import TONES, Standing, groups
 from verifier.report.tex import Latex, render
 from verifier.report.trees import trees

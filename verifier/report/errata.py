@@ -15,8 +15,9 @@ from verifier.prove.result import STRENGTHS, Result
 from verifier.report import account, findings
 from verifier.report.account import Entry, sentence
 from verifier.report.notation import Notation
+from verifier.report.proofs import written_proof
 from verifier.report.prose import code, paragraphs, prose
-from verifier.report.setting import HELPERS, Section, entries, written_proof
+from verifier.report.setting import HELPERS, Section, entries
 from verifier.report.standing import TONES, Group, Item, papers
 from verifier.report.symbols import Line
 from verifier.report.tex import Latex, render

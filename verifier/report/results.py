@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from verifier.prove.result import Finding, Result
+from verifier.report.proofs import sentences
 
 FORMAT = 1
 
@@ -35,7 +36,9 @@ def surprise(result: Result) -> str:
 
 def _claim(result: Result) -> dict[str, Any]:
     def finding(one: Finding) -> dict[str, Any]:
-        return {**vars(one), "witness": result.witness_path(one), "certificate": result.certificate_path(one)}
+        fields = {key: value for key, value in vars(one).items() if key != "argument"}
+        files = {"witness": result.witness_path(one), "certificate": result.certificate_path(one)}
+        return fields | files | {"proof": sentences(one)}
 
     first = {"id": result.id, "verdict": result.verdict, "expected": result.expected, "as_expected": result.as_expected}
     return first | finding(result) | {"near_misses": [{"label": m.label} | finding(m) for m in result.near_misses]}

@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from itertools import groupby
 from typing import NamedTuple
 
-from verifier.prove.result import Result
 from verifier.report import prose
 from verifier.report.account import Block, Command, Entry, Formula
 from verifier.report.diagrams import state_diagram
@@ -65,8 +64,3 @@ def entries(listed: Iterable[Entry | Section]) -> Latex:
     """The items of the list `exactrlentries`."""
     runs = [(label, [(kind, list(run)) for kind, run in groupby(blocks, _kind)]) for label, blocks in listed if blocks]
     return Latex(render("entries.tex", entries=runs, wraps=_wraps, state_diagram=state_diagram, **HELPERS))
-
-
-def written_proof(result: Result) -> Latex:
-    """The proof of a claim, as paragraphs of LaTeX that fit the width of the line; empty if it has none."""
-    return Latex("\n\n".join(map(prose.prose, result.proof or ())))

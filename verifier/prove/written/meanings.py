@@ -1,0 +1,147 @@
+"""The symbol of each definition of a statement, and a sentence that says what it stands for."""
+
+from verifier.prove.unbounded.algebra import Tree
+from verifier.prove.unbounded.formulas import words
+from verifier.prove.written.glossary import STAR, Glossary, Words, name, series, size
+
+MAX_RULE = 90
+"""The most symbols in a definition that is written out."""
+RULES = {
+    "step": ("P", "the law of the observation, the reward paid, the reward shown and the next state in a step of"),
+    "start": ("I", "the start of"),
+    "act": ("p", "the law of the action of"),
+    "percepts": ("E", "the list of the observations and rewards of"),
+    "after": ("u", "the update of"),
+}
+ROLES = {
+    "n": ("with ", " steps left"),
+    "t": ("at time ", ""),
+    "k": ("for a plan made at time ", ""),
+    "x": ("from the environment's state ", ""),
+    "z": ("with the policy's memory ", ""),
+    "h": ("after the history ", ", weighted by its probability"),
+    "a": ("if the first action is ", ""),
+}
+
+
+def _listed(tree: Tree) -> Tree:
+    return [_listed(part) for part in tree] if isinstance(tree, tuple) else tree
+
+
+def _machine(called: str) -> Tree:
+    return ["machine", called]
+
+
+class Meanings:
+    """Defines functions for a glossary."""
+
+    def __init__(self, glossary: Glossary) -> None:
+        self._glossary, self._heads, self._tell = glossary, glossary.heads, glossary.tell
+        self._stepped: set[str] = set()
+        self._deltas = False
+
+    def __call__(self, function: str) -> None:
+        """Give `function` its symbol, and tell what it is unless the claim's own notation does."""
+        one, unique = self._glossary.definitions[function], self._glossary.unique
+        kind, *about = one.get("as") or [one.get("is")]
+        if one.get("is") in ("value", "action value"):
+            self._value(function, one)
+        elif kind in ("after", "belief") and not about:
+            self._follower(function, one)
+        elif kind in RULES:
+            self._heads[function] = unique(RULES[kind][0], _machine(about[0]))
+            self._by_clauses(function, [f" is {RULES[kind][1]} ", _machine(about[0])])
+        elif kind == "value":
+            upper = _machine(about[1]) if about[1] else STAR
+            self._heads[function] = unique("V", _machine(about[0]), upper)
+            self._by_clauses(function, [" is ", *self._whose(*about), " with no horizon"])
+        elif kind == "fixed point":
+            self._endless(function, one)
+        elif kind == "map" and about[0] in self._glossary.draws:
+            self._heads[function] = ["map", about[0]]
+            called = ["apply", about[0], name("h")]
+            self._tell([called, " is the history ", name("h"), " with ", name(about[0]), " applied to each reward."])
+        elif kind in ("map", "now", "later", "value") or not about:
+            self._heads[function] = unique({"map": "g", "now": "w", "later": "c"}.get(kind, "F"))
+            self._by_clauses(function, [])
+        else:
+            self._heads[function] = ["shown", _listed(one["as"])]
+
+    def _whose(self, machine: str, policy: str | None) -> Words:
+        return [*(["the value of ", _machine(policy)] if policy else ["the optimal value"]), " in ", _machine(machine)]
+
+    def _clauses(self, function: str, stems: Tree = ()) -> list[Tree] | None:
+        """The equations that define `function`, if they are short."""
+        glossary, equations = self._glossary, []
+        clauses = glossary.theory.clauses[function]
+        if size(("", *(body for _, body in clauses))) > MAX_RULE:
+            return None
+        for patterns, body in clauses:
+            variables = list(dict.fromkeys(_variables(("", *patterns))))
+            wished = stems or [x[0] if x[0].isascii() and x[0].islower() else "x" for x in variables]
+            letters = glossary.letters([(x, "any") for x in variables], {}, stems=wished)
+            equations.append(glossary.show(("==", ("app", function, *map(_pattern, patterns)), body), letters))
+        return equations
+
+    def _by_clauses(self, function: str, said: Words, stems: Tree = ()) -> None:
+        head = self._heads[function]
+        if (equations := self._clauses(function, stems)) is None:
+            self._tell([head, *said, "; its rule is" if said else " is defined", " in the certificate."])
+            return
+        self._tell([*([head, *said, ": "] if said else ["Let "]), *series([x] for x in equations), "."])
+        if not self._deltas and "just" in words(self._glossary.theory.clauses[function]):
+            self._deltas = True
+            self._tell(["Here ", ["symbol", "δ", None, None], " puts weight 1 on one outcome."])
+
+    def _value(self, function: str, one: Tree) -> None:
+        glossary, machine, policy = self._glossary, one["machine"], one["policy"]
+        upper = _machine(policy) if policy else STAR
+        head = self._heads[function] = glossary.unique("V" if one["is"] == "value" else "Q", _machine(machine), upper)
+        roles = glossary.roles(function)
+        letters = list(glossary.letters([(x, "any") for x in roles], {}, stems=roles).values())
+        called = ["call", head, list(map(name, letters)), []]
+        if (key := repr(roles)) in self._stepped:
+            self._tell(["Likewise ", called, " is ", *self._whose(machine, policy), "."])
+        else:
+            places = ([ROLES[role][0], name(x), ROLES[role][1]] for role, x in zip(roles, letters, strict=True))
+            self._tell([called, " is ", *self._whose(machine, policy), " ", *series(places, ", "), "."])
+        self._stepped.add(key)
+        if machine not in glossary.draws:
+            glossary.head(glossary.statement["machines"][machine]["step"])
+
+    def _endless(self, function: str, one: Tree) -> None:
+        machine, policy = one.get("machine", ""), one.get("policy")
+        self._heads[function] = head = self._glossary.unique(
+            "W", _machine(machine), _machine(policy) if policy else STAR
+        )
+        said = " with no horizon, as a function of the state" + " and the policy's memory" * bool(policy)
+        self._tell([head, " is ", *self._whose(machine, policy), f"{said}."])
+
+    def _follower(self, function: str, one: Tree) -> None:
+        glossary, machine = self._glossary, _machine(one["machine"])
+        h, x = map(name, glossary.letters([("h", "any"), ("x", "any")], {}, stems="hx").values())
+        if one["is"] == "belief":
+            self._heads[function] = head = glossary.unique("b", machine)
+            said = [" is the law of the first observation and the present state of ", machine, ", jointly with "]
+            self._tell([["call", head, [h], []], *said, h, "."])
+            return
+        rules = glossary.statement["machines"][one["machine"]]
+        letter, noun = ("Z", "memory") if "act" in rules else ("X", "state")
+        self._heads[function] = head = glossary.unique(letter, machine)
+        said = [["call", head, [h, x], []], f" is the {noun} of ", machine, " after the history ", h, ", from ", x]
+        (patterns, body), *others = glossary.theory.clauses[rules["after"]]
+        if not others and all(p[0] == "var" for p in patterns) and size(body) < MAX_RULE // 3:
+            letters = glossary.letters([(p[1], "any") for p in patterns], {}, stems="xaor")
+            old, *step = (glossary.show(p, letters) for p in patterns)
+            said += ["; a step ", ["tuple", *step], " takes ", old, " to ", glossary.show(body, letters)]
+        self._tell([*said, "."])
+
+
+def _variables(pattern: Tree) -> list[str]:
+    if isinstance(pattern, str):
+        return []
+    return [pattern[1]] if pattern[0] == "var" else [x for part in pattern[1:] for x in _variables(part)]
+
+
+def _pattern(pattern: Tree) -> Tree:
+    return "0" if pattern[0] == "done" else ("+", pattern[1], "1") if pattern[0] == "more" else pattern

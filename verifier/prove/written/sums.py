@@ -1,0 +1,123 @@
+"""A `sum` step, written as a chain from one side of its goal to the other."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from verifier.kernel.syntax import parts, prefix
+from verifier.prove.unbounded.algebra import Poly, Tree, product, total
+from verifier.prove.unbounded.forms import Scope
+from verifier.prove.written.chains import Addend, chain
+from verifier.prove.written.glossary import size
+from verifier.prove.written.page import MAX_FORMULA, Page
+from verifier.prove.written.places import Place, Reason, said
+
+MAX_ADDENDS, MAX_LINKS, MAX_MONOMIALS = 60, 12, 16
+MASS = said("probabilities sum to 1")
+
+
+def _bound(binders: Tree, terms: Iterable[Poly]) -> Scope:
+    return {x: term for (x, _), term in zip(binders, terms, strict=True)}
+
+
+def gaps(place: Place, uses: Tree, scope: Scope) -> Poly:
+    """The product of the greater side less the smaller, over some instances of facts."""
+    facts = [(*prefix(place.facts[name][0]), terms) for name, *terms in uses]
+    forms = place.forms
+    return product(forms.gap(body, _bound(over, (forms.term(x, scope) for x in xs))) for over, body, xs in facts)
+
+
+def addend(place: Place, term: Tree) -> Addend:
+    """What one term of a `sum` step adds, and why."""
+    forms, uses, before = place.forms, term["facts"], place.forms.masses
+
+    def summed(binders: Tree, scope: Scope) -> Poly:
+        if not binders:
+            return forms.term(term["times"], scope) * gaps(place, uses, scope)
+        return forms.over("sum", binders[0][1], lambda x: summed(binders[1:], scope | {binders[0][0]: x}))
+
+    known = [place.facts[name] for name, *_ in uses]
+    equations = [reason for formula, reason in known if prefix(formula)[1][0] == "=="]
+    strict = all(prefix(formula)[1][0] in ("<", ">") for formula, _ in known)
+    reasons = equations[:1] or [r for _, r in known if not r.minor] or [r for _, r in known] or [said("arithmetic")]
+    gain = summed(term.get("over", ()), {})
+    return Addend(gain, "==" if equations else "<" if strict else "<=", tuple(reasons), forms.masses > before)
+
+
+def gathered(addends: Iterable[tuple[Tree, Addend]]) -> list[Addend]:
+    """The addends that are not 0, with those from one instance of an equation taken together."""
+    found: dict[object, Addend] = {}
+    for at, (uses, one) in enumerate(addends):
+        key = uses if one.relation == "==" else at
+        found[key] = one._replace(gain=one.gain + found[key].gain) if key in found else one
+    return [one for one in found.values() if one.gain]
+
+
+def reasons_of(addends: Sequence[Addend]) -> list[Reason]:
+    """All that some addends rest on."""
+    reasons = [reason for one in addends for reason in one.reasons if isinstance(reason, Reason)]
+    return [*reasons, *[MASS._replace(minor=all(r.minor for r in reasons))] * any(one.uses_mass for one in addends)]
+
+
+def cleared(side: Poly) -> Poly:
+    """`side`, with each divisor cancelled where it plainly can be."""
+    for atom in side.atoms:
+        if atom.op == "/" and (top := side.cofactor(atom)) and (quotient := top.over(atom.args[1])):
+            return cleared(side - top * atom.poly + quotient)
+    return side
+
+
+def _unfolding(page: Page, place: Place, written: Tree, side: Tree) -> list[Reason]:
+    """Why a side as it is `written` equals its normal form."""
+    forms, reasons = place.forms, []
+    for call, _ in parts(side):
+        kind = page.glossary.definitions.get(call[1], {}).get("is") if call[0] == "app" else None
+        if kind in ("value", "action value") and all(part[0] != "var" for part, _ in parts(call[2])):
+            steps = forms.term(call[2], {})
+            if forms.member(-steps, "nat"):
+                reasons.append(said("no step is left"))
+            elif forms.member(steps - forms.term("1", {}), "nat"):
+                reasons.append(Reason("Bellman", call[1]))
+    plain = page.root.forms.term(side, {}) if forms.rewrites else None
+    if not reasons and (plain is None or page.tidy(plain) != written):
+        reasons.append(said("the definitions"))
+    return [*reasons, *(place.rewritten if plain is not None and plain != forms.term(side, {}) else ())]
+
+
+def write(page: Page, place: Place, goal: Tree, addends: list[Addend]) -> None:
+    """The chain that shows the comparison `goal`; or, if it is too long, what it rests on."""
+    op, *sides = goal
+    if op == "==":
+        addends = [one._replace(gain=-one.gain) for one in addends]
+    sides = sides[::-1] if ">" in op else sides
+    smaller, greater = (place.forms.term(side, {}) for side in sides)
+    adds_up = smaller + total(one.gain for one in addends) == greater
+    if adds_up and len(addends) <= MAX_ADDENDS and page.has_room:
+        downwards, links = chain(smaller, greater, addends, MAX_LINKS, MAX_MONOMIALS)
+        first, last = sides[::-1] if downwards else sides
+        start, end = (page.tidy(page.written.term(side, {})) for side in (first, last))
+        worked = page.tidy(greater if downwards else smaller)
+        lines = [("==", worked, _unfolding(page, place, start, first))] if worked != start else []
+        lines += [(link.relation, page.tidy(link.reached), reasons_of(link.addends)) for link in links]
+        if end != (lines[-1][1] if lines else start):
+            lines.append(("==", end, _unfolding(page, place, end, last)))
+        if lines and size(start) <= MAX_FORMULA and size(end) <= MAX_FORMULA:
+            _print(page, place, start, lines)
+            return
+    reasons = reasons_of(addends) or [said("the definitions"), *place.rewritten]
+    omitted = "; the calculation is in the certificate" * bool(addends[1:])
+    page.say("This follows from ", *page.because(place, reasons), f"{omitted}.")
+
+
+def _print(page: Page, place: Place, start: Tree, lines: list[tuple[str, Tree, list[Reason]]]) -> None:
+    """A line that is too long to print is passed over, and its relation and reasons go to the next."""
+    show, links, relations, reasons = page.glossary.show, [], ["=="], list[Reason]()
+    first = show(start, place.letters)
+    for relation, term, why in lines:
+        relations.append(relation)
+        reasons += why
+        if size(term) <= MAX_FORMULA:
+            strongest = min(relations, key=lambda one: (one == "==", len(one)))
+            links.append([strongest, show(term, place.letters), page.aside(place, reasons)])
+            relations, reasons = ["=="], []
+    page.add({"first": first, "links": links})

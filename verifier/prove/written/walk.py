@@ -1,0 +1,373 @@
+"""Follows a proof step by step, and tells what a reader needs of it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import count
+
+from verifier import kernel
+from verifier.kernel.syntax import FALSE, bind, names, negate, positive, prefix, read, substitute, var
+from verifier.prove.unbounded.algebra import Tree
+from verifier.prove.unbounded.formulas import words
+from verifier.prove.written import sums
+from verifier.prove.written.chains import Addend
+from verifier.prove.written.glossary import STAR, Words, name, series, size
+from verifier.prove.written.page import Full, Line, Page
+from verifier.prove.written.places import Place, Reason, given, said
+
+ROUTINE = ("divisor", "sign", "successor", "selection")
+"""The stems of the lemmas that are cited without their proofs."""
+REDUCTIONS = ("attained", "multiplied")
+"""The stems of the lemmas that are the goal in another form."""
+MAX_ALL_CASES, MAX_WEIGHT, MAX_SLIGHT = 4, 24, 26
+"""So many cases are all written if their proofs have so many terms in all. A slight lemma has so many symbols."""
+
+
+def _stem(step: Tree) -> str:
+    return str(step.get("name", "")).partition("@")[0]
+
+
+def _subproofs(step: Tree) -> list[Tree]:
+    return [*(step[key] for key in ("proof", "base", "step") if key in step), *step.get("proofs", ())]
+
+
+def _weight(proof: Tree) -> int:
+    """How many terms the sums of `proof` have, but for those of routine lemmas."""
+    told = (step for step in proof if step["rule"] != "apply" and _stem(step) not in ROUTINE)
+    return sum(len(step.get("terms", ())) + sum(map(_weight, _subproofs(step))) for step in told)
+
+
+def _rules(proof: Tree) -> Iterator[str]:
+    for step in proof:
+        yield step["rule"]
+        for inner in _subproofs(step):
+            yield from _rules(inner)
+
+
+def _is_plain(proof: Tree) -> bool:
+    """Whether the definitions, and equations that are known, are all that `proof` uses."""
+    return (
+        not _weight(proof)
+        and {"fix", "sum", "both", "rewrite", "have", "known"}.issuperset(_rules(proof))
+        and ("known" not in _rules(proof) or "have" in _rules(proof))
+    )
+
+
+def _telling(proofs: Sequence[Tree]) -> list[int]:
+    """Which of some parallel proofs to write: all if they are short, or else the shortest that is not slight."""
+    weights = list(map(_weight, proofs))
+    if len(proofs) <= MAX_ALL_CASES and sum(weights) <= MAX_WEIGHT:
+        return list(range(len(proofs)))
+    return [min((at for at, x in enumerate(weights) if 3 * x >= max(weights)), key=weights.__getitem__)]
+
+
+class _Walk:
+    """The method that a step names follows it, and gives the goal that is left."""
+
+    def __init__(self, statement: Tree) -> None:
+        self.theory = kernel.Theory(statement)
+        self.page = Page(statement, self.theory)
+        self.say, self._glossary = self.page.say, self.page.glossary
+        self._kinds = {goal["formula"]: goal.get("kind", "claim") for goal in statement["goals"]}
+        self._numbers = count(1)
+        self.skipped = False
+        for fact, formula in self.theory.facts.items():
+            self.page.root.learn(fact, formula, given(fact, formula, statement))
+
+    def prove(self, place: Place, goal: Tree, proof: Tree) -> None:
+        """Tell `proof`."""
+        if _is_plain(proof) and prefix(goal)[1][0] == "and" and self.page.depth:
+            self._plainly(place, proof, "Each part holds by ")
+            return
+        before = self._told()
+        goal = self._lead_up(place, positive(goal), proof)
+        if self._told() > before and proof[-1]["rule"] == "sum" and not proof[-1].get("scale") and goal != FALSE:
+            self.say("Now, for what was to be shown:")
+        getattr(self, f"_{proof[-1]['rule']}")(place, goal, proof[-1])
+
+    def _told(self) -> int:
+        return sum("number" in line for line in self.page.lines)
+
+    def _lead_up(self, place: Place, goal: Tree, proof: Tree) -> Tree:
+        for at, step in enumerate(proof[:-1]):
+            if step["rule"] == "have":
+                self._have(place, step, proof[at + 1 :])
+            else:
+                goal = positive(getattr(self, f"_{step['rule']}")(place, goal, step) or goal)
+        return goal
+
+    def _plainly(self, place: Place, proof: Tree, *opening: Tree) -> None:
+        facts = [word for word in words(proof) if word in place.facts]
+        reasons = [said("the definitions"), *place.rewritten, *(place.facts[fact][1] for fact in facts)]
+        self.say(*opening, *self.page.because(place, reasons), ".")
+
+    def _is_routine(self, step: Tree) -> bool:
+        if _stem(step) == "goal":
+            return self._kinds.get(step["formula"]) == "condition"
+        slight = size(step["formula"]) < MAX_SLIGHT and _weight(step["proof"]) < 3
+        return _stem(step) in ROUTINE or (
+            _stem(step) == "lemma" and slight and "induction" not in _rules(step["proof"])
+        )
+
+    def _is_needed(self, step: Tree, rest: Tree) -> bool:
+        """Whether a step that is told rests on this one."""
+        told = [one for one in rest if not (one["rule"] == "have" and self._is_routine(one))]
+        told = [
+            {**one, "proof": ()} if one["rule"] == "apply" and not one["fact"].endswith(".best") else one
+            for one in told
+        ]
+        return any(word.partition(".")[0] == step["name"] for word in words(told))
+
+    def _have(self, place: Place, step: Tree, rest: Tree) -> None:
+        formula = step["formula"]
+        reason = Reason("formula", formula, minor=_stem(step) in ("sign", "divisor"))
+        claims = [one for one, kind in self._kinds.items() if kind != "condition"]
+        if self._is_routine(step) or not self._is_needed(step, rest):
+            self.skipped = True
+        elif _stem(step) in REDUCTIONS and self._can_defer(step, rest):
+            place.deferred[step["name"]] = place.fork(), step
+        elif _stem(step) == "goal" and claims == [formula]:
+            if self._told():
+                self.say("Now for the claim.")
+            self.prove(place.fork(), formula, step["proof"])
+        else:
+            reason = self._lemma(place, formula, step["proof"], central=_stem(step) in ("goal", "invariant"))
+        place.learn(step["name"], formula, reason)
+
+    def _lemma(self, place: Place, formula: Tree, proof: Tree, *more: Tree, central: bool = True) -> Reason:
+        """State `formula` under a number, and prove it if it is `central` or there is room."""
+        page = self.page
+        shown, label = page.stated(place, formula), f"({next(self._numbers)})"
+        page.add({"number": label, "says": ["We show ", shown, *more, "."]})
+        with page.indented():
+            if central or page.has_room:
+                self.prove(place.fork(), formula, proof)
+            else:
+                self.say("Its proof is in the certificate.")
+        return said(label)
+
+    def _can_defer(self, step: Tree, rest: Tree) -> bool:
+        """Whether the sum that follows takes this lemma once, and either has a scale or can take its terms instead."""
+        last, proof = rest[-1], step["proof"]
+        once = {"times": "1", "facts": ((step["name"],),)}
+        if rest[1:] or last["rule"] != "sum" or last["terms"].count(once) != 1:
+            return False
+        if last.get("scale"):
+            return _stem(step) == "multiplied"
+        steady = all(one["rule"] not in ("rewrite", "contradict") for one in proof)
+        return bool(steady and proof[-1]["rule"] == "sum" and not proof[-1].get("scale"))
+
+    def _apply(self, place: Place, goal: Tree, step: Tree) -> None:
+        formula, reason = place.facts[step["fact"]]
+        formula = _instance("forall", formula, step["with"]) if step.get("with") else formula
+        if "proof" in step and reason.kind == "maximum":  # the heart of an argument by contraction
+            reason = self._lemma(
+                place, formula[1], step["proof"], ", which gives ", self.page.stated(place, formula[2])
+            )
+        else:
+            self.skipped |= "proof" in step
+        place.learn(step["name"], formula[2] if "proof" in step else formula, reason)
+
+    def _introduce(self, place: Place, binders: Tree, body: Tree, constants: Tree) -> tuple[list[Tree], Words]:
+        """The terms of new `constants` for `binders`, and their letters in words."""
+        letters = self._glossary.letters(binders, place.letters, body)
+        place.letters |= {new: letters[x] for new, (x, _) in zip(constants, binders, strict=True)}
+        terms = [place.declare(new, domain) for new, (_, domain) in zip(constants, binders, strict=True)]
+        return terms, self._glossary.fixed(binders, letters)
+
+    def _fix(self, place: Place, goal: Tree, step: Tree) -> Tree:
+        binders, body = prefix(goal)
+        terms, listed = self._introduce(place, binders, body, step["names"])
+        self.say("Fix any ", *listed, ".")
+        return substitute(body, dict(zip(names(binders), terms, strict=True)))
+
+    def _assume(self, place: Place, goal: Tree, step: Tree) -> Tree:
+        self.say("Assume ", self.page.stated(place, goal[1]), ".")
+        place.learn(step["name"], goal[1], said("what was assumed"))
+        return goal[2]
+
+    def _obtain(self, place: Place, goal: Tree, step: Tree) -> None:
+        fact, source = place.facts[step["fact"]]
+        outer, (_, inner, body) = prefix(fact)
+        over = tuple((f"{step['name']}#{i}", domain) for i, (_, domain) in enumerate(outer))
+        images = dict(zip(names(outer), map(var, names(over)), strict=True))
+        images |= {y: place.declare(new, domain, over) for new, (y, domain) in zip(step["names"], inner, strict=True)}
+        formula, here, glossary = bind("forall", over, substitute(body, images)), place.fork(), self._glossary
+
+        def introduce() -> None:
+            for new, (_, domain) in zip(step["names"], inner, strict=True):
+                glossary.pending.pop(new, None)
+                glossary.heads[new] = glossary.unique(glossary.stem(domain), None, STAR)
+            chosen = series([glossary.heads[new]] for new in step["names"])
+            if source.kind == "maximum":
+                self.say("Let ", *chosen, " attain the maximum: ", self.page.stated(here, formula), ".")
+            else:
+                why = self.page.aside(here, [source])
+                self.say("Choose ", *chosen, " with ", self.page.stated(here, formula), " (", *why, ").")
+
+        glossary.pending |= dict.fromkeys(step["names"], introduce)
+        place.learn(step["name"], formula, Reason("choice", step["names"][0]))
+
+    def _witness(self, place: Place, goal: Tree, step: Tree) -> Tree:
+        left = _instance("exists", goal, step["with"])
+        taken = series([self._glossary.show(term, place.letters)] for term in step["with"])
+        self.say("Take ", *taken, ". It is enough to show ", self.page.stated(place, left), ".")
+        return left
+
+    def _choose(self, place: Place, goal: Tree, step: Tree) -> Tree:
+        self.say("It is enough to show ", self.page.stated(place, left := goal[1:][step["place"]]), ".")
+        return left
+
+    def _contradict(self, place: Place, goal: Tree, step: Tree) -> Tree:
+        self.say("Suppose, for a contradiction, ", self.page.stated(place, negate(goal)), ".")
+        place.learn(step["name"], negate(goal), said("the supposition"))
+        return FALSE
+
+    def _rewrite(self, place: Place, goal: Tree, step: Tree) -> None:
+        formula, reason = place.facts[step["fact"]]
+        binders, (_, left, right) = prefix(formula)
+        forms = place.forms
+        if binders:
+            place.forms = forms.rewriting(
+                (left[2][1], len(left[1]), *(forms.term(x, {}) for x in left[2][2:])), right[2]
+            )
+        elif atom := forms.term(left, {}).atom:
+            place.forms = forms.rewriting(atom, right)
+        place.rewritten += (reason._replace(minor=False),)
+
+    def _supremum(self, place: Place, goal: Tree, step: Tree) -> None:
+        over, term = step.get("over", ()), step["term"]
+        if term[0] == "max":
+            bound: Tree = ("and", *((">=", term, x) for x in term[1:]))
+            best: Tree = ("or", *(("==", term, x) for x in term[1:]))
+        else:
+            bound, best = ("forall", term[1], (">=", term, term[2])), ("exists", term[1], ("==", term, term[2]))
+            if any(domain[0] not in ("set", "list") for _, domain in term[1]):
+                above = ("forall", term[1], (">=", var("#c"), term[2]))
+                best = ("forall", (("#c", "any"),), ("implies", above, (">=", var("#c"), term)))
+        for suffix, formula in ("bound", bound), ("best", best):
+            place.learn(f"{step['name']}.{suffix}", bind("forall", over, formula), Reason("maximum", (over, term)))
+
+    def _swap(self, place: Place, goal: Tree, step: Tree) -> None:
+        *outer, (*inner, body) = step["term"]
+        swapped = ("==", step["term"], (*inner, (*outer, body)))
+        place.learn(step["name"], bind("forall", step.get("over", ()), swapped), said("exchanging two sums"))
+
+    def _known(self, place: Place, goal: Tree, step: Tree) -> None:
+        self.say("This is ", *self.page.because(place, [place.facts[step["fact"]][1]]), ".")
+
+    def _parallel(self, noun: str, branches: Sequence[tuple[Words, Place, Tree]], proofs: Sequence[Tree]) -> None:
+        """Some of the proofs of cases or parts. Each opens with words and a formula."""
+        chosen = _telling(proofs)
+        for at in chosen:
+            (opening, formula), place, goal = branches[at]
+            self.say(opening, self.page.stated(place, formula), ":")
+            with self.page.indented():
+                self.prove(place, goal, proofs[at])
+        if left := len(proofs) - len(chosen):
+            self.say(f"The certificate has the other {f'{left} {noun}s' if left > 1 else noun}.")
+
+    def _both(self, place: Place, goal: Tree, step: Tree) -> None:
+        goals = goal[1:] if goal[0] == "and" else [(">=", *goal[1:]), ("<=", *goal[1:])]
+        told = [(x, proof) for x, proof in zip(goals, step["proofs"], strict=True) if proof[0]["rule"] != "known"]
+        if told:
+            self._parallel("part", [(["For ", x], place.fork(), x) for x, _ in told], [proof for _, proof in told])
+
+    def _split(self, place: Place, goal: Tree, step: Tree, cases: Tree) -> None:
+        places = [place.fork().learn(step["name"], case, said("this case")) for case in cases]
+        self._parallel("case", [(["If ", x], p, goal) for x, p in zip(cases, places, strict=True)], step["proofs"])
+
+    def _either(self, place: Place, goal: Tree, step: Tree) -> None:
+        (op, *args), reason = place.facts[step["fact"]]
+        cases = args if op == "or" else [(">", *args), ("<", *args)]
+        if cases[1:]:
+            self.say(f"There are {len(cases)} cases (", *self.page.aside(place, [reason]), ").")
+        self._split(place, goal, step, cases)
+
+    def _cases(self, place: Place, goal: Tree, step: Tree) -> None:
+        self._split(place, goal, step, [step["formula"], negate(step["formula"])])
+
+    def _induction(self, place: Place, goal: Tree, step: Tree) -> None:
+        ((x, domain), *rest), body = prefix(goal)
+        history = domain[0] == "history"
+        binders = ((x, domain), *((f"{x}#{i}", one) for i, one in enumerate(domain[1:]))) if history else ((x, "nat"),)
+        new, _ = self._introduce(place, binders, body, step["names"])
+        least = ("make", "empty") if history else "0" if domain == "nat" else ("-", "0", new[0])
+        later = ("make", "then", *new) if history else ("+", new[0], "1")
+        base, known, wanted = (substitute(bind("forall", rest, body), {x: one}) for one in (least, new[0], later))
+        letter, start, after = (self._glossary.show(one, place.letters) for one in (new[0], least, later))
+        first = ["<=", letter, ["number", "0"]] if domain == "int" else ["==", letter, start]
+        opening = ["By induction on ", letter, ". For ", first]
+        if _is_plain(step["base"]):
+            self._plainly(place, step["base"], *opening, " it holds by ")
+        else:
+            self.say(*opening, *([", written ", ["*", ["number", "-1"], letter]] * (domain == "int")), ":")
+            with self.page.indented():
+                self.prove(place.fork(), base, step["base"])
+        inner = place.fork().learn(step["name"], known, said("the induction hypothesis"))
+        if _is_plain(step["step"]):
+            self._plainly(inner, step["step"], "From ", letter, " it passes to ", after, " by ")
+        else:
+            self.say("Suppose that it holds for ", letter, ", and consider ", after, ".")
+            self.prove(inner, wanted, step["step"])
+
+    def _addends(self, place: Place, step: Tree) -> Iterator[tuple[Tree, Addend]]:
+        """The terms of a sum, with those of a deferred lemma in its place."""
+        for term in step["terms"]:
+            if term["facts"] and term["facts"][0][0] in place.deferred:
+                inner, lemma = place.deferred[term["facts"][0][0]]
+                self._lead_up(inner, lemma["formula"], lemma["proof"])
+                yield from self._addends(inner, lemma["proof"][-1])
+            else:
+                yield term["facts"], sums.addend(place, term)
+
+    def _sum(self, place: Place, goal: Tree, step: Tree) -> None:
+        page, quote = self.page, self.page.table.quote
+        if step.get("scale") and goal != FALSE:
+            scale = sums.gaps(place, step["scale"], {})
+            opening = ["Multiply by ", page.stated(place, (">", quote(scale), "0")), "."]
+            left, right = (scale * place.forms.term(side, {}) for side in goal[1:])
+            for inner, lemma in place.deferred.values():
+                gap, left = place.forms.gap(lemma["formula"], {}), sums.cleared(left)
+                right = left + gap if "<" in goal[0] else left - gap
+                divides = any(x.op == "/" for x in left.atoms) or lemma["formula"][0] != goal[0].replace("<", ">")
+                reduced = lemma["formula"] if divides else (goal[0], quote(left), quote(right))
+                self.say(*opening, " It is enough to show ", page.stated(place, reduced), ".")
+                self.prove(inner, reduced, lemma["proof"])
+                return
+            self.say(*opening)
+            goal = goal[0], quote(left), quote(right)
+        if goal == FALSE:
+            reasons = [place.facts[fact][1] for term in step["terms"] for fact, *_ in term["facts"]]
+            self.say("That is impossible (", *page.aside(place, reasons or [said("arithmetic")]), ").")
+        else:
+            sums.write(page, place, goal, sums.gathered(self._addends(place, step)))
+
+
+def _instance(op: str, formula: Tree, terms: Tree) -> Tree:
+    rest = bind(op, formula[1][len(terms) :], formula[2])
+    return positive(substitute(rest, dict(zip(names(formula[1]), terms, strict=False))))
+
+
+def argument(certificate: Tree) -> list[Line]:
+    """The lines of the written proof, as plain data. Of several statements, it is the shortest that is not slight."""
+    proofs, statements = certificate["proof"], certificate["statements"]
+    weights = list(map(_weight, proofs))
+    at = min((at for at, x in enumerate(weights) if 3 * x >= max(weights)), key=weights.__getitem__)
+    walk = _Walk(statement := read(statements[at]))
+    closing = []
+    try:
+        walk.prove(walk.page.root.fork(), walk.theory.goal, read(proofs[at]))
+    except (Full, RecursionError):
+        closing.append("The rest of the proof is in the certificate.")
+    if walk.skipped:
+        closing.append("Side conditions, such as signs and divisors, are proved in the certificate.")
+    opening: list[Words] = []
+    if statements[1:]:
+        case = series([name(x), f" is {value}"] for x, value in statement.get("case", {}).items())
+        where = [", where ", *case] if case else []
+        opening.append([f"This is one of {len(statements)} cases", *where, "; the certificate has them all."])
+    if ranges := walk.page.glossary.ranges:
+        opening.append(["Below, ", *series([name(x), f" ranges over the {says}"] for says, x in ranges.items()), "."])
+    lines = [{"depth": 0, "says": words} for words in opening]
+    return [*lines, *walk.page.lines, *({"depth": 0, "says": [text]} for text in closing)]
