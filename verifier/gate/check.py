@@ -176,7 +176,7 @@ def _not_refuted(general: Attempt, bounded: Bounded) -> Finding:
         finding.reason = (
             f"{bounded.doubt}{f'; it is proved for {in_words(greatest, limit=True)}' if partly else ''}"
             f" ({coverage.proved} of {coverage.cases} cases were proved, and"
-            f" {bounded.search.samples} samples found no counterexample)"
+            " the search found no counterexample)"
         ) + (general.obstacle and f"; {general.obstacle}")
         return finding
     finding.verdict, finding.strength = "proved", "bounded" if coverage.general else "instance"
