@@ -328,6 +328,13 @@ def hidden_states_are_coupled(w, kept):
     yield P(Mixture({mu: HALF, thinned(mu, kept): HALF}), h) == P(mu, h)
 
 
+@among(FALSE, pay=[lambda b: max(b.reward, HALF), lambda b: b.reward + (b.action != 0)])
+@among(TRUE, pay=[lambda b: min(b.reward, HALF), lambda b: b.reward - (b.action != 0)])
+def a_rule_that_tests_its_branch_pays_no_more(w, pay):
+    mu, pi, m = w.environment("mu", semimeasure=True), w.policy("pi"), w.horizon()
+    yield V(paying(mu, pay), pi, HALF, m) <= V(mu, pi, HALF, m)
+
+
 @pytest.mark.parametrize("name", FALSE)
 def test_it_has_no_proof(name):
     assert strength(*FALSE[name], SCOPE, A_LITTLE) is None

@@ -54,3 +54,17 @@ class AtPoints:
                     others = term("1", elsewhere, [signs, variable], over=table.binders([x]))
                     return context.finish("sum", terms=[term("1", [kept]), others])
         return None
+
+
+def add_terms(context: Context, gap: Poly, tactic: Tactic) -> bool:
+    """Learn that a sum in `gap` is at least one of its terms, where that term counts against the goal."""
+    learnt, against = False, Poly({m: c for m, c in gap.items() if c < 0})
+    for atom in (x for m, c in gap.items() if c > 0 for x in m if x.op == "sum"):
+        body = context.table.opened(atom, x := context.table.fresh(atom.bound[0].domain))
+        for point in members(context, against, x.domain):
+            one = context.forms.substitute(body, {x: point})
+            counts = len(one) == 1 and any(without(m, next(iter(one))) is not None for m in against)
+            if counts and (key := ("tried", atom, point)) not in context.notes:
+                context.notes[key] = context.have(context.formula(">=", atom.poly - one), AtPoints(tactic), "term", 1)
+                learnt |= context.notes[key] is not None
+    return learnt

@@ -15,6 +15,7 @@ from verifier.prove.unbounded import (
     contraction,
     endless,
     garbling,
+    guards,
     hidden,
     horizon,
     invariants,
@@ -22,6 +23,7 @@ from verifier.prove.unbounded import (
     maxima,
     overlaps,
     pasts,
+    points,
     possible,
     proportions,
     quotients,
@@ -151,6 +153,13 @@ class Prover:
             return proof
         if self.effort > SHORT and op != "==" and (proof := self._recast(context, op, gap)):
             return proof
+        for lemmas in (
+            guards.lemmas(context, op, gap, Prover(SHORT, 0, 1, 0)) if self.effort > SHORT and op != ">" else ()
+        ):
+            if proof := branches.apart_from(context.fork(), op, gap, lemmas, self):
+                return context.then(proof)
+        if self.effort > SHORT and op != "==" and points.add_terms(context, gap, Prover(SHORT, 0, 1, 0)):
+            return self._search(context, goal, op, gap)
         if self.splits > 1 and cases.drop_premises(context, Prover(SHORT, 3, 2, 0)):
             return self._search(context, goal, op, gap)
         if self.splits > 1 and op != "==" and maxima.select(context, gap, Prover(SHORT, 2, 2, 0)):
