@@ -68,7 +68,7 @@ def test_papers_that_share_a_module_or_a_title_get_files_of_their_own(tmp_path):
 
 def test_many_faults_and_hostile_text_stay_within_eight_pages(typeset, tmp_path):
     result = replace(check(certain), context=f"{NASTY}\n\n{NASTY}", holds=NASTY)
-    results = [about(result, f"a.{n}", item=f"Lemma {n}", authors=NASTY, preface=NASTY * 9) for n in range(60)]
+    results = [about(result, f"a.{n}", item=f"Lemma {n}", authors=NASTY, preface=NASTY * 9) for n in range(99)]
     *pages, _ = typeset(write_errata(results, tmp_path)[0])
     assert len(pages) == 8 and "only in the full report" in pages[-1]
 

@@ -79,10 +79,11 @@ class _Erratum:
         items = dict.fromkeys(item for kind in TONES for item in self._paper.items if item.faults(kind))
         parts = [Part(findings.title(item), self._item(item)) for item in items]
         proofs = [
-            Part(Latex(f"the proof of {code(result.id)}"), self._proof(item, result, written))
+            (result.source["item"] if result.source else item.name, result, written)
             for item, result in self._corrections.values()
             if (written := written_proof(result))
         ]
+        proofs.sort(key=lambda proof: (not proof[0].startswith("Theorem"), len(proof[2])))
         own = [result for item in self._paper.items for result in item.results]
         record = [[r.id, r.verdict, r.strength, r.statement, r.context, r.formulas, r.witness] for r in own]
         return render(
@@ -92,17 +93,13 @@ class _Erratum:
             version=version("exactrl"),
             digest=hashlib.sha256(json.dumps(record).encode()).hexdigest()[:12],
             parts=parts,
-            proofs=sorted(proofs, key=lambda part: len(part.body)),
+            proofs=[_proof(*proof) for proof in proofs],
             used=self._used,
             findings=findings,
             pages=MAX_PAGES,
             longest=MAX_PART,
             **HELPERS,
         )
-
-    def _proof(self, item: Item, result: Result, written: Latex) -> Latex:
-        heading = rf"\exactrlpart{{Proof of the correction to {findings.title(item)}}}{{{code(result.id)}}}"
-        return Latex(f"{heading}\n{{\\small {written}\\par}}")
 
     def _item(self, item: Item) -> Latex:
         faults = item.faults(*TONES)
@@ -164,6 +161,12 @@ class _Erratum:
         limit = " Nothing is shown beyond these cases." * (result.strength in ("instance", "bounded"))
         yield _prose("Proved" if result.certificate else "Checked", account.scope_words(result) + lean + limit)
         yield _prose("Not checked", result.unchecked)
+
+
+def _proof(item: str, result: Result, written: Latex) -> Part:
+    name = prose(item[:MAX_NAME])
+    heading = rf"\exactrlpart{{Proof of the correction to {name}}}{{{_source(result)}}}"
+    return Part(Latex(f"the proof for {name}"), Latex(f"{heading}\n{{\\small {written}\\par}}"))
 
 
 def _aside(result: Result) -> Section:
