@@ -24,7 +24,7 @@ from verifier.language.terms import Formula
 from verifier.prove import conditions
 from verifier.prove.coverage import Coverage, describe
 from verifier.prove.extent import Sizes, in_words
-from verifier.refute.search import DOUBTING, EXPECTING, MAX_SAMPLES, QUICK, Run, Search
+from verifier.refute.search import DOUBTING, EXPECTING, MAX_SAMPLES, QUICK, THOROUGH, Run, Search
 from verifier.scalars import tape
 from verifier.scalars.logarithm import Logarithm
 from verifier.scalars.symbolic import Enclosure, cone, variables
@@ -296,6 +296,7 @@ class Bounded:
     def _leave_open(self, said: Statement, goal: _Goal) -> None:
         self._consider(self.search.sample(said.case.picks, SAMPLES_IN_A_CASE))
         self._consider(self.search.climb(said.case.picks))
+        self._consider(self.search.hunt(THOROUGH))  # now, and not after z3 has failed on every later case too
         if self.doubt:
             return
         self.doubt = goal.doubt + _where(said.record, self.coverage.extent.sizes(said.case, said.record.domains))
