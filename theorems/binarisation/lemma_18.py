@@ -63,5 +63,8 @@ def repaired(w: World, shift: int = 0) -> Formulas:
 
     yield weighted_V(hat, pi, weights, d * m, start) == sum_over(w.actions, w.observations, rewards, block)
     a, o, later = w.action("a"), w.observation("o"), [w.action(f"a_{j}") for j in range(1, d)]
-    ends = {r: (*start, *zip((a, *later), [o] * d, digits(r, d), strict=True)) for r in rewards}
+    ends = dict.fromkeys(rewards, start)
+    for r in rewards:
+        for action, bit in zip((a, *later), digits(r, d), strict=True):
+            ends[r] = ends[r].then(action, o, bit)
     yield for_all(rewards, lambda r: P(hat, ends[r]) == P(hat, start) * chance(mu, h, a, o, r))

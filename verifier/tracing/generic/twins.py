@@ -15,8 +15,9 @@ from contextlib import contextmanager
 from functools import cache
 from types import CodeType, FunctionType, ModuleType
 
+from verifier.core.recipe import Recipe
 from verifier.provenance import is_users, nested
-from verifier.tracing.generic.stand_ins import Sequence
+from verifier.tracing.generic.stand_ins import Sequence, Whole
 
 _PLACEHOLDER = "the calls of a twin"
 MAX_OBJECTS = 20_000
@@ -29,7 +30,10 @@ class Calls:
     @staticmethod
     def length(function: Callable[[Sized], object], sized: Sized) -> object:
         """`function(sized)`, where the function is called `len`."""
-        return sized.length() if function is len and isinstance(sized, Sequence) else function(sized)
+        if function is not len or not isinstance(sized, Sequence):
+            return function(sized)
+        size = sized.length()
+        return Whole(size.multiples, size.constant, Recipe("abs", (sized,))) if isinstance(size, Whole) else size
 
     @staticmethod
     def items(iterable: Iterable[object]) -> object:
