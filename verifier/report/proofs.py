@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from verifier.language.display import Tree
 from verifier.prove.result import Finding
+from verifier.prove.unbounded.formulas import words as strings
 from verifier.report import prose, symbols
 from verifier.report.notation import MARKS, RELATIONS, Notation
 from verifier.report.symbols import ATOM, IMPLIES, POWER, PRODUCT, RELATION, SUM, Line, Maths, commas, fill, join
@@ -29,17 +30,18 @@ BETWEEN = {
     "div": (r"\lfloor #/#\rfloor ", "⌊#/#⌋"),
     "state": (r"[#]_{#}", "[#]_#"),
 }
-MAX_MACHINE, MAX_DEPTH, MAX_BESIDE = 6, 4, 30
+MAX_MACHINE, MAX_DEPTH, MAX_BESIDE = 6, 4, 26
 """The longest name that is a subscript; the deepest indentation; the widest term that a chain's first link follows."""
 
 
 class Step(NamedTuple):
-    """A paragraph, a numbered statement, or one line of a chain with its `reason`."""
+    """A paragraph, a numbered statement, or one line of a chain with its `reason`, which perhaps `opens` the chain."""
 
     depth: int
     words: Line
     reason: Line | None = None
     number: str = ""
+    opens: bool = False
 
 
 class ProofNotation(Notation):
@@ -48,7 +50,7 @@ class ProofNotation(Notation):
     def __init__(self, finding: Finding) -> None:
         super().__init__(finding)
         self._operands = self._depth = 1_000
-        self._taken |= {"δ"}
+        self._taken |= {"δ", *(symbols.name(word).text for word in set(strings(finding.argument or [])))}
 
     def __call__(self, tree: Tree) -> Maths:
         """`tree`, whole."""
@@ -71,7 +73,7 @@ class ProofNotation(Notation):
             case ["call", head, args, given]:
                 inside = [commas(map(walk, xs)) for xs in (args, given) if xs]
                 called = walk(head).tighter_than(POWER)
-                return fill(r"#(\penalty2000 #)", "#(#)", called, join(r" \mid ", " | ", inside))
+                return fill(r"#(\penalty2000 #)", "#(#)", called, join(r" \mid\penalty3000 ", " | ", inside))
             case ["spelt", parts, gap]:
                 return (
                     join(gap + r"\penalty2000 " if gap else r"\,", gap or " ", map(walk, parts))
@@ -139,7 +141,10 @@ def steps(finding: Finding) -> Iterator[Step]:
                 tex, text = RELATIONS[relation]
                 link = fill(f"{{}}{tex} #", f"{text} #", notation(term), binding=RELATION)
                 made.append(Step(depth, [link], worded(reason)))
-            made.insert(0, Step(depth, [first], []))
+            if first.width <= MAX_BESIDE:
+                made[0] = made[0]._replace(words=[first, " ", *made[0].words], opens=True)
+            else:
+                made.insert(0, Step(depth, [first], [], opens=True))
         for definition in notation.where():
             yield Step(depth, ["Write ", definition, "."])
         yield from made
@@ -152,8 +157,8 @@ def _text(words: Line) -> str:
 def lines(finding: Finding) -> list[Line]:
     """The proof for the terminal, one line for each step, indented."""
     made: list[Line] = []
-    for depth, words, reason, number in steps(finding):
-        margin = "  " * (min(depth, MAX_DEPTH) + (reason is not None) + bool(reason))
+    for depth, words, reason, number, opens in steps(finding):
+        margin = "  " * (min(depth, MAX_DEPTH) + (reason is not None) + (reason is not None and not opens))
         made.append([margin + number + " " * bool(number), *words, *(["   (", *reason, ")"] if reason else [])])
     return made
 
@@ -161,22 +166,22 @@ def lines(finding: Finding) -> list[Line]:
 def sentences(finding: Finding) -> list[str] | None:
     """The proof as plain sentences, of which a chain is one."""
     made: list[str] = []
-    for _, words, reason, number in steps(finding):
-        if reason:
+    for _, words, reason, number, opens in steps(finding):
+        if reason and not opens:
             made[-1] = f"{made[-1].removesuffix('.')} {_text(words)} ({_text(reason)})."
         else:
-            made.append(f"{number} {_text(words)}".strip())
+            made.append(f"{number} {_text(words)}{f' ({_text(reason)}).' if reason else ''}".strip())
     return made or None
 
 
 def written_proof(finding: Finding) -> Latex:
     """The proof as LaTeX that fits the width of the line; empty if there is none."""
     paragraphs: list[tuple[str, int, list[str]]] = []
-    for depth, words, reason, number in steps(finding):
+    for depth, words, reason, number, opens in steps(finding):
         text, depth = prose.line(words), min(depth, MAX_DEPTH)
         if reason is not None:
             why = prose.line(reason)
-            paragraphs.append((f"linked{{{why}}}" if reason else "term", depth, [text]))
+            paragraphs.append((f"{'opened' if opens else 'linked'}{{{why}}}" if reason else "term", depth, [text]))
         elif not number and paragraphs and paragraphs[-1][:2] == ("said", depth):
             paragraphs[-1][2].append(text)
         else:

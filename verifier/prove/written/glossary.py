@@ -22,16 +22,27 @@ STEMS = {"any": "x", "nat": "n", "int": "k", "history": "h", "list": "i", "funct
 OUTCOMES = {"step": ("o", "r", "r", "x"), "act": ("a",), "start": ("o", "x"), "percepts": ("o", "r")}
 STAR = ["symbol", "*", None, None]
 
+REMARKS: dict[str, Words] = {
+    "just": ["Let ", ["symbol", "δ", None, None], " put weight 1 on one outcome."],
+    "blank": ["The symbol ", ["symbol", "⊥", None, None], " stands for no observation."],
+    "state": ["A constructed machine's state is written in square brackets, with a number for its kind."],
+    "chance": [
+        "For a step, ",
+        ["call", ["symbol", "P", None, None], [["name", "o"], ["name", "r"]], [["name", "x"], ["name", "a"]]],
+        " is the chance that it shows this observation and this reward.",
+    ],
+}
+
 
 def name(letter: str) -> Tree:
     """The display tree of a letter."""
     return ["name", letter]
 
 
-def series(items: Iterable[Words], last: str = " and ") -> Words:
-    """`items`, with commas between them, and `last` before the last."""
+def series(items: Iterable[Words], comma: str = ", ", last: str = " and ") -> Words:
+    """`items`, with `comma` between them, and `last` before the last."""
     listed = list(items)
-    gaps = ["", *[", "] * (len(listed) - 2), last]
+    gaps = ["", *[comma] * (len(listed) - 2), last]
     return [part for gap, item in zip(gaps, listed, strict=False) for part in (gap, *item) if part != ""]
 
 
@@ -53,6 +64,7 @@ class Glossary:
         self.pending: dict[str, Callable[[], None]] = {}
         """How to introduce each constant that stands for something known to exist."""
         self.ranges: dict[str, str] = {}
+        self._unexplained = dict(REMARKS)
         self._named: dict[Tree, Tree] = {}
         self._taken = {x.rpartition(".")[2] for x in self.draws}
         self._counted: dict[str, int] = {}
@@ -100,6 +112,8 @@ class Glossary:
             within: Tree = {"nat": ["symbol", "ℕ", None, None], "int": ["symbol", "ℤ", None, None]}.get(domain)
             if domain[0] == "list":
                 within = ["set", [self.show(member, letters) for member in domain[1:]]]
+            elif domain[0] == "set" and list(self.ranges.values()).count(self.stem(domain)) > 1:
+                within = ["text", domain[1]]
             yield ["in", name(letters[x]), within] if within else name(letters[x])
 
     def fixed(self, binders: Tree, letters: Letters) -> Words:
@@ -119,7 +133,12 @@ class Glossary:
             case "app", function, *xs:
                 return self._call(function, [self.show(x, letters) for x in xs], letters)
             case "make", tag, *xs:
+                self._explain("blank" if tag == "blank" else "state" * tag.rpartition(".")[2].isdigit())
                 return _made(tag, [self.show(x, letters) for x in xs])
+            case "mean", binders, ("app", row, *given), body if folded := self._chance(
+                binders, row, given, body, letters
+            ):
+                return folded
             case "mean", binders, row, body:
                 rule = self.definitions.get(row[1], {}) if row[0] == "app" else {}
                 stems = OUTCOMES.get(rule.get("as", ("start",))[0], ()) if rule else ()
@@ -132,13 +151,36 @@ class Glossary:
                 inner = self.letters(binders, letters, body)
                 kind = "max" if op == "sup" and all(d[0] in ("set", "list") for _, d in binders) else op
                 return ["bound", kind, list(self._ranges(binders, inner)), self.show(body, inner)]
-            case "*", *factors if op == "*":
+            case "+", *terms, str(last) if terms and last[0] == "-":
+                return ["-", self.show(("+", *terms), letters), ["number", last[1:]]]
+            case "*", *factors:
                 return ["*", *(self.show(x, letters) for x in _flat(factors))]
         shown = [self.show(x, letters) for x in args]
         if op in ("just", "ln", "apply"):
             head = shown.pop(0) if op == "apply" else ["symbol", "δ" if op == "just" else op, None, None]
+            self._explain(op)
             return ["call", head, shown, []]
         return ["between", {"length": "abs"}.get(op, op), *shown] if op in ("abs", "length", "div") else [op, *shown]
+
+    def _explain(self, key: str) -> None:
+        if key in self._unexplained:
+            self.tell(self._unexplained.pop(key))
+
+    def _chance(self, binders: Tree, row: str, given: list[Tree], body: Tree, letters: Letters) -> Tree | None:
+        """The mass of a belief, or the chance of an observation and a shown reward, if the mean is one of these."""
+        one, own = self.definitions[row], [("var", x) for x, _ in binders]
+        if one.get("is") == "belief" and body == "1":
+            return ["between", "abs", self.show(("app", row, *given), letters)]
+        if one.get("as", ("",))[0] != "step" or body[0] != "*" or len(body) != 3:
+            return None
+        tests = [x[1][1:] for x in body[1:] if x[0] == "if" and x[1][0] == "==" and x[2:] == ("1", "0")]
+        seen = {x: y for pair in tests for x, y in (pair, pair[::-1]) if all(z not in own for z, _ in parts(y))}
+        if own[0] not in seen or own[2] not in seen:
+            return None
+        self.head(row)
+        self._explain("chance")
+        shown = [[self.show(x, letters) for x in xs] for xs in ([seen[own[0]], seen[own[2]]], given)]
+        return ["call", self.heads[row], *shown]
 
     def _letter(self, term: Tree) -> Tree:
         if term not in self._named:
@@ -174,7 +216,7 @@ def _flat(factors: Iterable[Tree]) -> Iterator[Tree]:
 def _made(tag: str, xs: list[Tree]) -> Tree:
     """A history or a tuple. The states of a constructed machine are told apart by the number that ends their tag."""
     if tag == "then":
-        return ["spelt", [x if x[0] in ("name", "spelt", "call", "history") else ["tuple", x] for x in xs], ""]
+        return ["spelt", [xs[0], ["tuple", *xs[1:]]], ""]
     if tag in ("empty", "blank") or tag.startswith("tuple"):
         return ["history"] if tag == "empty" else ["symbol", "⊥", None, None] if tag == "blank" else ["tuple", *xs]
     shape = tag.rpartition(".")[2]

@@ -1,8 +1,8 @@
 """The symbol of each definition of a statement, and a sentence that says what it stands for."""
 
 from verifier.prove.unbounded.algebra import Tree
-from verifier.prove.unbounded.formulas import words
 from verifier.prove.written.glossary import STAR, Glossary, Words, name, series, size
+from verifier.prove.written.tidy import Tidy
 
 MAX_RULE = 90
 """The most symbols in a definition that is written out."""
@@ -35,10 +35,10 @@ def _machine(called: str) -> Tree:
 class Meanings:
     """Defines functions for a glossary."""
 
-    def __init__(self, glossary: Glossary) -> None:
+    def __init__(self, glossary: Glossary, tidy: Tidy) -> None:
         self._glossary, self._heads, self._tell = glossary, glossary.heads, glossary.tell
-        self._stepped: set[str] = set()
-        self._deltas = False
+        self._told: set[str] = set()
+        self._tidy = tidy
 
     def __call__(self, function: str) -> None:
         """Give `function` its symbol, and tell what it is unless the claim's own notation does."""
@@ -50,7 +50,9 @@ class Meanings:
             self._follower(function, one)
         elif kind in RULES:
             self._heads[function] = unique(RULES[kind][0], _machine(about[0]))
-            self._by_clauses(function, [f" is {RULES[kind][1]} ", _machine(about[0])])
+            said = "one step of" if kind == "step" and kind in self._told else RULES[kind][1]
+            self._told.add(kind)
+            self._by_clauses(function, [f" is {said} ", _machine(about[0])])
         elif kind == "value":
             upper = _machine(about[1]) if about[1] else STAR
             self._heads[function] = unique("V", _machine(about[0]), upper)
@@ -66,6 +68,11 @@ class Meanings:
             self._by_clauses(function, [])
         else:
             self._heads[function] = ["shown", _listed(one["as"])]
+            if (unfolded := self._tidy.unfolded.get(function)) is not None:
+                binders, call, body = unfolded
+                self._tell(
+                    ["Recall that ", self._glossary.show(("==", call, body), self._glossary.letters(binders, {})), "."]
+                )
 
     def _whose(self, machine: str, policy: str | None) -> Words:
         return [*(["the value of ", _machine(policy)] if policy else ["the optimal value"]), " in ", _machine(machine)]
@@ -89,9 +96,6 @@ class Meanings:
             self._tell([head, *said, "; its rule is" if said else " is defined", " in the certificate."])
             return
         self._tell([*([head, *said, ": "] if said else ["Let "]), *series([x] for x in equations), "."])
-        if not self._deltas and "just" in words(self._glossary.theory.clauses[function]):
-            self._deltas = True
-            self._tell(["Here ", ["symbol", "δ", None, None], " puts weight 1 on one outcome."])
 
     def _value(self, function: str, one: Tree) -> None:
         glossary, machine, policy = self._glossary, one["machine"], one["policy"]
@@ -100,12 +104,15 @@ class Meanings:
         roles = glossary.roles(function)
         letters = list(glossary.letters([(x, "any") for x in roles], {}, stems=roles).values())
         called = ["call", head, list(map(name, letters)), []]
-        if (key := repr(roles)) in self._stepped:
+        if (key := repr(roles)) in self._told:
             self._tell(["Likewise ", called, " is ", *self._whose(machine, policy), "."])
         else:
             places = ([ROLES[role][0], name(x), ROLES[role][1]] for role, x in zip(roles, letters, strict=True))
-            self._tell([called, " is ", *self._whose(machine, policy), " ", *series(places, ", "), "."])
-        self._stepped.add(key)
+            self._tell([called, " is ", *self._whose(machine, policy), " ", *series(places, ", ", ", "), "."])
+            if "value" not in self._told:
+                self._tell(["It is 0 if no step is left. A value after a history is this, where that history leads."])
+            self._told.add("value")
+        self._told.add(key)
         if machine not in glossary.draws:
             glossary.head(glossary.statement["machines"][machine]["step"])
 
@@ -122,18 +129,36 @@ class Meanings:
         h, x = map(name, glossary.letters([("h", "any"), ("x", "any")], {}, stems="hx").values())
         if one["is"] == "belief":
             self._heads[function] = head = glossary.unique("b", machine)
-            said = [" is the law of the first observation and the present state of ", machine, ", jointly with "]
-            self._tell([["call", head, [h], []], *said, h, "."])
+            said = [
+                " weighs each first observation and present state of ",
+                machine,
+                " by its probability jointly with ",
+            ]
+            called = ["call", head, [h], []]
+            if "belief" in self._told:
+                self._tell(["Likewise ", called, " for ", machine, "."])
+            else:
+                mass = [
+                    ", and ",
+                    ["between", "abs", called],
+                    " is the sum of the weights. A mean over it is not normalised.",
+                ]
+                self._tell([called, *said, h, *mass])
+            self._told.add("belief")
             return
         rules = glossary.statement["machines"][one["machine"]]
         letter, noun = ("Z", "memory") if "act" in rules else ("X", "state")
         self._heads[function] = head = glossary.unique(letter, machine)
         said = [["call", head, [h, x], []], f" is the {noun} of ", machine, " after the history ", h, ", from ", x]
         (patterns, body), *others = glossary.theory.clauses[rules["after"]]
+        if (key := repr((noun, patterns, body))) in self._told and not others:
+            self._tell(["Likewise ", said[0], " for ", machine, "."])
+            return
         if not others and all(p[0] == "var" for p in patterns) and size(body) < MAX_RULE // 3:
             letters = glossary.letters([(p[1], "any") for p in patterns], {}, stems="xaor")
             old, *step = (glossary.show(p, letters) for p in patterns)
             said += ["; a step ", ["tuple", *step], " takes ", old, " to ", glossary.show(body, letters)]
+        self._told |= set() if others else {key}
         self._tell([*said, "."])
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -19,9 +20,10 @@ Line = dict[str, Any]
 """Its "depth"; and what it "says", or a chain's "first" term and its "links" as [relation, term, reason]."""
 MAX_FORMULA, MAX_REASON, MAX_REASONS = 330, 24, 5
 """The most symbols in a formula that is printed, and in one that is given as a reason; the most reasons in a link."""
-ROOM, FULL = 1_700, 2_600
+ROOM, FULL = 1_500, 2_300
 """After so many symbols only the outline of a proof is written, and after so many nothing more."""
-MAX_WORK = 400_000
+MAX_WORK = 200_000
+OPENINGS = {"Bellman": "Bellman's equation for ", "definition": "the definition of ", "choice": "the choice of "}
 
 
 class Full(Exception):
@@ -34,16 +36,18 @@ class Page:
     def __init__(self, statement: Tree, theory: Theory) -> None:
         self.lines: list[Line] = []
         self.depth = self._used = self._work = 0
-        self._opening: Words = []
         self.table, values = Table(self._spend), dict(theory.values)
         rows = {d["name"]: d for d in statement["draws"] if d["is"] == "row" and not d.get("semimeasure")}
-        self.root, self.written = (
-            Place(WorkedOut(theory, self.table, values, {}, rows)),
-            AsWritten(theory, self.table, values, {}),
-        )
-        self.glossary = Glossary(statement, theory, self._define)
-        self.glossary.define = Meanings(self.glossary)
+        self.root = Place(WorkedOut(theory, self.table, values, {}, rows))
+        drawn = {draw["name"] for draw in statement["draws"]}
+        machines = dict(statement.get("machines", ()))
+        self.steps = {x: rules["step"] for x, rules in machines.items() if "step" in rules and x not in drawn}
+        """The one-step rule of each constructed environment."""
+        plain = {rules.get(key) for x, rules in machines.items() if x in drawn for key in ("step", "act", "after")}
+        self.written = AsWritten(self.root.forms, theory.clauses.keys() - plain)
+        self.glossary = Glossary(statement, theory, lambda words: self.say(*words))
         self.tidy = Tidy(self.root.forms, statement)
+        self.glossary.define = Meanings(self.glossary, self.tidy)
 
     def _spend(self, work: int) -> None:
         self._work += work
@@ -61,9 +65,6 @@ class Page:
             raise Full
         self._used += 5 + size(["", *line.values()]) + sum(size(x[1]) for x in line.get("links", ())[:1])
         self.lines.append({"depth": self.depth, **line})
-
-    def _define(self, words: Words) -> None:
-        self.say(*words)
 
     def say(self, *words: Tree) -> None:
         """Write a sentence."""
@@ -88,7 +89,7 @@ class Page:
         """`formula`, or words in place of a long one."""
         return self.formula(place, formula) or "a formula that is too long to print"
 
-    def because(self, place: Place, reasons: Iterable[Reason]) -> Words:
+    def because(self, place: Place, reasons: Iterable[Reason], gaps: tuple[str, str] = (", ", " and ")) -> Words:
         """`reasons` in words."""
         listed = list(dict.fromkeys(reasons))
         listed = [reason for reason in listed if not reason.minor] or listed
@@ -96,23 +97,24 @@ class Page:
         for reason in listed[:MAX_REASONS]:
             if (words := self._worded(place, reason)) not in worded:
                 worded.append(words)
-        return series([*worded, *[["more that is in the certificate"]] * bool(listed[MAX_REASONS:])])
+        return series([*worded, *[["more that is in the certificate"]] * bool(listed[MAX_REASONS:])], *gaps)
 
     def aside(self, place: Place, reasons: Iterable[Reason]) -> Words:
         """The same, to stand in brackets."""
-        words = self.because(place, reasons)
+        words = self.because(place, reasons, ("; ", "; "))
         return ["by ", *words] if words[0][:1] == "(" else words
 
     def _worded(self, place: Place, reason: Reason) -> Words:
         kind, about, _ = reason
         if kind == "assumption":
-            return [about]
+            pieces = re.split(r"( )", about)
+            return (
+                [name(x) if x in self.glossary.draws and x[1:] else x for x in pieces] if len(pieces) < 20 else [about]
+            )
         if kind == "mass":
             return ["the rows of ", name(about[0]), " sum to 1" if about[1] == "==" else " sum to at most 1"]
-        if kind in ("Bellman", "definition", "choice"):
-            opening = {"Bellman": "Bellman's equation for ", "definition": "the definition of "}
-            head = self.glossary.head(about)
-            return [opening.get(kind, "the choice of "), name(head[1]) if head[0] == "map" else head]
+        if kind in OPENINGS:
+            return [OPENINGS[kind], self.glossary.head(about)]
         if kind == "maximum":
             return self._maximum(place, *about)
         if kind == "formula":

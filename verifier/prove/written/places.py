@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -52,12 +53,16 @@ def given(name: str, formula: Tree, statement: Tree) -> Reason:
 
 @dataclass
 class Place:
-    """`facts` has each formula and its reason. `deferred` has the lemmas that are told where they are used."""
+    """`facts` has each formula and its reason. `deferred` has the lemmas that are told where they are used.
+
+    `rewritten` has the symbol and the reason of each rewrite, and `lemmas` counts those stated before this proof began.
+    """
 
     forms: WorkedOut
     facts: dict[str, tuple[Tree, Reason]] = field(default_factory=dict)
     letters: dict[str, str] = field(default_factory=dict)
-    rewritten: tuple[Reason, ...] = ()
+    rewritten: tuple[tuple[str, Reason], ...] = ()
+    lemmas: int = 0
     deferred: dict[str, tuple[Place, Tree]] = field(default_factory=dict)
 
     def fork(self) -> Place:
@@ -73,6 +78,10 @@ class Place:
         for i, part in enumerate(body[1:] if body[0] == "and" else ()):
             self.learn(f"{name}.{i}", bind("forall", binders, part), reason)
         return self
+
+    def rewrites_of(self, symbols: Container[object]) -> list[Reason]:
+        """The reasons of the equations by which any of `symbols` is now read as something else."""
+        return [reason for symbol, reason in self.rewritten if symbol in symbols]
 
     def declare(self, name: str, domain: Tree, given: Tree = ()) -> Tree:
         """The term for a new symbol in `domain`, which depends on the variables `given`."""

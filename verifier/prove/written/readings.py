@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from typing import Any
 
 from verifier.prove.unbounded.algebra import UNIT, Atom, Poly, Table, Tree
@@ -10,11 +10,15 @@ from verifier.prove.unbounded.forms import Forms, Scope, Theory
 
 
 class AsWritten(Forms):
-    """No definition is unfolded."""
+    """The definitions that are `closed` are not unfolded."""
+
+    def __init__(self, forms: Forms, closed: Container[str]) -> None:
+        super().__init__(forms.theory, forms.table, forms.values, forms.rewrites)
+        self._closed = closed
 
     def clause(self, name: str, xs: Sequence[Poly]) -> tuple[Tree, Scope] | None:
-        """None applies."""
-        return None
+        """As in the normal form, unless the definition is closed."""
+        return None if name in self._closed else super().clause(name, xs)
 
 
 class WorkedOut(Forms):

@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 from verifier.kernel.syntax import parts, prefix
 from verifier.prove.unbounded.algebra import Poly, Tree, product, total
 from verifier.prove.unbounded.forms import Scope
+from verifier.prove.unbounded.formulas import words
 from verifier.prove.written.chains import Addend, chain
 from verifier.prove.written.glossary import size
 from verifier.prove.written.page import MAX_FORMULA, Page
 from verifier.prove.written.places import Place, Reason, said
+from verifier.prove.written.readings import AsWritten
 
 MAX_ADDENDS, MAX_LINKS, MAX_MONOMIALS = 60, 12, 16
+MAX_BETWEEN = 70
 MASS = said("probabilities sum to 1")
 
 
@@ -81,11 +85,33 @@ def _unfolding(page: Page, place: Place, written: Tree, side: Tree) -> list[Reas
     plain = page.root.forms.term(side, {}) if forms.rewrites else None
     if not reasons and (plain is None or page.tidy(plain) != written):
         reasons.append(said("the definitions"))
-    return [*reasons, *(place.rewritten if plain is not None and plain != forms.term(side, {}) else ())]
+    if plain is None or plain == forms.term(side, {}):
+        return reasons
+    return reasons + (place.rewrites_of({x.label for x in plain.deep()}) or [why for _, why in place.rewritten])
 
 
-def write(page: Page, place: Place, goal: Tree, addends: list[Addend]) -> None:
-    """The chain that shows the comparison `goal`; or, if it is too long, what it rests on."""
+def _worked_out(page: Page, place: Place, side: Tree) -> list[tuple[Tree, list[Reason]]]:
+    """The ways to write `side`, from how it stands to its normal form, each with why it equals the one before.
+
+    Where one constructed environment takes a step, that is a line of its own.
+    """
+    written, worked = page.tidy(page.written.term(side, {})), page.tidy(place.forms.term(side, {}))
+    if written == worked:
+        return [(written, [])]
+    reasons = _unfolding(page, place, written, side)
+    machines = [page.glossary.definitions[reason.about]["machine"] for reason in reasons if reason.kind == "Bellman"]
+    if steps := [page.steps[machine] for machine in machines if machine in page.steps]:
+        between = page.tidy(AsWritten(place.forms, steps).term(side, {}))
+        if size(between) < MAX_BETWEEN and between != worked:
+            return [(written, []), (between, reasons), (worked, [Reason("definition", step) for step in steps])]
+    return [(written, []), (worked, reasons)]
+
+
+def write(page: Page, place: Place, goal: Tree, addends: list[Addend], late: bool) -> None:
+    """The chain that shows the comparison `goal`; or, if it is too long, what it rests on.
+
+    A `late` one follows lemmas.
+    """
     op, *sides = goal
     if op == "==":
         addends = [one._replace(gain=-one.gain) for one in addends]
@@ -95,18 +121,19 @@ def write(page: Page, place: Place, goal: Tree, addends: list[Addend]) -> None:
     if adds_up and len(addends) <= MAX_ADDENDS and page.has_room:
         downwards, links = chain(smaller, greater, addends, MAX_LINKS, MAX_MONOMIALS)
         first, last = sides[::-1] if downwards else sides
-        start, end = (page.tidy(page.written.term(side, {})) for side in (first, last))
-        worked = page.tidy(greater if downwards else smaller)
-        lines = [("==", worked, _unfolding(page, place, start, first))] if worked != start else []
+        opening, closing = _worked_out(page, place, first), _worked_out(page, place, last)
+        lines = [("==", term, why) for term, why in opening[1:]]
         lines += [(link.relation, page.tidy(link.reached), reasons_of(link.addends)) for link in links]
-        if end != (lines[-1][1] if lines else start):
-            lines.append(("==", end, _unfolding(page, place, end, last)))
-        if lines and size(start) <= MAX_FORMULA and size(end) <= MAX_FORMULA:
-            _print(page, place, start, lines)
+        lines += [("==", term, why) for (term, _), (_, why) in list(pairwise(closing))[::-1]]
+        if lines and size(opening[0][0]) <= MAX_FORMULA and size(closing[0][0]) <= MAX_FORMULA:
+            if late:
+                page.say("Hence")
+            _print(page, place, opening[0][0], lines)
             return
-    reasons = reasons_of(addends) or [said("the definitions"), *place.rewritten]
+    reasons = reasons_of(addends) or [said("the definitions"), *place.rewrites_of(set(words(goal)))]
     omitted = "; the calculation is in the certificate" * bool(addends[1:])
-    page.say("This follows from ", *page.because(place, reasons), f"{omitted}.")
+    opening_words = "What was to be shown follows from " if late else "This follows from "
+    page.say(opening_words, *page.because(place, [one for one in reasons if one != MASS]), f"{omitted}.")
 
 
 def _print(page: Page, place: Place, start: Tree, lines: list[tuple[str, Tree, list[Reason]]]) -> None:

@@ -11,7 +11,8 @@ from verifier.prove.unbounded.formulas import DUALS
 Signed = tuple[bool, Tree]
 """Whether a term is subtracted, and the term."""
 Group = tuple[Tree, str]
-"""The domain of a sum, and the row that weights it."""
+"""The domain of a sum, or the arguments of a mean's row; and the row that weights it."""
+SUMS = ("sum", "mean")
 
 
 def _product(factors: Iterable[Tree]) -> Tree:
@@ -36,7 +37,7 @@ class Tidy:
     """
 
     def __init__(self, forms: Forms, statement: Tree) -> None:
-        self._table = forms.table
+        self._table, self._forms = forms.table, forms
         self._rows = {draw["name"]: len(draw["of"]) for draw in statement["draws"] if draw["is"] == "row"}
         self._drawn = {draw["name"] for draw in statement["draws"]}
         self._atoms: dict[Atom, Tree] = {}
@@ -51,6 +52,15 @@ class Tidy:
                 form = forms.term(("app", one["name"]), {})
                 if (atom := form.atom or (-form).atom) and atom.op == "sup":
                     self._folded.setdefault(atom, (form.atom is None, ("app", one["name"])))
+
+        self._operators = [
+            one["name"]
+            for one in statement["definitions"]
+            if one.get("is") == "function" and one.get("as", ("",))[0] == "apply"
+            if len(one["clauses"][0][0]) == 1 and one["clauses"][0][1][0] == "sup"
+        ]
+        self.unfolded: dict[str, tuple[Tree, Tree, Tree]] = {}
+        """For each operator that was folded: a binder, a call at its variable, and what that equals."""
 
     def __call__(self, poly: Poly) -> Tree:
         """The term for `poly`."""
@@ -80,8 +90,8 @@ class Tidy:
                 negative, term = self._signed(quotient)
                 return [(negative, _product([self(rest), term]))]
         groups: dict[Group | Monomial, Poly] = {}
-        for monomial, c in sorted(poly.items(), key=lambda item: (len(item[0]), item[0])):
-            sums = [x for x in monomial if x.op == "sum"]
+        for monomial, c in sorted(poly.items(), key=lambda item: (not item[0], len(item[0]), item[0])):
+            sums = [x for x in monomial if x.op in SUMS]
             inverse = tuple(x for x in monomial if x.op == "/")
             key = inverse or (self._group(sums[0]) if len(sums) == 1 else monomial)
             groups.setdefault(key, Poly())[monomial] = c
@@ -97,13 +107,10 @@ class Tidy:
         if inverse := [x for x in first if x.op == "/"]:
             negative, top = self._signed(gather((without(m, inverse) or (), c) for m, c in group.items()))
             powers = [self._power(self(x.args[1]), inverse.count(x)) for x in dict.fromkeys(inverse)]
-            return negative, self._over(top, powers)
-        if sum(x.op == "sum" for x in first) == 1:
+            return negative, ("/", top, _product(powers))
+        if sum(x.op in SUMS for x in first) == 1:
             return self._merged(group)
         return self._monomial(first, group[first])
-
-    def _over(self, top: Tree, divisors: list[Tree]) -> Tree:
-        return "/", top, _product(divisors)
 
     def _power(self, base: Tree, n: int) -> Tree:
         return ("^", base, str(n)) if n > 1 else base
@@ -128,17 +135,23 @@ class Tidy:
         return (5 if atom.bound else 3 if atom.op != "app" else 4), atom
 
     def _group(self, atom: Atom) -> Group:
+        if atom.op == "mean":
+            return atom.args[:-1], atom.label
         (x,) = atom.bound
         weights = (y for y in atom.args[0].deep() if y.op == "app" and y.label in self._rows)
         return x.domain, next((y.label for y in weights if x.poly in y.args[self._rows[y.label] :]), "")
 
     def _merged(self, group: Poly) -> Signed:
         """One sum, for monomials that each have a sum over one domain."""
-        sums = {m: next(x for x in m if x.op == "sum") for m in group}
-        x = self._table.variable(next(iter(sums.values())).bound[0].domain, group.free)
+        sums = {m: next(x for x in m if x.op in SUMS) for m in group}
+        first, xs = next(iter(sums.values())), list[Atom]()
+        for bound in first.bound:
+            xs.append(self._table.variable(bound.domain, [*group.free, *xs]))
         body = ZERO
         for monomial, c in group.items():
-            body += of(without(monomial, [sums[monomial]]) or ()).scaled(c) * self._table.opened(sums[monomial], x)
+            atom = sums[monomial]
+            opened = self._table.rename(atom.args[-1], dict(zip(atom.bound, xs, strict=True)))
+            body += of(without(monomial, [atom]) or ()).scaled(c) * opened
         if not body:
             return False, "0"
         common = _common(body)
@@ -146,10 +159,12 @@ class Tidy:
         sizes = {abs(c) for c in rest.values()}
         size = sizes.pop() if len(sizes) == 1 else 1
         negative, inner = self._signed(rest.scaled(1 / UNIT[()] / size))
-        flipped, outside = self._monomial(tuple(y for y in common if x not in y.free), size)
-        turned, inside = self._monomial(tuple(y for y in common if x in y.free), 1)
-        summand, binders = _product([inside, inner]), self._table.binders([x])
-        whole = ("sum", binders + summand[1], summand[2]) if summand[0] == "sum" else ("sum", binders, summand)
+        flipped, outside = self._monomial(tuple(y for y in common if y.free.isdisjoint(xs)), size)
+        turned, inside = self._monomial(tuple(y for y in common if not y.free.isdisjoint(xs)), 1)
+        summand, binders = _product([inside, inner]), self._table.binders(xs)
+        whole: Tree = ("sum", binders + summand[1], summand[2]) if summand[0] == "sum" else ("sum", binders, summand)
+        if first.op == "mean":
+            whole = "mean", binders, ("app", first.label, *map(self, first.args[:-1])), summand
         return negative ^ flipped ^ turned, _product([outside, whole])
 
     def _atom(self, atom: Atom) -> Tree:
@@ -157,21 +172,34 @@ class Tidy:
             self._atoms[atom] = self._built(atom)
         return self._atoms[atom]
 
+    def _operator(self, atom: Atom) -> Tree | None:
+        """The call of a definition, such as (Tv)(s), that unfolds to a maximum."""
+        places = (
+            [y for y in atom.poly.deep() if y.domain[0] == "set" and y.free <= atom.free] if self._operators else []
+        )
+        for function in self._operators:
+            for place in places:
+                if self._forms.build("app", function, [place.poly]) == atom.poly:
+                    x = self._table.variable(place.domain)
+                    body = self._supremum(self._forms.build("app", function, [x.poly]).atoms[0])
+                    self.unfolded[function] = self._table.binders([x]), ("app", function, self(x.poly)), body
+                    return "app", function, self(place.poly)
+        return None
+
+    def _supremum(self, atom: Atom) -> Tree:
+        x = self._table.variable(atom.bound[0].domain, atom.free)
+        body, binders = self(self._table.opened(atom, x)), self._table.binders([x])
+        whole = ("sup", binders + body[1], body[2]) if body[0] == "sup" else ("sup", binders, body)
+        local = atom.free or any(y.op == "app" and "@" in y.label for y in atom.poly.deep())
+        return whole if local else ("named", whole)
+
     def _built(self, atom: Atom) -> Tree:
         if atom.op == "var":
             return self._table.quote(atom.poly)
-        if atom.op == "sum":
+        if atom.op in SUMS:
             return self(atom.poly)
         if atom.op == "sup":
-            x = self._table.variable(atom.bound[0].domain, atom.free)
-            body, binders = self(self._table.opened(atom, x)), self._table.binders([x])
-            whole = ("sup", binders + body[1], body[2]) if body[0] == "sup" else ("sup", binders, body)
-            local = atom.free or any(y.op == "app" and "@" in y.label for y in atom.poly.deep())
-            return whole if local else ("named", whole)
-        if atom.op == "mean":
-            xs = [self._table.fresh("any") for _ in atom.bound]
-            body = self(self._table.rename(atom.args[-1], dict(zip(atom.bound, xs, strict=True))))
-            return "mean", self._table.binders(xs), ("app", atom.label, *map(self, atom.args[:-1])), body
+            return self._operator(atom) or self._supremum(atom)
         if atom.op in TESTS:
             left = Poly({m: c for m, c in atom.args[0].items() if c > 0})
             return "if", (atom.op, self(left), self(left - atom.args[0])), "1", "0"

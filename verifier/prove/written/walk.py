@@ -53,12 +53,18 @@ def _is_plain(proof: Tree) -> bool:
     )
 
 
+def _shortest(weights: Sequence[int]) -> int:
+    """The shortest proof that is not slight beside the longest."""
+    return min((at for at, x in enumerate(weights) if 3 * x >= max(weights)), key=weights.__getitem__)
+
+
 def _telling(proofs: Sequence[Tree]) -> list[int]:
-    """Which of some parallel proofs to write: all if they are short, or else the shortest that is not slight."""
+    """Which of some parallel proofs to write: all if they are short and differ in length, or else one."""
     weights = list(map(_weight, proofs))
-    if len(proofs) <= MAX_ALL_CASES and sum(weights) <= MAX_WEIGHT:
+    alike = len(set(weights)) == 1 and weights[0] > 2
+    if len(proofs) <= MAX_ALL_CASES and sum(weights) <= MAX_WEIGHT and not alike:
         return list(range(len(proofs)))
-    return [min((at for at, x in enumerate(weights) if 3 * x >= max(weights)), key=weights.__getitem__)]
+    return [_shortest(weights)]
 
 
 class _Walk:
@@ -77,12 +83,10 @@ class _Walk:
     def prove(self, place: Place, goal: Tree, proof: Tree) -> None:
         """Tell `proof`."""
         if _is_plain(proof) and prefix(goal)[1][0] == "and" and self.page.depth:
-            self._plainly(place, proof, "Each part holds by ")
+            self._plainly(place, goal, proof, "Each part holds by ")
             return
-        before = self._told()
+        place.lemmas = self._told()
         goal = self._lead_up(place, positive(goal), proof)
-        if self._told() > before and proof[-1]["rule"] == "sum" and not proof[-1].get("scale") and goal != FALSE:
-            self.say("Now, for what was to be shown:")
         getattr(self, f"_{proof[-1]['rule']}")(place, goal, proof[-1])
 
     def _told(self) -> int:
@@ -96,18 +100,22 @@ class _Walk:
                 goal = positive(getattr(self, f"_{step['rule']}")(place, goal, step) or goal)
         return goal
 
-    def _plainly(self, place: Place, proof: Tree, *opening: Tree) -> None:
+    def _plainly(self, place: Place, goal: Tree, proof: Tree, *opening: Tree) -> None:
         facts = [word for word in words(proof) if word in place.facts]
-        reasons = [said("the definitions"), *place.rewritten, *(place.facts[fact][1] for fact in facts)]
+        reasons = [
+            said("the definitions"),
+            *place.rewrites_of(set(words(goal))),
+            *(place.facts[fact][1] for fact in facts),
+        ]
         self.say(*opening, *self.page.because(place, reasons), ".")
 
     def _is_routine(self, step: Tree) -> bool:
         if _stem(step) == "goal":
             return self._kinds.get(step["formula"]) == "condition"
         slight = size(step["formula"]) < MAX_SLIGHT and _weight(step["proof"]) < 3
-        return _stem(step) in ROUTINE or (
-            _stem(step) == "lemma" and slight and "induction" not in _rules(step["proof"])
-        )
+        if _stem(step) != "successor" and "induction" in _rules(step["proof"]):
+            return False
+        return _stem(step) in ROUTINE or (_stem(step) == "lemma" and slight)
 
     def _is_needed(self, step: Tree, rest: Tree) -> bool:
         """Whether a step that is told rests on this one."""
@@ -120,7 +128,8 @@ class _Walk:
 
     def _have(self, place: Place, step: Tree, rest: Tree) -> None:
         formula = step["formula"]
-        reason = Reason("formula", formula, minor=_stem(step) in ("sign", "divisor"))
+        defined = not self._glossary.definitions.keys().isdisjoint(words(formula))
+        reason = Reason("formula", formula, minor=_stem(step) in ("sign", "divisor") and not defined)
         claims = [one for one, kind in self._kinds.items() if kind != "condition"]
         if self._is_routine(step) or not self._is_needed(step, rest):
             self.skipped = True
@@ -130,20 +139,28 @@ class _Walk:
             if self._told():
                 self.say("Now for the claim.")
             self.prove(place.fork(), formula, step["proof"])
+        elif self._is_bookkeeping(step, rest):
+            reason = self._lemma(place, formula, (), central=False)
         else:
             reason = self._lemma(place, formula, step["proof"], central=_stem(step) in ("goal", "invariant"))
         place.learn(step["name"], formula, reason)
+
+    def _is_bookkeeping(self, step: Tree, rest: Tree) -> bool:
+        """Whether a lemma only follows the machines along a history, at some length, for an induction that comes later."""
+        binders, _ = prefix(step["formula"])
+        follows = _stem(step) == "invariant" and binders and binders[0][1][0] == "history"
+        lengthy = not all(map(_is_plain, _subproofs(step["proof"][-1])))
+        return bool(follows and lengthy and "induction" in _rules(rest))
 
     def _lemma(self, place: Place, formula: Tree, proof: Tree, *more: Tree, central: bool = True) -> Reason:
         """State `formula` under a number, and prove it if it is `central` or there is room."""
         page = self.page
         shown, label = page.stated(place, formula), f"({next(self._numbers)})"
-        page.add({"number": label, "says": ["We show ", shown, *more, "."]})
-        with page.indented():
-            if central or page.has_room:
+        told = proof and (central or page.has_room)
+        page.add({"number": label, "says": ["We show " if told else "The certificate shows ", shown, *more, "."]})
+        if told:
+            with page.indented():
                 self.prove(place.fork(), formula, proof)
-            else:
-                self.say("Its proof is in the certificate.")
         return said(label)
 
     def _can_defer(self, step: Tree, rest: Tree) -> bool:
@@ -200,7 +217,7 @@ class _Walk:
                 glossary.heads[new] = glossary.unique(glossary.stem(domain), None, STAR)
             chosen = series([glossary.heads[new]] for new in step["names"])
             if source.kind == "maximum":
-                self.say("Let ", *chosen, " attain the maximum: ", self.page.stated(here, formula), ".")
+                self.say("Let ", *chosen, " attain the maximum, so that ", self.page.stated(here, formula), ".")
             else:
                 why = self.page.aside(here, [source])
                 self.say("Choose ", *chosen, " with ", self.page.stated(here, formula), " (", *why, ").")
@@ -233,7 +250,7 @@ class _Walk:
             )
         elif atom := forms.term(left, {}).atom:
             place.forms = forms.rewriting(atom, right)
-        place.rewritten += (reason._replace(minor=False),)
+        place.rewritten += ((left[2][1] if binders else left[1], reason._replace(minor=False)),)
 
     def _supremum(self, place: Place, goal: Tree, step: Tree) -> None:
         over, term = step.get("over", ()), step["term"]
@@ -270,8 +287,15 @@ class _Walk:
     def _both(self, place: Place, goal: Tree, step: Tree) -> None:
         goals = goal[1:] if goal[0] == "and" else [(">=", *goal[1:]), ("<=", *goal[1:])]
         told = [(x, proof) for x, proof in zip(goals, step["proofs"], strict=True) if proof[0]["rule"] != "known"]
+        told = [(x, proof) for x, proof in told if not all(isinstance(side, str) for side in x[1:])]
+        if plain := [(x, proof) for x, proof in told if _is_plain(proof) and prefix(x)[1][0] == "=="]:
+            told = [one for one in told if one not in plain]
+            opening = "The equations hold by " if plain[1:] else "The equation holds by "
+            if any(prefix(x)[1][0] == "==" for x, _ in told):
+                opening = "What is not treated next holds by "
+            self._plainly(place, tuple(x for x, _ in plain), tuple(proof for _, proof in plain), opening)
         if told:
-            self._parallel("part", [(["For ", x], place.fork(), x) for x, _ in told], [proof for _, proof in told])
+            self._parallel("part", [(["To show ", x], place.fork(), x) for x, _ in told], [proof for _, proof in told])
 
     def _split(self, place: Place, goal: Tree, step: Tree, cases: Tree) -> None:
         places = [place.fork().learn(step["name"], case, said("this case")) for case in cases]
@@ -299,16 +323,17 @@ class _Walk:
         first = ["<=", letter, ["number", "0"]] if domain == "int" else ["==", letter, start]
         opening = ["By induction on ", letter, ". For ", first]
         if _is_plain(step["base"]):
-            self._plainly(place, step["base"], *opening, " it holds by ")
+            self._plainly(place, base, step["base"], *opening, " it holds by ")
         else:
             self.say(*opening, *([", written ", ["*", ["number", "-1"], letter]] * (domain == "int")), ":")
             with self.page.indented():
                 self.prove(place.fork(), base, step["base"])
+        held = letter if history else [">=", letter, ["number", "0"]]
         inner = place.fork().learn(step["name"], known, said("the induction hypothesis"))
         if _is_plain(step["step"]):
-            self._plainly(inner, step["step"], "From ", letter, " it passes to ", after, " by ")
+            self._plainly(inner, wanted, step["step"], "From ", letter, " it passes to ", after, " by ")
         else:
-            self.say("Suppose that it holds for ", letter, ", and consider ", after, ".")
+            self.say("Suppose that it holds for one ", held, ", and consider ", after, ".")
             self.prove(inner, wanted, step["step"])
 
     def _addends(self, place: Place, step: Tree) -> Iterator[tuple[Tree, Addend]]:
@@ -341,7 +366,8 @@ class _Walk:
             reasons = [place.facts[fact][1] for term in step["terms"] for fact, *_ in term["facts"]]
             self.say("That is impossible (", *page.aside(place, reasons or [said("arithmetic")]), ").")
         else:
-            sums.write(page, place, goal, sums.gathered(self._addends(place, step)))
+            addends = sums.gathered(self._addends(place, step))
+            sums.write(page, place, goal, addends, late=self._told() > place.lemmas)
 
 
 def _instance(op: str, formula: Tree, terms: Tree) -> Tree:
@@ -352,8 +378,7 @@ def _instance(op: str, formula: Tree, terms: Tree) -> Tree:
 def argument(certificate: Tree) -> list[Line]:
     """The lines of the written proof, as plain data. Of several statements, it is the shortest that is not slight."""
     proofs, statements = certificate["proof"], certificate["statements"]
-    weights = list(map(_weight, proofs))
-    at = min((at for at, x in enumerate(weights) if 3 * x >= max(weights)), key=weights.__getitem__)
+    at = _shortest(list(map(_weight, proofs)))
     walk = _Walk(statement := read(statements[at]))
     closing = []
     try:
