@@ -14,12 +14,13 @@ from verifier.decide.maxima import MaximaRing
 from verifier.decide.smt import Solver
 from verifier.errors import IllFormed
 from verifier.scalars import polynomials, tape
-from verifier.scalars.polynomials import Ring, as_number
+from verifier.scalars.polynomials import Ring
 from verifier.scalars.symbolic import (
     ONE,
     RELATIONS,
     ZERO,
     Variable,
+    as_number,
     bind_row,
     cut_point,
     divide,

@@ -5,11 +5,12 @@ from itertools import product
 
 from theorems.laws import HALF, theorem_01, theorem_03
 from verifier import Environment, Formulas, World, claim, defined, laws, term
+from verifier.scalars.symbolic import Scalar
 
 
 def is_hopeful(T: laws.LawSet, agent: laws.Agent, truths: Iterable[Environment], cost: int = 2) -> Formulas:
     """At γ = 1/2, each condition holds with a slack that is at least 0, at every state and memory that is reached."""
-    slacks: dict[str, list[int]] = {"U − V*": [], "2 − U": [], "K − K′": [], "2(K − E K′) − d": []}
+    slacks: dict[str, list[Scalar | int]] = {"U − V*": [], "2 − U": [], "K − K′": [], "2(K − E K′) − d": []}
     for mu in truths:
         run, false = laws.Analysis(mu, agent, HALF), set(T.false_in(mu))
         K = [len(false.intersection(node.memory.surviving)) for node in run.nodes]

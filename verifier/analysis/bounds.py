@@ -171,7 +171,7 @@ def _search(
     below = above = parts = ZERO  # what the steps that are not searched may add; how many more parts there are
     if horizon is not None and steps is None:
         tail = mass * _faded(rate, horizon) / (1 - rate)
-        below, above = -tail * max(model.high, 0), -tail * min(model.low, 0)
+        below, above = -tail * max(model.high, ZERO), -tail * min(model.low, ZERO)
     elif horizon is not None and steps is not None and steps < horizon:
         count, rest = divmod(horizon, steps)
         parts = mass * (weight_of_steps(rate**steps, count) - 1)
@@ -188,7 +188,11 @@ def _search(
         close = upper - lower <= gap.allowed(lower, upper, model.spread)
         return Bounds(lower, upper, close), lambda: model.controller(found, steps is not None and bool(parts))
 
-    search, progress, needed = Search(model.problem(rate, unit), model.masses, steps), limits.get().progress, 0.97
+    search, progress, needed = (
+        Search(model.problem(rate, unit), model.masses, steps),
+        limits.get().progress,
+        Rational(97, 100),
+    )
     for estimates in search.rounds(lambda: max_work * FLOATS_A_STEP - search.work):
         progress("closing the bounds, work", int(search.work) // FLOATS_A_STEP, max_work)
         lower, upper = bounds(*map(Rational, estimates))

@@ -1,6 +1,6 @@
 """V and Q in each state of a model, with the whole horizon still to come."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from verifier.core.discount import geometric
@@ -12,7 +12,7 @@ from verifier.core.value import choice_values, situation_values
 from verifier.errors import Endless
 from verifier.scalars.symbolic import ZERO, Scalar
 
-Worth = Scalar
+Worth = Scalar | Endless
 """A scalar, or the `Endless` error of a total that has no limit."""
 
 
@@ -31,6 +31,8 @@ def by_state(
     unfolding, discount = Unfolding.of(environment, policy), geometric(rate)
     roots = {state: unfolding.starting_in(state, opening) for state, opening in openings.items()}
     choices = [(root, action) for state, root in roots.items() for action in environment.allowed(state)]
+    v: Sequence[Worth]
+    q: Sequence[Worth]
     if horizon == 0:
         v, q = [ZERO] * len(roots), [ZERO] * len(choices)
     elif horizon is None:

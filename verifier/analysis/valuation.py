@@ -43,7 +43,7 @@ class Valuation(NamedTuple):
     Where only `bounds` are known, the value is None.
     """
 
-    value: Scalar
+    value: Scalar | None
     actions: Actions | None = None
     ranges: Sequence[Range] = ()
     bounds: Bounds | None = None

@@ -8,7 +8,7 @@ from verifier.constructions.rules import Outcome, rule
 from verifier.constructions.single_bit import channel, hidden_reward
 from verifier.core.environment import Branch, Environment
 from verifier.errors import InputError
-from verifier.scalars.symbolic import ONE, ZERO, Scalar, is_number, power, total
+from verifier.scalars.symbolic import ONE, ZERO, Scalar, as_number, is_number, power, total
 
 SIGHTS = "nothing", "bit", "reward"
 
@@ -19,7 +19,7 @@ class Rescaling(NamedTuple):
     low: Scalar
     high: Scalar
 
-    def original_value(self, value: Scalar, rate: Scalar, horizon: int | None) -> Scalar:
+    def original_value(self, value: Scalar, rate: Scalar, horizon: int | None) -> Scalar | None:
         """A `value` of the bits at the discount `rate`, in the units of the rewards.
 
         None for a total with no horizon, if a bit of 0 does not stand for a reward of 0.
@@ -60,11 +60,7 @@ def loses_mass(environment: Environment, states: Iterable[Any]) -> bool:
 
 
 def _is_one(mass: Scalar) -> bool:
-    if not is_number(mass):
-        from verifier.scalars.polynomials import as_number
-
-        mass = as_number(mass)
-    return bool(mass == ONE)
+    return as_number(mass) == ONE
 
 
 @rule

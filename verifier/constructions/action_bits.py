@@ -13,7 +13,7 @@ from verifier.core.letters import BITS, BitStrings, in_order, label
 from verifier.core.policy import Choices, Policy, require_drawn_from
 from verifier.core.recipe import construction
 from verifier.errors import IllFormed
-from verifier.scalars.symbolic import ZERO, is_nil
+from verifier.scalars.symbolic import ONE, ZERO, is_nil
 
 Bits = tuple[int, ...]
 
@@ -100,7 +100,8 @@ def whole_actions(policy: Policy, actions: Sequence[Any], blank: Any = 0) -> Pol
         chances = []
         for action, bits in book.items():
             before = memories(memory, action, blank, ZERO)
-            chances.append(math.prod(dict(policy.act(at)).get(b, ZERO) for at, b in zip(before, bits, strict=False)))
+            shares = (dict(policy.act(at)).get(b, ZERO) for at, b in zip(before, bits, strict=False))
+            chances.append(math.prod(shares, start=ONE))
         return Choices((action, chance) for action, chance in zip(book, chances, strict=True) if not is_nil(chance))
 
     return Policy(act, lambda *given: memories(*given)[-1], policy.start)

@@ -1,7 +1,7 @@
 """Weights over hidden states, and what a history does to them."""
 
 from collections.abc import Hashable, Iterable
-from typing import Any
+from typing import Any, TypeVar
 
 from verifier.core.environment import Environment
 from verifier.core.history import ANY, History, Step
@@ -16,9 +16,13 @@ Openings = dict[Any, Weights]
 """Weights for each observation that the agent may have seen before its first action."""
 
 
-def gather(pairs: Iterable[tuple[Any, Scalar]]) -> Weights:
+K = TypeVar("K")
+W = TypeVar("W", Scalar, int)
+
+
+def gather(pairs: Iterable[tuple[K, W]]) -> dict[K, W]:
     """Add up the weights of equal keys."""
-    weights: Weights = {}
+    weights: dict[K, W] = {}
     for key, weight in pairs:
         weights[key] = weights[key] + weight if key in weights else weight
     return weights

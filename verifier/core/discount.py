@@ -23,7 +23,7 @@ class Discount(Made):
         terms: Callable[[Any, Any], tuple[Any, Any]],
         *,
         ages: bool = True,
-        rate: Scalar = None,
+        rate: Scalar | None = None,
         name: str = "gamma",
     ) -> None:
         super().__init__(name)

@@ -98,7 +98,7 @@ def action_values(unfolding: Unfolding, pairs: Sequence[Choice], discount: Disco
         outcomes = [unfolding.outcome(unfolding.choice(*pair)) for pair in pairs]
         rows = [(reward, {child: edge["weight"] for child, edge in edges.items()}) for reward, edges in outcomes]
         solved = stationary_values(unfolding, [*roots, *(child for _, row in rows for child in row)], discount)
-    found = []
+    found: list[Scalar | Endless] = []
     for reward, weights in rows:
         try:
             found.append(reward + solved.mean(weights) * rate)

@@ -93,6 +93,7 @@ def optimal_actions(
     if horizon is not None and len(history) >= horizon:
         return {opening: environment.actions for opening, _, _ in roots}
     choices = [(root, action) for _, root, _ in roots for action, _ in unfolding.chances(root)]
+    values: Sequence[Scalar | Endless]
     if horizon is None:
         situation_values(unfolding, [root for _, root, _ in roots], discount, None, 0, 0)
         values = action_values(unfolding, choices, discount)

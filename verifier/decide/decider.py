@@ -70,7 +70,8 @@ class Decider:
         images = {x.serial: image for pair in equations if isinstance((x := pair[0]), Variable) for image in pair[1:]}
         if not images or any(node.op == "1/" for node in cone([left, right])):
             return False
-        return self._identities.equal(*substitute([left, right], lambda v: images.get(v.serial, v)))
+        left, right = substitute([left, right], lambda v: images.get(v.serial, v))
+        return self._identities.equal(left, right)
 
     def _follows(self, fact: Open, gaps: Sequence[Scalar], assumed: Fact) -> bool:
         """Whether an assumption says the same of the same quantity, or more."""

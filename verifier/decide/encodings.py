@@ -7,7 +7,7 @@ from verifier.decide.logic import Open
 from verifier.decide.signs import POSITIVE, Signs
 from verifier.errors import TooLarge
 from verifier.scalars.polynomials import Polynomial, Powers, Quotient, Ring
-from verifier.scalars.symbolic import RELATIONS, Scalar, Variable
+from verifier.scalars.symbolic import RELATIONS, Scalar, Variable, total
 
 MAX_MONOMIALS = 20_000
 MAX_SPLITS = 4
@@ -46,7 +46,7 @@ class Exact:
     def model(self, read: Callable[[str], Scalar]) -> dict[int, Scalar]:
         """The value of each variable, by serial, given z3's for each name."""
         values = {v.serial: read(name) for v in self._free for name in self._names([v])}
-        return values | {v.serial: 1 - sum(values[u.serial] for u in v.row[:-1]) for v in self._free if _is_last(v)}
+        return values | {v.serial: 1 - total(values[u.serial] for u in v.row[:-1]) for v in self._free if _is_last(v)}
 
     def _names(self, unknowns: Iterable[Variable]) -> list[str]:
         return [f"x{self._ring.index[v.serial]}" for v in unknowns if not _is_last(v)]

@@ -169,7 +169,8 @@ class Floors:
     def _homogeneous(self, polynomials: list[Polynomial], members: set[int]) -> list[Polynomial]:
         """The same functions, with each term times a power of the row's sum, which is 1, up to one degree."""
         degrees = {m: sum(atom in members for atom in m) for polynomial in polynomials for m in polynomial}
-        top, one, results = max(degrees.values()), dict.fromkeys([(x,) for x in sorted(members)], ONE), []
+        one: Polynomial = {(x,): ONE for x in sorted(members)}
+        top, results = max(degrees.values()), []
         for polynomial in polynomials:
             result: Polynomial = {}
             for degree in range(top + 1):

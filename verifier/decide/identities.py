@@ -88,6 +88,7 @@ class Identities:
             match node.op:
                 case "*":
                     a, b = node.args
+                    assert type(a) is not Rational
                     mark = marks[a.serial] * (_residue(b) if type(b) is Rational else marks[b.serial]) % PRIME
                 case "variable":
                     if node.serial not in marks:

@@ -5,7 +5,7 @@ from collections.abc import Hashable
 
 from verifier.errors import TooLarge
 from verifier.scalars.polynomials import Polynomial, Powers, Ring
-from verifier.scalars.symbolic import ONE, Scalar, Symbolic, Variable, cone, is_number
+from verifier.scalars.symbolic import ONE, Scalar, Symbolic, Variable, cone, is_number, total
 
 UNKNOWN, NON_NEGATIVE, POSITIVE = 0, 1, 2
 MAX_BERNSTEIN_TERMS, MAX_MAXIMA = 5_000, 32
@@ -86,7 +86,7 @@ class Signs:
             {atom.row[0].serial: atom.row for atom in atoms if isinstance(atom, Variable) and atom.row}.values()
         )
         if all(isinstance(atom, Variable) and atom.row for atom in atoms):
-            floor = sum(c for c, powers in terms if not powers) + sum(c * _peak(ring, p) for c, p in negative)
+            floor = total([c for c, powers in terms if not powers] + [c * _peak(ring, p) for c, p in negative])
             rest = [(c, powers) for c, powers in terms if c > 0 and powers]
             if floor >= 0 and self._evident(ring, [*rest, (floor, ())] if floor else rest, needed):
                 return "the greatest value of each monomial"
@@ -106,7 +106,7 @@ def _peak(ring: Ring, powers: Powers) -> Scalar:
         atom = ring.atoms[i]
         assert isinstance(atom, Variable)
         exponents.setdefault(atom.row[0].serial, []).append(n)
-    return math.prod((ONE * n / sum(row)) ** n for row in exponents.values() for n in row)
+    return math.prod(((ONE * n / sum(row)) ** n for row in exponents.values() for n in row), start=ONE)
 
 
 def _homogenise(ring: Ring, polynomial: Polynomial, row: tuple[Variable, ...]) -> Polynomial:

@@ -47,7 +47,7 @@ def without(monomial: Monomial, factor: Monomial) -> Monomial | None:
     return tuple(rest)
 
 
-def atoms_of(*polynomials: Polynomial) -> list[int]:
+def atoms_of(*polynomials: Iterable[Monomial]) -> list[int]:
     """The atoms that occur, oldest first."""
     return sorted({atom for polynomial in polynomials for monomial in polynomial for atom in monomial})
 

@@ -24,7 +24,7 @@ from verifier.formats.floats import Floats
 from verifier.formats.gym import read_start
 from verifier.formats.model import Entry, Model, Name
 from verifier.formats.source import ROW, too_large
-from verifier.scalars.symbolic import ONE
+from verifier.scalars.symbolic import ONE, Scalar
 
 LAYOUTS = "mdptoolbox", "quantecon"
 _KEYS = "P", "Q", "R", "s_indices", "a_indices", "start", "discount", "beta", "layout"
@@ -113,6 +113,7 @@ def read_arrays(
             offered[s] = allowed
     if np.ndim(start) == 1 and not isinstance(start, dict) and len(start) != states:  # type: ignore[arg-type]
         raise IllFormed(f"{name}: the start is one state, or a probability for each of the {states} states")
+    weights: dict[Name, Scalar]
     weights = dict.fromkeys(range(states), ONE / states) if start is None else read_start(floats, start, range(states))
     rate = None if discount is None else floats.number(discount)
     repairs = floats.repairs()

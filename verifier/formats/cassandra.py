@@ -45,7 +45,7 @@ class _Reader:
         """The line of each name that stands where a statement would, had its colon been left out."""
         self.names: dict[str, Sequence[Name]] = {}
         self.indices: dict[str, dict[Name, int]] = {}
-        self.discount: Scalar = None
+        self.discount: Scalar | None = None
         self.sign = 1
         self.start_words: tuple[str, list[str]] = "", ["uniform"]
         self.start: Row | None = None

@@ -12,7 +12,7 @@ from verifier.formats.expression import parse_expression
 from verifier.formats.model import Name, as_name
 from verifier.formats.source import FormatError, quoted
 from verifier.formats.tables import Repairs
-from verifier.scalars.symbolic import ONE, Scalar, is_number, total
+from verifier.scalars.symbolic import ONE, Scalar, as_number, is_number, total
 
 FORMAT = 1
 
@@ -159,13 +159,10 @@ class Node:
         """Require that `weights` sum to 1, whatever the symbols are; or if `partial`, to at most 1."""
         if negative := [weight for weight in weights if is_number(weight) and weight < 0]:
             raise self.error(f"{title} has the negative probability {negative[0]}")
-        if not is_number(mass := total(weights)):
-            from verifier.scalars.polynomials import as_number
-
-            try:
-                mass = as_number(mass)
-            except InputError as error:
-                raise self.error(f"{title}: {error}") from None
+        try:
+            mass = as_number(total(weights))
+        except InputError as error:
+            raise self.error(f"{title}: {error}") from None
         if mass is None and not partial:
             raise self.error(f"{title} does not sum to 1 for all values of the symbols")
         if mass is not None and (mass > 1 if partial else mass != 1):

@@ -109,7 +109,7 @@ class Floats:
     def _digits(self, given: object) -> Scalar:
         """A probability, to the decimal places that a float near 1 has; but what is possible stays possible."""
         if not _is_float(given) or not math.isfinite(x := float(given)):  # type: ignore[arg-type]
-            return self._fraction(given, 1)
+            return self.number(given)
         places = 7 if _is_single(given) else 15
         return Rational(round(x * 10**places), 10**places) if x * 10**places > 1000 else exact(str(given))
 

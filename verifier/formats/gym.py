@@ -153,7 +153,9 @@ def _distribution(floats: Floats, pairs: list[tuple[Any, Any]], title: str) -> d
 def read_start(floats: Floats, start: Any, states: Mapping[Any, object] | range) -> dict[Name, Scalar]:
     """The start of a table or of arrays: one state, or weights by state."""
     if not hasattr(start, "__iter__") or (isinstance(start, str | tuple) and start in states) or isinstance(start, str):
-        weights = {int(start) if isinstance(start, float) and start.is_integer() else _plain(start): ONE}
+        weights: dict[Name, Scalar] = {
+            int(start) if isinstance(start, float) and start.is_integer() else _plain(start): ONE
+        }
     else:
         weights = _distribution(floats, _items(start), "the start")
     for state in weights:

@@ -49,7 +49,7 @@ class Model:
     observations: Sequence[Name] | None
     start: Mapping[Name, Scalar] = field(repr=False)
     row: Callable[[Name, Name], Iterable[Entry]] = field(repr=False)
-    written_discount: Scalar = field(default=None, repr=False)
+    written_discount: Scalar | None = field(default=None, repr=False)
     repairs: tuple[str, ...] = ()
     terminal: Name | None = None
     offered: Mapping[Name, Sequence[Name]] = field(default_factory=dict, repr=False)

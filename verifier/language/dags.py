@@ -53,7 +53,7 @@ class Dag:
                 waiting.append((situation, h))
             return numbers[key]
 
-        node(*dag.graph["roots"], History(()))
+        node(next(iter(dag.graph["roots"])), History(()))
         for tail, (situation, h) in enumerate(waiting):
             for choice, acted in dag[situation].items():
                 for following, edge in dag[choice].items():

@@ -16,9 +16,9 @@ Alphabets: TypeAlias = Sequence[Letters]
 class Reals:
     """A real, or a function with real values, between two bounds. A sign is ">=", ">", or "" for no bound."""
 
-    low: Scalar = None
+    low: Scalar | None = None
     low_sign: str = ""
-    high: Scalar = None
+    high: Scalar | None = None
     high_sign: str = ""
 
     @property
@@ -30,9 +30,9 @@ class Reals:
     def value(self, numbers: Sequence[Scalar]) -> Scalar:
         """The real that `numbers`, of this `shape`, stand for."""
         x = numbers[0]
-        if self.low_sign and self.high_sign:
-            return self.low + (self.high - self.low) * x
-        return self.low + x if self.low_sign else self.high - x if self.high_sign else x
+        if self.low is None:
+            return x if self.high is None else self.high - x
+        return self.low + (x if self.high is None else (self.high - self.low) * x)
 
 
 @dataclass(frozen=True, eq=False)

@@ -83,7 +83,7 @@ def drawn_policy(
 
     update = (lambda _memory, _a, o, _r: see(o)) if stationary else _remembering(store, name, reads_rewards)
     pi = Policy(act, update, lambda first: see(opening if first is BLANK else first), name=name)
-    pi.reads = LAST if stationary else WHOLE  # type: ignore[attr-defined]
+    pi.reads = LAST if stationary else WHOLE
     return pi
 
 

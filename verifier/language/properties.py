@@ -17,7 +17,7 @@ from verifier.errors import IllFormed, TooLarge
 from verifier.language.named import RewardMap
 from verifier.language.quantities import as_horizon
 from verifier.language.terms import Formula, Term, formula, term
-from verifier.scalars.symbolic import ZERO, Variable, bind_row, exact, total
+from verifier.scalars.symbolic import ONE, ZERO, Variable, bind_row, exact, total
 
 
 def is_environment(kernel: Environment, m: int) -> Formula:
@@ -30,7 +30,7 @@ def is_environment(kernel: Environment, m: int) -> Formula:
 def _row_facts(kernel: Environment, m: int) -> Iterator[Fact]:
     """Each row is one, or is not reached. A state goes with the fact that every way to it has a weight of 0."""
     rows: list[tuple[Fact, list[tuple[Any, Any]]]] = [
-        (False, _merged((s._replace(weight=None), s.weight) for s in kernel.start))
+        (False, _merged((s._replace(weight=ONE), s.weight) for s in kernel.start))
     ]
     for depth in range(m + 1):
         ways: dict[Any, list[Fact]] = {}
@@ -42,7 +42,7 @@ def _row_facts(kernel: Environment, m: int) -> Iterator[Fact]:
             for state, weight in row if depth < m else ():
                 ways.setdefault(state, []).append(logic.some([unreached, logic.compare("==", weight, ZERO)]))
         rows = [
-            (unreached, _merged((b._replace(probability=None), b.probability) for b in kernel.step(state, action)))
+            (unreached, _merged((b._replace(probability=ONE), b.probability) for b in kernel.step(state, action)))
             for state, unreached in zip(ways, map(logic.every, ways.values()), strict=True)
             for action in kernel.actions
         ]

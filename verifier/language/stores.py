@@ -11,7 +11,7 @@ from verifier.core.history import Step
 from verifier.core.letters import label
 from verifier.decide.smt import Model
 from verifier.scalars import tape
-from verifier.scalars.symbolic import ONE, ZERO, Rational, Scalar, Variable, bind_row
+from verifier.scalars.symbolic import ONE, ZERO, Rational, Scalar, Variable, bind_row, total
 
 Key = tuple[str, tuple[Any, ...]]
 """The name of a draw, and the context in which it is asked for numbers."""
@@ -107,8 +107,8 @@ class Symbols(Store):
         point = {}
         for key, shape, made in self.drawn.values():
             if isinstance(made[0], Variable) and made[0].serial in model:
-                values = [model[variable.serial] for variable in made]
-                point[key] = tuple(x / sum(values) for x in values) if shape.row and sum(values) else tuple(values)
+                values = [model[x.serial] for x in made if isinstance(x, Variable)]
+                point[key] = tuple(x / mass for x in values) if shape.row and (mass := total(values)) else tuple(values)
         return point
 
 

@@ -536,7 +536,7 @@ def _number(given: Any) -> Scalar:
     return number
 
 
-def _bound(closed: Any, strict: Any) -> tuple[Scalar, str]:
+def _bound(closed: Any, strict: Any) -> tuple[Scalar | None, str]:
     if closed is not None and strict is not None:
         raise IllFormed("give each bound once: at_least or above, and at_most or below")
     return (_number(strict), ">") if strict is not None else (None, "") if closed is None else (_number(closed), ">=")

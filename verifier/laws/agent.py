@@ -28,7 +28,7 @@ class Decision(NamedTuple):
     """All the `actions` that are equally good, and their `value`. Unless `exact`, that is only an upper bound."""
 
     actions: tuple[Any, ...]
-    value: Scalar = None
+    value: Scalar | None = None
     method: str | None = None
     exact: bool = True
 

@@ -13,7 +13,7 @@ from verifier.laws.classes import Generated
 from verifier.laws.law import Block
 from verifier.laws.lawset import Place
 from verifier.laws.subsets import bits
-from verifier.scalars.symbolic import ZERO, Scalar, exact, is_number, total
+from verifier.scalars.symbolic import ONE, ZERO, Scalar, exact, is_number, total
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ def longest_dispute(k: int, m: int) -> int:
 
     def plays(now: Disputes) -> Iterator[Disputes]:
         for i, j in combinations(bits(now.alive), 2):
-            for excess in (-1, 1) if now.count(i, j) + 1 == m else (0,):
+            for excess in (-ONE, ONE) if now.count(i, j) + 1 == m else (ZERO,):
                 yield now.record(i, j, excess)
 
     start = Disputes(m, (1 << k) - 1)

@@ -100,7 +100,7 @@ class Result(Finding):
     @staticmethod
     def of(claim: Claim, finding: Finding) -> Result:
         """`finding`, with what `claim` declares."""
-        source = None
+        source: dict[str, object] | None = None
         if claim.source is not None:
             paper, item, rests_on = claim.source.paper, claim.source.item, list(claim.source.rests_on)
             source = {"paper": paper.title, "authors": paper.authors, "item": item, "rests_on": rests_on}

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from verifier.scalars.fixed_points import Bellman, Unknown
 from verifier.scalars.piecewise import Select
+from verifier.scalars.rational import Rational
 from verifier.scalars.symbolic import RELATIONS, Enclosure, Scalar, Symbolic, Variable, cone, is_number
 
 Floats: TypeAlias = NDArray[np.float64]
@@ -94,7 +95,7 @@ class Program:
     def __init__(self, roots: Sequence[Scalar], inputs: Sequence[Variable]) -> None:
         self._inputs = len(inputs)
         self._slots = {variable.serial: slot for slot, variable in enumerate(inputs)}
-        self._numbers: dict[Scalar, int] = {0: len(inputs)}
+        self._numbers: dict[Rational | float, int] = {0: len(inputs)}
         self._steps: list[tuple[str, Rule, Indices, slice]] = []
         groups = self._grouped(roots)
         self._size = self._inputs + len(self._numbers)
@@ -135,10 +136,10 @@ class Program:
         return groups
 
     def _slot(self, x: Scalar) -> int:
+        while not is_number(x) and x.op == "cut":
+            x = x.args[0]
         if is_number(x):
             return self._numbers[x]
-        while x.op == "cut":
-            x = x.args[0]
         return self._slots[x.system.serial] + x.index if isinstance(x, Unknown) else self._slots[x.serial]
 
     def _add(self, op: str, arity: int, nodes: list[Symbolic]) -> None:

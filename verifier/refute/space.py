@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from verifier.language.stores import Point, Store
 from verifier.refute.program import CALL, ELEMENTS, Floats, Indices, NoFloats
-from verifier.scalars.symbolic import Rational, Variable, is_number
+from verifier.scalars.symbolic import Rational, Variable
 
 Chance = np.random.Generator
 
@@ -32,7 +32,9 @@ class Space:
 
     def __init__(self, store: Store, used: Sequence[Variable]) -> None:
         serials = {variable.serial for variable in used}
-        drawn = [entry for entry in store.drawn.values() if not is_number(entry[2][0])]
+        drawn = [
+            (key, shape, [x for x in made if isinstance(x, Variable)]) for key, shape, made in store.drawn.values()
+        ]
         self.entries = [entry for entry in drawn if any(x.serial in serials for x in entry[2])]
         self.variables = [x for _, _, made in self.entries for x in made]
         if not serials or not serials <= {x.serial for x in self.variables}:

@@ -14,7 +14,7 @@ from verifier.core.value import value
 from verifier.errors import InputError
 from verifier.report.evidence import parts
 from verifier.report.tables import Witness
-from verifier.scalars.symbolic import ZERO, Rational, Scalar
+from verifier.scalars.symbolic import ZERO, Rational, Scalar, total
 
 MAX_TREES, MAX_DEPTH, MAX_LEAVES, MAX_CHILDREN = 3, 3, 6, 4
 
@@ -29,8 +29,8 @@ class Fork:
 
     kind: str
     label: tuple[Any, ...] = ()
-    chance: Scalar = None
-    worth: Scalar = None
+    chance: Scalar | None = None
+    worth: Scalar | None = None
     marked: bool = False
     children: list["Fork"] = field(default_factory=list)
     left_out: int = 0
@@ -99,11 +99,11 @@ class _Grower:
     def __init__(self, environment: Environment, end: int) -> None:
         self.environment, self.end = environment, end
 
-    def actions(self, history: History) -> list[tuple[str, Scalar]]:
+    def actions(self, history: History) -> Sequence[tuple[str, Scalar | None]]:
         """The actions to draw, each with its probability if it has one."""
         return [(action, None) for action in self.environment.actions]
 
-    def worth(self, history: History, action: Any = ANY) -> Scalar:
+    def worth(self, history: History, action: Any = ANY) -> Scalar | None:
         """The number on a node."""
         return None
 
@@ -130,7 +130,9 @@ class _Grower:
         if not depth:
             fork.goes_on = True
         elif history.opening is ANY and len(openings := belief.openings(self.environment)) > 1 and not history:
-            _adopt(fork, [Fork("opening", (seen,), sum(weights.values())) for seen, weights in openings.items()], most)
+            _adopt(
+                fork, [Fork("opening", (seen,), total(weights.values())) for seen, weights in openings.items()], most
+            )
             for child in fork.children:
                 self.grow(child, History((), child.label[0]), depth, most)
         else:
@@ -157,7 +159,7 @@ class _Values(_Grower):
         super().__init__(environment, self._age + len(query["weights"]))
         self._discount = Discount(lambda time, _: query["weights"][time - self._age], ages=False)
 
-    def actions(self, history: History) -> list[tuple[str, Scalar]]:
+    def actions(self, history: History) -> Sequence[tuple[str, Scalar | None]]:
         if self._first is not None and len(history) == self._age:
             return [(self._first, None)]
         if self._policy is None:
@@ -168,7 +170,7 @@ class _Values(_Grower):
             memory = self._policy.update(memory, *step)
         return list(self._policy.act(memory))
 
-    def worth(self, history: History, action: Any = ANY) -> Scalar:
+    def worth(self, history: History, action: Any = ANY) -> Scalar | None:
         if len(history) == self.end:
             return None
         if action is ANY and self._first is not None and len(history) == self._age:
@@ -196,10 +198,10 @@ class _Paths(_Grower):
         ahead = [path for path in self._paths if path[len(history) :] and all(map(_matches, path, history))]
         return list(dict.fromkeys(path[len(history)] for path in ahead))
 
-    def actions(self, history: History) -> list[tuple[str, Scalar]]:
+    def actions(self, history: History) -> Sequence[tuple[str, Scalar | None]]:
         return [(action, None) for action in dict.fromkeys(step.action for step in self._next_steps(history))]
 
-    def worth(self, history: History, action: Any = ANY) -> Scalar:
+    def worth(self, history: History, action: Any = ANY) -> Scalar | None:
         return belief.probability(self.environment, history) if action is ANY else None
 
     def percepts(self, history: History, action: str) -> list[Fork]:

@@ -4,6 +4,7 @@ import decimal
 
 from verifier.errors import TooLarge
 from verifier.scalars.conversion import to_sympy
+from verifier.scalars.rational import Rational
 from verifier.scalars.symbolic import Scalar, Symbolic, fold, is_number
 
 DIGITS = 15
@@ -23,7 +24,7 @@ def exact_text(x: Scalar) -> str:
     return str(to_sympy(x))
 
 
-def _maxima(node: Symbolic, parts: list[Scalar]) -> dict[int, int]:
+def _maxima(node: Symbolic, parts: list[Rational | dict[int, int]]) -> dict[int, int]:
     """For each outermost maximum in `node`, how many it stands for when written out."""
     inner = [part for part in parts if isinstance(part, dict)]
     if node.op == "max":
@@ -31,7 +32,7 @@ def _maxima(node: Symbolic, parts: list[Scalar]) -> dict[int, int]:
     return {serial: size for part in inner for serial, size in part.items()}
 
 
-def decimal_text(x: Scalar, digits: int = DIGITS, rounding: str = decimal.ROUND_HALF_EVEN) -> str | None:
+def decimal_text(x: Scalar | None, digits: int = DIGITS, rounding: str = decimal.ROUND_HALF_EVEN) -> str | None:
     """`x` rounded to so many significant digits, or None if it is symbolic."""
     if not is_number(x):
         return None

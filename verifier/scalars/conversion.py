@@ -7,10 +7,11 @@ from collections.abc import Callable
 from functools import cache, cmp_to_key, lru_cache
 from typing import Any, NoReturn
 
-from gmpy2 import mpq, mpz
+from gmpy2 import mpz
 
 from verifier.errors import IllFormed, TooLarge
 from verifier.scalars import symbolic, tape
+from verifier.scalars.rational import Rational
 from verifier.scalars.symbolic import Scalar, Variable
 
 MAX_EXPONENT = 10_000
@@ -29,16 +30,16 @@ def parse_number(text: str) -> Scalar:
     if abs(int(exponent or 0)) > MAX_EXPONENT:
         raise IllFormed(f"the exponent of {text[:40]!r} is past the limit of {MAX_EXPONENT}")
     if top:
-        size = mpq(mpz(top, 10), mpz(bottom, 10))
+        size = Rational(mpz(top, 10), mpz(bottom, 10))
     else:
-        size = mpz(whole + decimals, 10) * mpq(10) ** (int(exponent or 0) - len(decimals))
+        size = mpz(whole + decimals, 10) * Rational(10) ** (int(exponent or 0) - len(decimals))
     return -size if sign == "-" else size
 
 
 def introduce_to_sympy() -> None:
     """Teach sympy, if it is in use, that our rationals are exact. Left alone it reads them as floats: 1/3 ≠ 1/3."""
     if (converters := getattr(sys.modules.get("sympy.core.sympify"), "converter", None)) is not None:
-        converters[mpq], converters[tape.Sealed] = to_sympy, _decline
+        converters[Rational], converters[tape.Sealed] = to_sympy, _decline
 
 
 def _decline(stand_in: tape.Sealed) -> NoReturn:
@@ -85,7 +86,7 @@ def _variable(symbol: Any) -> Variable:
 
 def _from_sympy(expression: Any) -> Scalar:
     if expression.is_Rational:
-        return mpq(expression.p, expression.q)
+        return Rational(expression.p, expression.q)
     if expression.is_Float:
         raise _float_error(float(expression))
     if expression.is_Symbol:
@@ -94,7 +95,7 @@ def _from_sympy(expression: Any) -> Scalar:
     if expression.is_Add:
         return symbolic.total(parts)
     if expression.is_Mul:
-        return math.prod(parts)
+        return math.prod(parts[1:], start=parts[0])
     if expression.is_Pow and expression.exp.is_Integer:
         return symbolic.power(*parts)
     raise IllFormed(f"{expression} is not a rational expression")

@@ -25,18 +25,14 @@ Solver = Callable[[Sequence[Sequence[Row[Scalar]]], Scalar], Sequence[Scalar]]
 class Unknown(Variable):
     """The entry `index` of the solution of `system`."""
 
-    __slots__ = ("index",)
+    __slots__ = ("index", "system")
 
     def __init__(self, system: System, index: int, sign: str = "") -> None:
         super().__init__("value", sign)
-        self.args, self.index = (system,), index
+        self.args, self.system, self.index = (system,), system, index
 
-    @property
-    def system(self) -> System:
-        """What determines this number."""
-        return self.args[0]
-
-    def redone(self, args: list[Scalar]) -> Scalar:
+    def redone(self, args: list[Any]) -> Scalar:
+        """Its one argument is the system, which `System.redone` has made a solution."""
         return args[0][self.index]
 
 
@@ -113,7 +109,7 @@ def systems(roots: Iterable[Scalar]) -> list[System]:
 def structure(roots: Sequence[Scalar]) -> Hashable:
     """Equal for two lists of scalars only if they are the same operations on the same variables."""
     places: dict[int, int] = {}
-    distinct: dict[Any, int] = {}
+    distinct: dict[Hashable, int] = {}
 
     def place(x: Scalar) -> Hashable:
         return (x,) if is_number(x) else places[x.serial]

@@ -9,9 +9,9 @@ from itertools import compress
 from typing import Any, TypeAlias
 
 from flint import fmpq, fmpq_mpoly_ctx
-from gmpy2 import mpq
 
 from verifier.errors import IllFormed, TooLarge
+from verifier.scalars.rational import Rational
 from verifier.scalars.symbolic import Scalar, Symbolic, Variable, cone, power, total
 
 Polynomial: TypeAlias = Any
@@ -100,7 +100,7 @@ class Ring:
         entries: list[Hashable] = [self._normalised, len(self._roots)]
         met = list(self._roots)
         for x in met:  # A node is described where it is first met, and its parts come in their turn.
-            if type(x) is mpq:
+            if type(x) is Rational:
                 entries.append((x,))
             elif (serial := x.serial) in places:
                 entries.append(places[serial])
@@ -108,6 +108,7 @@ class Ring:
                 places[serial] = len(places)
                 met += (parts := x.args if (op := x.op) in ("*", "+") else below(x))
                 if op == "variable":
+                    assert isinstance(x, Variable)
                     row = x.row and rows.setdefault(x.row[0].serial, len(rows))
                     entries.append((x.sign, x.vertex, row, len(x.row), x.place, len(parts)))
                 else:
@@ -116,7 +117,7 @@ class Ring:
 
     def quotient(self, x: Scalar) -> Quotient:
         """`x` as (numerator, denominator). The denominator divides a product of the divisors in `x`."""
-        if type(x) is mpq:
+        if type(x) is Rational:
             return self.context.constant(to_flint(x)), self.one
         done = self._done
         stack = [x]
@@ -126,10 +127,10 @@ class Ring:
                 stack.pop()
                 continue
             parts = self._parts(node)
-            if waiting := [part for part in parts if type(part) is not mpq and part.serial not in done]:
+            if waiting := [part for part in parts if type(part) is not Rational and part.serial not in done]:
                 stack.extend(waiting)
                 continue
-            values = [(to_flint(part), self.one) if type(part) is mpq else done[part.serial] for part in parts]
+            values = [(to_flint(part), self.one) if type(part) is Rational else done[part.serial] for part in parts]
             done[stack.pop().serial] = self._expand(node, values)
         return done[x.serial]
 
@@ -212,7 +213,7 @@ class Ring:
         shared *= (bottom / shared).coeffs()[-1]
         return top / shared, bottom / shared
 
-    def terms(self, polynomial: Polynomial) -> list[tuple[Scalar, Powers]]:
+    def terms(self, polynomial: Polynomial) -> list[tuple[Rational, Powers]]:
         """The (coefficient, monomial) pairs of `polynomial`."""
         places = range(self._width)
         return [
@@ -220,26 +221,22 @@ class Ring:
             for exponents, coefficient in polynomial.terms()
         ]
 
+    def number(self, x: Scalar) -> Rational | None:
+        """The normal form of `x`, if that is a number."""
+        top, bottom = self.lowest_terms(self.quotient(x))
+        return sum((c for c, _ in self.terms(top)), Rational(0)) if top.is_constant() and bottom.is_constant() else None
+
     def scalar(self, polynomial: Polynomial) -> Scalar:
         """`polynomial` as a scalar over the atoms."""
         terms = self.terms(polynomial)
         return total(math.prod((power(self.atoms[i], n) for i, n in powers), start=c) for c, powers in terms)
 
 
-def to_flint(number: Scalar) -> Any:
+def to_flint(number: Scalar) -> fmpq:
     """A rational, for FLINT."""
     return fmpq(int(number.numerator), int(number.denominator))
 
 
-def from_flint(number: Any) -> Scalar:
+def from_flint(number: fmpq) -> Rational:
     """A rational, from FLINT."""
-    return mpq(int(number.p), int(number.q))
-
-
-def as_number(x: Scalar) -> Scalar | None:
-    """The number that `x` equals for all values of its variables, if its normal form is one."""
-    if type(x) is mpq:
-        return x
-    ring = Ring([x], normalised=True)
-    top, bottom = ring.lowest_terms(ring.quotient(x))
-    return ring.scalar(top) if top.is_constant() and bottom.is_constant() else None
+    return Rational(int(number.p), int(number.q))

@@ -11,18 +11,17 @@ import operator
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from fractions import Fraction
 from itertools import count
-from typing import Any, TypeAlias
-
-from gmpy2 import mpq
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from verifier.errors import IllFormed
 from verifier.scalars import tape
+from verifier.scalars.rational import Rational as Rational
 
-Scalar: TypeAlias = Any
-"""A `gmpy2.mpq` or a `Symbolic`. The two mix freely in arithmetic."""
+if TYPE_CHECKING:
+    from typing_extensions import TypeIs
 
-Rational = mpq
-ZERO, ONE = mpq(0), mpq(1)
+ZERO: Scalar = Rational(0)
+ONE: Scalar = Rational(1)
 RELATIONS: dict[str, Callable[[Any, Any], bool]] = {
     "==": operator.eq,
     "!=": operator.ne,
@@ -49,7 +48,7 @@ class Symbolic(tape.Sealed):
         return Symbolic("+", (self, other)) if isinstance(other, Symbolic) else total((self, exact(other)))
 
     def __mul__(self, other: Any) -> Scalar:
-        if type(other) is mpq:
+        if type(other) is Rational:
             if not other:
                 return ZERO
             if other == ONE:
@@ -67,7 +66,7 @@ class Symbolic(tape.Sealed):
         return ZERO if other is self else self + -exact(other)
 
     def __rsub__(self, other: Any) -> Scalar:
-        return complement(self) if type(other := exact(other)) is mpq and other == 1 else -self + other
+        return complement(self) if type(other := exact(other)) is Rational and other == 1 else -self + other
 
     def __truediv__(self, other: Any) -> Scalar:
         return divide(self, exact(other))
@@ -80,6 +79,10 @@ class Symbolic(tape.Sealed):
 
     def __abs__(self) -> Scalar:
         return maximum((self, -self))
+
+
+Scalar: TypeAlias = Rational | Symbolic
+"""The two mix freely in arithmetic."""
 
 
 class Variable(Symbolic):
@@ -113,32 +116,46 @@ def bind_row(variables: Sequence[Variable], vertex: bool = False) -> None:
 
 def exact(given: Any) -> Scalar:
     """The scalar that a user means by an integer, a fraction, text such as "1/3", a sympy expression or a term."""
-    if type(given) is mpq or isinstance(given, Symbolic):
+    if type(given) is Rational or isinstance(given, Symbolic):
         return given
     if type(given) is int:
-        return mpq(given)
+        return Rational(given)
     if type(given) is Fraction:
-        return mpq(*given.as_integer_ratio())  # gmpy2 refuses a Fraction that holds its own integers
+        return Rational(*given.as_integer_ratio())  # gmpy2 refuses a Fraction that holds its own integers
     if hasattr(type(given), "__scalar__"):
         return given.__scalar__()
     from verifier.scalars.conversion import convert
 
-    return mpq(int(given.numerator), int(given.denominator)) if isinstance(given, numbers.Rational) else convert(given)
+    return (
+        Rational(int(given.numerator), int(given.denominator))
+        if isinstance(given, numbers.Rational)
+        else convert(given)
+    )
 
 
-def is_number(x: object) -> bool:
+def is_number(x: object) -> TypeIs[Rational]:
     """Whether the scalar `x` is a plain rational."""
-    return type(x) is mpq
+    return type(x) is Rational
 
 
 def is_nil(x: Scalar) -> bool:
     """Whether `x` is the number 0. A symbolic scalar never is, whatever it would expand to."""
-    return type(x) is mpq and not x
+    return type(x) is Rational and not x
+
+
+def as_number(x: Scalar) -> Rational | None:
+    """The number that `x` equals for all values of its variables, if its normal form is one."""
+    if type(x) is Rational:
+        return x
+    from verifier.scalars.polynomials import Ring  # FLINT is loaded only once there are symbols
+
+    return Ring([x], normalised=True).number(x)
 
 
 def total(terms: Iterable[Scalar]) -> Scalar:
     """The sum, as one node."""
-    constant, rest = ZERO, []
+    constant = ZERO
+    rest: list[Scalar] = []
     for term in terms:
         if isinstance(term, Symbolic):
             rest.append(term)
@@ -165,7 +182,7 @@ def complement(x: Symbolic) -> Scalar:
 def maximum(options: Iterable[Scalar]) -> Scalar:
     """The greatest of `options`."""
     options = tuple(options)
-    if all(type(option) is mpq for option in options):
+    if all(type(option) is Rational for option in options):
         return max(options)
     return options[0] if len(options) == 1 else Symbolic("max", options)
 
@@ -173,7 +190,7 @@ def maximum(options: Iterable[Scalar]) -> Scalar:
 def power(base: Scalar, exponent: Any) -> Scalar:
     """`base` to a whole `exponent`."""
     whole = exact(exponent)
-    if hasattr(type(whole), "as_exponent"):  # it stands for any whole number
+    if hasattr(whole, "as_exponent"):  # it stands for any whole number
         return whole.as_exponent(base)
     if not is_number(whole) or whole.denominator != 1:
         raise IllFormed("an exponent must be a whole number")
@@ -218,14 +235,13 @@ def require(
 
     With no tape open the symbols are the user's own, and only a quantity that expands to a number can be judged.
     """
-    if type(quantity) is not mpq:
+    if type(quantity) is not Rational:
         if (open_tape := tape.current.get()) is not None:
             open_tape.conditions.append(tape.Condition(relation, quantity, fault, says, of))
             return
-        from verifier.scalars.polynomials import as_number
-
-        if (quantity := as_number(quantity)) is None:
+        if (number := as_number(quantity)) is None:
             return
+        quantity = number
     if not RELATIONS[relation](quantity, 0):
         raise IllFormed(fault(quantity))
 
@@ -240,7 +256,7 @@ def cone(
     found: dict[int, Symbolic] = {}
     met = list(roots)
     for node in met:
-        if type(node) is not mpq and (serial := node.serial) not in found and serial not in known:
+        if type(node) is not Rational and (serial := node.serial) not in found and serial not in known:
             found[serial] = node
             met += below(node) if below else node.args
     return [found[serial] for serial in sorted(found)]
@@ -260,8 +276,8 @@ def fold(
     """
     done = dict(known or {})
     for node in cone(roots, known=done):
-        done[node.serial] = combine(node, [x if type(x) is mpq else done[x.serial] for x in node.args])
-    return [x if type(x) is mpq else done[x.serial] for x in roots]
+        done[node.serial] = combine(node, [x if type(x) is Rational else done[x.serial] for x in node.args])
+    return [x if type(x) is Rational else done[x.serial] for x in roots]
 
 
 def substitute(

@@ -5,9 +5,10 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
-from gmpy2 import mpq, mpz
+from gmpy2 import mpz
 
 from verifier.errors import TooLarge
+from verifier.scalars.rational import Rational
 from verifier.scalars.symbolic import ONE, Scalar, total
 from verifier.solvers.systems import Integer, Options, all_numbers, common_denominator, entries
 
@@ -62,7 +63,7 @@ def backward_induction(
     table.afford(growth, factor_bits=max(sizes).bit_length())
 
     def run(progress: Callable[[int], None]) -> list[Scalar]:
-        unit = mpq(0)  # the values are `unit` times the table's
+        unit = Rational(0)  # the values are `unit` times the table's
         for done, t in enumerate(reversed(range(len(terms)))):
             progress(done)
             now, later = terms[t][0] * reward_unit, terms[t][1] * weight_unit * unit
@@ -144,7 +145,7 @@ class _Table:
         coefficients: list[Scalar] = []
         cells, row_starts = [], [0]
         for reward, weights in chain.from_iterable(options):
-            silent = weights and type(reward) is mpq and not reward
+            silent = weights and type(reward) is Rational and not reward
             for j, x in weights.items() if silent else (*weights.items(), (_PAID, reward)):
                 if (term := known.setdefault((j, key(x)), len(known))) == len(coefficients):
                     coefficients.append(x)

@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
-from gmpy2 import mpq, mpz
+from gmpy2 import mpz
 
 from verifier.errors import IllFormed, InputError, TooLarge
+from verifier.scalars.rational import Rational
 from verifier.scalars.symbolic import Scalar, is_number
 from verifier.solvers.substitution import substitute, unimprovable
 from verifier.solvers.systems import (
@@ -27,7 +28,7 @@ TINY = 24
 SMALL = 100
 """Up to this many states, a dense solve takes less time than importing scipy."""
 MAX_DENSE = 2_500
-_PROBE = mpq(1009, 2003)
+_PROBE = Rational(1009, 2003)
 """A discount at which actions are unlikely to tie, unless they tie at all discounts."""
 
 

@@ -10,10 +10,11 @@ from itertools import pairwise
 from typing import Any
 
 from flint import fmpq_poly, fmpz_mat
-from gmpy2 import mpq, mpz, unpack
+from gmpy2 import mpz, unpack
 
 from verifier.errors import TooLarge
 from verifier.scalars.polynomials import Ring, to_flint
+from verifier.scalars.rational import Rational
 from verifier.scalars.symbolic import ONE, Scalar, is_number, power, reciprocal, total
 from verifier.solvers.elimination import eliminate
 from verifier.solvers.roots import never_negative
@@ -72,7 +73,7 @@ class _Packing:
             return
         self._terms: dict[int, list[Any]] = {}
         for x in given:
-            if type(x) is mpq:
+            if type(x) is Rational:
                 self._terms[id(x)] = [(x, ())]
             elif id(x) not in self._terms:
                 top, bottom = ring.lowest_terms(ring.quotient(x))
@@ -100,12 +101,12 @@ class _Packing:
     def unpack(self, packed: Integer) -> Scalar:
         """The polynomial with integer coefficients that `packed` stands for."""
         if not self._atoms:
-            return mpq(packed)
+            return Rational(packed)
         width = self._width
         half, slots = mpz(1) << (width - 1), mpz(packed).bit_length() // width + 1
         raised = packed + half * ((mpz(1) << width * slots) // ((mpz(1) << width) - 1))
         digits = enumerate(unpack(raised, width))
-        return total([self._monomial(slot) * mpq(digit - half) for slot, digit in digits if digit != half])
+        return total([self._monomial(slot) * Rational(digit - half) for slot, digit in digits if digit != half])
 
     def _monomial(self, slot: int) -> Scalar:
         if slot not in self._monomials:

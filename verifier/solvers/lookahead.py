@@ -8,8 +8,8 @@ from collections.abc import Callable, Sequence
 from itertools import chain
 
 from flint import fmpz_mat
-from gmpy2 import mpq
 
+from verifier.scalars.rational import Rational
 from verifier.scalars.symbolic import Scalar
 from verifier.solvers.systems import common_denominator
 
@@ -42,5 +42,5 @@ def best_sums(
             map(sum, zip(*(map(max, zip(*(worth[c] for c in group), strict=True)) for group in plan), strict=True))
             for plan in indexed
         ]
-        values += [mpq(int(max(each)), size * scale) for size, *each in zip(sizes, *sums, strict=True)]
+        values += [Rational(int(max(each)), size * scale) for size, *each in zip(sizes, *sums, strict=True)]
     return values

@@ -2,20 +2,21 @@
 
 from collections.abc import Sequence
 
-from verifier.scalars.symbolic import ZERO, Scalar
+from verifier.scalars.symbolic import ZERO, Scalar, Variable
 from verifier.solvers.systems import Options, Row
 
 MAX_BITS = 1_000
 """Longer fractions cost more to reduce than the system costs to solve."""
-_OPEN = object()
+_NEW, _OPEN = Variable("new"), Variable("open")
+"""In place of the value of a state that has not been met, and of one that is being worked out."""
 
 
 def substitute(rows: Sequence[Row], rate: Scalar) -> list[Scalar] | None:
     """The x with x = r + rate·Px, from the last states back; or None, if there is a cycle or the values grow long."""
-    values: list[Scalar] = [None] * len(rows)
+    values: list[Scalar] = [_NEW] * len(rows)
     path = list(range(len(rows)))
     while path:
-        if (known := values[i := path[-1]]) is not None and known is not _OPEN:
+        if (known := values[i := path[-1]]) is not _NEW and known is not _OPEN:
             path.pop()
             continue
         (reward, weights), values[i], later = rows[i], _OPEN, ZERO
@@ -24,7 +25,7 @@ def substitute(rows: Sequence[Row], rate: Scalar) -> list[Scalar] | None:
                 continue
             if values[j] is _OPEN:
                 return None
-            if values[j] is None:
+            if values[j] is _NEW:
                 path.append(j)
             elif path[-1] == i:
                 later += weight * values[j]

@@ -1,10 +1,11 @@
 """The arrays that the solvers take and give: rows of a Markov decision process, and vectors worked out on demand."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, overload
 
-from gmpy2 import lcm, mpq
+from gmpy2 import lcm
 
+from verifier.scalars.rational import Rational
 from verifier.scalars.symbolic import Scalar, total
 
 Row = tuple[Scalar, dict[int, Scalar]]
@@ -30,7 +31,7 @@ class OnDemand(Sequence[Scalar]):
     """A vector whose entries are worked out when first read. Reducing them all would cost more than the solve."""
 
     def __init__(self, length: int, entry: Callable[[int], Scalar]) -> None:
-        self._entries: list[Scalar] = [None] * length
+        self._entries: list[Scalar | None] = [None] * length
         self._entry = entry
 
     def __len__(self) -> int:
@@ -39,17 +40,23 @@ class OnDemand(Sequence[Scalar]):
     def __iter__(self) -> Iterator[Scalar]:
         return map(self.__getitem__, range(len(self)))
 
-    def __getitem__(self, index: Any) -> Scalar:
-        if self._entries[index] is None:
-            self._entries[index] = self._entry(index % len(self._entries))
-        return self._entries[index]
+    @overload
+    def __getitem__(self, index: int) -> Scalar: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[Scalar]: ...
+    def __getitem__(self, index: int | slice) -> Scalar | Sequence[Scalar]:
+        if isinstance(index, slice):
+            return [self[i] for i in range(len(self))[index]]
+        if (entry := self._entries[index]) is None:
+            entry = self._entries[index] = self._entry(index % len(self._entries))
+        return entry
 
 
 class Quotients(OnDemand):
     """Integers over one denominator."""
 
     def __init__(self, numerators: Sequence[Integer], denominator: Integer) -> None:
-        super().__init__(len(numerators), lambda i: mpq(numerators[i], denominator))
+        super().__init__(len(numerators), lambda i: Rational(numerators[i], denominator))
         self.numerators, self.denominator = numerators, denominator
 
 
@@ -58,7 +65,7 @@ def mean(values: Sequence[Scalar], weights: Mapping[int, Scalar]) -> Scalar:
     if isinstance(values, Quotients) and all_numbers(weights.values()):
         scale = common_denominator(weights.values())
         top = sum((weight * scale).numerator * values.numerators[i] for i, weight in weights.items())
-        return mpq(top, scale * values.denominator)
+        return Rational(top, scale * values.denominator)
     return total([weight * values[i] for i, weight in weights.items()])
 
 
@@ -74,7 +81,11 @@ class Solution(Sequence[Scalar]):
     def __iter__(self) -> Iterator[Scalar]:
         return iter(self._values)
 
-    def __getitem__(self, index: Any) -> Scalar:
+    @overload
+    def __getitem__(self, index: int) -> Scalar: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[Scalar]: ...
+    def __getitem__(self, index: int | slice) -> Scalar | Sequence[Scalar]:
         return self._values[index]
 
     def mean(self, weights: Mapping[int, Scalar]) -> Scalar:
@@ -93,7 +104,7 @@ def entries(rows: Iterable[Row]) -> list[Scalar]:
 
 def all_numbers(scalars: Iterable[Scalar]) -> bool:
     """Whether none of `scalars` is symbolic."""
-    return {mpq}.issuperset(map(type, scalars))
+    return {Rational}.issuperset(map(type, scalars))
 
 
 def common_denominator(numbers: Iterable[Scalar]) -> Integer:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import chain
 from typing import Any
 
-from gmpy2 import mpq
+from verifier.scalars.rational import Rational
 
 Tree = Any
 """A term, formula or domain of docs/certificates.md, with tuples for lists."""
@@ -40,7 +40,7 @@ class Atom(int):
 
 
 Monomial = tuple[Atom, ...]
-ONE = mpq(1)
+ONE = Rational(1)
 
 
 def times(m: Monomial, n: Monomial) -> Monomial:
@@ -100,7 +100,7 @@ class Poly(dict[Monomial, Number]):
     @property
     def number(self) -> Number | None:
         """Its value, if it is a constant."""
-        return None if any(self) else self.get((), mpq(0))
+        return None if any(self) else self.get((), Rational(0))
 
     @property
     def atom(self) -> Atom | None:
@@ -174,7 +174,7 @@ def product(polys: Iterable[Poly]) -> Poly:
 
 def constant(c: Number) -> Poly:
     """The number `c`."""
-    return of(()).scaled(mpq(c))
+    return of(()).scaled(Rational(c))
 
 
 def of(monomial: Monomial) -> Poly:

@@ -7,8 +7,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import reduce
 from typing import Any, Protocol
 
-from gmpy2 import mpq
-
 from verifier.prove.unbounded.algebra import (
     TESTS,
     UNIT,
@@ -25,6 +23,7 @@ from verifier.prove.unbounded.algebra import (
     times,
     total,
 )
+from verifier.scalars.rational import Rational
 
 Scope = dict[str, Any]
 Body = Callable[..., Poly]
@@ -58,7 +57,7 @@ class Forms:
     def term(self, term: Tree, scope: Scope) -> Poly:
         """The form of `term`."""
         if isinstance(term, str):
-            return constant(mpq(term))
+            return constant(Rational(term))
         match term:
             case "var", name:
                 return scope[name]
@@ -126,7 +125,7 @@ class Forms:
     def _floor(self, x: Poly, d: Poly) -> Poly:
         if not self.member(x, "int") or not d.number or not self.member(d, "nat"):
             return self._leaf("div", None, [x, d], "int")
-        whole = gather((m, mpq(c // d.number)) for m, c in x.items())
+        whole = gather((m, Rational(c // d.number)) for m, c in x.items())
         if not (rest := x - whole * d).atoms:
             return whole
         return whole + self._leaf("div", None, [rest, d], "nat" if self.member(rest, "nat") else "int")
@@ -166,7 +165,7 @@ class Forms:
                 else None
             )
         if (made := x.made) is None:
-            return None if x.number is None else isinstance(pattern, str) and x.number == mpq(pattern)
+            return None if x.number is None else isinstance(pattern, str) and x.number == Rational(pattern)
         if isinstance(pattern, str) or made.label != pattern[1] or len(made.args) != len(pattern) - 2:
             return False
         return self._fits(pattern[2:], made.args, scope)

@@ -5,9 +5,8 @@ from collections.abc import Hashable, Mapping, Sequence
 from itertools import accumulate
 from typing import Any
 
-from gmpy2 import mpq
-
 from verifier.prove.unbounded.algebra import Number
+from verifier.scalars.rational import Rational
 
 Vector = Mapping[Any, Number]
 WHOLE = "whole"
@@ -81,15 +80,15 @@ def _solve(columns: Sequence[Vector]) -> list[Number] | None:
 
     rows = {key: i for i, key in enumerate(dict.fromkeys([WHOLE, *(key for column in columns for key in column)]))}
     matrix, size = fmpq_mat(len(rows), len(columns) + 1), len(columns)
-    for j, column in enumerate([*columns, {WHOLE: mpq(1)}]):
+    for j, column in enumerate([*columns, {WHOLE: Rational(1)}]):
         for key, entry in column.items():
             matrix[rows[key], j] = fmpq(int(entry.numerator), int(entry.denominator))
     reduced, rank = matrix.rref()
-    weights, pivot = [mpq(0)] * size, 0
+    weights, pivot = [Rational(0)] * size, 0
     for i in range(rank):
         while not reduced[i, pivot]:
             pivot += 1
         if pivot == size:
             return None
-        weights[pivot] = mpq(int(reduced[i, size].p), int(reduced[i, size].q))
+        weights[pivot] = Rational(int(reduced[i, size].p), int(reduced[i, size].q))
     return weights

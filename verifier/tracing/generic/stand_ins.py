@@ -80,7 +80,7 @@ class Domain:
     def of(members: Iterable[object]) -> Domain:
         """The domain of just these distinct values."""
         listed = members if isinstance(members, tuple) else tuple(members)
-        unit = all(is_number(x) and 0 <= x <= 1 for x in listed)  # type: ignore[operator]
+        unit = all(is_number(x) and 0 <= x <= 1 for x in listed)
         return Domain(("list", *map(letter_term, listed)), unit, listed)
 
     def __eq__(self, other: object) -> bool:
@@ -221,7 +221,7 @@ class Whole(Real):
         symbolic.require(">=", self, str, says="no exponent is negative")
         return Real(("power", self.term, real_term(exact(base))))
 
-    __radd__, __rmul__, __rpow__ = __add__, __mul__, as_exponent
+    __radd__, __rmul__, __rpow__ = __add__, __mul__, as_exponent  # type: ignore[assignment]
 
     def __rsub__(self, other: Any) -> Any:
         return self * -1 + other

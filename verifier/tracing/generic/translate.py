@@ -7,7 +7,7 @@ To add a kind of term, write a function of a `Translator` and a node under `@tra
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from verifier.language.binders import Binding
 from verifier.language.quantities import Weighted
@@ -125,7 +125,7 @@ def _power(translator: Translator, node: Node) -> Tree:
 def _whole(translator: Translator, node: Node) -> int | Whole:
     while node.op == "defined":
         node = node.args[2]
-    first: Scalar
+    first: Any
     if node.op in ("+", "-", "*"):
         first, *rest = (_whole(translator, part) for part in node.args)
         for part in rest:
