@@ -29,4 +29,5 @@ bench: .venv/has-bench
 
 .venv/has-%: pyproject.toml verifier/pytest_plugin.py .venv/ready
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".$(if $(filter core,$*),,[$*])"
+	@$(BIN)/python -m compileall -q verifier theorems
 	@touch $@ .venv/has-core

@@ -107,6 +107,8 @@ class Decider:
         self._identities.admit(logic.scalars(doubt))
         if len(variables(logic.scalars(fact))) <= FEW_SYMBOLS and self._certify_closed(fact, assumed):
             return True
+        if _is_univariate(doubt):
+            return self.settle(fact, assumed) is True
         assumed = logic.every([assumed, self._equations(doubt)])
         key = thorough, _signature(logic.every([assumed, logic.negate(fact)]))
         if key not in self._relaxed:
@@ -199,3 +201,13 @@ def _signature(fact: Fact) -> Hashable:
     """Equal for two facts with no quantifier only if they are the same but for the names of their variables."""
     shape = tuple((part.op, len(part.args)) for part in logic.parts(fact))
     return (shape, Ring(logic.scalars(fact), whole_rows=True).signature()) if shape else fact
+
+
+def _is_univariate(fact: Fact) -> bool:
+    """Whether `fact` is about one real in a range. Real arithmetic is then quicker than any relaxation."""
+    nodes = cone(logic.scalars(fact))
+    found = [node for node in nodes if isinstance(node, Variable)]
+    ranges = {x.row[0].serial if len(x.row) == 2 else x.serial for x in found}
+    return (
+        len(ranges) == 1 and all(type(x) is Variable for x in found) and not any(isinstance(x, Bellman) for x in nodes)
+    )

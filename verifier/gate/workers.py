@@ -120,6 +120,7 @@ def _short_temporary_paths() -> Iterator[None]:
 
 def _work(caps: Caps, folder: str, job: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
     gc.freeze()  # a collection that visited the server's objects would copy their pages
+    gc.set_threshold(2_000_000)  # the process ends with its job, which frees everything
     signal.signal(signal.SIGTERM, signal.SIG_DFL)  # a handler in Python would wait for a long call into C
     threading.Thread(target=_end_with_parent, daemon=True).start()
     os.dup2(2, 1)

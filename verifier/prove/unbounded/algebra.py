@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import chain
-from typing import Any
+from typing import Any, TypeVar
 
 from verifier.scalars.rational import Rational
 
@@ -12,6 +12,9 @@ Tree = Any
 """A term, formula or domain of docs/certificates.md, with tuples for lists."""
 Number = Any
 TESTS = ("==", ">=")
+SPARE = 200
+"""How many numbers are kept for each kind of variable: those of a term's sums, and those being bound."""
+T = TypeVar("T")
 
 
 class Atom(int):
@@ -194,6 +197,8 @@ class Table:
         self._closed: dict[Any, Atom] = {}
         self._terms: dict[Atom, Tree] = {}
         self._stems: dict[Tree, str] = {}
+        self._renamed: dict[tuple[Monomial, Monomial], dict[Atom, Atom]] = {}
+        self._depth = 0
 
     def __len__(self) -> int:
         return len(self._atoms)
@@ -221,27 +226,40 @@ class Table:
 
     def fresh(self, domain: Tree) -> Atom:
         """A free variable that nothing mentions yet."""
-        return self.get("var", (-100 - len(self._atoms), domain), domain=domain)
+        return self.get("var", (-2 * SPARE - len(self._atoms), domain), domain=domain)
+
+    def within(self, domain: Tree, body: Callable[[Atom], T]) -> T:
+        """`body` of a variable that it binds. The variable is named by its depth, so that equal sums share work."""
+        self._depth += 1
+        try:
+            return body(self.get("var", (-SPARE - self._depth, domain), domain=domain))
+        finally:
+            self._depth -= 1
 
     def close(self, op: str, label: Any, args: list[Poly], variables: Monomial, body: Poly) -> Atom:
         """The atom that binds `variables` in `body`. They are numbered from its height, so their names are lost."""
         if (key := (op, label, *args, variables, body)) not in self._closed:
             height = max((atom.height for monomial in body for atom in monomial), default=0)
             bound = tuple(self.get("var", (height + i, x.domain), domain=x.domain) for i, x in enumerate(variables, 1))
-            renamed = self.rename(body, dict(zip(variables, bound, strict=True)))
+            renamed = self.rename(body, self._renaming(variables, bound))
             self._closed[key] = self.get(op, label, [*args, renamed], bound)
         return self._closed[key]
+
+    def _renaming(self, old: Monomial, new: Monomial) -> dict[Atom, Atom]:
+        if (images := self._renamed.get((old, new))) is None:
+            images = self._renamed[old, new] = dict(zip(old, new, strict=True))
+        return images
 
     def rename(self, poly: Poly, images: dict[Atom, Atom]) -> Poly:
         """`poly` with other names for some variables. `images` is filled in with the atoms that change."""
         for x in chain.from_iterable(poly):
-            if x not in images and not x.free.isdisjoint(images):
+            if x not in images and not images.keys().isdisjoint(x.free):
                 images[x] = self.get(x.op, x.label, [self.rename(arg, images) for arg in x.args], x.bound, x.domain)
         return Poly({tuple(sorted([images.get(x, x) for x in monomial])): c for monomial, c in poly.items()})
 
     def opened(self, atom: Atom, variable: Atom) -> Poly:
         """The body of a sum or supremum, in the free `variable`."""
-        return self.rename(atom.args[-1], {atom.bound[0]: variable})
+        return self.rename(atom.args[-1], self._renaming(atom.bound[:1], (variable,)))
 
     def stem(self, domain: Tree) -> str:
         """The letter for members of `domain`, which no other domain has."""

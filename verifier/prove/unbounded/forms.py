@@ -206,10 +206,9 @@ class Forms:
         """The sum or supremum of `body` over `domain`."""
         if domain[0] == "list":
             return self.build("+" if op == "sum" else "max", None, [body(self.term(x, {})) for x in domain[1:]])
-        x = self.table.fresh(domain)
         if op == "sum":
-            return self.summed(x, body(x.poly))
-        return self._read(self.table.close(op, None, [], (x,), body(x.poly)))
+            return self.table.within(domain, lambda x: self.summed(x, body(x.poly)))
+        return self.table.within(domain, lambda x: self._read(self.table.close(op, None, [], (x,), body(x.poly))))
 
     def summed(self, x: Atom, body: Poly) -> Poly:
         """The sum of `body` over the variable `x`."""
