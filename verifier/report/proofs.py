@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from verifier.language.display import Tree
 from verifier.prove.result import Finding
-from verifier.prove.unbounded.formulas import words as strings
 from verifier.report import prose, symbols
 from verifier.report.notation import MARKS, RELATIONS, Notation
 from verifier.report.symbols import ATOM, IMPLIES, POWER, PRODUCT, RELATION, SUM, Line, Maths, commas, fill, join
@@ -48,9 +47,9 @@ class ProofNotation(Notation):
     """The claim's notation, with the symbols that a proof adds. It shortens nothing."""
 
     def __init__(self, finding: Finding) -> None:
-        super().__init__(finding)
+        trees = [list(line.values()) for line in finding.argument or ()]
+        super().__init__(replace(finding, formulas=[*finding.formulas, ["name", "δ"], trees]))
         self._operands = self._depth = 1_000
-        self._taken |= {"δ", *(symbols.name(word).text for word in set(strings(finding.argument or [])))}
 
     def __call__(self, tree: Tree) -> Maths:
         """`tree`, whole."""
@@ -91,6 +90,8 @@ class ProofNotation(Notation):
                 return fill(*QUANTIFIERS[kind], commas(map(walk, ranges)), walk(body), binding=IMPLIES)
             case ["bound", kind, ranges, body]:
                 return fill(*BINDERS[kind], join(",", ",", map(walk, ranges)), _factor(walk(body)), binding=PRODUCT)
+            case ["/", top, bottom] if top[0] == "bound" or (top[0] == "*" and top[-1][0] == "bound"):
+                return super()._walk(["/", ["tuple", top], bottom])
             case ["*", first, *factors] if first != ["number", "-1"] and factors:
                 return self._multiplied([first, *factors])
         return super()._walk(tree)

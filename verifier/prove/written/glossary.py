@@ -6,6 +6,7 @@ Besides the display trees of claims, there are ["symbol", letter, lower, upper],
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import chain, count
 
@@ -91,7 +92,7 @@ class Glossary:
         if domain[0] != "set":
             return STEMS[domain if isinstance(domain, str) else domain[0]]
         says = self.draws[domain[1]].get("says", domain[1])
-        return self.ranges.setdefault(says, NOUNS.get(says.rpartition(".")[2].split(" ")[0], "e"))
+        return self.ranges.setdefault(says, next((NOUNS[x] for x in re.split(r"\W", says) if x in NOUNS), "e"))
 
     def letters(self, binders: Tree, letters: Letters, body: Tree = "0", stems: Iterable[str] = ()) -> dict[str, str]:
         """`letters`, and a free one for each of `binders`, which suits its domain or its place in `body`."""

@@ -12,7 +12,7 @@ from verifier.prove.unbounded.algebra import Table, Tree
 from verifier.prove.unbounded.forms import Theory
 from verifier.prove.written.glossary import Glossary, Words, name, series, size
 from verifier.prove.written.meanings import Meanings
-from verifier.prove.written.places import Place, Reason
+from verifier.prove.written.places import Place, Reason, flattened
 from verifier.prove.written.readings import AsWritten, WorkedOut
 from verifier.prove.written.tidy import Tidy
 
@@ -23,7 +23,7 @@ MAX_FORMULA, MAX_REASON, MAX_REASONS = 330, 24, 5
 ROOM, FULL = 1_500, 2_300
 """After so many symbols only the outline of a proof is written, and after so many nothing more."""
 MAX_WORK = 200_000
-OPENINGS = {"Bellman": "Bellman's equation for ", "definition": "the definition of ", "choice": "the choice of "}
+OPENINGS = {"Bellman": "Bellman's equation for ", "definition": "the definition of "}
 
 
 class Full(Exception):
@@ -91,7 +91,7 @@ class Page:
 
     def because(self, place: Place, reasons: Iterable[Reason], gaps: tuple[str, str] = (", ", " and ")) -> Words:
         """`reasons` in words."""
-        listed = list(dict.fromkeys(reasons))
+        listed = list(dict.fromkeys(flattened(reasons)))
         listed = [reason for reason in listed if not reason.minor] or listed
         worded: list[Words] = []
         for reason in listed[:MAX_REASONS]:
@@ -115,6 +115,8 @@ class Page:
             return ["the rows of ", name(about[0]), " sum to 1" if about[1] == "==" else " sum to at most 1"]
         if kind in OPENINGS:
             return [OPENINGS[kind], self.glossary.head(about)]
+        if kind == "choice":
+            return ["the choice of ", *series([self.glossary.head(x)] for x in about)]
         if kind == "maximum":
             return self._maximum(place, *about)
         if kind == "formula":

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -32,6 +32,12 @@ class Reason(NamedTuple):
 def said(text: str, minor: bool = False) -> Reason:
     """The reason that is just these words."""
     return Reason("words", text, minor)
+
+
+def flattened(reasons: Iterable[Reason]) -> Iterator[Reason]:
+    """`reasons`, with each that stands for several replaced by those."""
+    for reason in reasons:
+        yield from flattened(reason.about) if reason.kind == "several" else [reason]
 
 
 def given(name: str, formula: Tree, statement: Tree) -> Reason:

@@ -95,7 +95,9 @@ def _worked_out(page: Page, place: Place, side: Tree) -> list[tuple[Tree, list[R
 
     Where one constructed environment takes a step, that is a line of its own.
     """
+    before = place.forms.masses
     written, worked = page.tidy(page.written.term(side, {})), page.tidy(place.forms.term(side, {}))
+    mass = [MASS] * (place.forms.masses > before)
     if written == worked:
         return [(written, [])]
     reasons = _unfolding(page, place, written, side)
@@ -103,8 +105,8 @@ def _worked_out(page: Page, place: Place, side: Tree) -> list[tuple[Tree, list[R
     if steps := [page.steps[machine] for machine in machines if machine in page.steps]:
         between = page.tidy(AsWritten(place.forms, steps).term(side, {}))
         if size(between) < MAX_BETWEEN and between != worked:
-            return [(written, []), (between, reasons), (worked, [Reason("definition", step) for step in steps])]
-    return [(written, []), (worked, reasons)]
+            return [(written, []), (between, reasons), (worked, [*(Reason("definition", x) for x in steps), *mass])]
+    return [(written, []), (worked, reasons + mass)]
 
 
 def write(page: Page, place: Place, goal: Tree, addends: list[Addend], late: bool) -> None:

@@ -13,7 +13,7 @@ from verifier.prove.written import sums
 from verifier.prove.written.chains import Addend
 from verifier.prove.written.glossary import STAR, Words, name, series, size
 from verifier.prove.written.page import Full, Line, Page
-from verifier.prove.written.places import Place, Reason, given, said
+from verifier.prove.written.places import Place, Reason, flattened, given, said
 
 ROUTINE = ("divisor", "sign", "successor", "selection")
 """The stems of the lemmas that are cited without their proofs."""
@@ -51,6 +51,19 @@ def _is_plain(proof: Tree) -> bool:
         and {"fix", "sum", "both", "rewrite", "have", "known"}.issuperset(_rules(proof))
         and ("known" not in _rules(proof) or "have" in _rules(proof))
     )
+
+
+def _sources(place: Place, proof: Tree) -> list[Reason]:
+    """The reasons of what is known at `place` and used in `proof`."""
+    return [place.facts[word][1] for word in list(words(proof))[::-1] if word in place.facts]
+
+
+def _restates(step: Tree) -> bool:
+    """Whether a lemma follows at once from what is known, so that it is cited as what it follows from."""
+    most = 2 if size(step["formula"]) < MAX_SLIGHT else 1
+    direct = {"induction", "cases", "either"}.isdisjoint(one["rule"] for one in step["proof"])
+    alone = all(one["rule"] != "have" or _stem(one) in ROUTINE or _restates(one) for one in step["proof"])
+    return _stem(step) in ("lemma", "solved") and direct and alone and _weight(step["proof"]) <= most
 
 
 def _shortest(weights: Sequence[int]) -> int:
@@ -96,26 +109,21 @@ class _Walk:
         for at, step in enumerate(proof[:-1]):
             if step["rule"] == "have":
                 self._have(place, step, proof[at + 1 :])
+            elif step["rule"] == "contradict" and step["name"] not in words(proof[at + 1 :]):
+                goal = FALSE
             else:
                 goal = positive(getattr(self, f"_{step['rule']}")(place, goal, step) or goal)
         return goal
 
     def _plainly(self, place: Place, goal: Tree, proof: Tree, *opening: Tree) -> None:
-        facts = [word for word in words(proof) if word in place.facts]
-        reasons = [
-            said("the definitions"),
-            *place.rewrites_of(set(words(goal))),
-            *(place.facts[fact][1] for fact in facts),
-        ]
+        reasons = [said("the definitions"), *place.rewrites_of(set(words(goal))), *_sources(place, proof)]
         self.say(*opening, *self.page.because(place, reasons), ".")
 
     def _is_routine(self, step: Tree) -> bool:
+        """Whether a lemma is a side condition, which is cited as its formula."""
         if _stem(step) == "goal":
             return self._kinds.get(step["formula"]) == "condition"
-        slight = size(step["formula"]) < MAX_SLIGHT and _weight(step["proof"]) < 3
-        if _stem(step) != "successor" and "induction" in _rules(step["proof"]):
-            return False
-        return _stem(step) in ROUTINE or (_stem(step) == "lemma" and slight)
+        return _stem(step) == "successor" or (_stem(step) in ROUTINE and "induction" not in _rules(step["proof"]))
 
     def _is_needed(self, step: Tree, rest: Tree) -> bool:
         """Whether a step that is told rests on this one."""
@@ -133,20 +141,26 @@ class _Walk:
         claims = [one for one, kind in self._kinds.items() if kind != "condition"]
         if self._is_routine(step) or not self._is_needed(step, rest):
             self.skipped = True
+        elif _stem(step) == "part" and not defined and _weight(step["proof"]) < 3:
+            reason = Reason("several", (*_sources(place, step["proof"]), said("arithmetic", minor=True)))
+        elif _restates(step):
+            if sources := tuple(source for source in _sources(place, step["proof"]) if not source.minor):
+                reason = Reason("several", sources)
+            self.skipped |= "proof" in {key for one in step["proof"] for key in one}
         elif _stem(step) in REDUCTIONS and self._can_defer(step, rest):
             place.deferred[step["name"]] = place.fork(), step
         elif _stem(step) == "goal" and claims == [formula]:
             if self._told():
                 self.say("Now for the claim.")
             self.prove(place.fork(), formula, step["proof"])
-        elif self._is_bookkeeping(step, rest):
+        elif _stem(step) == "range" or self._is_bookkeeping(step, rest):
             reason = self._lemma(place, formula, (), central=False)
         else:
             reason = self._lemma(place, formula, step["proof"], central=_stem(step) in ("goal", "invariant"))
         place.learn(step["name"], formula, reason)
 
     def _is_bookkeeping(self, step: Tree, rest: Tree) -> bool:
-        """Whether a lemma only follows the machines along a history, at some length, for an induction that comes later."""
+        """Whether a lemma only follows the machines along a history, at length, ahead of another induction."""
         binders, _ = prefix(step["formula"])
         follows = _stem(step) == "invariant" and binders and binders[0][1][0] == "history"
         lengthy = not all(map(_is_plain, _subproofs(step["proof"][-1])))
@@ -223,7 +237,7 @@ class _Walk:
                 self.say("Choose ", *chosen, " with ", self.page.stated(here, formula), " (", *why, ").")
 
         glossary.pending |= dict.fromkeys(step["names"], introduce)
-        place.learn(step["name"], formula, Reason("choice", step["names"][0]))
+        place.learn(step["name"], formula, Reason("choice", step["names"]))
 
     def _witness(self, place: Place, goal: Tree, step: Tree) -> Tree:
         left = _instance("exists", goal, step["with"])
@@ -286,6 +300,10 @@ class _Walk:
 
     def _both(self, place: Place, goal: Tree, step: Tree) -> None:
         goals = goal[1:] if goal[0] == "and" else [(">=", *goal[1:]), ("<=", *goal[1:])]
+        known = [place.facts[proof[0]["fact"]][1] for proof in step["proofs"] if proof[0]["rule"] == "known"]
+        if untold := [reason for reason in known if reason.kind == "several"]:
+            opening = "Each part follows from " if untold == known else "The other parts follow from "
+            self.say(opening, *self.page.because(place, (one._replace(minor=False) for one in flattened(untold))), ".")
         told = [(x, proof) for x, proof in zip(goals, step["proofs"], strict=True) if proof[0]["rule"] != "known"]
         told = [(x, proof) for x, proof in told if not all(isinstance(side, str) for side in x[1:])]
         if plain := [(x, proof) for x, proof in told if _is_plain(proof) and prefix(x)[1][0] == "=="]:
@@ -328,12 +346,12 @@ class _Walk:
             self.say(*opening, *([", written ", ["*", ["number", "-1"], letter]] * (domain == "int")), ":")
             with self.page.indented():
                 self.prove(place.fork(), base, step["base"])
-        held = letter if history else [">=", letter, ["number", "0"]]
+        held = [letter] if history else ["one ", [">=", letter, ["number", "0"]]]
         inner = place.fork().learn(step["name"], known, said("the induction hypothesis"))
         if _is_plain(step["step"]):
             self._plainly(inner, wanted, step["step"], "From ", letter, " it passes to ", after, " by ")
         else:
-            self.say("Suppose that it holds for one ", held, ", and consider ", after, ".")
+            self.say("Suppose that it holds for ", *held, ", and consider ", after, ".")
             self.prove(inner, wanted, step["step"])
 
     def _addends(self, place: Place, step: Tree) -> Iterator[tuple[Tree, Addend]]:
@@ -382,6 +400,8 @@ def argument(certificate: Tree) -> list[Line]:
     walk = _Walk(statement := read(statements[at]))
     closing = []
     try:
+        for case in (one["formula"] for one in statement["assumptions"] if one.get("says") == "this case"):
+            walk.say("In this case ", walk.page.stated(walk.page.root, case), ".")
         walk.prove(walk.page.root.fork(), walk.theory.goal, read(proofs[at]))
     except (Full, RecursionError):
         closing.append("The rest of the proof is in the certificate.")
