@@ -6,7 +6,9 @@ import re
 import pytest
 
 from verifier import kernel
+from verifier.kernel import proofs
 from verifier.lean.certificate import theorems
+from verifier.lean.proofs import Branch
 from verifier.lean.text import NotExported
 
 
@@ -145,6 +147,10 @@ CASES = {
 @pytest.mark.parametrize("case", CASES)
 def test_lean_accepts(objection, case):
     assert objection(theorems(CASES[case]())) == ""
+
+
+def test_every_rule_of_the_checker_has_tactics():
+    assert not [rule for rule in (*proofs.STEPS, *proofs.ENDS) if not hasattr(Branch, f"_{rule}")]
 
 
 def test_a_logarithm_says_why_it_is_not_exported():

@@ -84,6 +84,8 @@ def examine(
             exported[project.add(result.id, f"{result.verdict.title()}: {result.statement}", _source(result))] = result
         except NotExported as reason:
             result.lean, result.lean_reason = "not exported", str(reason)
+        except RecursionError:
+            result.lean, result.lean_reason = "not exported", "its terms are nested too deeply"
     if (program := shutil.which("lean")) is None:
         return project.files, NOT_INSTALLED
     longest_first = sorted(exported, key=lambda name: -len(project.files[f"Proofs/{name}.lean"]))

@@ -23,7 +23,7 @@ class Statement:
 
     def __init__(self, statement: Tree, printer: Printer) -> None:
         self._statement, self._printer, self._theory = statement, printer, Theory(statement)
-        self._names, self._fields = Names.for_proofs("Admissible"), Names.for_proofs()
+        self._names, self._fields = Names.for_proofs("Admissible", "Item", "History", "World"), Names.for_proofs()
         self._specs = {spec["name"]: spec for spec in statement["definitions"]}
         self._waiting = dict(self._specs)
         self._definitions, self._lemmas, self._fixed_points = list[str](), list[str](), list[FixedPoint]()
