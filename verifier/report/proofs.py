@@ -50,6 +50,8 @@ class ProofNotation(Notation):
         trees = [list(line.values()) for line in finding.argument or ()]
         super().__init__(replace(finding, formulas=[*finding.formulas, ["name", "δ"], trees]))
         self._operands = self._depth = 1_000
+        self.machines: list[Line] = []
+        """A sentence for each machine that has just been given a letter."""
 
     def __call__(self, tree: Tree) -> Maths:
         """`tree`, whole."""
@@ -115,7 +117,12 @@ class ProofNotation(Notation):
             return self._walk(["apply", found[1], ["name", found[2]], *[["name", "d"]] * bool(found[3])])
         if (plain := symbols.name(called)).letter or len(called) <= MAX_MACHINE:
             return plain
-        return self._short(["text", called], "νρ", lettered=True)
+        defined = len(self._definitions)
+        letter = self._short(["text", called], "ξνρ" if called.startswith("mixture") else "νρ", lettered=True)
+        if self._definitions[defined:]:
+            del self._definitions[defined:]
+            self.machines.append(["Write ", letter, f" for `{called.replace('`', '')}`."])
+        return letter
 
 
 def _factor(shown: Maths) -> Maths:
@@ -137,15 +144,18 @@ def steps(finding: Finding) -> Iterator[Step]:
         if "says" in line:
             made = [Step(depth, worded(line["says"]), None, line.get("number", ""))]
         else:
-            first, made = notation(line["first"]), []
+            first, made, beside = notation(line["first"]), [], []
             for relation, term, reason in line["links"]:
                 tex, text = RELATIONS[relation]
                 link = fill(f"{{}}{tex} #", f"{text} #", notation(term), binding=RELATION)
+                beside.append(link)
                 made.append(Step(depth, [link], worded(reason)))
             if first.width <= MAX_BESIDE:
-                made[0] = made[0]._replace(words=[first, " ", *made[0].words], opens=True)
+                made[0] = made[0]._replace(words=[fill("##", "# #", first, beside[0])], opens=True)
             else:
                 made.insert(0, Step(depth, [first], [], opens=True))
+        while notation.machines:
+            yield Step(depth, notation.machines.pop(0))
         for definition in notation.where():
             yield Step(depth, ["Write ", definition, "."])
         yield from made

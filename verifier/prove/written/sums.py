@@ -128,9 +128,7 @@ def write(page: Page, place: Place, goal: Tree, addends: list[Addend], late: boo
         lines += [(link.relation, page.tidy(link.reached), reasons_of(link.addends)) for link in links]
         lines += [("==", term, why) for (term, _), (_, why) in list(pairwise(closing))[::-1]]
         if lines and size(opening[0][0]) <= MAX_FORMULA and size(closing[0][0]) <= MAX_FORMULA:
-            if late:
-                page.say("Hence")
-            _print(page, place, opening[0][0], lines)
+            _print(page, place, opening[0][0], lines, late)
             return
     reasons = reasons_of(addends) or [said("the definitions"), *place.rewrites_of(set(words(goal)))]
     omitted = "; the calculation is in the certificate" * bool(addends[1:])
@@ -138,7 +136,7 @@ def write(page: Page, place: Place, goal: Tree, addends: list[Addend], late: boo
     page.say(opening_words, *page.because(place, [one for one in reasons if one != MASS]), f"{omitted}.")
 
 
-def _print(page: Page, place: Place, start: Tree, lines: list[tuple[str, Tree, list[Reason]]]) -> None:
+def _print(page: Page, place: Place, start: Tree, lines: list[tuple[str, Tree, list[Reason]]], late: bool) -> None:
     """A line that is too long to print is passed over, and its relation and reasons go to the next."""
     show, links, relations, reasons = page.glossary.show, [], ["=="], list[Reason]()
     first = show(start, place.letters)
@@ -149,4 +147,6 @@ def _print(page: Page, place: Place, start: Tree, lines: list[tuple[str, Tree, l
             strongest = min(relations, key=lambda one: (one == "==", len(one)))
             links.append([strongest, show(term, place.letters), page.aside(place, reasons)])
             relations, reasons = ["=="], []
+    if late:
+        page.say("Hence")
     page.add({"first": first, "links": links})

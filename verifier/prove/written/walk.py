@@ -89,7 +89,7 @@ class _Walk:
         self.say, self._glossary = self.page.say, self.page.glossary
         self._kinds = {goal["formula"]: goal.get("kind", "claim") for goal in statement["goals"]}
         self._numbers = count(1)
-        self.skipped = False
+        self.skipped, self._inductions = False, 0
         for fact, formula in self.theory.facts.items():
             self.page.root.learn(fact, formula, given(fact, formula, statement))
 
@@ -160,11 +160,16 @@ class _Walk:
         place.learn(step["name"], formula, reason)
 
     def _is_bookkeeping(self, step: Tree, rest: Tree) -> bool:
-        """Whether a lemma only follows the machines along a history, at length, ahead of another induction."""
+        """Whether a lemma only follows the machines along a history, at length, for another induction."""
         binders, _ = prefix(step["formula"])
-        follows = _stem(step) == "invariant" and binders and binders[0][1][0] == "history"
+        follows = (
+            _stem(step) != "goal"
+            and step["proof"][-1]["rule"] == "induction"
+            and binders
+            and binders[0][1][0] == "history"
+        )
         lengthy = not all(map(_is_plain, _subproofs(step["proof"][-1])))
-        return bool(follows and lengthy and "induction" in _rules(rest))
+        return bool(follows and lengthy and (self._inductions or "induction" in _rules(rest)))
 
     def _lemma(self, place: Place, formula: Tree, proof: Tree, *more: Tree, central: bool = True) -> Reason:
         """State `formula` under a number, and prove it if it is `central` or there is room."""
@@ -352,7 +357,9 @@ class _Walk:
             self._plainly(inner, wanted, step["step"], "From ", letter, " it passes to ", after, " by ")
         else:
             self.say("Suppose that it holds for ", *held, ", and consider ", after, ".")
+            self._inductions += 1
             self.prove(inner, wanted, step["step"])
+            self._inductions -= 1
 
     def _addends(self, place: Place, step: Tree) -> Iterator[tuple[Tree, Addend]]:
         """The terms of a sum, with those of a deferred lemma in its place."""
