@@ -86,6 +86,8 @@ def test_the_whole_gate(tmp_path):
     for id, claim in claims.items():
         assert claim["near_misses"] or claim["strength"] in (None, "instance"), f"{id} has no near miss"
         assert all(miss["verdict"] == "refuted" and miss["witness"] for miss in claim["near_misses"]), id
+        assert bool(claim["proof"]) == bool(claim["certificate"]), id
+        assert not any("Writing it out failed" in sentence for sentence in claim["proof"] or ()), id
     for path in (tmp_path / "witnesses").iterdir():
         replay.check(json.loads(path.read_bytes()))
         assert b" at 0x" not in path.read_bytes(), f"{path.name} would differ from run to run"

@@ -20,6 +20,7 @@ from verifier.report.verdicts import counted, qualifier, surprises, tally
 
 STYLES = {"proved": "green", "refuted": "magenta", "undecided": "yellow", "error": "red"}
 ALARM = "bold red"
+MAX_MARGIN = 12
 
 
 class _Uncut(Segment):
@@ -82,7 +83,10 @@ def _block(block: Block) -> RenderableType:
     assert not isinstance(block, Command)
     if isinstance(block, Table | Diagram):
         return _indented(_table(block if isinstance(block, Table) else block.table))
-    return _indented(_text([block.maths], "cyan") if isinstance(block, Formula) else _text(block))
+    if isinstance(block, Formula):
+        return _indented(_text([block.maths], "cyan"))
+    margin = len(text := _text(block)) - len(text.plain.lstrip(" "))  # a wrapped line of a proof keeps its depth
+    return _indented(text[margin:], 2 + min(margin, MAX_MARGIN))
 
 
 def explanation(result: Result) -> RenderableType:

@@ -110,11 +110,8 @@ class Meanings:
             places = ([ROLES[role][0], name(x), ROLES[role][1]] for role, x in zip(roles, letters, strict=True))
             self._tell([called, " is ", *self._whose(machine, policy), " ", *series(places, ", ", ", "), "."])
             if "value" not in self._told:
-                self._tell(
-                    [
-                        "It is 0 if no step is left. At a history, the claim's values take the arguments that it leads to."
-                    ]
-                )
+                self._tell(["It is 0 if no step is left."])
+                self._tell(["A value at a history is this, at the state that the history leads to."])
             self._told.add("value")
         self._told.add(key)
         if machine not in glossary.draws:

@@ -11,73 +11,26 @@ from verifier.prove.unbounded.algebra import Tree
 from verifier.prove.unbounded.formulas import words
 from verifier.prove.written import sums
 from verifier.prove.written.chains import Addend
-from verifier.prove.written.glossary import STAR, Words, name, series, size
+from verifier.prove.written.glossary import STAR, Words, name, series
+from verifier.prove.written.outline import (
+    REDUCTIONS,
+    ROUTINE,
+    is_plain,
+    restates,
+    rules,
+    shortest,
+    stem,
+    subproofs,
+    telling,
+    weight,
+)
 from verifier.prove.written.page import Full, Line, Page
 from verifier.prove.written.places import Place, Reason, flattened, given, said
-
-ROUTINE = ("divisor", "sign", "successor", "selection")
-"""The stems of the lemmas that are cited without their proofs."""
-REDUCTIONS = ("attained", "multiplied")
-"""The stems of the lemmas that are the goal in another form."""
-MAX_ALL_CASES, MAX_WEIGHT, MAX_SLIGHT = 4, 24, 26
-"""So many cases are all written if their proofs have so many terms in all. A slight lemma has so many symbols."""
-
-
-def _stem(step: Tree) -> str:
-    return str(step.get("name", "")).partition("@")[0]
-
-
-def _subproofs(step: Tree) -> list[Tree]:
-    return [*(step[key] for key in ("proof", "base", "step") if key in step), *step.get("proofs", ())]
-
-
-def _weight(proof: Tree) -> int:
-    """How many terms the sums of `proof` have, but for those of routine lemmas."""
-    told = (step for step in proof if step["rule"] != "apply" and _stem(step) not in ROUTINE)
-    return sum(len(step.get("terms", ())) + sum(map(_weight, _subproofs(step))) for step in told)
-
-
-def _rules(proof: Tree) -> Iterator[str]:
-    for step in proof:
-        yield step["rule"]
-        for inner in _subproofs(step):
-            yield from _rules(inner)
-
-
-def _is_plain(proof: Tree) -> bool:
-    """Whether the definitions, and equations that are known, are all that `proof` uses."""
-    return (
-        not _weight(proof)
-        and {"fix", "sum", "both", "rewrite", "have", "known"}.issuperset(_rules(proof))
-        and ("known" not in _rules(proof) or "have" in _rules(proof))
-    )
 
 
 def _sources(place: Place, proof: Tree) -> list[Reason]:
     """The reasons of what is known at `place` and used in `proof`."""
     return [place.facts[word][1] for word in list(words(proof))[::-1] if word in place.facts]
-
-
-def _restates(step: Tree) -> bool:
-    """Whether a lemma follows at once from what is known, so that it is cited as what it follows from."""
-    most = 2 if size(step["formula"]) < MAX_SLIGHT else 1
-    direct = {"induction", "cases", "either"}.isdisjoint(one["rule"] for one in step["proof"])
-    alone = all(one["rule"] != "have" or _stem(one) in ROUTINE or _restates(one) for one in step["proof"])
-    return _stem(step) in ("lemma", "solved") and direct and alone and _weight(step["proof"]) <= most
-
-
-def _shortest(weights: Sequence[int]) -> int:
-    """The shortest proof that is not slight beside the longest."""
-    return min((at for at, x in enumerate(weights) if 3 * x >= max(weights)), key=weights.__getitem__)
-
-
-def _telling(proofs: Sequence[Tree]) -> list[int]:
-    """Which of some parallel proofs to write: all if they are short and differ in length, or else one."""
-    weights = list(map(_weight, proofs))
-    alike = len(set(weights)) == 1 and weights[0] > 2
-    if len(proofs) <= MAX_ALL_CASES and sum(weights) <= MAX_WEIGHT and not alike:
-        return list(range(len(proofs)))
-    return [_shortest(weights)]
 
 
 class _Walk:
@@ -95,7 +48,7 @@ class _Walk:
 
     def prove(self, place: Place, goal: Tree, proof: Tree) -> None:
         """Tell `proof`."""
-        if _is_plain(proof) and prefix(goal)[1][0] == "and" and self.page.depth:
+        if is_plain(proof) and prefix(goal)[1][0] == "and" and self.page.depth:
             self._plainly(place, goal, proof, "Each part holds by ")
             return
         place.lemmas = self._told()
@@ -121,9 +74,9 @@ class _Walk:
 
     def _is_routine(self, step: Tree) -> bool:
         """Whether a lemma is a side condition, which is cited as its formula."""
-        if _stem(step) == "goal":
+        if stem(step) == "goal":
             return self._kinds.get(step["formula"]) == "condition"
-        return _stem(step) == "successor" or (_stem(step) in ROUTINE and "induction" not in _rules(step["proof"]))
+        return stem(step) == "successor" or (stem(step) in ROUTINE and "induction" not in rules(step["proof"]))
 
     def _is_needed(self, step: Tree, rest: Tree) -> bool:
         """Whether a step that is told rests on this one."""
@@ -137,39 +90,39 @@ class _Walk:
     def _have(self, place: Place, step: Tree, rest: Tree) -> None:
         formula = step["formula"]
         defined = not self._glossary.definitions.keys().isdisjoint(words(formula))
-        reason = Reason("formula", formula, minor=_stem(step) in ("sign", "divisor") and not defined)
+        reason = Reason("formula", formula, minor=stem(step) in ("sign", "divisor") and not defined)
         claims = [one for one, kind in self._kinds.items() if kind != "condition"]
         if self._is_routine(step) or not self._is_needed(step, rest):
             self.skipped = True
-        elif _stem(step) == "part" and not defined and _weight(step["proof"]) < 3:
+        elif stem(step) == "part" and not defined and weight(step["proof"]) < 3:
             reason = Reason("several", (*_sources(place, step["proof"]), said("arithmetic", minor=True)))
-        elif _restates(step):
+        elif restates(step):
             if sources := tuple(source for source in _sources(place, step["proof"]) if not source.minor):
                 reason = Reason("several", sources)
             self.skipped |= "proof" in {key for one in step["proof"] for key in one}
-        elif _stem(step) in REDUCTIONS and self._can_defer(step, rest):
+        elif stem(step) in REDUCTIONS and self._can_defer(step, rest):
             place.deferred[step["name"]] = place.fork(), step
-        elif _stem(step) == "goal" and claims == [formula]:
+        elif stem(step) == "goal" and claims == [formula]:
             if self._told():
                 self.say("Now for the claim.")
             self.prove(place.fork(), formula, step["proof"])
-        elif _stem(step) == "range" or self._is_bookkeeping(step, rest):
+        elif stem(step) == "range" or self._is_bookkeeping(step, rest):
             reason = self._lemma(place, formula, (), central=False)
         else:
-            reason = self._lemma(place, formula, step["proof"], central=_stem(step) in ("goal", "invariant"))
+            reason = self._lemma(place, formula, step["proof"], central=stem(step) in ("goal", "invariant"))
         place.learn(step["name"], formula, reason)
 
     def _is_bookkeeping(self, step: Tree, rest: Tree) -> bool:
         """Whether a lemma only follows the machines along a history, at length, for another induction."""
         binders, _ = prefix(step["formula"])
         follows = (
-            _stem(step) != "goal"
+            stem(step) != "goal"
             and step["proof"][-1]["rule"] == "induction"
             and binders
             and binders[0][1][0] == "history"
         )
-        lengthy = not all(map(_is_plain, _subproofs(step["proof"][-1])))
-        return bool(follows and lengthy and (self._inductions or "induction" in _rules(rest)))
+        lengthy = not all(map(is_plain, subproofs(step["proof"][-1])))
+        return bool(follows and lengthy and (self._inductions or "induction" in rules(rest)))
 
     def _lemma(self, place: Place, formula: Tree, proof: Tree, *more: Tree, central: bool = True) -> Reason:
         """State `formula` under a number, and prove it if it is `central` or there is room."""
@@ -189,7 +142,7 @@ class _Walk:
         if rest[1:] or last["rule"] != "sum" or last["terms"].count(once) != 1:
             return False
         if last.get("scale"):
-            return _stem(step) == "multiplied"
+            return stem(step) == "multiplied"
         steady = all(one["rule"] not in ("rewrite", "contradict") for one in proof)
         return bool(steady and proof[-1]["rule"] == "sum" and not proof[-1].get("scale"))
 
@@ -294,7 +247,7 @@ class _Walk:
 
     def _parallel(self, noun: str, branches: Sequence[tuple[Words, Place, Tree]], proofs: Sequence[Tree]) -> None:
         """Some of the proofs of cases or parts. Each opens with words and a formula."""
-        chosen = _telling(proofs)
+        chosen = telling(proofs)
         for at in chosen:
             (opening, formula), place, goal = branches[at]
             self.say(opening, self.page.stated(place, formula), ":")
@@ -311,7 +264,7 @@ class _Walk:
             self.say(opening, *self.page.because(place, (one._replace(minor=False) for one in flattened(untold))), ".")
         told = [(x, proof) for x, proof in zip(goals, step["proofs"], strict=True) if proof[0]["rule"] != "known"]
         told = [(x, proof) for x, proof in told if not all(isinstance(side, str) for side in x[1:])]
-        if plain := [(x, proof) for x, proof in told if _is_plain(proof) and prefix(x)[1][0] == "=="]:
+        if plain := [(x, proof) for x, proof in told if is_plain(proof) and prefix(x)[1][0] == "=="]:
             told = [one for one in told if one not in plain]
             opening = "The equations hold by " if plain[1:] else "The equation holds by "
             if any(prefix(x)[1][0] == "==" for x, _ in told):
@@ -345,7 +298,7 @@ class _Walk:
         letter, start, after = (self._glossary.show(one, place.letters) for one in (new[0], least, later))
         first = ["<=", letter, ["number", "0"]] if domain == "int" else ["==", letter, start]
         opening = ["By induction on ", letter, ". For ", first]
-        if _is_plain(step["base"]):
+        if is_plain(step["base"]):
             self._plainly(place, base, step["base"], *opening, " it holds by ")
         else:
             self.say(*opening, *([", written ", ["*", ["number", "-1"], letter]] * (domain == "int")), ":")
@@ -353,7 +306,7 @@ class _Walk:
                 self.prove(place.fork(), base, step["base"])
         held = [letter] if history else ["one ", [">=", letter, ["number", "0"]]]
         inner = place.fork().learn(step["name"], known, said("the induction hypothesis"))
-        if _is_plain(step["step"]):
+        if is_plain(step["step"]):
             self._plainly(inner, wanted, step["step"], "From ", letter, " it passes to ", after, " by ")
         else:
             self.say("Suppose that it holds for ", *held, ", and consider ", after, ".")
@@ -403,7 +356,7 @@ def _instance(op: str, formula: Tree, terms: Tree) -> Tree:
 def argument(certificate: Tree) -> list[Line]:
     """The lines of the written proof, as plain data. Of several statements, it is the shortest that is not slight."""
     proofs, statements = certificate["proof"], certificate["statements"]
-    at = _shortest(list(map(_weight, proofs)))
+    at = shortest(list(map(weight, proofs)))
     walk = _Walk(statement := read(statements[at]))
     closing = []
     try:
