@@ -5,7 +5,7 @@ from itertools import product
 
 from theorems.laws import HALF, theorem_01, theorem_03
 from verifier import Environment, Formulas, World, claim, defined, laws, term
-from verifier.scalars.symbolic import Scalar
+from verifier.scalars.symbolic import Scalar, exact
 
 
 def is_hopeful(T: laws.LawSet, agent: laws.Agent, truths: Iterable[Environment], cost: int = 2) -> Formulas:
@@ -14,8 +14,13 @@ def is_hopeful(T: laws.LawSet, agent: laws.Agent, truths: Iterable[Environment],
     for mu in truths:
         run, false = laws.Analysis(mu, agent, HALF), set(T.false_in(mu))
         K = [len(false.intersection(node.memory.surviving)) for node in run.nodes]
-        for node, k, d in zip(run.nodes, K, run.residuals(lambda memory: agent.decision(memory).value), strict=True):
-            U, falls = agent.decision(node.memory).value, [(edge.chance, k - K[edge.node]) for edge in node.edges]
+        for node, k, d in zip(
+            run.nodes, K, run.residuals(lambda memory: exact(agent.decision(memory).value)), strict=True
+        ):
+            U, falls = (
+                exact(agent.decision(node.memory).value),
+                [(edge.chance, k - K[edge.node]) for edge in node.edges],
+            )
             found = U - node.optimal, 2 - U, min(fall for _, fall in falls), cost * sum(p * f for p, f in falls) - d
             for listed, slack in zip(slacks.values(), found, strict=True):
                 listed.append(slack)

@@ -9,6 +9,7 @@ from verifier.analysis.visibility import SIGHTS, Rescaling, reward_range, seeing
 from verifier.core.belief import Weights, posterior
 from verifier.core.discount import geometric
 from verifier.core.environment import Environment
+from verifier.core.recipe import clear_caches
 from verifier.core.tabular import Tabular
 from verifier.core.value import value
 from verifier.scalars.symbolic import Scalar
@@ -52,9 +53,9 @@ def audit(environment: Environment, rate: Scalar, horizon: int | None, gap: Gap,
             bounds[sight] = next(iter(bounds.values()))
             continue
         found, _ = optimum(seen := seeing(environment, sight), rate, horizon, gap, max_work)
-        seen.derived.clear()  # one history graph at a time
+        clear_caches(seen)  # one history graph at a time
         if found.bounds:
             bounds[sight] = found.bounds
-        else:
+        elif found.value is not None:
             values[sight] = found.value
     return Audit(independence, beliefs, reward_range(environment), values, bounds)

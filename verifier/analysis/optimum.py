@@ -15,6 +15,7 @@ from verifier.core.environment import Environment
 from verifier.core.history import History
 from verifier.core.policy import Policy
 from verifier.core.reach import closure
+from verifier.core.recipe import clear_caches
 from verifier.core.stationary import MAX_STATES
 from verifier.core.tabular import Tabular
 from verifier.core.unfolding import Unfolding, limited, limits
@@ -48,7 +49,7 @@ def optimum(environment: Environment, rate: Scalar, horizon: int | None, gap: Ga
         found = _endless(environment, rate) if horizon is None else _finite(environment, rate, horizon)
         if found is not None:
             return found
-    environment.derived.clear()
+    clear_caches(environment)
     bounds, controller = find_bounds(environment, rate, horizon, gap, max_work)
     return Valuation(bounds.lower) if bounds.lower == bounds.upper else Valuation(None, bounds=bounds), controller
 
@@ -62,7 +63,7 @@ def _finite(environment: Environment, rate: Scalar, horizon: int) -> Optimum | N
     except GraphTooLarge:
         from verifier.analysis.census import beliefs_fit
 
-        environment.derived.clear()
+        clear_caches(environment)
         if not beliefs_fit(environment, horizon - 2):  # the beliefs of the last step are never made
             return None
         found = valuation(environment, None, rate, horizon, discount=discount)
@@ -118,9 +119,9 @@ def value_bounds(
     found, plan = (
         (valuation(mu, None, rate, m), None) if isinstance(mu, Tabular) else optimum(mu, rate, m, gap, max_work)
     )
-    if not found.bounds and not is_number(found.value):
+    if (known := Bounds(found.value, found.value, True) if is_number(found.value) else found.bounds) is None:
         raise InputError("bounds on an optimal value need numbers; give the symbols values")
-    lower, upper, close = found.bounds or Bounds(found.value, found.value, True)
+    lower, upper, close = known
     policy = plan().policy() if plan else optimal_schedule(mu, rate, m).policy()
     return ValueBounds(to_sympy(lower), to_sympy(upper), close, policy)
 

@@ -124,6 +124,7 @@ def _by_arrays(unfolding: Unfolding, discount: Discount, horizon: int, roots: li
     situations = [situation for level in inner for situation in level]
     place = {situation: i for i, situation in enumerate((*situations, *rim))}
     options, sizes = compile_rows(unfolding, situations, rim), belief_sizes(unfolding, place)
+    assert discount.rate is not None
     stages = best_stages(options, len(roots), discount.rate, horizon, sizes, reporter(horizon))
     ends = list(accumulate(steps for steps, _ in stages[:-1]))
     return lambda time, layer: [stages[bisect_right(ends, time)][1][place[situation]] for situation in layer]

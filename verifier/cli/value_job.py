@@ -110,9 +110,12 @@ class ValueJob(Job):
     def _original(self, setting: Setting, result: Valuation) -> Valuation:
         if (rescaling := self.model.rescaling) is None:
             return Valuation(None)
-        if result.bounds is None:
-            return Valuation(rescaling.original_value(result.value, setting.discount, setting.horizon))
-        lower, upper = (rescaling.original_value(end, setting.discount, setting.horizon) for end in result.bounds[:2])
+        ends = result.bounds[:2] if result.bounds else (result.value, result.value)
+        lower, upper = (
+            x if x is None else rescaling.original_value(x, setting.discount, setting.horizon) for x in ends
+        )
+        if result.bounds is None or lower is None or upper is None:
+            return Valuation(lower)
         return Valuation(None, bounds=result.bounds._replace(lower=lower, upper=upper))
 
     def _check_outputs(self, setting: Setting, whose: str, policy_out: Path | None, values_out: Path | None) -> None:

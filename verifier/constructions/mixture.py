@@ -5,7 +5,7 @@ from typing import Any
 
 from verifier.constructions.rules import Derived, alike, visible
 from verifier.core.environment import Branch, Environment
-from verifier.core.recipe import Recipe
+from verifier.core.recipe import Recipe, identity
 from verifier.core.weights import exact_row
 from verifier.errors import IllFormed
 from verifier.scalars.symbolic import ONE, Scalar, total
@@ -47,7 +47,7 @@ class Mixture(_Sum):
         """The prior weight of `member`."""
         pairs = list(zip(self.members, self.weights, strict=True))
         # Inside a claim, a construction that is made again stands for the member that it was made like.
-        own = [w for nu, w in pairs if nu is member] or [w for nu, w in pairs if nu.derived is member.derived]
+        own = [w for nu, w in pairs if nu is member] or [w for nu, w in pairs if identity(nu) == identity(member)]
         if not own:
             raise IllFormed(f"{member.recipe.name} is not a member of the mixture")
         return total(own)

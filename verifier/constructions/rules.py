@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from functools import partial, wraps
 from typing import Any, NamedTuple
 
@@ -11,7 +11,7 @@ from verifier.core.environment import Branch, Environment, make_branch
 from verifier.core.frozen import freeze, freeze_together
 from verifier.core.history import BLANK, Step, opening_of
 from verifier.core.letters import label
-from verifier.core.recipe import Made, Recipe, construction
+from verifier.core.recipe import Cache, Made, Recipe, construction, identity
 from verifier.core.weights import check_row
 from verifier.errors import IllFormed
 from verifier.scalars.symbolic import ONE, ZERO, Rational, Scalar, exact, is_nil
@@ -168,7 +168,7 @@ def alike(a: Any, b: Any) -> bool:
     if a is b:
         return True
     if isinstance(a, Made) and isinstance(b, Made):
-        return a.derived is b.derived  # inside a claim, a construction that is made again is the same machine
+        return identity(a) == identity(b)
     if isinstance(a, tuple) and isinstance(b, tuple):
         return len(a) == len(b) and all(map(alike, a, b)) and alike(opening_of(a), opening_of(b))
     return a._same(b) if isinstance(a, Sealed) else not isinstance(b, Sealed) and a == b
@@ -192,6 +192,9 @@ class Belief:
         return " + ".join(f"{label(weight)} {label(state)}" for state, weight in self.weights.items())
 
 
+_UPDATES = Cache[Hashable, Belief]("the belief after a step")
+
+
 class Predictor(Derived):
     """`source` as a function of the visible history: its state is the belief over the source's states."""
 
@@ -202,9 +205,9 @@ class Predictor(Derived):
         self.after, self.recipe = self._after, source.recipe
 
     def _after(self, state: Belief, *step: Any) -> Belief:
-        if (key := (state, step)) not in self.derived:
-            self.derived[key] = Belief(belief.observe(self._source, {BLANK: state.weights}, Step(*step)).get(BLANK, {}))
-        return self.derived[key]
+        if (key := (state, step)) not in (known := _UPDATES.of(self)):
+            known[key] = Belief(belief.observe(self._source, {BLANK: state.weights}, Step(*step)).get(BLANK, {}))
+        return known[key]
 
     def _branches(self, state: Belief, action: Any) -> tuple[Branch, ...]:
         return tuple(

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 from verifier.core.frozen import freeze
 from verifier.core.recipe import Made, Recipe, construction
 from verifier.core.weights import exact_list
-from verifier.scalars.symbolic import ONE, ZERO, Scalar, exact, power, require
+from verifier.scalars.symbolic import ONE, ZERO, NumberLike, Scalar, exact, power, require
 
 
 class Discount(Made):
@@ -69,6 +69,10 @@ class Discount(Made):
         """The reward at time t weighs `weight(t, age)` to an agent that has lived `age` steps."""
         weight = freeze(weight)
         return Discount(lambda time, age: (weight(time, age), ONE), name=name)
+
+
+DiscountLike: TypeAlias = Discount | NumberLike
+"""What users may give as a discount; `as_discount` makes it one."""
 
 
 def as_discount(given: Any) -> Discount:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import lru_cache, partial
 from operator import attrgetter
@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from verifier.core.frozen import freeze_together
 from verifier.core.history import BLANK
 from verifier.core.letters import alphabet, label
-from verifier.core.recipe import Made
+from verifier.core.recipe import Cache, Made
 from verifier.core.weights import check_row, exact_row, note_listing
 from verifier.errors import IllFormed
 from verifier.scalars import tape
@@ -42,6 +42,7 @@ make_branch: Callable[[tuple[Any, ...]], Branch] = partial(tuple.__new__, Branch
 """`Branch(*fields)`, at half the cost."""
 _probability = attrgetter("probability")
 _ratio = lru_cache(4096)(Rational)
+_SYMBOLIC_ROWS = Cache[tuple[Hashable, Hashable], tuple[Branch, ...]]("rows that show a symbolic reward")
 
 
 def as_scalar(given: Any) -> Scalar:
@@ -113,13 +114,14 @@ class Environment(Made):
         """As `step`, for a construction on this machine. It may be given a symbolic reward to show, and hide it."""
         if not tape.may_hash():
             return self._branches(state, action)
-        return self._rows.get((state, action)) or self.derived.get((Branch, state, action)) or self._keep(state, action)
+        key = state, action
+        return self._rows.get(key) or _SYMBOLIC_ROWS.of(self).get(key) or self._keep(state, action)
 
     def _keep(self, state: Any, action: Any) -> tuple[Branch, ...]:
         row = self._branches(state, action)
         for branch in row:
             if branch.shown is not BLANK and type(branch.shown) is not Rational:
-                return self.derived.setdefault((Branch, state, action), row)
+                return _SYMBOLIC_ROWS.of(self).setdefault((state, action), row)
         return self._rows.setdefault((state, action), row)
 
     def _branches(self, state: Any, action: Any) -> tuple[Branch, ...]:

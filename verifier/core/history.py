@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from verifier.core.recipe import Recipe
 from verifier.errors import IllFormed
@@ -89,6 +89,10 @@ class History(tuple[Step, ...]):
     def map(self, rewrite: Rewrite, name: str = "f", width: int = 1) -> History:
         """The history with the steps of `rewrite(step)` in place of each step, or of each block of `width` steps."""
         return History(rewrite_steps(self, rewrite, width), self.opening, Recipe(name, (self,)))
+
+
+HistoryLike: TypeAlias = Iterable[Sequence[object]]
+"""What users may give as a history; `as_history` makes it one."""
 
 
 def opening_of(steps: object) -> Any:

@@ -3,9 +3,9 @@
 import copy
 import inspect
 import sys
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from functools import wraps
-from typing import Any, NamedTuple, ParamSpec, TypeVar
+from typing import Any, Generic, NamedTuple, ParamSpec, TypeVar
 
 from verifier.core.frozen.callbacks import freeze, freeze_again, session
 from verifier.core.frozen.snapshot import Checkpoint
@@ -16,6 +16,8 @@ from verifier.scalars.conversion import introduce_to_sympy
 from verifier.scalars.symbolic import Rational
 
 P = ParamSpec("P")
+K = TypeVar("K")
+V = TypeVar("V")
 
 
 class Recipe(NamedTuple):
@@ -26,7 +28,7 @@ class Recipe(NamedTuple):
 
 
 class Made:
-    """An object with a recipe. `derived` holds what has been worked out from it."""
+    """An object with a recipe. A `Cache` keeps on it what has been worked out from it."""
 
     is_drawn = False
     """Whether a claim drew it, so that its name is that of the draw."""
@@ -65,7 +67,28 @@ class Made:
     def __init__(self, name: str) -> None:
         introduce_to_sympy()  # the user's own functions are about to be handed our numbers
         self.recipe = Recipe(name)
-        self.derived: dict[Hashable, Any] = {}
+        self.derived: dict[str, dict[Any, Any]] = {}
+
+
+class Cache(Generic[K, V]):
+    """One kind of result that is kept with the object that it was worked out from, and shared with its copies."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def of(self, made: Made) -> dict[K, V]:
+        """The results of this kind for `made`."""
+        return made.derived.setdefault(self._name, {})
+
+
+def clear_caches(made: Made) -> None:
+    """Free all that is kept with `made`."""
+    made.derived.clear()
+
+
+def identity(made: Made) -> int:
+    """As `id`, but the same for a construction that a claim makes again from the same arguments."""
+    return id(made.derived)
 
 
 _FUNCTIONS = ("step", "_step", "after", "act", "_act", "update", "start", "terms", "_terms")
@@ -118,5 +141,5 @@ def _identity(argument: object) -> object:
     if isinstance(argument, tuple) and getattr(argument, "opening", ...) is ...:
         return None if None in (parts := tuple(map(_identity, argument))) else (type(argument), parts)
     if isinstance(argument, Made):
-        return id(argument.derived)
+        return identity(argument)
     return id(argument) if hasattr(type(argument), "__scalar__") else None

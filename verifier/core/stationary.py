@@ -1,6 +1,6 @@
 """Values with no horizon: Bellman's equation solved on a finite history graph."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import count
 from typing import Any
@@ -10,6 +10,7 @@ from verifier.core.discount import Discount
 from verifier.core.environment import Environment
 from verifier.core.letters import label
 from verifier.core.reach import closure, within_limit
+from verifier.core.recipe import Cache
 from verifier.core.tabular import Table, Tabular, table_of
 from verifier.core.unfolding import Choice, Unfolding, limits, uncollected
 from verifier.errors import Endless, InputError
@@ -50,18 +51,23 @@ class _Solved(Mapping[int, Scalar]):
         return total([weight * self[situation] for situation, weight in weights.items()])
 
 
-def is_undiscounted(rate: Scalar) -> bool:
+def is_undiscounted(rate: Scalar | None) -> bool:
     """Whether `rate` is the number 1."""
     return is_number(rate) and bool(rate == 1)
 
 
-def stationary_values(unfolding: Unfolding, roots: Collection[int], discount: Discount) -> _Solved:
-    """The value of each of `roots`; with the discount 1, the total reward."""
-    environment, rate = unfolding.environment, discount.rate
-    if rate is None or environment.signed:
+def endless_rate(environment: Environment, discount: Discount) -> Scalar:
+    """The γ of a value with no horizon."""
+    if discount.rate is None or environment.signed:
         raise InputError(
             "a value with no horizon needs a relative geometric discount and no signed kernel; give a horizon"
         )
+    return discount.rate
+
+
+def stationary_values(unfolding: Unfolding, roots: Collection[int], discount: Discount) -> _Solved:
+    """The value of each of `roots`; with the discount 1, the total reward."""
+    rate = endless_rate(environment := unfolding.environment, discount)
     if not (undiscounted := is_undiscounted(rate)):
         require(
             ">",
@@ -86,7 +92,8 @@ def stationary_values(unfolding: Unfolding, roots: Collection[int], discount: Di
 
 def action_values(unfolding: Unfolding, pairs: Sequence[Choice], discount: Discount) -> list[Scalar | Endless]:
     """Q at each pair of a situation and an allowed action; in place of a total that has no limit, the error."""
-    environment, rate, roots = unfolding.environment, discount.rate, list({root: None for root, _ in pairs})
+    environment, roots = unfolding.environment, list({root: None for root, _ in pairs})
+    rate = endless_rate(environment, discount)
     solved: _Solved | Solution
     if _is_table(unfolding):
         stationary_values(unfolding, roots, discount)
@@ -131,15 +138,18 @@ def _step(state: Any, actions: Sequence[Any]) -> str:
     return f"state {label(state)} (action {' or '.join(map(label, actions))})"
 
 
+_SOLVED = Cache[Hashable, tuple[Table, Solution]]("solved tables")
+
+
 def solved_table(environment: Environment, rate: Scalar, roots: Sequence[Any] | None = None) -> tuple[Table, Solution]:
     """A table that holds the states `roots`, by default the start, and its optimal values with no horizon."""
-    kept = environment.derived.get(key := (solved_table, rate if is_number(rate) else (rate.serial,)))
+    kept = _SOLVED.of(environment).get(key := rate if is_number(rate) else (rate.serial,))
     wanted = [start.state for start in environment.start] if roots is None else roots
     if kept is None or not all(map(kept[0].place.__contains__, wanted)):
         table = table_of(environment, roots, MAX_STATES)
         states = list(table.place)
         values = solve(table.options, rate, lambda i, k: _step(states[i], table.actions[i][k : k + 1]))
-        kept = environment.derived[key] = table, values
+        kept = _SOLVED.of(environment)[key] = table, values
     return kept
 
 

@@ -16,6 +16,7 @@ from verifier.core.belief import Weights
 from verifier.core.environment import Environment
 from verifier.core.history import History
 from verifier.core.policy import Policy
+from verifier.core.recipe import Cache
 from verifier.errors import GraphTooLarge
 from verifier.scalars.symbolic import ONE, ZERO, Rational, Scalar, total
 
@@ -72,6 +73,9 @@ def uncollected() -> Iterator[None]:
             gc.enable()
 
 
+_UNFOLDINGS = Cache[Policy | None, "Unfolding"]("unfoldings")
+
+
 class Unfolding:
     """Histories with the same normalised state weights and the same policy memory share a node of `graph`.
 
@@ -99,9 +103,9 @@ class Unfolding:
     @staticmethod
     def of(environment: Environment, policy: Policy | None = None) -> Unfolding:
         """The graph that values are computed over, kept with the environment."""
-        if (key := (Unfolding, policy)) not in environment.derived:
-            environment.derived[key] = Unfolding(environment, policy, split=policy is not None)
-        return environment.derived[key]
+        if policy not in (known := _UNFOLDINGS.of(environment)):
+            known[policy] = Unfolding(environment, policy, split=policy is not None)
+        return known[policy]
 
     @property
     def size(self) -> int:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from verifier.decide import logic
 from verifier.decide.decider import Decider
 from verifier.decide.logic import Fact, Open
@@ -41,7 +39,7 @@ def _replaced(fact: Fact, images: dict[int, Scalar]) -> Fact:
             changed.add(node.serial)
         else:
             known[node.serial] = node
-    with tape.recording(replace(tape.current.get() or tape.Tape(), conditions=[])):  # the divisors are the old ones
+    with tape.repeating():
         return logic.compare(fact.op, *substitute(fact.args, lambda variable: variable, known))
 
 

@@ -1,7 +1,7 @@
 """Cheap certificates that an expression is never negative, or always positive."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 
 from verifier.errors import TooLarge
 from verifier.scalars.polynomials import Polynomial, Powers, Ring
@@ -70,7 +70,7 @@ class Signs:
         signs = (max(self.shape(ring.atoms[i]), UNKNOWN if n % 2 else NON_NEGATIVE) for i, n in powers)
         return min(signs, default=POSITIVE)
 
-    def _evident(self, ring: Ring, terms: list[tuple[Scalar, Powers]], needed: int) -> bool:
+    def _evident(self, ring: Ring, terms: Sequence[tuple[Scalar, Powers]], needed: int) -> bool:
         signs = [self.monomial(ring, powers) if coefficient > 0 else UNKNOWN for coefficient, powers in terms]
         return min(signs, default=NON_NEGATIVE) > UNKNOWN and max(signs, default=NON_NEGATIVE) >= needed
 

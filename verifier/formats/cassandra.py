@@ -248,7 +248,7 @@ class _Reader:
             table.set_cell(action, state, place[2], numbers[0], line)
             return
         for at in range(0, len(numbers), width):
-            row = {column: p for column, p in enumerate(numbers[at : at + width]) if p}
+            row: dict[int, Scalar] = {column: p for column, p in enumerate(numbers[at : at + width]) if p}
             table.set_row(action, state if len(free) == 1 else at // width, row, line)
 
     def repair(self, row: Row, title: str, line: int | None) -> None:

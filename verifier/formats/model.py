@@ -77,7 +77,7 @@ class Model:
         return x if is_number(x) else substitute([x], lambda symbol: self._scalars.get(symbol.name, symbol))[0]
 
     @property
-    def discount(self) -> Scalar:
+    def discount(self) -> Scalar | None:
         """The model's own discount, or None if it has none."""
         return None if self.written_discount is None else self._fill(self.written_discount)
 

@@ -67,7 +67,7 @@ class Probabilities:
     def set_cell(self, action: Index, state: Index, column: Index, probability: Scalar, line: int) -> None:
         """Replace one cell of each row, or with a wildcard `column` all of them."""
         if column is None:
-            row = dict.fromkeys(range(self.shape[2]), probability) if probability else {}
+            row: dict[int, Scalar] = dict.fromkeys(range(self.shape[2]), probability) if probability else {}
             return self.set_row(action, state, row, line)
         self._afford(action, state, 1)
         for place in self.places(action, state):

@@ -29,15 +29,12 @@ def derivative(f: Callable[[Term], Any], at: object) -> Any:
     (name,), point = variable_names(f, 1), term(at)
     symbol = Variable(name)
     parameter = defined(name, (), term(symbol))
-    outer = tape.current.get()
-    with tape.recording(outer) as book:
-        before = len(book.conditions)
+    with tape.set_aside() as conditions:
         body = f(parameter)
         places = list(body.space.places(body.per_action)) if isinstance(body, Vector) else [()]
         entries = [value_at(body if isinstance(body, Vector) else term(body), place) for place in places]
         logs = [entry.op == "log" for entry in entries]  # (ln x)′ = x′/x, and x itself may be rational
         values = [(entry.args[0] if log else entry).evaluate() for entry, log in zip(entries, logs, strict=True)]
-        conditions, book.conditions[before:] = book.conditions[before:], []
     where = point.evaluate()
     for condition in conditions:
         require(condition.relation, _put([condition.quantity], symbol, where)[0], condition.fault, says=condition.says)

@@ -16,7 +16,7 @@ from typing import Any
 
 from verifier.core.history import ANY, History, opening_of
 from verifier.core.letters import label
-from verifier.core.recipe import Made, Recipe
+from verifier.core.recipe import Made, Recipe, identity
 from verifier.language.binders import Binding, Listed, binding_of
 from verifier.language.distributions import Distribution
 from verifier.language.properties import Cases
@@ -38,7 +38,7 @@ class _Named(list[Any]):
 
 def _named(name: str, thing: object) -> Tree:
     made = _Named(["name", name])
-    made.identity = id(getattr(thing, "derived", thing))  # the copies of a machine share what is derived from it
+    made.identity = identity(thing) if isinstance(thing, Made) else id(thing)
     return made
 
 

@@ -91,12 +91,12 @@ class _Weighted(Conditional):
         weight, x = self.args[1].args
         if is_nil(p := weight.evaluate(special)):
             return ZERO
-        if is_number(p) or (book := tape.current.get()) is None:
+        if is_number(p) or not tape.is_recording():
             return p * x.evaluate(special)
-        before = len(book.conditions)
+        before = len(tape.conditions())
         product = p * self.under(self.args[0].evaluate(special), x, special)
         # With no divisor and no logarithm, x is defined everywhere, so the product is 0 by itself where p is.
-        partial = any(condition.relation in ("!=", ">") for condition in book.conditions[before:])
+        partial = any(condition.relation in ("!=", ">") for condition in tape.conditions()[before:])
         return select("!=", p, product, ZERO) if partial else product
 
 

@@ -13,24 +13,24 @@ from verifier.scalars.symbolic import ONE, ZERO, Scalar, exact, is_nil, is_numbe
 @contextmanager
 def guarded(premise: Fact) -> Iterator[None]:
     """The terms that are evaluated in the block need be defined only where `premise` holds."""
-    if premise is True or (recorded := tape.current.get()) is None:
+    if premise is True or not tape.is_recording():
         yield
         return
-    start = len(recorded.conditions)
-    recorded.open_premises += 1
+    start, premises = len(tape.conditions()), tape.open_premises()
+    tape.set_open_premises(premises + 1)
     try:
         yield
     finally:
-        recorded.open_premises -= 1
-        for at, condition in enumerate(recorded.conditions[start:], start):
+        tape.set_open_premises(premises)
+        for at, condition in enumerate(tape.conditions()[start:], start):
             if condition.of == "term":
-                recorded.conditions[at] = condition._replace(premise=logic.every([premise, condition.premise]))
+                tape.conditions()[at] = condition._replace(premise=logic.every([premise, condition.premise]))
 
 
 def divide(dividend: Scalar, divisor: Scalar) -> Scalar:
     """The quotient of two terms. Under an open premise, a divisor of 0 asks that the premise never hold."""
-    if is_nil(divisor) and (recorded := tape.current.get()) and recorded.open_premises:
-        recorded.conditions.append(
+    if is_nil(divisor) and tape.open_premises():
+        tape.conditions().append(
             tape.Condition("!=", ZERO, lambda _: "a divisor is 0", "every divisor is non-zero", "term")
         )
         return ZERO
@@ -45,15 +45,15 @@ def power(base: Scalar, exponent: Scalar) -> Scalar:
 
 def ask(meaning: Callable[..., Any], args: tuple[Any, ...], of_terms: bool) -> Any:
     """The value of a leaf. Unless it is a function `of_terms`, any terms in it go into rows that are kept."""
-    if (recorded := tape.current.get()) is None:
+    if not tape.is_recording():
         return meaning(*args)
-    start, premises = len(recorded.conditions), recorded.open_premises
-    recorded.open_premises *= of_terms
+    start, premises = len(tape.conditions()), tape.open_premises()
+    tape.set_open_premises(premises * of_terms)
     try:
         value = meaning(*args)
     finally:
-        recorded.open_premises = premises
-    met = recorded.conditions
+        tape.set_open_premises(premises)
+    met = tape.conditions()
     for at in range(start, len(met)):
         if met[at].of == "query" and at == len(met) - 1:
             met[at] = met[at]._replace(of="term")

@@ -8,6 +8,7 @@ from verifier.core.environment import Branch, Environment
 from verifier.core.history import ANY, BLANK, History, Step
 from verifier.core.letters import UNNAMED, label
 from verifier.core.policy import Choices, Policy
+from verifier.core.recipe import identity
 from verifier.errors import InputError, TooLarge
 from verifier.language.display import text, tree
 from verifier.language.terms import Formula
@@ -178,7 +179,7 @@ class Tables:
 
     def _first(self, machine: Any) -> Any:
         """A construction gives another object at each call, and all of them share one table."""
-        return self._firsts.setdefault(id(machine.derived), machine)
+        return self._firsts.setdefault(identity(machine), machine)
 
     def environment(self, source: Environment) -> EnvironmentTable:
         """The stand-in for `source`."""

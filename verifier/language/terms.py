@@ -161,8 +161,7 @@ class Term(Node):
         return Term("abs", self)
 
     def __scalar__(self) -> Scalar:
-        recorded = tape.current.get()
-        return recorded.scalar_of(self) if recorded and recorded.scalar_of else self.evaluate()
+        return self.evaluate() if (stand_in := tape.translation(self)) is None else stand_in
 
     @property
     def expr(self) -> Any:

@@ -14,7 +14,7 @@ from verifier.core.letters import label
 from verifier.core.weights import note_listing
 from verifier.errors import IllFormed, InputError
 from verifier.laws.context import HISTORY, NOTHING, Context
-from verifier.laws.law import FINITE_STATE, AnyLaw, StochasticLaw
+from verifier.laws.law import IS_FINITE, AnyLaw, StochasticLaw
 from verifier.laws.lawset import LawSet, Place, Situation
 from verifier.laws.product import agreed, completions, incoherent, incomplete, percepts
 from verifier.laws.space import Space
@@ -151,7 +151,7 @@ class Generated:
             return laws.after(state[0], action, percept), context.after(state[1], action, percept)
 
         made = automaton(space.actions, (self.situation, context.start), predict, after, name=name)
-        made.derived[FINITE_STATE] = all(each.finite for each in (context, *laws.contexts))
+        IS_FINITE.of(made)[()] = all(each.finite for each in (context, *laws.contexts))
         return made
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from typing import Any, NamedTuple, Self
 
 from verifier.constructions.rules import visible
@@ -12,6 +12,7 @@ from verifier.core.families import automaton
 from verifier.core.frozen import freeze
 from verifier.core.history import ANY, BLANK, as_history
 from verifier.core.letters import label
+from verifier.core.recipe import Cache
 from verifier.core.weights import check_row
 from verifier.errors import IllFormed
 from verifier.laws.context import HISTORY, NOTHING, Context
@@ -19,7 +20,8 @@ from verifier.laws.space import Space
 from verifier.scalars.symbolic import ONE, Scalar, exact, is_nil, require, total
 
 Said = Mapping[Any, Any] | None
-FINITE_STATE = "finite state"
+IS_FINITE = Cache[tuple[()], bool]("whether the states are finitely many")
+_CONTEXTS = Cache[Hashable, Context]("the state as a context, for each space of percepts")
 """The key under which an environment of laws records whether its contexts are finite."""
 
 
@@ -131,9 +133,9 @@ class StochasticLaw(AnyLaw):
         def update(state: Any, action: Any, seen: Mapping[str, Any]) -> Any:
             return after(state, action, *space.shown(seen))
 
-        finite = environment.derived.get(FINITE_STATE, True)
+        finite = IS_FINITE.of(environment).get((), True)
         context = Context(source.start[0].state, update, finite=finite, name=f"state of {name}")
-        context = environment.derived.setdefault((StochasticLaw, space), context)  # one for all its restrictions
+        context = _CONTEXTS.of(environment).setdefault(space, context)  # one for all its restrictions
         return StochasticLaw(predict, context, name=f"{name} on {', '.join(kept)}")
 
 

@@ -5,7 +5,7 @@ An *error* is a step whose gap V* − V exceeds ε. An *event* is a test on the 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import pairwise
 from typing import Any
 
@@ -17,6 +17,7 @@ from verifier.core.frozen import freeze
 from verifier.core.history import ANY, History, as_history
 from verifier.core.policy import Policy
 from verifier.core.reach import closure
+from verifier.core.recipe import Cache
 from verifier.errors import IllFormed
 from verifier.language.quantities import V, Vstar, require_all_actions
 from verifier.language.terms import Formula, Term, defined, term
@@ -39,6 +40,9 @@ def _numbers(scalars: Iterable[Scalar]) -> None:
         tape.concretise("errors were counted where a probability, a reward, γ or ε is a symbol")
 
 
+_ANALYSES = Cache[Hashable, Any]("analyses")
+
+
 def analysed(kind: Any, mu: Environment, pi: Policy, rate: Scalar, epsilon: Scalar) -> Any:
     """The `Analysis` or the `TieBreaks`, made once. With symbols it is a concretisation, so the claim is sampled."""
 
@@ -52,12 +56,12 @@ def analysed(kind: Any, mu: Environment, pi: Policy, rate: Scalar, epsilon: Scal
         return (edge.node for edge in chain.followed(node).edges)
 
     _numbers([rate, epsilon, *(start.weight for start in mu.start)])
-    if (key := (kind, pi, rate)) not in mu.derived:
+    if (key := (kind, pi, rate)) not in (known := _ANALYSES.of(mu)):
         closure([start.state for start in mu.start], states, "states", FINITE)
         if kind is Analysis:
             closure((chain := Chain(mu, pi)).start, nodes, "nodes", FINITE)
-        mu.derived[key] = kind(mu, pi, rate)
-    return mu.derived[key]
+        known[key] = kind(mu, pi, rate)
+    return known[key]
 
 
 def _leaf(kind: Any, op: str, meaning: Callable[..., Any], mu: Any, pi: Any, gamma: Any, epsilon: Any) -> Any:

@@ -13,7 +13,7 @@ from verifier.scalars.tape import Condition
 def doubt(condition: Condition) -> str:
     """That `condition` was not shown."""
     if condition.relation == "!=":
-        return f"it was not ruled out that {condition.fault(0)}"
+        return f"it was not ruled out that {condition.fault(ZERO)}"
     return f"it was not shown that {condition.says}"
 
 

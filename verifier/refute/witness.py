@@ -13,6 +13,7 @@ from verifier.core.environment import Environment
 from verifier.core.history import ANY, BLANK, History, Step, coded
 from verifier.core.letters import label
 from verifier.core.policy import Policy
+from verifier.core.stationary import endless_rate
 from verifier.core.unfolding import Unfolding
 from verifier.core.value import value
 from verifier.decide import logic
@@ -238,9 +239,9 @@ class Writer(Runs):
             "action": self.tables.optional(a),
         }
         if horizon is None:
-            if discount.rate >= 1:
+            if (rate := endless_rate(environment, discount)) >= 1:
                 raise NoCertificate("replay cannot check a total reward with neither a horizon nor a discount")
-            query |= {"rate": self._number(discount.rate), "vector": self.vector(source, pi, discount)}
+            query |= {"rate": self._number(rate), "vector": self.vector(source, pi, discount)}
         else:
             if (steps := horizon - len(history)) > FEW_STEPS:  # rows are then met again, with ever longer numbers
                 self.tables.spend(steps * (len(environment.table["steps"]) + steps // 8))

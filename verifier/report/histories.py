@@ -14,7 +14,7 @@ from verifier.core.value import value
 from verifier.errors import InputError
 from verifier.report.evidence import parts
 from verifier.report.tables import Witness
-from verifier.scalars.symbolic import ZERO, Rational, Scalar, total
+from verifier.scalars.symbolic import ONE, ZERO, Rational, Scalar, total
 
 MAX_TREES, MAX_DEPTH, MAX_LEAVES, MAX_CHILDREN = 3, 3, 6, 4
 
@@ -178,8 +178,11 @@ class _Values(_Grower):
         return value(self.environment, self._policy, self._discount, self.end, history, action)
 
     def percepts(self, history: History, action: str) -> list[Fork]:
-        alive = belief.probability(self.environment, history) if not history and history.opening is ANY else 1
-        return [Fork(fork.kind, fork.label, fork.chance * alive) for fork in super().percepts(history, action)]
+        alive = belief.probability(self.environment, history) if not history and history.opening is ANY else ONE
+        return [
+            Fork(fork.kind, fork.label, None if fork.chance is None else fork.chance * alive)
+            for fork in super().percepts(history, action)
+        ]
 
 
 class _Paths(_Grower):

@@ -98,7 +98,7 @@ def value_json(setting: Setting, result: Valuation, policy: str, sight: str, ori
     return setting.json() | {
         "policy": policy,
         "sees": sight,
-        "value": None if result.bounds else exact_text(result.value),
+        "value": None if result.value is None else exact_text(result.value),
         "decimal": decimal_text(result.value),
         "bounds": bounds_json(result.bounds),
         "within": result.bounds and result.bounds.close,
@@ -132,14 +132,16 @@ def value_lines(setting: Setting, result: Valuation, policy: str, sight: str, or
     whose = "Optimal value" if policy == "optimal" else f"Value of the policy {policy}"
     seen = "each state, and " * setting.shows_states + SEEN[sight]
     lines = [f"{setting.source}: {setting.words()}; the agent sees {seen}."]
-    lines.append(f"{whose}: {bounds_words(result.bounds) if result.bounds else exact_text(result.value)}")
     if result.bounds:
-        lines += [BOUNDS, *[WIDE] * (not result.bounds.close)]
+        lines += [f"{whose}: {bounds_words(result.bounds)}", BOUNDS, *[WIDE] * (not result.bounds.close)]
+    elif result.value is not None:
+        lines.append(f"{whose}: {exact_text(result.value)}")
     if is_number(result.value):
         lines.append(f"As a decimal: {decimal_text(result.value)}")
-    if original.bounds or original.value is not None:
-        before = bounds_words(original.bounds) if original.bounds else with_decimal(original.value)
-        lines.append(f"In the units from before binarising: {before}")
+    if original.bounds:
+        lines.append(f"In the units from before binarising: {bounds_words(original.bounds)}")
+    elif original.value is not None:
+        lines.append(f"In the units from before binarising: {with_decimal(original.value)}")
     if result.actions is not None:
         lines += _action_lines(result.actions, "")
     for low, high, value, actions in result.ranges:

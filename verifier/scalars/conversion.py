@@ -144,7 +144,7 @@ def to_sympy(x: Scalar) -> Any:
     return written(whole)[0]
 
 
-def _sum(terms: list[tuple[Scalar, Any]], atoms: Callable[[int], Any]) -> Any:
+def _sum(terms: list[tuple[Rational, Any]], atoms: Callable[[int], Any]) -> Any:
     """A polynomial, put straight into sympy's own order. That spares sympy the search for like terms and factors."""
     import sympy
 

@@ -11,7 +11,7 @@ import operator
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from fractions import Fraction
 from itertools import count
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 from verifier.errors import IllFormed
 from verifier.scalars import tape
@@ -83,6 +83,22 @@ class Symbolic(tape.Sealed):
 
 Scalar: TypeAlias = Rational | Symbolic
 """The two mix freely in arithmetic."""
+
+
+class Quantity(Protocol):
+    """A term of a claim."""
+
+    def __scalar__(self) -> Scalar: ...
+
+
+class Expression(Protocol):
+    """A sympy expression."""
+
+    def as_numer_denom(self) -> object: ...
+
+
+NumberLike: TypeAlias = Scalar | int | Fraction | str | Quantity | Expression
+"""What users may give as a number; `exact` makes it a scalar."""
 
 
 class Variable(Symbolic):
@@ -226,7 +242,7 @@ def cut_point(x: Scalar) -> Scalar:
 def require(
     relation: str,
     quantity: Scalar,
-    fault: Callable[[Any], str],
+    fault: Callable[[Scalar], str],
     of: tape.Whose = "machine",
     *,
     says: str = "a side condition holds",
@@ -236,8 +252,8 @@ def require(
     With no tape open the symbols are the user's own, and only a quantity that expands to a number can be judged.
     """
     if type(quantity) is not Rational:
-        if (open_tape := tape.current.get()) is not None:
-            open_tape.conditions.append(tape.Condition(relation, quantity, fault, says, of))
+        if tape.is_recording():
+            tape.conditions().append(tape.Condition(relation, quantity, fault, says, of))
             return
         if (number := as_number(quantity)) is None:
             return

@@ -1,14 +1,17 @@
 """What a symbolic computation took for granted, kept so that a prover can answer for it afterwards."""
 
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple, NoReturn, Self
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, NoReturn, Self
 
 from verifier.errors import InputError
 from verifier.provenance import is_printing, users_place
+
+if TYPE_CHECKING:
+    from verifier.scalars.symbolic import Scalar
 
 
 class Concretised(InputError):
@@ -26,8 +29,8 @@ class Condition(NamedTuple):
     """
 
     relation: str
-    quantity: Any
-    fault: Callable[[Any], str]
+    quantity: "Scalar"
+    fault: Callable[["Scalar"], str]
     says: str
     """The kind of condition that it is, as a result lists it."""
     of: Whose = "machine"
@@ -43,47 +46,101 @@ class Tape:
 
     conditions: list[Condition] = field(default_factory=list)
     concretisations: list[str] = field(default_factory=list)
-    made: dict[Any, Any] = field(default_factory=dict)
+    made: dict[Hashable, Any] = field(default_factory=dict)
     open_premises: int = 0
     """How many premises that depend on symbols are around the term that is being evaluated."""
     opaque: bool = False
     """Whether states, actions and percepts are opaque, so that nothing can be cached under them."""
-    scalar_of: Callable[[Any], Any] | None = None
+    scalar_of: Callable[[Any], "Scalar"] | None = None
     """In an opaque run, the number that a machine gets for a term."""
 
 
-current: ContextVar[Tape | None] = ContextVar("tape", default=None)
+_open: ContextVar[Tape | None] = ContextVar("tape", default=None)
 
 
 @contextmanager
 def recording(tape: Tape | None = None) -> Iterator[Tape]:
     """Write to `tape`, or to a fresh one, for the duration of the block."""
     tape = tape or Tape()
-    token = current.set(tape)
+    token = _open.set(tape)
     try:
         yield tape
     finally:
-        current.reset(token)
+        _open.reset(token)
 
 
 def is_recording() -> bool:
     """Whether a prover will answer for side conditions. If so, no cache may be shared with work done off the tape."""
-    return current.get() is not None
+    return _open.get() is not None
 
 
-def memo() -> dict[Any, Any]:
+def conditions() -> list[Condition]:
+    """The conditions on the open tape, to read or to add to. With none open, what is added is lost."""
+    return [] if (tape := _open.get()) is None else tape.conditions
+
+
+def concretisations() -> list[str]:
+    """The concretisations on the open tape."""
+    return [] if (tape := _open.get()) is None else tape.concretisations
+
+
+def take_conditions() -> list[Condition]:
+    """Move all conditions off the open tape. The caller answers for them."""
+    tape = _open.get() or Tape()
+    met, tape.conditions = tape.conditions, []
+    return met
+
+
+def restart(made: dict[Hashable, Any]) -> None:
+    """Empty the open tape for another attempt, which may reuse only what is in `made`."""
+    tape = _open.get() or Tape()
+    tape.concretisations, tape.conditions, tape.made = [], [], dict(made)
+
+
+@contextmanager
+def set_aside() -> Iterator[list[Condition]]:
+    """When the block ends, its conditions move off the tape and into the list. The caller answers for them."""
+    aside: list[Condition] = []
+    with recording(_open.get()) as tape:
+        before = len(tape.conditions)
+        yield aside
+        aside[:], tape.conditions[before:] = tape.conditions[before:], []
+
+
+def repeating() -> AbstractContextManager[Tape]:
+    """For a block that redoes arithmetic whose conditions are already recorded: they are not recorded again."""
+    return recording(replace(_open.get() or Tape(), conditions=[]))
+
+
+def open_premises() -> int:
+    """How many premises that depend on symbols are around the term that is being evaluated."""
+    return 0 if (tape := _open.get()) is None else tape.open_premises
+
+
+def set_open_premises(count: int) -> None:
+    """Set what `open_premises` gives."""
+    if (tape := _open.get()) is not None:
+        tape.open_premises = count
+
+
+def translation(term: object) -> "Scalar | None":
+    """In the trace for all sizes, the stand-in that a machine gets for `term`. In any other run, None."""
+    return tape.scalar_of(term) if (tape := _open.get()) and tape.scalar_of else None
+
+
+def memo() -> dict[Hashable, Any]:
     """Where to keep what is made under the open tape. With none open, nothing is kept."""
-    return {} if (tape := current.get()) is None else tape.made
+    return {} if (tape := _open.get()) is None else tape.made
 
 
 def may_hash() -> bool:
     """Whether states, actions and percepts can be used as keys."""
-    return (tape := current.get()) is None or not tape.opaque
+    return (tape := _open.get()) is None or not tape.opaque
 
 
 def note_concretisation(what: str) -> None:
     """Record a concretisation, which voids any proof under way."""
-    if (tape := current.get()) is not None:
+    if (tape := _open.get()) is not None:
         tape.concretisations.append(what if type(what) is not str or ", line " in what else what + users_place())
 
 

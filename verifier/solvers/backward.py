@@ -9,7 +9,7 @@ from gmpy2 import mpz
 
 from verifier.errors import TooLarge
 from verifier.scalars.rational import Rational
-from verifier.scalars.symbolic import ONE, Scalar, total
+from verifier.scalars.symbolic import ONE, ZERO, Scalar, total
 from verifier.solvers.systems import Integer, Options, all_numbers, common_denominator, entries
 
 MAX_WORK = 300_000_000_000
@@ -63,7 +63,7 @@ def backward_induction(
     table.afford(growth, factor_bits=max(sizes).bit_length())
 
     def run(progress: Callable[[int], None]) -> list[Scalar]:
-        unit = Rational(0)  # the values are `unit` times the table's
+        unit = ZERO  # the values are `unit` times the table's
         for done, t in enumerate(reversed(range(len(terms)))):
             progress(done)
             now, later = terms[t][0] * reward_unit, terms[t][1] * weight_unit * unit

@@ -143,7 +143,7 @@ class Lower:
             old, new = kept[kept < len(self.best)], kept[kept >= len(self.best)] - len(self.best)
             numbers = self._nodes.add(Layer(actions[new], self._numbers[following[new]]), vectors[new])
             self._join(old, numbers, actions[new], vectors[new])
-            if ((now := worth.max(axis=1)) - before).max() < precision * (1 - self.problem.rate):
+            if ((now := worth.max(axis=1)) - before).max() < precision * float(1 - self.problem.rate):
                 break
             before = now
         # Each vector becomes a node of a small controller, which acts as is best at a point where that vector is best.

@@ -141,9 +141,7 @@ class Builder:
 
     def flush(self) -> None:
         """Require the side conditions that are on the tape, except those that the bounds of the draws state."""
-        recorded = current_tape()
-        met, recorded.conditions = recorded.conditions, []
-        for condition in met:
+        for condition in tape.take_conditions():
             quantity = real_term(condition.quantity)
             if not (condition.relation == ">=" and self._is_drawn_weight(quantity)):
                 self.require((condition.relation, quantity, "0"), condition.says)
@@ -165,7 +163,7 @@ class Builder:
             before = len(self.conditions)
             result = code()
             self.flush()
-            if refusals := current_tape().concretisations:  # the code may have caught the exception
+            if refusals := tape.concretisations():  # the code may have caught the exception
                 raise tape.Concretised(refusals[0])
             met, self.conditions[before:] = self.conditions[before:], []
             for condition in met:
@@ -185,9 +183,3 @@ class Builder:
             return
         formula = condition["formula"]
         self.require(logic.implies(premise, formula[2] if formula[0] == "forall" else formula), condition["says"])
-
-
-def current_tape() -> tape.Tape:
-    recorded = tape.current.get()
-    assert recorded is not None
-    return recorded

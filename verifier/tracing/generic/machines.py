@@ -15,8 +15,9 @@ from verifier.core.environment import Environment
 from verifier.core.history import Step
 from verifier.core.letters import label
 from verifier.core.policy import Policy
+from verifier.scalars import tape
 from verifier.tracing.generic import forks, logic, shapes, stand_ins
-from verifier.tracing.generic.builder import Clause, Entry, current_tape
+from verifier.tracing.generic.builder import Clause, Entry
 from verifier.tracing.generic.forks import Way
 from verifier.tracing.generic.histories import domain_of
 from verifier.tracing.generic.logic import OutOfReach, Tree
@@ -51,8 +52,8 @@ class Rules:
 
     def close(self) -> None:
         """Find the clauses, with as little kept concrete as the machine's code allows."""
-        builder, recorded = self.builder, current_tape()
-        outer, made, self.is_closed = builder.conditions, dict(recorded.made), True
+        builder = self.builder
+        outer, made, self.is_closed = builder.conditions, dict(tape.memo()), True
         while True:
             self.modes, self.clauses, builder.conditions = {}, {}, []
             try:
@@ -63,7 +64,7 @@ class Rules:
             except Exception as error:
                 if not isinstance(error, Widened) and (len(self.modes) > MAX_MODES or not self._refine()):
                     raise
-                recorded.concretisations, recorded.conditions, recorded.made = [], [], dict(made)
+                tape.restart(made)
         self.conditions, builder.conditions = builder.conditions, outer
 
     def _close(self) -> None:
@@ -75,7 +76,7 @@ class Rules:
 
     def _refine(self) -> bool:
         """Keep more in sight, if there is more."""
-        refusal, widening = next(iter(current_tape().concretisations), None), self._widening
+        refusal, widening = next(iter(tape.concretisations()), None), self._widening
         about = refusal.stand_in if isinstance(refusal, Refusal) else None
         if isinstance(about, stand_ins.Sequence):
             widening.window += 1
