@@ -119,7 +119,7 @@ CASES = {
         [adding()],
         MU,
     ),
-    "Bellman's equation in two variables": lambda: certificate(
+    "Bellman's equations for a function of two variables and a constant": lambda: certificate(
         [S, A, P],
         [
             {
@@ -133,7 +133,8 @@ CASES = {
                         "choose": tree("((b (set A)))"),
                         "reward": "1",
                         "next": tree("(sum ((t (set S))) (* (app p $s $b $t) (just (app Q $t 0))))"),
-                    }
+                    },
+                    {"name": "W", "over": [], "reward": "0", "next": tree("(+ (* 0 (just @W)) (just (app Q 0 1)))")},
                 ],
             }
         ],

@@ -1,9 +1,11 @@
 """Values with no horizon, as solutions of Bellman's equation on finitely many states, with proofs that they exist."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import reduce
+from typing import NamedTuple
 
-from verifier.kernel.syntax import Tree, names
+from verifier.kernel.syntax import Tree, names, prefix
 from verifier.lean.sorts import argument
 from verifier.lean.terms import Printer
 from verifier.lean.text import NotExported, bracket
@@ -11,66 +13,94 @@ from verifier.lean.text import NotExported, bracket
 ENDLESS = "it has a value with no horizon on endlessly many histories, and an ordered field has no limits"
 
 
+class Member(NamedTuple):
+    """One of the unknown functions, with its equation: for all `states`, it equals `backup`."""
+
+    name: str
+    states: Tree
+    backup: Tree
+
+
 class FixedPoint:
-    """`fact` says that where the backup contracts, the function that is defined meets its equation."""
+    """`fact` says that where the backup contracts, the functions that are defined meet their equations."""
 
-    def __init__(self, printer: Printer, spec: Tree, fact: Tree) -> None:
-        if len(spec["members"]) != 1 or not spec["members"][0]["over"]:
-            raise NotExported("its Bellman equations are not for one function of states")
-        self._printer, self.name, self.fact = printer, spec["members"][0]["name"], printer.fresh(fact)
-        _, (_, *self._conditions), (_, self._equation) = self.fact
-        _, self._states, (_, _, self._backup) = self._equation
-        if any(domain[0] not in ("set", "list") for _, domain in self._states):
-            raise NotExported(ENDLESS)
-        self._head = printer.symbols[self.name].replace("w.", "World.", 1)
+    def __init__(self, printer: Printer, spec: Tree, fact: Tree, name: str) -> None:
+        self._printer, self.fact, self._head = printer, printer.fresh(fact), f"World.{name}"
+        _, (_, *self._conditions), self._equations = self.fact
+        opened = zip(spec["members"], map(prefix, self._equations[1:]), strict=True)
+        self._members = [Member(member["name"], states, equation[2]) for member, (states, equation) in opened]
+        for member in self._members:
+            for i, (variable, domain) in enumerate(member.states):
+                if domain[0] not in ("set", "list"):
+                    raise NotExported(ENDLESS)
+                sets = printer.members(domain) * (domain[0] == "set")
+                printer.sorts.unify(argument(member.name, i), variable, *sets)
         self.proof = f"({self._head}.equation w ok)"
+        count = len(self._members)
+        self._parts = [".2" * i + ".1" * (i < count - 1) for i in range(count)]
 
-    def _about(self, unknown: str, tree: Tree) -> str:
-        """A formula or a term, with `unknown` for the function that is being defined."""
-        printer = self._printer
-        own, printer.symbols[self.name] = printer.symbols[self.name], unknown
-        text = printer.formula(tree) if tree is self._equation else printer.number(tree)
-        printer.symbols[self.name] = own
-        return text
+    @contextmanager
+    def _reading(self, unknowns: Iterable[str]) -> Iterator[None]:
+        """Print the functions that are being defined as `unknowns`."""
+        symbols = self._printer.symbols
+        own = {member.name: symbols[member.name] for member in self._members}
+        symbols.update(zip(own, unknowns, strict=True))
+        try:
+            yield
+        finally:
+            symbols.update(own)
 
     def _condition(self) -> str:
-        return (
-            f"fun v : {self._printer.function_type(self.name, len(self._states))} => {self._about('v', self._equation)}"
-        )
+        types = [self._printer.function_type(member.name, len(member.states)) for member in self._members]
+        together = " × ".join(bracket(one, bool(types[1:]) and "→" in one) for one in types)
+        with self._reading(f"v{part}" for part in self._parts):
+            return f"fun v : {together} => {self._printer.formula(self._equations)}"
 
     def text(self) -> str:
-        """The definition."""
-        for i, (variable, domain) in enumerate(self._states):
-            self._printer.sorts.unify(
-                argument(self.name, i), variable, *self._printer.members(domain) * (domain[0] == "set")
-            )
-        return f"noncomputable def {self._head} (w : World K) :=\n  solution {self._condition()}"
+        """The definitions."""
+        lines = [f"noncomputable def {self._head} (w : World K) :=\n  solution {self._condition()}"]
+        for member, part in zip(self._members, self._parts, strict=True) if self._members[1:] else ():
+            name = self._printer.symbols[member.name].replace("w.", "World.", 1)
+            lines.append(f"noncomputable def {name} (w : World K) := ({self._head} w){part}")
+        return "\n".join(lines)
+
+    def _state(self, i: int, given: Sequence[str]) -> str:
+        """A state of the whole system: the arguments of member `i`."""
+        return "(.inr " * i + f"({'.inl ' * (i < len(self._members) - 1)}({', '.join(given)}))" + ")" * i
 
     def lemma(self, context: list[str]) -> str:
         """The theorem for `fact`. The lines of `context` bring in what is known of the draws' domains."""
-        printer = self._printer
+        printer, last = self._printer, len(self._members) - 1
         premises = [printer.names(("condition", i), f"condition_{i}") for i in range(len(self._conditions))]
-        with printer.binding(names(self._states)) as given:
-            state, curried = bracket(", ".join(given)), f"(fun {' '.join(given)} => v ({', '.join(given)}))"
-            sets = [printer.finite(variable, domain) for variable, domain in self._states]
-            states = reduce(lambda rest, first: f"(pairs {first} {rest})", reversed(sets))
-            backup = f"(fun f v => (parts {' '.join(given)} => {self._about(curried, self._backup)}) f)"
-            shown = self._is_backup(self._backup, iter(premises[2:]), "".join(f" {x} (by evident)" for x in given))
-        inside = reduce(lambda rest, _: f"(mem_pairs.mpr ⟨by evident, {rest}⟩)", given[1:], "(by evident)")
-        opened = "".join("\n    replace ⟨_, f⟩ := mem_pairs.mp f" for _ in given[1:])
+        unknowns, signs, sets, backups, shown, solved = [], iter(premises[2:]), [], [], [], []
+        types = (" × ".join(map(printer.sorts.type, names(member.states))) or "Unit" for member in self._members)
+        of_values = f"fun v : {' ⊕ '.join(map(bracket, types))} → K =>"
+        for i, member in enumerate(self._members):
+            given = [f"y_{j}" for j in range(len(member.states))]
+            unknowns.append(f"({''.join(f'fun {y} => ' for y in given)}v {self._state(i, given)})")
+        for i, member in enumerate(self._members):
+            with printer.binding(names(member.states)) as given, self._reading(unknowns):
+                sets.append(_nested("pairs", [printer.finite(*binder) for binder in member.states] or ["[()]"]))
+                backup = printer.number(member.backup)
+                proof = self._is_backup(member.backup, signs, "".join(f" {x} (by evident)" for x in given))
+            backups.append(f"(parts {' '.join(given) or 'f'} => {of_values} {backup})")
+            opened = "replace ⟨_, f⟩ := mem_pairs.mp f; " * len(given[1:])
+            state = f"⟨{', '.join(given)}⟩" if given[1:] else "".join(given) or "_"
+            shown.append(f"(by rintro {state} f; {opened}show IsBackup _ {of_values} {backup}; exact {proof})")
+            inside = _nested("in_pairs", ["(by evident)"] * len(given) or ["(.head _)"])
+            inside = "(in_right " * i + f"({'in_left ' * (i < last)}{inside})" + ")" * i
+            solved.append(f"{''.join(f'fun {x} _ => ' for x in given)}f {self._state(i, given)} {inside}")
         lines = [
             *context,
             f"rintro ⟨{', '.join(premises)}⟩",
             f"refine solution_spec (condition := {self._condition()}) ?_",
-            f"obtain ⟨v, f⟩ := bellman {premises[0]} {premises[1]} {states} {backup} <| by",
-            f"  rintro {'⟨' + ', '.join(given) + '⟩' if given[1:] else given[0]} f{opened}",
-            f"  exact {shown}",
-            f"exact ⟨{curried}, fun {' '.join(f'{x} _' for x in given)} => f {state} {inside}⟩",
+            f"obtain ⟨v, f⟩ := bellman {premises[0]} {premises[1]} {_nested('beside', sets)}",
+            f"  {_nested('Sum.elim', backups)}",
+            f"  {_nested('all_beside', shown)}",
+            f"exact ⟨({', '.join(unknowns)}), {', '.join(solved)}⟩",
         ]
-        head = (
-            f"theorem {self._head}.equation (w : World K) (ok : w.Admissible) :\n    {printer.formula(self.fact)} := by"
-        )
-        return "\n  ".join([head, *lines])
+        head = f"theorem {self._head}.equation (w : World K) (ok : w.Admissible) :"
+        return "\n  ".join([head, f"  {printer.formula(self.fact)} := by", *lines])
 
     def _is_backup(self, backup: Tree, premises: Iterator[str], at: str) -> str:
         """Each row's signs, and then its mass, are among `premises`, as facts about the variables `at`."""
@@ -94,3 +124,7 @@ class FixedPoint:
         with self._printer.binding(names(args[0])) as given:
             rest = self._weighted(args[1], premises, at + "".join(f" {x} (by evident)" for x in given))
             return bracket("".join(f"Weighted.sum _ fun {x} _ => " for x in given) + rest)
+
+
+def _nested(function: str, parts: Sequence[str]) -> str:
+    return reduce(lambda rest, first: f"({function} {first} {rest})", reversed(parts))

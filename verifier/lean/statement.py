@@ -107,7 +107,9 @@ class Statement:
     def _definition(self, name: str, spec: Tree) -> str:
         kind = spec.get("is", "function")
         if kind == "fixed point":
-            point = FixedPoint(self._printer, spec, self._theory.facts[f"{name}.equation"])
+            first, *others = (self._printer.symbols[member["name"]] for member in spec["members"])
+            whole = self._names.fresh(name) if others else first.removeprefix("w.")
+            point = FixedPoint(self._printer, spec, self._theory.facts[f"{name}.equation"], whole)
             self._fixed_points.append(point)
             self.facts[f"{name}.equation"] = point.fact, point.proof
             return point.text()

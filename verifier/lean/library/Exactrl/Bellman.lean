@@ -145,5 +145,15 @@ theorem solution_spec {X : Type} [Nonempty X] {condition : X → Prop} (h : ∃ 
 def pairs (xs : List S) (ys : List A) : List (S × A) := xs.flatMap fun x => ys.map (x, ·)
 theorem mem_pairs {xs : List S} {ys : List A} {p : S × A} : p ∈ pairs xs ys ↔ p.1 ∈ xs ∧ p.2 ∈ ys := by
   cases p; simp [pairs]
+theorem in_pairs {xs : List S} {ys : List A} {x : S} {y : A} (h : x ∈ xs) (k : y ∈ ys) : (x, y) ∈ pairs xs ys :=
+  mem_pairs.mpr ⟨h, k⟩
+
+/-- The states of two equations. -/
+def beside (xs : List S) (ys : List A) : List (S ⊕ A) := xs.map .inl ++ ys.map .inr
+theorem in_left {xs : List S} {ys : List A} {x : S} (h : x ∈ xs) : .inl x ∈ beside xs ys := by simpa [beside]
+theorem in_right {xs : List S} {ys : List A} {y : A} (h : y ∈ ys) : .inr y ∈ beside xs ys := by simpa [beside]
+theorem all_beside {xs : List S} {ys : List A} {P : S ⊕ A → Prop} (h : ∀ x ∈ xs, P (.inl x))
+    (k : ∀ y ∈ ys, P (.inr y)) : ∀ z ∈ beside xs ys, P z := by
+  rintro (x | y) <;> simp [beside] <;> first | exact h _ | exact k _
 
 end Exactrl
