@@ -3,8 +3,8 @@
 import importlib
 
 import pytest
-from proof.false_claims import FALSE
 from prove.all_sizes import A_LITTLE, strength
+from prove.false_claims import FALSE
 
 THEOREMS = """
     binarisation.definition_01.well_formed binarisation.lemma_02.conditional binarisation.definition_05.closed

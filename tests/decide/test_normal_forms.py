@@ -4,7 +4,7 @@ from itertools import combinations
 from unittest.mock import patch
 
 import pytest
-from proof.expressions import POINTS, P, Q, X, Y, Z, at, holds
+from decide.expressions import POINTS, P, Q, X, Y, Z, at, holds
 
 from verifier.decide import logic
 from verifier.decide.decider import Decider

@@ -4,9 +4,9 @@ from fractions import Fraction
 from itertools import product
 
 import pytest
+from decide.expressions import POINTS, D, P, Q, X, Y, Z, holds, row, true_at
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from proof.expressions import POINTS, D, P, Q, X, Y, Z, holds, row, true_at
 
 from verifier.decide import logic
 from verifier.decide.decider import Decider

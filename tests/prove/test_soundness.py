@@ -1,5 +1,5 @@
 import pytest
-from proof.false_claims import BEYOND_THE_SCOPE, FALSE, ILL_FORMED
+from prove.false_claims import BEYOND_THE_SCOPE, FALSE, ILL_FORMED
 
 from verifier import check, replay
 
