@@ -61,7 +61,7 @@ class AnyLength:
 
     def _refuse(self, *_: object) -> NoReturn:
         raise IllFormed(
-            "a history of any length cannot be taken apart, or given to P or to a value with a horizon; give the"
+            "a history of any length cannot be indexed or measured, or given to P or to a value with a horizon; give the"
             " histories a bound, as in w.histories(before=m)"
         )
 

@@ -10,7 +10,7 @@ from verifier.lean.text import NotExported
 
 
 class Clause(NamedTuple):
-    """Patterns with a variable in each place that is not taken apart, the `tests` on those, and the body."""
+    """Patterns with a variable in each place that is not matched on, the `tests` on those, and the body."""
 
     patterns: tuple[Tree, ...]
     tests: tuple[Tree, ...]
@@ -127,7 +127,7 @@ class Definition:
         """The bodies for 0 and for n + 1."""
         bodies = {c.patterns[0][0]: c.body for c in self._clauses if not c.tests and not any(_shape(c.patterns[1:]))}
         if len(self._clauses) != 2 or bodies.keys() != {"done", "more"}:
-            raise NotExported(f"{self._name} counts down and also takes its other arguments apart")
+            raise NotExported(f"{self._name} counts down and also matches on its other arguments")
         return bodies["done"], bodies["more"]
 
     def _recursion(self, given: list[str]) -> str:

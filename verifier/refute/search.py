@@ -87,7 +87,7 @@ class Search:
         return (run := self.hunt(work)) and self.shrink(run)
 
     def hunt(self, work: int) -> Run | None:
-        """A failing run, from a look at the smallest cases and then ever longer climbs in those that have a slope.
+        """A failing run, from samples of the smallest cases and then ever longer climbs in those that have a slope.
 
         A claim that draws no numbers is left alone: evaluating each of its cases decides it. So is one that has had
         as long a hunt already.

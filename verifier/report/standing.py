@@ -13,7 +13,7 @@ TONES = {"false result": "falls", "missing hypothesis": "repair", "slip": "repai
 """The kinds of fault, the gravest first, each with its colour and mark."""
 
 
-class Look(NamedTuple):
+class Wording(NamedTuple):
     """A standing's words, for one item and for several. `tone` names its colour and its mark."""
 
     words: str
@@ -22,7 +22,7 @@ class Look(NamedTuple):
     tone: str
 
 
-class Standing(Look, Enum):
+class Standing(Wording, Enum):
     """In the order in which the findings give them."""
 
     FALLS = "falls", "does not hold as stated", "do not hold as stated", "falls"

@@ -18,7 +18,7 @@ T = TypeVar("T")
 
 
 class Atom(int):
-    """What the normal form cannot take apart: `op` with a `label` on `args`, binding `bound` in the last of them.
+    """What the normal form cannot expand: `op` with a `label` on `args`, binding `bound` in the last of them.
 
     It is its own serial number, which is negative for a condition's 0 or 1, since that is its own square.
     """

@@ -28,7 +28,7 @@ def _divisor(x: Poly) -> Poly | None:
 
 
 def _logarithm(context: Context, x: Poly) -> Poly:
-    """ln `x`, as a sum of logarithms that cannot be taken apart."""
+    """ln `x`, as a sum of logarithms that cannot be expanded."""
     if (y := _divisor(x)) is not None:
         return -_logarithm(context, y)
     if x and len(parts := _parts(x)) != 1:
@@ -42,7 +42,7 @@ def is_composite(context: Context, atom: Atom) -> bool:
 
 
 def expanded(context: Context, poly: Poly) -> Poly:
-    """`poly`, with each logarithm among its factors taken apart."""
+    """`poly`, with each logarithm among its factors expanded."""
 
     def image(atom: Atom) -> Poly:
         return _logarithm(context, atom.args[0]) if atom.op == "ln" else atom.poly
@@ -102,7 +102,7 @@ def _one(context: Context, x: Poly, *why: dict[str, Tree]) -> str:
 
 
 def rewrite_all(context: Context, gap: Poly, aside: Tactic) -> bool:
-    """Take apart each logarithm that has no variable, in `gap` and in the facts. Returns whether there was one."""
+    """Expand each logarithm that has no variable, in `gap` and in the facts. Returns whether there was one."""
     if not any(is_composite(context, x) for x in gap.atoms if not x.free):
         add_sign(context, gap, aside)
     polys = [gap, *(fact.pattern for fact in context.facts.values() if not fact.binders and not fact.premise)]
@@ -149,7 +149,7 @@ def _under_sums(context: Context, gap: Poly) -> Iterator[tuple[tuple[Atom, ...],
 
 
 def expansions(context: Context, gap: Poly, aside: Tactic) -> list[branches.Lemma]:
-    """Equations that take apart the logarithms under the sums of `gap`, wherever they have some weight."""
+    """Equations that expand the logarithms under the sums of `gap`, wherever they have some weight."""
     lemmas = []
     for variables, weight, atom, c in _under_sums(context, gap):
         if is_composite(context, atom):

@@ -34,7 +34,7 @@ def _uses(context: Context, instances: Instances, gap: Poly) -> Iterator[Use]:
 
 
 def add_weighted(context: Context, gap: Poly, aside: Tactic) -> None:
-    """Learn the weighted sum of each such instance, with its logarithms taken apart."""
+    """Learn the weighted sum of each such instance, with its logarithms expanded."""
     if not any(_is_conditional(context, fact) for fact in context.facts.values()):
         return
     instances = Instances(context, aside)

@@ -81,7 +81,7 @@ def Form.after (form : Form) (type e middle proof : Expr) : Form :=
 
 def isTest (atom : Expr) : Bool := atom.isAppOf ``indicator
 
-/-- A term that is not taken apart. -/
+/-- A term that is not expanded. -/
 def newAtom (e : Expr) : M Form := do
   let number ← modifyGet fun s => match s.numbers[e]? with
     | some number => (number, s)

@@ -83,7 +83,7 @@ partial def via (e proof : Expr) : M Form := do
   let some (type, _, next) := (← instantiateMVars (← inferType proof)).eq? | throwError "{proof} is no equation"
   return (← if type == (← read).K then norm next else item type next).after type e next proof
 
-/-- A term that is not taken apart, unless a known equation says what it is. -/
+/-- A term that is not expanded, unless a known equation says what it is. -/
 partial def atom (e : Expr) : M Form := do (← get).rewrites[e]?.elim (newAtom e) (via e)
 
 /-- Go on from `next`, which is `e` by definition. -/
