@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from itertools import product
 from typing import TYPE_CHECKING, Any, cast
 
-from verifier.core.history import History
+from verifier.core.history import BLANK, History
 from verifier.core.policy import Policy
 from verifier.core.recipe import Recipe
 from verifier.errors import IllFormed, TooLarge
@@ -44,7 +44,10 @@ def greedy(w: World, name: str, q: Callable[[Any, Any], object], before: Any, de
     if not callable(q):
         raise IllFormed("w.greedy takes a function of a history and an action, or of an MDP's states and actions")
     pasts, actions = w.histories(before=before), w.actions
-    pi = w.policy(name, deterministic=deterministic)
+    is_new, how = name not in w._limits, (deterministic, True, False)
+    pi = w._policy(name, None, how, BLANK, greedy=(q, w._store.key(before)))
+    if not is_new:
+        return pi
 
     def is_best(h: Any) -> Formula:
         if isinstance(w._store, Numbers):
@@ -52,7 +55,7 @@ def greedy(w: World, name: str, q: Callable[[Any, Any], object], before: Any, de
         mean = next_action(pi, h).mean(lambda a: q(h, a))
         return for_all(actions, lambda b: mean >= q(h, b))
 
-    # Some policy meets it whatever else is drawn, so unlike other assumptions it may come after a `yield`.
+    # The policy is new, and some policy meets it whatever else is drawn, so it may come after a `yield`.
     w._record.assumptions.append((f"{name} is greedy", cast(Formula, bind("all", "h", pasts, is_best))))
     return pi
 

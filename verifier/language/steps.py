@@ -50,12 +50,16 @@ def use(world: Any, other: Claim, given: Mapping[str, object], place: tuple[str,
     options = {name: value for name, value in given.items() if name in parameters}
     objects = {name: value for name, value in given.items() if name not in parameters}
     instance = _Instance(world, other.body.__name__, objects, place, depth)
-    said = other.body(instance, **options)
+    # As after a `yield`, no draw may now narrow the claim by having no options in some cases.
+    asserted, world._record.asserted = world._record.asserted, True
     try:
+        said = other.body(instance, **options)
         while isinstance(said, Iterator):
             instance.state(next(said), "the conclusion")
     except StopIteration as end:
         said = end.value
+    finally:
+        world._record.asserted = asserted
     if said is not None:
         instance.state(said, "the conclusion")
     if unused := [name for name in objects if name not in instance.drawn]:
@@ -106,6 +110,8 @@ class _Instance:
             if name := str(call.arguments.get("name", "")):
                 self.drawn[name] = None
             if name not in self._objects:
+                if call.arguments.get("within") and name not in self._world._record.draws:
+                    raise IllFormed(f"{self._title} assumes that {name} is near another; draw it first, or pass {name}=")
                 return draw(*args, **options)
             return self._replaced(kind, name, self._objects[name], call.arguments)
 

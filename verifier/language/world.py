@@ -183,7 +183,14 @@ class World:
             if actions is not None:
                 raise IllFormed("a policy on an MDP has that MDP's actions; leave out actions=")
             return self._mdps.policy(name, as_process(on, "on=").space, deterministic)
-        letters, options = self._alphabet("actions", actions), (deterministic, reads_rewards, stationary)
+        return self._policy(name, actions, (deterministic, reads_rewards, stationary), opening)
+
+    def _policy(
+        self, name: str, actions: Letters, options: tuple[bool, bool, bool], opening: object, greedy: object = None
+    ) -> Policy:
+        """A policy on histories. `greedy` is what it is greedy for, which is part of what the name stands for."""
+        letters, (deterministic, reads_rewards, stationary) = self._alphabet("actions", actions), options
+        self._limit(name, greedy and [greedy])
         words = _words(deterministic and "deterministic", stationary and "stationary") + "policy"
         words += "" if reads_rewards else " that ignores rewards"
         words += "" if opening is BLANK else " with no row of its own for the first step"

@@ -35,6 +35,7 @@ class Times:
 
     def stand_in(self, name: str) -> Whole:
         """`start`, plus a new variable for how many came before."""
+        self.builder.has_binders = True
         time = Whole({self.builder.variable(name, Domain("nat")): 1}) + self.start
         time.recipe = Recipe(name)
         return time
