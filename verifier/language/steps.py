@@ -111,7 +111,9 @@ class _Instance:
                 self.drawn[name] = None
             if name not in self._objects:
                 if call.arguments.get("within") and name not in self._world._record.draws:
-                    raise IllFormed(f"{self._title} assumes that {name} is near another; draw it first, or pass {name}=")
+                    raise IllFormed(
+                        f"{self._title} assumes that {name} is near another; draw it first, or pass {name}="
+                    )
                 return draw(*args, **options)
             return self._replaced(kind, name, self._objects[name], call.arguments)
 

@@ -20,7 +20,7 @@ from verifier.provenance import adopt, at_line
 from verifier.scalars import tape
 from verifier.tracing.files import Files
 from verifier.tracing.statement import Statement
-from verifier.tracing.watch import Watch
+from verifier.tracing.watch import Watch, strict_comparisons
 
 MakeWorld = Callable[..., World]
 """Takes what `World` takes: a scope, a case, a store and a record."""
@@ -72,7 +72,8 @@ class Tracer:
         watch = Watch(letters, symbolic=lambda: letters or bool(store.drawn))
         session = callbacks.Session(None if isinstance(store, Numbers) else watch.over, called={})
         statement.domains = world._specs
-        with tape.recording(store.tape) as recorded, callbacks.entering(session):
+        strict = nullcontext() if isinstance(store, Numbers) else strict_comparisons()
+        with tape.recording(store.tape) as recorded, callbacks.entering(session), strict:
             try:
                 with self._files.watched():
                     try:

@@ -11,6 +11,7 @@ import gc
 import inspect
 import operator
 import sys
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -256,6 +257,17 @@ def _is_plain(routine: object) -> bool:
     """Whether a library's function, class or module is sure not to test the type of what it is given."""
     name = routine.__name__ if isinstance(routine, ModuleType) else getattr(routine, "__module__", None)
     return id(routine) not in _BLIND and package(name) in ("builtins", "math", "itertools", *_CARRIERS)
+
+
+@contextmanager
+def strict_comparisons() -> Iterator[None]:
+    """Within the block, `NotImplemented` has no truth value, as from Python 3.14.
+
+    A method such as `(7).__ne__` gives it for a stand-in, which is never asked, and it would count as true.
+    """
+    with warnings.catch_warnings():
+        warnings.filterwarnings("error", "NotImplemented should not be used", DeprecationWarning)
+        yield
 
 
 @contextmanager

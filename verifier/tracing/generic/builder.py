@@ -172,10 +172,12 @@ class Builder:
 
         self.flush()
         self.running += 1
+        guards, self._guards = self._guards, []  # what comes of the code is kept, and used under other premises too
         try:
             return forks.explore(run, known)
         finally:
             self.running -= 1
+            self._guards = guards
 
     def _require_where(self, premise: Tree, condition: Entry) -> None:
         if premise == logic.TRUE:

@@ -71,8 +71,12 @@ def explore(code: Callable[[], T], known: Mapping[Tree, bool] = {}) -> list[Way[
     ways: list[Way[T]] = []
     scripts: list[list[tuple[Tree, bool]]] = [[]]
     while scripts:
+        shared = dict(memo := tape.memo())
         with running(Run(script := scripts.pop(), known)) as run:
             ways.append(Way(run.known, code()))
+        if run.known:  # a construction that was made on this way may rest on its answers
+            memo.clear()
+            memo.update(shared)
         if run.answers[: len(script)] != script:
             raise OutOfReach(UNSTEADY)
         if len(ways) > MAX_WAYS:

@@ -27,7 +27,7 @@ from verifier.tracing.generic.twins import twinned
 from verifier.tracing.generic.world import ALPHABETS, GenericWorld, StandIns
 from verifier.tracing.statement import Statement
 from verifier.tracing.tracer import Tracer
-from verifier.tracing.watch import watching
+from verifier.tracing.watch import strict_comparisons, watching
 
 MAX_STATEMENTS = 256
 MAX_BODY_FORKS = 6
@@ -70,7 +70,7 @@ class _Unlisted(Exception):
 def statements(body: Callable[..., Any], options: Mapping[str, Any], scope: Scope) -> General:
     """The statements of `body(w, **options)`. Raises `OutOfReach` if there are none that are known to be its own."""
     listed: dict[str, str] = {}
-    with twinned(body, *options.values()):
+    with twinned(body, *options.values()), strict_comparisons():
         tracer = Tracer(body, options, scope)
         while True:
             general = General([], [], {kind: why for kind, why in listed.items() if kind != CODES})

@@ -41,7 +41,6 @@ from verifier.tracing.generic.stand_ins import (
     is_history,
     letter_term,
     real_term,
-    sequence_term,
 )
 
 ALPHABETS = {"actions": ("A", (0,), False), "observations": ("O", (0,), False), "rewards": ("R", (ZERO, ONE), True)}
@@ -116,7 +115,7 @@ class StandIns(Store):
         return Past(logic.EMPTY)
 
     def remember(self, name: str, past: Past, items: tuple[Any, ...]) -> Past:
-        return Past(sequence_term(past.term, [items if len(items) > 1 else items[0]]))
+        return Past(("make", "then", past.term, *map(letter_term, items)))
 
 
 class Row(Opaque):
