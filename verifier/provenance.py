@@ -11,7 +11,7 @@ from itertools import pairwise
 from pathlib import Path
 from traceback import walk_tb
 from types import CodeType, FrameType, FunctionType, ModuleType
-from typing import Any, Literal
+from typing import Literal
 
 Owner = Literal["exactrl", "library", "user"]
 
@@ -32,14 +32,14 @@ def package(module: object) -> str:
     return str(module).partition(".")[0]
 
 
-def adopt(namespace: Mapping[str, Any]) -> None:
+def adopt(namespace: Mapping[str, object]) -> None:
     """Count the package of a claim's module as the user's, even if it is installed among the libraries."""
     if owner(namespace) == "library":
         _adopted.add(package(namespace.get("__name__")))
         _owner.cache_clear()
 
 
-def owner(namespace: Mapping[str, Any]) -> Owner:
+def owner(namespace: Mapping[str, object]) -> Owner:
     """Whose module has these globals."""
     return _owner(namespace.get("__name__"), namespace.get("__file__"))
 

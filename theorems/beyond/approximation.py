@@ -14,7 +14,7 @@ from verifier import Environment, Formulas, Policy, V, World, any_of, automaton,
 ITEM = QUESTIONS.item("The least error of one bit")
 
 
-def fateful(good: Any, bad: Any) -> Environment:
+def fateful(good: object, bad: object) -> Environment:
     """It first pays `good` or `bad`, evenly; then 1 for ever after `good`, and 0 for ever after `bad`."""
     return automaton(
         actions=[0],

@@ -4,7 +4,7 @@ With one bit it need not be: a reward may carry the news on which the next decis
 and then nothing need be assumed of the policy.
 """
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from fractions import Fraction
 from itertools import combinations
 from typing import Any
@@ -32,7 +32,7 @@ from verifier import (
 ITEM = QUESTIONS.item("Near-optimal agents")
 
 
-def riddle(clues: tuple[Any, Any]) -> Environment:
+def riddle(clues: tuple[Hashable, Hashable]) -> Environment:
     """The first reward is one of two clues, and names the safe action. That pays 1 for ever, and the other 0."""
 
     def predict(state: Any, a: int) -> Any:
@@ -60,7 +60,7 @@ def single_bit(w: World) -> Formulas:
     """
     riddles = [riddle(clues) for clues in combinations(REWARDS, 2)]
 
-    def loses_little(code: Any) -> Formula:
+    def loses_little(code: Hashable) -> Formula:
         return all_of(Vstar(mu, HALF, 4) - Vstar(showing(mu, code), HALF, 4) <= Fraction(1, 4) for mu in riddles)
 
     yield exists_map("code", REWARDS, loses_little)

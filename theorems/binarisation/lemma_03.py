@@ -11,14 +11,16 @@ from typing import Any
 
 from theorems.binarisation import HALF, PAPER
 from verifier import Environment, Formulas, Policy, Term, V, World, all_of, claim, from_history, is_environment, term
+from verifier.core.discount import DiscountLike
+from verifier.core.history import History
 
 ITEM = PAPER.item("Lemma 3")
 
 
-def printed(q: Callable[[Any], Term], gamma: Any, m: int) -> Environment:
+def printed(q: Callable[[Any], Term], gamma: DiscountLike, m: int) -> Environment:
     """The kernel of the paper's proof, with one action and one observation."""
 
-    def predict(h: Any, a: int) -> Any:
+    def predict(h: History, a: int) -> Any:
         zero, one = q((*h, (a, 0, 0))), q((*h, (a, 0, 1)))
         pays = q(h) if len(h) == m - 1 else (q(h) - gamma * zero) / (1 + gamma * one - gamma * zero)
         return {(0, 1): pays, (0, 0): 1 - pays}
@@ -53,7 +55,7 @@ def repaired(w: World, measure: bool = False) -> Formulas:
     """
     q, gamma, pi, m = w.function("q", above=0, at_most=1), w.real("gamma", 0, 1), w.policy("pi"), w.horizon("m")
 
-    def predict(h: Any, a: int) -> Any:
+    def predict(h: History, a: int) -> Any:
         pays = q(h) if len(h) == m - 1 else q(h) / (1 + gamma * q((*h, (a, 0, 1))))
         return {(0, 1): pays, (0, 0): 1 - pays if measure else 0}
 

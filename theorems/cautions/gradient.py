@@ -7,6 +7,7 @@ from typing import Any
 
 from theorems.cautions import CAUTIONS
 from verifier import Formulas, Policy, Q, Scope, Term, V, World, chance, claim, derivative, next_action, total
+from verifier.core.history import History
 
 ITEM = CAUTIONS.item("The policy gradient")
 
@@ -41,7 +42,7 @@ def theorem(w: World, drops: bool = False) -> Formulas:
     def between(t: Term) -> Policy:
         return Policy(lambda h: {a: (1 - t) * chance(rho, h, a) + t * chance(pi, h, a) for a in w.actions}, name="pi_t")
 
-    def advantage(h: Any) -> Term:
+    def advantage(h: History) -> Term:
         return next_action(pi, h).mean(lambda a: Q(mu, rho, gamma, m, h, a)) - V(mu, rho, gamma, m, h)
 
     yield derivative(lambda t: V(mu, between(t), gamma, m), 0) == total(mu, rho, 1 if drops else gamma, m, advantage)

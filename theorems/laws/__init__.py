@@ -4,6 +4,7 @@ from fractions import Fraction
 from typing import Any
 
 from verifier import Paper, Term, iid, laws, log, term
+from verifier.scalars.symbolic import NumberLike
 
 PAPER = Paper(
     "Using Localization and Factorization to Reduce the Complexity of Reinforcement Learning",
@@ -37,6 +38,6 @@ def refuted(known: Any) -> bool:
     return not any(law.name in ("x = 0", "x = 1") for law in known.surviving)
 
 
-def printed_bound(T: laws.LawSet, gamma: Any, epsilon: Any) -> Term:
+def printed_bound(T: laws.LawSet, gamma: NumberLike, epsilon: Any) -> Term:
     """The number of errors that Theorems 1 and 3 allow."""
     return len(T) * -log(term(epsilon) * (1 - term(gamma))) / (1 - term(gamma))

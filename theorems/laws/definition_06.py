@@ -9,6 +9,7 @@ from typing import Any
 
 from theorems.laws import HALF, PAPER
 from verifier import Formulas, P, Scope, World, claim, from_history, is_environment, laws
+from verifier.core.history import HistoryLike
 
 ITEM = PAPER.item("Definition 6", rests_on=["Definition 3", "Definition 4", "Definition 5"])
 SPACE = laws.Space((0, 1), {"x": (0, 1), "y": (0, 1), "r": (0, HALF, 1)})
@@ -21,7 +22,7 @@ def well_formed(w: World, overlap: bool = False) -> Formulas:
     blocks = [tuple(block) for block in ("xy yr" if overlap else w.choice("partition", PARTITIONS)).split()]
     tau = {J: w.kernel(f"tau_{''.join(J)}", product(*map(SPACE.letters, J))) for J in blocks}
 
-    def multiplied(h: Any, a: int) -> dict[Any, Any]:
+    def multiplied(h: HistoryLike, a: int) -> dict[Any, Any]:
         percepts = [dict(zip("xyr", x, strict=True)) for x in product(*SPACE.features.values())]
         return {SPACE.shown(x): prod(tau[J](h, a)[tuple(x[j] for j in J)] for J in blocks) for x in percepts}
 

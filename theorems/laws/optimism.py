@@ -28,6 +28,7 @@ from verifier import (
     total,
     tv,
 )
+from verifier.core.aliases import Observation
 
 ITEM = PAPER.item("Error analysis", rests_on=["Definition 1"])
 SMALL = Scope(rewards=2, horizon=2, history=1)
@@ -107,7 +108,7 @@ def residual_bound(w: World, optimistic: bool = True, share: str = "1") -> Formu
     w.have(for_all(w.actions, w.observations, w.rewards, adds_at_most_its_excess))
     yield (agent.d(h, nu) <= 0).implies(agent.d(h) <= share * tv(truth, hoped) / (1 - agent.gamma))
 
-    def apart(o: Any, r: Any) -> Term:
+    def apart(o: Observation, r: object) -> Term:
         return abs(p[o] * x[r] - q[o] * y[r])
 
     w.have(

@@ -32,6 +32,7 @@ from verifier import (
     sum_over,
     tv,
 )
+from verifier.core.aliases import Observation
 
 ITEM = PAPER.item("Theorem 2", rests_on=["Definition 1", "Definition 6"])
 
@@ -110,7 +111,7 @@ def repaired(w: World, both: bool = True) -> Formulas:
     def worth(o: Any, r: Any) -> Term:
         return (1 - gamma) * r + gamma * W(o, r)
 
-    def excess(o: Any, r: Any) -> Term:
+    def excess(o: Observation, r: object) -> Term:
         return q[o] * y[r] - p[o] * x[r]
 
     percepts = w.observations, w.rewards

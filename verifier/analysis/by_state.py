@@ -25,7 +25,7 @@ class StateValue(NamedTuple):
 
 
 def by_state(
-    environment: Environment, policy: Policy | None, rate: Scalar, horizon: int | None, openings: Mapping[Any, Any]
+    environment: Environment, policy: Policy | None, rate: Scalar, horizon: int | None, openings: Mapping[Any, object]
 ) -> list[StateValue]:
     """For each state of `openings`, if the run starts there and the agent first sees what that says."""
     unfolding, discount = Unfolding.of(environment, policy), geometric(rate)

@@ -42,7 +42,7 @@ class _Trail(NamedTuple):
     parent: _Trail | None
 
 
-def dominance(xi: Environment, mu: Environment, code: Callable[[Any], Any] | None = None) -> Dominance:
+def dominance(xi: Environment, mu: Environment, code: Callable[[Any], object] | None = None) -> Dominance:
     """Decide whether `xi` dominates `mu`, after `code` has mapped the rewards of each history."""
     if xi.signed or mu.signed:
         raise InputError("dominance is between environments, not signed kernels")
@@ -56,7 +56,7 @@ def dominance(xi: Environment, mu: Environment, code: Callable[[Any], Any] | Non
     return Dominance(max(filter(None, singles), default=None))
 
 
-def _compare(xi: Environment, mu: Environment, code: Callable[[Any], Any] | None, roots: list[_Trail]) -> Dominance:
+def _compare(xi: Environment, mu: Environment, code: Callable[[Any], object] | None, roots: list[_Trail]) -> Dominance:
     least: dict[Hashable, Scalar] = {}
     waiting = deque(roots)
     for _ in range(MAX_HISTORIES):

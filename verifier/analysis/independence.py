@@ -17,6 +17,7 @@ from typing import Any, NamedTuple
 import networkx as nx
 
 from verifier.analysis.integer_table import MAX_STATES, Block, Kernel, Move, Spend, direction
+from verifier.core.aliases import Observation
 from verifier.core.belief import chance
 from verifier.core.environment import Environment
 from verifier.core.history import ANY, History, Step
@@ -117,7 +118,7 @@ class _Factors:
 
 def _telling(rows: list[dict[Move, Block]]) -> set[Move]:
     """The moves on which a reward may tell something, from a weighted sum of `rows`."""
-    rewards: dict[Move, set[Any]] = {}
+    rewards: dict[Move, set[Hashable]] = {}
     for row in rows:
         for move, block in row.items():
             rewards.setdefault(move, set()).update(block)
@@ -219,7 +220,7 @@ class _Search:
             gaps = longer
             prefixes = [_Prefix(p.opening, (*p.steps, s), primitive(v)) for p, row in rows for s, v in _steps(row)]
 
-    def _found(self, opening: Any, first: tuple[Step, ...], second: tuple[Step, ...], step: Step) -> None:
+    def _found(self, opening: Observation, first: tuple[Step, ...], second: tuple[Step, ...], step: Step) -> None:
         """Keep the witness, once the definition of conditional probability agrees with it."""
         one, other = (History(steps, opening if len(self._kernel.starts) > 1 else ANY) for steps in (first, second))
         chances = chance(self._environment, one, step), chance(self._environment, other, step)

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable
 from itertools import count
 from typing import Any, NamedTuple
 
+from verifier.core.aliases import State
 from verifier.core.belief import gather, openings
 from verifier.core.environment import Environment
 from verifier.core.reach import closure
@@ -29,7 +30,7 @@ def reachable(environment: Environment, max_states: int = MAX_STATES) -> list[An
     """The states that some history can lead to, nearest first."""
     done, progress = count(), limits.get().progress
 
-    def following(state: Any) -> list[Any]:
+    def following(state: State) -> list[Any]:
         progress("listing the states", next(done), None)
         return [branch.state for action in environment.allowed(state) for branch in environment.step(state, action)]
 
@@ -43,7 +44,7 @@ class Kernel(NamedTuple):
     The weights of one action are its probabilities times one whole number, so proportions are kept.
     """
 
-    starts: dict[Any, Vector]
+    starts: dict[Hashable, Vector]
     rows: list[dict[Move, Block]]
 
     @staticmethod
@@ -88,7 +89,7 @@ class Kernel(NamedTuple):
         while True:
             spend(2 * size)
             rows = [{m: {r: merged(v) for r, v in block.items()} for m, block in row.items()} for row in self.rows]
-            parts: dict[Any, int] = {}
+            parts: dict[Hashable, int] = {}
             keys = (
                 frozenset((m, r, *e) for m, b in row.items() for r, v in b.items() for e in v.items()) for row in rows
             )
@@ -134,7 +135,7 @@ class Kernel(NamedTuple):
         return partners
 
 
-def direction(vector: Vector) -> frozenset[tuple[Any, int]]:
+def direction(vector: Vector) -> frozenset[tuple[object, int]]:
     """Equal for two positive vectors exactly if they are proportional."""
     return frozenset(primitive(vector).items())
 

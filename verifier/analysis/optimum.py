@@ -21,7 +21,7 @@ from verifier.core.tabular import Tabular
 from verifier.core.unfolding import Unfolding, limited, limits
 from verifier.errors import GraphTooLarge, InputError, TooLarge
 from verifier.scalars.conversion import to_sympy
-from verifier.scalars.symbolic import Scalar, exact, is_number, total
+from verifier.scalars.symbolic import NumberLike, Scalar, exact, is_number, total
 from verifier.solvers.bellman import solve_bellman
 from verifier.solvers.systems import all_numbers, entries
 
@@ -106,7 +106,7 @@ class ValueBounds(NamedTuple):
 
 
 def value_bounds(
-    mu: Environment, gamma: Any, m: int | None, *, within: Any = "1%", max_work: int = MAX_WORK
+    mu: Environment, gamma: NumberLike, m: int | None, *, within: object = "1%", max_work: int = MAX_WORK
 ) -> ValueBounds:
     """Exact bounds on the optimal value of a finite environment, `within` a number or a percentage of each other."""
     rate, gap = exact(gamma), Gap.of(within)
@@ -126,7 +126,7 @@ def value_bounds(
     return ValueBounds(to_sympy(lower), to_sympy(upper), close, policy)
 
 
-def optimal_policy(mu: Environment, gamma: Any, m: int | None) -> Policy:
+def optimal_policy(mu: Environment, gamma: NumberLike, m: int | None) -> Policy:
     """A deterministic policy whose value from the start is exactly the optimal one."""
     lower, upper, _, policy = value_bounds(mu, gamma, m, max_work=1)
     if lower != upper:

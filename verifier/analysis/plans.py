@@ -1,10 +1,11 @@
 """Optimal policies as data: a schedule of tables for an MDP, and a controller where states are hidden."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from itertools import accumulate
 from typing import Any
 
+from verifier.core.aliases import Action, State
 from verifier.core.compiled import belief_sizes, compile_rows, reporter
 from verifier.core.controller import Controller, Node, Percept, Schedule, Stage
 from verifier.core.discount import Discount
@@ -22,7 +23,7 @@ FEW_STEPS = 30
 
 
 def optimal_schedule(
-    environment: Environment, rate: Scalar, horizon: int | None, states: Sequence[Any] | None = None
+    environment: Environment, rate: Scalar, horizon: int | None, states: Sequence[State] | None = None
 ) -> Schedule:
     """For an agent that sees the state. It is optimal from each of `states`, by default from the start."""
     if horizon is None:
@@ -59,12 +60,12 @@ def _rows(table: Table, act: Any) -> list[int] | None:
         return None
 
 
-def _following(unfolding: Unfolding, situation: int, action: Any) -> dict[Percept, int]:
+def _following(unfolding: Unfolding, situation: int, action: Action) -> dict[Percept, int]:
     edges = unfolding.outcome(unfolding.choice(situation, action))[1]
     return {percept: child for child, edge in edges.items() for percept in edge["percepts"]}
 
 
-def _action(unfolding: Unfolding, situation: int, row: int) -> Any:
+def _action(unfolding: Unfolding, situation: int, row: int) -> object:
     """Where the run has ended, any."""
     chances = unfolding.chances(situation)
     return chances[row][0] if chances else unfolding.environment.actions[0]
@@ -90,7 +91,7 @@ def finite_controller(unfolding: Unfolding, discount: Discount, horizon: int) ->
         actions = {s: _action(unfolding, s, row) for s, row in zip(layer, best(t, layer), strict=True)}
         layers.append({s: Node(a, _following(unfolding, s, a) if t + 1 < horizon else {}) for s, a in actions.items()})
         layer = list({child: None for node in layers[-1].values() for child in node.following.values()})
-    shared: dict[tuple[Any, tuple[tuple[Percept, int], ...]], int] = {}
+    shared: dict[tuple[Hashable, tuple[tuple[Percept, int], ...]], int] = {}
     place: dict[int, int] = {}
     for nodes in reversed(layers):
         keys = {s: (a, tuple((e, place[to]) for e, to in following.items())) for s, (a, following) in nodes.items()}

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from verifier.analysis.integer_table import reachable
 from verifier.constructions.rules import Outcome, rule
 from verifier.constructions.single_bit import channel, hidden_reward
+from verifier.core.aliases import State
 from verifier.core.environment import Branch, Environment
 from verifier.errors import InputError
 from verifier.scalars.symbolic import ONE, ZERO, Scalar, as_number, is_number, power, total
@@ -53,7 +54,7 @@ def reward_range(environment: Environment) -> Rescaling:
     return Rescaling(min(rewards), max(rewards))
 
 
-def loses_mass(environment: Environment, states: Iterable[Any]) -> bool:
+def loses_mass(environment: Environment, states: Iterable[State]) -> bool:
     """Whether the start, or a row of one of `states`, may sum to less than 1."""
     masses = (total([branch.probability for branch in row]) for row in _rows(environment, states))
     return not _is_one(total(start.weight for start in environment.start)) or not all(map(_is_one, masses))

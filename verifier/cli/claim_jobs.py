@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
-from typing import Any
 
 from verifier.cli.output import Output, say
 from verifier.cli.progress import progress
@@ -158,7 +157,7 @@ def _write(results: list[Result], output: Output, pdf: bool, project: dict[str, 
     return report.failure
 
 
-def _show(*renderables: Any) -> None:
+def _show(*renderables: object) -> None:
     from rich.console import Console
 
     console = Console(width=None if sys.stdout.isatty() or "COLUMNS" in os.environ else LOG_WIDTH)

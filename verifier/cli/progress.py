@@ -43,7 +43,7 @@ def progress(quiet_seconds: float = 1, log_seconds: float = 5) -> Iterator[Repor
             display.stop()
 
 
-def _display() -> Any:
+def _display() -> object:
     from rich.console import Console
     from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn
 

@@ -1,11 +1,12 @@
 """An action chosen over d steps, one bit a step, with the history map g that goes with it."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import product
 from typing import Any
 
 from verifier.constructions.rules import WAIT, Outcome, Transformed
+from verifier.core.aliases import Action, Memory
 from verifier.core.environment import Environment
 from verifier.core.frozen import freeze
 from verifier.core.history import History, Step, as_history
@@ -37,13 +38,13 @@ class _OwnCodes(dict[Bits, Bits]):
         return bits if bits in self else super().__getitem__(bits)
 
 
-def code_book(letters: Iterable[Any]) -> dict[Any, Bits]:
+def code_book(letters: Iterable[object]) -> dict[Hashable, Bits]:
     """Each letter's place in binary, in as few bits as will do, and at least one."""
     listed = in_order(letters)
     return dict(zip(listed, bit_strings(max(1, (len(listed) - 1).bit_length())), strict=False))
 
 
-def action_codes(actions: Iterable[Any]) -> dict[Any, Bits]:
+def action_codes(actions: Iterable[Action]) -> dict[Any, Bits]:
     """The code book of `actions`, in which every string of bits must name one."""
     book = _OwnCodes(actions) if isinstance(actions, BitStrings) else code_book(actions)
     if len(book) < 2 or len(book) & (len(book) - 1):
@@ -52,7 +53,9 @@ def action_codes(actions: Iterable[Any]) -> dict[Any, Bits]:
 
 
 @construction
-def action_bits(source: Environment, blank: Any = 0, decode: Callable[[Bits], Any] | None = None) -> Environment:
+def action_bits(
+    source: Environment, blank: Hashable = 0, decode: Callable[[Bits], Hashable] | None = None
+) -> Environment:
     """The actions are 0 and 1. Until it has an action's last bit, it shows `blank` and pays 0.
 
     The bits give the action's place among the source's, unless `decode` reads them otherwise.
@@ -71,32 +74,32 @@ def action_bits(source: Environment, blank: Any = 0, decode: Callable[[Bits], An
     return Transformed(source, buffer, memory=(), ask=ask, actions=BITS, transparent=True)
 
 
-def _spell(book: dict[Any, Bits], blank: Any, action: Any, *percept: Any) -> list[Step]:
+def _spell(book: dict[Hashable, Bits], blank: object, action: Action, *percept: object) -> list[Step]:
     if action not in book:
         raise IllFormed(f"there is no action {label(action)}")
     *first, last = book[action]
     return [*(Step(bit, blank, ZERO) for bit in first), Step(last, *percept)]
 
 
-def g(history: Any, actions: Sequence[Any], blank: Any = 0) -> History:
+def g(history: Any, actions: Sequence[Any], blank: Hashable = 0) -> History:
     """`history`, with each of its `actions` spelt out in bits."""
     book = action_codes(actions)
     return as_history(history).map(lambda step: _spell(book, blank, *step), "g")
 
 
 @construction
-def whole_actions(policy: Policy, actions: Sequence[Any], blank: Any = 0) -> Policy:
+def whole_actions(policy: Policy, actions: Sequence[Any], blank: Hashable = 0) -> Policy:
     """The policy over `actions` that `policy`, which chooses bits, amounts to."""
     book = action_codes(actions)
     require_drawn_from(policy, BITS)
 
-    def memories(memory: Any, *step: Any) -> list[Any]:
+    def memories(memory: Any, *step: Hashable) -> list[Any]:
         visited = [memory]
         for bit_step in _spell(book, blank, *step):
             visited.append(policy.update(visited[-1], *bit_step))
         return visited
 
-    def act(memory: Any) -> Choices:
+    def act(memory: Memory) -> Choices:
         chances = []
         for action, bits in book.items():
             before = memories(memory, action, blank, ZERO)

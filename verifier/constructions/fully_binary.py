@@ -7,6 +7,7 @@ from verifier.constructions.action_bits import action_codes, code_book
 from verifier.constructions.multi_bit import in_blocks
 from verifier.constructions.rules import WAIT, Outcome, Transformed
 from verifier.constructions.single_bit import channel
+from verifier.core.aliases import Observation
 from verifier.core.environment import Environment
 from verifier.core.history import Step
 from verifier.core.letters import label
@@ -23,7 +24,7 @@ class FullyBinary:
     the reward, as observations. One more step pays a bit whose mean is the reward. Every other step pays 0.
     """
 
-    def __init__(self, source: Environment, observations: Iterable[Any], rewards: Iterable[Any]) -> None:
+    def __init__(self, source: Environment, observations: Iterable[Observation], rewards: Iterable[object]) -> None:
         self._actions = {bits: action for action, bits in action_codes(source.actions).items()}
         seen, paid = code_book(observations), code_book(map(exact, rewards))
         self._codes = {(o, r): (*seen[o], *paid[r]) for o in seen for r in paid}

@@ -14,7 +14,7 @@ Prior = Mapping[Environment, Any] | Iterable[tuple[Environment, Any]]
 
 
 class _Sum(Derived):
-    def _take(self, name: str, prior: Prior, signed: bool) -> tuple[Any, bool]:
+    def _take(self, name: str, prior: Prior, signed: bool) -> tuple[object, bool]:
         """Keep the members and their checked weights; return the shared actions, and whether the sum is signed."""
         pairs = self._pairs = tuple(prior.items() if isinstance(prior, Mapping) else prior)
         self.members = tuple(member for member, _ in pairs)

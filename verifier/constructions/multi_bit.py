@@ -1,13 +1,13 @@
 """A reward spelt out over d steps, one bit a step, with the history map ψ and the discount γ′ that go with it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any
 
 from verifier.constructions.rules import WAIT, Outcome, Transformed, alike
-from verifier.core.discount import Discount, as_discount
+from verifier.core.discount import Discount, DiscountLike, as_discount
 from verifier.core.environment import Environment
 from verifier.core.frozen import freeze
-from verifier.core.history import History, Step, as_history
+from verifier.core.history import History, HistoryLike, Step, as_history
 from verifier.core.letters import ExactRewards
 from verifier.core.policy import Policy
 from verifier.core.recipe import construction
@@ -57,12 +57,12 @@ def _first_of_block(*block: Step) -> list[Step]:
     return [block[0]._replace(reward=total(step.reward / 2**j for j, step in enumerate(block)))]
 
 
-def psi(history: Any, d: int) -> History:
+def psi(history: History, d: int) -> History:
     """The history of the source that a history of whole blocks stands for."""
     return as_history(history).map(read_block, "psi", width=d)
 
 
-def spelt(history: Any, d: int, idle: Callable[[], Any]) -> History:
+def spelt(history: HistoryLike, d: int, idle: Callable[[], object]) -> History:
     """A history that ψ maps to `history`. `idle()` gives each action inside a block."""
 
     def spell(step: Step) -> list[Step]:
@@ -72,7 +72,7 @@ def spelt(history: Any, d: int, idle: Callable[[], Any]) -> History:
 
 
 @construction
-def bit_weights(gamma: Any, d: int) -> Discount:
+def bit_weights(gamma: DiscountLike, d: int) -> Discount:
     """γ′(dn + j) = γ(n)·2⁻ʲ, with time from 0: the bits of a block then add up to the reward."""
     discount = as_discount(gamma)
 
@@ -90,7 +90,7 @@ def in_blocks(policy: Policy, idle: Policy, widths: Sequence[int], read: Callabl
     The blocks' widths go round `widths`.
     """
 
-    def update(memory: Any, *step: Any) -> Any:
+    def update(memory: Any, *step: Hashable) -> Any:
         outer, inner, turn, block = memory
         block = (*block, Step(*step))
         if len(block) == widths[turn]:

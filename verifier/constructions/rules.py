@@ -7,6 +7,7 @@ from functools import partial, wraps
 from typing import Any, NamedTuple
 
 from verifier.core import belief
+from verifier.core.aliases import Action, Memory, State
 from verifier.core.environment import Branch, Environment, make_branch
 from verifier.core.frozen import freeze, freeze_together
 from verifier.core.history import BLANK, Step, opening_of
@@ -50,7 +51,7 @@ class CheckedRule:
         self._rows: dict[Any, list[Outcome]] = {}
 
     def split(
-        self, row: Iterable[Branch], action: Any, memory: Any, where: Callable[[], str]
+        self, row: Iterable[Branch], action: Action, memory: Memory, where: Callable[[], str]
     ) -> list[tuple[Any, Scalar, Outcome]]:
         """The outcomes of all the branches of `row`, each after its branch's next state and its own probability."""
         known, hashable, made = self._rows, may_hash(), []
@@ -103,7 +104,7 @@ class Transformed(Derived):
         rule: Rule,
         *,
         memory: Any = None,
-        ask: Callable[[Any, Any], Any] | None = None,
+        ask: Callable[[Any, Any], Hashable] | None = None,
         actions: Iterable[Any] | None = None,
         transparent: bool = False,
     ) -> None:
@@ -121,7 +122,7 @@ class Transformed(Derived):
             return self.actions
         return self._source.allowed(state[0] if self._remembers else state)
 
-    def _join(self, inner: Any, memory: Any) -> Any:
+    def _join(self, inner: object, memory: Memory) -> object:
         if not self._remembers and memory is not None:
             raise IllFormed("a rule that keeps a memory must be given its first value, with memory=")
         return (inner, memory) if self._remembers else inner
@@ -130,7 +131,7 @@ class Transformed(Derived):
         inner, memory = state if self._remembers else (state, None)
         return inner, memory, self._ask(memory, action) if self._ask else action
 
-    def _branches(self, state: Any, action: Any) -> tuple[Branch, ...]:
+    def _branches(self, state: State, action: Action) -> tuple[Branch, ...]:
         inner, memory, asked = self._open(state, action)
         if asked is not WAIT:
             require_action(self._source, asked)
@@ -145,7 +146,7 @@ class Transformed(Derived):
             )
         return row
 
-    def _after(self, state: Any, action: Any, observation: Any, shown: Any) -> Any:
+    def _after(self, state: State, action: Action, observation: Any, shown: Any) -> object:
         inner, memory, asked = self._open(state, action)
         if asked is not WAIT:
             assert self._source.after is not None
@@ -157,13 +158,13 @@ class Transformed(Derived):
         return self._join(inner, memory)
 
 
-def require_action(environment: Environment, action: Any) -> None:
+def require_action(environment: Environment, action: Action) -> None:
     """Insist that `environment` has `action`."""
     if action not in environment.actions:
         raise IllFormed(f"{environment.recipe.name} has no action {label(action)}")
 
 
-def alike(a: Any, b: Any) -> bool:
+def alike(a: Action, b: object) -> bool:
     """Whether two states are plainly the same, without looking at anything that stands for many values."""
     if a is b:
         return True
@@ -204,12 +205,12 @@ class Predictor(Derived):
         super().__init__(source.actions, start, source.signed)
         self.after, self.recipe = self._after, source.recipe
 
-    def _after(self, state: Belief, *step: Any) -> Belief:
+    def _after(self, state: Belief, *step: object) -> Belief:
         if (key := (state, step)) not in (known := _UPDATES.of(self)):
             known[key] = Belief(belief.observe(self._source, {BLANK: state.weights}, Step(*step)).get(BLANK, {}))
         return known[key]
 
-    def _branches(self, state: Belief, action: Any) -> tuple[Branch, ...]:
+    def _branches(self, state: Belief, action: Action) -> tuple[Branch, ...]:
         return tuple(
             b._replace(probability=weight * b.probability, state=self._after(state, action, b.observation, b.shown))
             for inner, weight in state.weights.items()
@@ -230,7 +231,7 @@ class AsIf(Derived):
         super().__init__(source.actions, self._source.start, source.signed)
         self.after, self.recipe = self._source.after, Recipe("as_if", (source, rule))
 
-    def _branches(self, state: Any, action: Any) -> tuple[Branch, ...]:
+    def _branches(self, state: State, action: Action) -> tuple[Branch, ...]:
         after = self.after
         assert after is not None
         given = self._source._source_branches(state, action)
@@ -250,7 +251,7 @@ def rule(function: Callable[..., Iterable[Outcome]]) -> Callable[..., Environmen
     """Turn `function(outcome, *args)`, which yields outcomes, into the construction `function(environment, *args)`."""
 
     @wraps(function, updated=())
-    def build(source: Environment, *args: Any, **options: Any) -> Environment:
+    def build(source: Environment, *args: Hashable, **options: Hashable) -> Environment:
         return Transformed(source, partial(_apply_rule, function, args, tuple(options.items())))
 
     return construction(build)

@@ -29,7 +29,7 @@ def channel(b: Outcome) -> Iterator[Outcome]:
 
 
 @rule
-def pushforward(b: Outcome, code: Callable[[Any], Any]) -> Iterator[Outcome]:
+def pushforward(b: Outcome, code: Callable[[Any], object]) -> Iterator[Outcome]:
     """Pay `code(reward)`. The source goes on from the reward that it really drew."""
     yield b.but(reward=code(b.reward))
 

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterable
 from typing import Any, TypeVar
 
+from verifier.core.aliases import Observation
 from verifier.core.environment import Environment
 from verifier.core.history import ANY, History, Step
 from verifier.core.weights import require_possible
@@ -44,10 +45,10 @@ def identity(belief: Weights) -> Hashable:
     return frozenset((s, w) if is_number(w) else (s, None, w.serial) for s, w in belief.items())
 
 
-def openings(environment: Environment, opening: Any = ANY) -> Openings:
+def openings(environment: Environment, opening: Observation = ANY) -> Openings:
     """The start weights, by what the agent first sees."""
     starts = [start for start in environment.start if opening is ANY or start.observation == opening]
-    grouped: dict[Any, list[tuple[Any, Scalar]]] = {}
+    grouped: dict[Hashable, list[tuple[object, Scalar]]] = {}
     for start in starts:
         grouped.setdefault(start.observation, []).append((start.state, start.weight))
     return {seen: gather(pairs) for seen, pairs in grouped.items()}

@@ -1,11 +1,11 @@
 """Parts of the history graph as arrays, and the finite-horizon values that the fast solvers find on them."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import cache
-from typing import Any
 
 from verifier.core import belief
+from verifier.core.aliases import State
 from verifier.core.unfolding import Unfolding, limits
 from verifier.scalars.symbolic import ZERO, Scalar, is_nil, total
 from verifier.solvers.systems import Integer, Row, all_numbers, common_denominator
@@ -77,13 +77,13 @@ def last_two_steps(unfolding: Unfolding, situations: Sequence[int], first: Terms
     actions, later, plans = environment.actions, first[1] * last[0], []
 
     @cache
-    def payments(state: Any) -> list[tuple[int, Scalar]]:
+    def payments(state: State) -> list[tuple[int, Scalar]]:
         """What each last action earns in `state`, by its index, unless it is 0."""
         means = [later * unfolding.mean_reward(state, action) for action in actions]
         return [(k, mean) for k, mean in enumerate(means) if not is_nil(mean)]
 
     for action in actions:
-        after: dict[Any, list[list[Scalar]]] = defaultdict(lambda: [[ZERO] * len(place) for _ in actions])
+        after: dict[Hashable, list[list[Scalar]]] = defaultdict(lambda: [[ZERO] * len(place) for _ in actions])
         for state, i in place.items():
             for observation, _, probability, successor, shown in environment.step(state, action):
                 for k, payment in payments(successor):

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from itertools import accumulate
 from typing import Any, NamedTuple
 
+from verifier.core.aliases import Action, Observation
 from verifier.core.policy import Policy
 
 Percept = tuple[Any, Any]
@@ -28,7 +29,7 @@ class Controller(NamedTuple):
         """As an ordinary policy, whose memory is the node."""
         start, nodes = self
 
-        def update(node: int, _action: Any, observation: Any, shown: Any) -> int:
+        def update(node: int, _action: Action, observation: Observation, shown: object) -> int:
             return nodes[node].following.get((observation, shown), node)
 
         return Policy(lambda node: nodes[node].action, update, start.__getitem__, name="controller")

@@ -6,7 +6,7 @@ import networkx as nx
 
 from verifier.core import belief
 from verifier.core.environment import Environment
-from verifier.core.history import as_history
+from verifier.core.history import HistoryLike, as_history
 from verifier.core.policy import Policy
 from verifier.core.unfolding import MAX_HORIZON, Unfolding, limits
 from verifier.errors import GraphTooLarge, InputError, TooLarge
@@ -14,7 +14,7 @@ from verifier.scalars import tape
 from verifier.scalars.symbolic import ONE, is_number, total
 
 
-def history_dag(environment: Environment, policy: Policy | None, horizon: int, history: Any = ()) -> Any:
+def history_dag(environment: Environment, policy: Policy | None, horizon: int, history: HistoryLike = ()) -> Any:
     """A networkx DiGraph of all that can follow `history` up to `horizon`, under `policy` or, if None, any actions.
 
     Histories of one length with the same belief and policy memory share a node (time, n), of `kind` "situation", with

@@ -29,7 +29,7 @@ class Discount(Made):
         super().__init__(name)
         self._terms, self.ages, self.rate = freeze(terms), ages, rate
 
-    def terms(self, time: Any, age: Any) -> tuple[Scalar, Scalar]:
+    def terms(self, time: object, age: object) -> tuple[Scalar, Scalar]:
         """The checked weights of the reward at `time` and of all that follows it."""
         if self.rate is not None:
             return ONE, self.rate
@@ -44,7 +44,7 @@ class Discount(Made):
         return now, later
 
     @staticmethod
-    def geometric(gamma: Any, *, absolute: bool = False) -> Discount:
+    def geometric(gamma: NumberLike, *, absolute: bool = False) -> Discount:
         """Relative: V = r + γV′. With `absolute`, the reward at time t weighs γᵗ from whichever history it is seen."""
         rate = exact(gamma)
         require(">=", rate, lambda x: f"the discount {x} is negative", says="no discount is negative")
@@ -56,7 +56,7 @@ class Discount(Made):
         return discount
 
     @staticmethod
-    def sequence(weights: Sequence[Any] | Callable[[Any], Any], *, name: str = "gamma") -> Discount:
+    def sequence(weights: Sequence[object] | Callable[[Any], object], *, name: str = "gamma") -> Discount:
         """Absolute: the reward at time t weighs `weights(t)`, or `weights[t]` and 0 past the end of a list."""
         if callable(weights):
             weight = freeze(weights)
@@ -65,7 +65,7 @@ class Discount(Made):
         return Discount.sequence(lambda time: listed[time] if time < len(listed) else ZERO, name=name)
 
     @staticmethod
-    def by_age(weight: Callable[[Any, Any], Any], *, name: str = "gamma") -> Discount:
+    def by_age(weight: Callable[[Any, Any], object], *, name: str = "gamma") -> Discount:
         """The reward at time t weighs `weight(t, age)` to an agent that has lived `age` steps."""
         weight = freeze(weight)
         return Discount(lambda time, age: (weight(time, age), ONE), name=name)
@@ -75,12 +75,12 @@ DiscountLike: TypeAlias = Discount | NumberLike
 """What users may give as a discount; `as_discount` makes it one."""
 
 
-def as_discount(given: Any) -> Discount:
+def as_discount(given: DiscountLike) -> Discount:
     """`given` if it is a discount; a number or symbol γ means the relative geometric one."""
     return given if isinstance(given, Discount) else geometric(given)
 
 
 @construction
-def geometric(gamma: Any) -> Discount:
+def geometric(gamma: NumberLike) -> Discount:
     """`Discount.geometric`, made once for each γ while a claim is checked."""
     return Discount.geometric(gamma)

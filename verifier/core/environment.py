@@ -8,6 +8,7 @@ from functools import lru_cache, partial
 from operator import attrgetter
 from typing import Any, NamedTuple
 
+from verifier.core.aliases import Action, State
 from verifier.core.frozen import freeze_together
 from verifier.core.history import BLANK
 from verifier.core.letters import alphabet, label
@@ -45,7 +46,7 @@ _ratio = lru_cache(4096)(Rational)
 _SYMBOLIC_ROWS = Cache[tuple[Hashable, Hashable], tuple[Branch, ...]]("rows that show a symbolic reward")
 
 
-def as_scalar(given: Any) -> Scalar:
+def as_scalar(given: object) -> Scalar:
     """`exact`, with a short cut for the few small fractions that a large table repeats."""
     return _ratio(*given.as_integer_ratio()) if type(given) is Fraction else exact(given)
 
@@ -77,7 +78,7 @@ class Environment(Made):
         self.actions: tuple[Any, ...] = alphabet(actions)
         self.signed = signed
         self._rows: dict[tuple[Any, Any], tuple[Branch, ...]] = {}
-        self._checked: set[tuple[Any, ...]] = set()
+        self._checked: set[tuple[object, ...]] = set()
         starts = [Start(*entry) for entry in (start.items() if isinstance(start, Mapping) else start)]
         weights = exact_row([entry.weight for entry in starts], lambda: f"the start of {name}", signed)
         self._start = tuple(
@@ -91,7 +92,7 @@ class Environment(Made):
         note_listing(entry.weight for entry in self._start)
         return self._start
 
-    def allowed(self, state: Any) -> tuple[Any, ...]:
+    def allowed(self, state: State) -> tuple[Any, ...]:
         """The actions that an optimum ranges over in `state`. Only an MDP's table may leave some out, or all."""
         return self.actions
 
@@ -110,14 +111,14 @@ class Environment(Made):
             note_listing(map(_probability, row))
         return row
 
-    def _source_branches(self, state: Any, action: Any) -> tuple[Branch, ...]:
+    def _source_branches(self, state: State, action: Action) -> tuple[Branch, ...]:
         """As `step`, for a construction on this machine. It may be given a symbolic reward to show, and hide it."""
         if not tape.may_hash():
             return self._branches(state, action)
         key = state, action
         return self._rows.get(key) or _SYMBOLIC_ROWS.of(self).get(key) or self._keep(state, action)
 
-    def _keep(self, state: Any, action: Any) -> tuple[Branch, ...]:
+    def _keep(self, state: State, action: Action) -> tuple[Branch, ...]:
         row = self._branches(state, action)
         for branch in row:
             if branch.shown is not BLANK and type(branch.shown) is not Rational:
@@ -153,6 +154,6 @@ class Environment(Made):
             check_row(chances, where)
             self._checked.add(key)
 
-    def where(self, state: Any, action: Any) -> str:
+    def where(self, state: State, action: Action) -> str:
         """A place in this machine, for an error."""
         return f"{self.recipe.name}, state {label(state)}, action {label(action)}"

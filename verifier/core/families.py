@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
+from verifier.core.aliases import Action, State
 from verifier.core.environment import After, Environment
 from verifier.core.frozen import freeze_together
 from verifier.core.history import Step
@@ -48,7 +49,7 @@ def from_history(
     return automaton(actions, (), predict, lambda past, *step: past + (Step(*step),), name=name, signed=signed)  # noqa: RUF005
 
 
-def iid(arms: Mapping[Any, Mapping[Any, Any]], *, name: str = "mu") -> Environment:
+def iid(arms: Mapping[Any, Mapping[Any, object]], *, name: str = "mu") -> Environment:
     """A bandit with the one observation 0: `arms[action]` maps rewards to probabilities, whatever came before."""
     rows = {action: [(0, reward, chance) for reward, chance in arm.items()] for action, arm in arms.items()}
     return automaton(rows, 0, lambda _, action: rows[action], lambda *_: 0, name=name)
@@ -64,8 +65,8 @@ def k_mdp(
 
 
 def mdp(
-    transitions: Mapping[Any, Mapping[Any, Iterable[Sequence[Any]]]],
-    start: Any,
+    transitions: Mapping[Any, Mapping[Any, Iterable[Sequence[object]]]],
+    start: object,
     *,
     name: str = "mu",
     shows_rewards: bool = True,
@@ -88,7 +89,7 @@ def pomdp(
 ) -> Environment:
     """`transitions[state][action]` weighs next states; `emissions[next state]` weighs (observation, reward) pairs."""
 
-    def checked(row: Mapping[Any, Any], place: str) -> list[tuple[Any, Any]]:
+    def checked(row: Mapping[Any, object], place: str) -> list[tuple[Any, Any]]:
         return list(zip(row, exact_row(row.values(), lambda: f"{name}, {place}"), strict=True))
 
     moves = {
@@ -106,11 +107,11 @@ def pomdp(
     return Environment(_actions(moves), start, step, name=name)
 
 
-def _actions(table: Mapping[Any, Mapping[Any, Any]]) -> tuple[Any, ...]:
+def _actions(table: Mapping[Any, Mapping[Any, object]]) -> tuple[object, ...]:
     return tuple({action: None for rows in table.values() for action in rows})
 
 
-def _row(table: Mapping[Any, Mapping[Any, Any]], state: Any, action: Any) -> Any:
+def _row(table: Mapping[Any, Mapping[Any, object]], state: State, action: Action) -> Any:
     try:
         return table[state][action]
     except KeyError:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
+from verifier.core.aliases import Action, Observation
 from verifier.core.recipe import Recipe
 from verifier.errors import IllFormed
 from verifier.scalars.symbolic import exact
@@ -23,12 +24,12 @@ class Step(NamedTuple):
     reward: Any
 
 
-def make_step(action: Any, observation: Any, reward: Any) -> Step:
+def make_step(action: Action, observation: Observation, reward: object) -> Step:
     """A step whose reward is made exact."""
     return Step(action, observation, reward if reward is BLANK or reward is ANY else exact(reward))
 
 
-def coded(step: Step, code: Callable[[Any], Any] | None) -> Step:
+def coded(step: Step, code: Callable[[Any], object] | None) -> Step:
     """`step`, with `code` applied to its reward."""
     return step if code is None or step.reward is BLANK else step._replace(reward=exact(code(step.reward)))
 
@@ -55,7 +56,9 @@ class History(tuple[Step, ...]):
     drawn_from: range | None = None
     """For a history that is drawn with the scope's actions: the most that there will be."""
 
-    def __new__(cls, steps: Iterable[Sequence[Any]] = (), opening: Any = ANY, recipe: Recipe | None = None) -> History:
+    def __new__(
+        cls, steps: Iterable[Sequence[object]] = (), opening: Observation = ANY, recipe: Recipe | None = None
+    ) -> History:
         try:
             history = super().__new__(cls, [make_step(*step) for step in steps])
         except TypeError as error:

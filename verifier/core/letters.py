@@ -27,7 +27,7 @@ def label(thing: Any) -> str:
     return UNNAMED if " at 0x" in text and not isinstance(thing, str) else text
 
 
-def in_order(things: Iterable[Any], name: Callable[[Any], str] | None = None) -> tuple[Any, ...]:
+def in_order(things: Iterable[object], name: Callable[[Any], str] | None = None) -> tuple[Any, ...]:
     """`things` as a tuple. A set is sorted by value or else by name, so that it has one order on every run."""
     if not isinstance(things, set | frozenset):
         return tuple(things)
@@ -39,7 +39,7 @@ def in_order(things: Iterable[Any], name: Callable[[Any], str] | None = None) ->
     return tuple(by_label[text] for text in sorted(by_label))
 
 
-def alphabet(letters: Iterable[Any]) -> Any:
+def alphabet(letters: Iterable[object]) -> Any:
     """The distinct `letters` as a tuple. An alphabet that stands for all alphabets passes through."""
     if isinstance(letters, Sealed):
         return letters

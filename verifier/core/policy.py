@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
+from verifier.core.aliases import Action, Memory
 from verifier.core.frozen import freeze_together
 from verifier.core.history import Step
 from verifier.core.letters import in_order, label
@@ -48,7 +49,7 @@ class Policy(Made):
         if isinstance(wrapped := getattr(act, "__self__", None), Policy):
             self.drawn_from = wrapped.drawn_from
 
-    def act(self, memory: Any) -> Choices:
+    def act(self, memory: Memory) -> Choices:
         """The checked distribution at `memory`, without the actions whose probability is the number 0."""
         choices = self._choices(memory)
         note_listing(chance for _, chance in choices)
@@ -74,7 +75,7 @@ class Policy(Made):
         return Choices((action, chance) for action, chance in zip(chosen, chances, strict=True) if not is_nil(chance))
 
     @staticmethod
-    def always(choice: Any, *, name: str | None = None) -> Policy:
+    def always(choice: object, *, name: str | None = None) -> Policy:
         """The same action, or distribution over actions, at every step."""
         choice = dict(choice) if isinstance(choice, Mapping) else choice
         policy = Policy(lambda _: choice, lambda *_: (), name=name or "pi")
@@ -83,12 +84,12 @@ class Policy(Made):
         return policy
 
     @staticmethod
-    def uniform(actions: Iterable[Any]) -> Policy:
+    def uniform(actions: Iterable[Action]) -> Policy:
         """Each action with the same probability."""
         actions = in_order(actions)
         return Policy.always(dict.fromkeys(actions, ONE / len(actions)), name="uniform")
 
     @staticmethod
-    def stationary(act: Callable[[Any], Any], *, name: str = "pi") -> Policy:
+    def stationary(act: Callable[[Any], object], *, name: str = "pi") -> Policy:
         """`act(observation)` sees the last observation alone: in an MDP, the state."""
         return Policy(act, lambda _memory, _action, observation, _shown: observation, lambda first: first, name=name)

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import count
-from typing import Any
 
+from verifier.core.aliases import Action, State
 from verifier.core.compiled import compile_rows
 from verifier.core.discount import Discount
 from verifier.core.environment import Environment
@@ -134,14 +134,16 @@ def _words(unfolding: Unfolding, situations: Sequence[int], i: int, k: int) -> s
     return _step(state, [action for action, _ in (chances if unfolding.policy else chances[k : k + 1])])
 
 
-def _step(state: Any, actions: Sequence[Any]) -> str:
+def _step(state: State, actions: Sequence[Action]) -> str:
     return f"state {label(state)} (action {' or '.join(map(label, actions))})"
 
 
 _SOLVED = Cache[Hashable, tuple[Table, Solution]]("solved tables")
 
 
-def solved_table(environment: Environment, rate: Scalar, roots: Sequence[Any] | None = None) -> tuple[Table, Solution]:
+def solved_table(
+    environment: Environment, rate: Scalar, roots: Sequence[object] | None = None
+) -> tuple[Table, Solution]:
     """A table that holds the states `roots`, by default the start, and its optimal values with no horizon."""
     kept = _SOLVED.of(environment).get(key := rate if is_number(rate) else (rate.serial,))
     wanted = [start.state for start in environment.start] if roots is None else roots
@@ -153,7 +155,7 @@ def solved_table(environment: Environment, rate: Scalar, roots: Sequence[Any] | 
     return kept
 
 
-def state_values(environment: Environment, rate: Scalar) -> dict[Any, Scalar]:
+def state_values(environment: Environment, rate: Scalar) -> dict[Hashable, Scalar]:
     """V* at each state that the start leads to, where what the agent sees always tells it the state."""
     table, values = solved_table(environment, rate)
     return dict(zip(table.place, values, strict=True))

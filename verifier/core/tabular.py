@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import count
 from typing import Any, NamedTuple
 
+from verifier.core.aliases import Action, Observation, State
 from verifier.core.belief import gather
 from verifier.core.environment import Environment, as_scalar
 from verifier.core.history import BLANK
@@ -25,7 +26,7 @@ class Tabular(Environment):
     def __init__(
         self,
         actions: Iterable[Any],
-        start: Mapping[Any, Any],
+        start: Mapping[Any, object],
         table: Mapping[Any, Rows],
         name: str,
         shows_rewards: bool,
@@ -34,14 +35,14 @@ class Tabular(Environment):
         super().__init__(actions, [(state, weight, state) for state, weight in start.items()], self._listed, name=name)
         self.after = _observed
 
-    def rows(self, state: Any) -> Rows:
+    def rows(self, state: State) -> Rows:
         """The rows of `state`, as they were given."""
         try:
             return self._table[state]
         except KeyError:
             raise IllFormed(f"the table has no state {label(state)}; give it {{}} if the run ends there") from None
 
-    def allowed(self, state: Any) -> tuple[Any, ...]:
+    def allowed(self, state: State) -> tuple[Any, ...]:
         rows = self.rows(state)
         return self.actions if len(rows) == len(self.actions) else tuple(a for a in self.actions if a in rows)
 
@@ -51,7 +52,7 @@ class Tabular(Environment):
         return [(to, reward, chance, to, *self._hidden) for chance, to, reward in rows.get(action, ())]
 
 
-def _observed(_state: Any, _action: Any, observation: Any, _shown: Any) -> Any:
+def _observed(_state: State, _action: Action, observation: Observation, _shown: object) -> object:
     return observation
 
 
@@ -63,7 +64,7 @@ class Table(NamedTuple):
     options: list[list[Row]]
 
 
-def table_of(environment: Environment, roots: Iterable[Any] | None = None, most: int = MAX_NODES) -> Table:
+def table_of(environment: Environment, roots: Iterable[object] | None = None, most: int = MAX_NODES) -> Table:
     """The states that `roots` lead to, nearest first; by default, from the start. Percepts must tell the state."""
     if roots is None:
         roots = _told(environment, [(start.observation, start.state) for start in environment.start])
@@ -83,13 +84,13 @@ class _Numbering(dict[Any, int]):
         self.states, self._most = list(dict.fromkeys(roots)), most
         super().__init__(zip(self.states, count()))
 
-    def __missing__(self, state: Any) -> int:
+    def __missing__(self, state: State) -> int:
         self.states.append(state)
         within_limit(len(self.states), "states", "a finite model is needed", self._most)
         return self.setdefault(state, len(self))
 
 
-def _plain_rows(given: Rows, actions: Sequence[Any], place: _Numbering) -> list[Row] | None:
+def _plain_rows(given: Rows, actions: Sequence[Action], place: _Numbering) -> list[Row] | None:
     """The rows of one state, if they hold rationals alone and are in order. Any other is left to `step`."""
     rows: list[Row] = []
     try:
@@ -113,14 +114,14 @@ def _plain_rows(given: Rows, actions: Sequence[Any], place: _Numbering) -> list[
     return rows
 
 
-def _checked_row(environment: Environment, state: Any, action: Any, place: _Numbering) -> Row:
+def _checked_row(environment: Environment, state: State, action: Action, place: _Numbering) -> Row:
     row = environment.step(state, action)
     if environment.after is None:
         _told(environment, [((branch.observation, branch.shown), branch.state) for branch in row])
     return total([b.probability * b.reward for b in row]), gather((place[b.state], b.probability) for b in row)
 
 
-def _told(environment: Environment, seen: list[tuple[Any, Any]]) -> list[Any]:
+def _told(environment: Environment, seen: list[tuple[object, object]]) -> list[object]:
     """The states of (percept, state) pairs, in which no percept may go with two states."""
     if len(set(seen)) > len(dict(seen)):
         raise InputError(f"{environment.recipe.name} hides its state, so its optimal value cannot be computed exactly")

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import networkx as nx
 
 from verifier.core import belief
+from verifier.core.aliases import Action, State
 from verifier.core.belief import Weights
 from verifier.core.environment import Environment
 from verifier.core.history import History
@@ -95,9 +96,9 @@ class Unfolding:
         """What has been backed up over this graph, for later queries to reuse."""
         self._situations: dict[Hashable, int] = {}
         self._choices: dict[int, list[tuple[Choice, Scalar]]] = {}
-        self._chances: dict[int, Sequence[tuple[Any, Scalar]]] = {}
+        self._chances: dict[int, Sequence[tuple[object, Scalar]]] = {}
         self._children: dict[int, dict[int, None]] = {}
-        self._means: dict[tuple[Any, Any], Scalar] = {}
+        self._means: dict[tuple[Hashable, Hashable], Scalar] = {}
         self._held = 0
 
     @staticmethod
@@ -165,7 +166,7 @@ class Unfolding:
         """The expected reward of `choice`, and its edges."""
         return self.graph.nodes[choice]["reward"], self.graph.succ[choice]
 
-    def chances(self, situation: int) -> Sequence[tuple[Any, Scalar]]:
+    def chances(self, situation: int) -> Sequence[tuple[object, Scalar]]:
         """The (action, chance) pairs open at `situation`: the policy's, or with no policy all that are allowed."""
         if (chances := self._chances.get(situation)) is not None:
             return chances
@@ -175,7 +176,7 @@ class Unfolding:
             return [(action, ONE) for action in allowed]
         return self._chances.setdefault(situation, self.policy.act(self.memory(situation)))
 
-    def mean_reward(self, state: Any, action: Any) -> Scalar:
+    def mean_reward(self, state: State, action: Action) -> Scalar:
         """The expected reward of `action` in `state`."""
         if (mean := self._means.get((state, action))) is None:
             row = self.environment.step(state, action)
@@ -203,7 +204,7 @@ class Unfolding:
         if choice in graph:
             return choice
         here = graph.nodes[situation]
-        following: dict[tuple[Any, Any], Weights] = {}
+        following: dict[tuple[Hashable, Hashable], Weights] = {}
         paid = []
         for state, weight in here["belief"].items():
             for observation, reward, probability, successor, shown in self.environment.step(state, action):

@@ -4,10 +4,11 @@ With `policy` None the value is the optimal one. `horizon` is the agent's whole 
 length t leaves `horizon` − t of them; None is no end. Missing mass pays nothing from then on.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 from verifier.core import belief
+from verifier.core.aliases import Action
 from verifier.core.compiled import last_two_steps, long_horizon
 from verifier.core.discount import Discount
 from verifier.core.environment import Environment
@@ -53,7 +54,7 @@ def value_as_quotient(
     discount: Discount,
     horizon: int | None,
     history: History,
-    action: Any,
+    action: Action,
 ) -> tuple[Scalar, Scalar]:
     """The value under the weights that `history` leaves, and what those have still to be divided by."""
     unfolding, age = Unfolding.of(environment, policy), len(history)
@@ -71,7 +72,9 @@ def value_as_quotient(
     return total(weight * v for (_, _, weight), v in zip(roots, values, strict=True)), divisor
 
 
-def _endless_value(unfolding: Unfolding, starts: list[tuple[int, Scalar]], discount: Discount, action: Any) -> Scalar:
+def _endless_value(
+    unfolding: Unfolding, starts: list[tuple[int, Scalar]], discount: Discount, action: Action
+) -> Scalar:
     """From weighted `starts` all at once, since totals that have no limit apart may have one together."""
     paid = ZERO
     if action is not ANY:
@@ -84,7 +87,7 @@ def _endless_value(unfolding: Unfolding, starts: list[tuple[int, Scalar]], disco
 
 def optimal_actions(
     environment: Environment, discount: Discount, horizon: int | None, history: History = EMPTY
-) -> dict[Any, tuple[Any, ...]]:
+) -> dict[Hashable, tuple[Any, ...]]:
     """Every optimal action after `history`, for each first observation that the agent may have had."""
     unfolding = Unfolding.of(environment)
     roots, _ = unfolding.roots(history)

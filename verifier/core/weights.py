@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
-from typing import Any
 
 from verifier.errors import IllFormed
 from verifier.provenance import is_ours
@@ -10,14 +9,14 @@ from verifier.scalars import tape
 from verifier.scalars.symbolic import Scalar, exact, is_number, require, total
 
 
-def exact_list(given: Iterable[Any], what: str) -> tuple[Scalar, ...]:
+def exact_list(given: Iterable[object], what: str) -> tuple[Scalar, ...]:
     """Numbers whose places matter."""
     if isinstance(given, Mapping | Set | str):
         raise IllFormed(f"{what} are a list, and not a {type(given).__name__}")
     return tuple(map(exact, given))
 
 
-def exact_row(given: Iterable[Any], where: Callable[[], str], signed: bool = False) -> list[Scalar]:
+def exact_row(given: Iterable[object], where: Callable[[], str], signed: bool = False) -> list[Scalar]:
     """`given` as exact weights, checked unless `signed`."""
     try:
         weights = [exact(weight) for weight in given]

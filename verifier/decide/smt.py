@@ -28,7 +28,7 @@ class Solver:
         """The budgets that ran out, in words."""
 
     @cached_property
-    def _context(self) -> Any:
+    def _context(self) -> object:
         import z3
 
         return z3.Context()
@@ -42,7 +42,7 @@ class Solver:
             self.exhausted["z3's budget of work"] = None
         return answer
 
-    def _default(self, quantified: bool) -> Any:
+    def _default(self, quantified: bool) -> object:
         """z3's own strategies for real arithmetic change course by the wall clock, so their steps are named here."""
         import z3
 

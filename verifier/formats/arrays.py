@@ -150,7 +150,7 @@ def _entries(array: NDArray[Any]) -> list[Any]:
     return list(array.astype(np.float32).flat) if array.dtype in (np.float16, np.float32) else array.ravel().tolist()
 
 
-def _line(matrix: Array, i: int) -> tuple[list[int], list[Any]]:
+def _line(matrix: Array, i: int) -> tuple[list[int], list[object]]:
     """The columns and the entries of a row that are not 0."""
     if not _is_sparse(matrix):
         (columns,) = np.nonzero(matrix[i])

@@ -5,7 +5,7 @@ import inspect
 import numbers
 import re
 import warnings
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from typing import Any
 
 from verifier.core.belief import gather
@@ -83,7 +83,7 @@ def _setting(text: str) -> object:
         return text
 
 
-def read_gym(source: Any, start: Any, max_size: int = MAX_SIZE, name: str = "table") -> Model:
+def read_gym(source: object, start: object, max_size: int = MAX_SIZE, name: str = "table") -> Model:
     """The MDP of a Gymnasium environment or of its table. `start` is a state, or weights by state.
 
     A terminated episode moves to one more state, which pays 0 for ever. The discount is 1, as in an episode's return.
@@ -137,7 +137,7 @@ def _require_bare(source: Any, name: str) -> None:
         layer = layer.env
 
 
-def _plain(thing: Any) -> Any:
+def _plain(thing: object) -> Any:
     return int(thing) if isinstance(thing, numbers.Integral) else thing
 
 
@@ -150,7 +150,7 @@ def _distribution(floats: Floats, pairs: list[tuple[Any, Any]], title: str) -> d
     return gather((key, weight) for (key, _), weight in zip(pairs, weights, strict=True) if weight)
 
 
-def read_start(floats: Floats, start: Any, states: Mapping[Any, object] | range) -> dict[Name, Scalar]:
+def read_start(floats: Floats, start: Hashable, states: Mapping[Any, object] | range) -> dict[Name, Scalar]:
     """The start of a table or of arrays: one state, or weights by state."""
     if not hasattr(start, "__iter__") or (isinstance(start, str | tuple) and start in states) or isinstance(start, str):
         weights: dict[Name, Scalar] = {
@@ -164,7 +164,7 @@ def read_start(floats: Floats, start: Any, states: Mapping[Any, object] | range)
     return weights
 
 
-def _read(table: Any, start: Any, name: str, max_size: int) -> Model:
+def _read(table: Hashable, start: Hashable, name: str, max_size: int) -> Model:
     floats, listed = Floats(name), {state: dict(_items(rows)) for state, rows in _items(table)}
     if sum(ROW + len(row) for rows in listed.values() for row in rows.values()) > max_size:
         raise too_large(name, "the table", max_size)

@@ -25,7 +25,7 @@ def read_json_model(text: str, file: str, max_size: int = MAX_SIZE) -> Model:
     repairs = document.repairs = Repairs()
     fields = document.root.fields(_REQUIRED, _OPTIONAL + _FROM_BINARISING)
 
-    def optional(key: str, read: Callable[[Node], Any], default: Any = None) -> Any:
+    def optional(key: str, read: Callable[[Node], object], default: object = None) -> Any:
         return read(fields[key]) if key in fields else default
 
     symbols = document.symbols = optional("symbols", lambda node: dict.fromkeys(map(_symbol, node.items())), {})
@@ -124,7 +124,7 @@ def write_json_model(model: Model) -> str:
     """A model without symbols or missing mass, a row to a line."""
     environment, width = model.environment, 4 if model.observations else 3
 
-    def block(pairs: Iterable[tuple[Any, str]], indent: str) -> str:
+    def block(pairs: Iterable[tuple[object, str]], indent: str) -> str:
         lines = ",\n".join(f"{indent}  {json.dumps(str(key))}: {text}" for key, text in pairs)
         return f"{{\n{lines}\n{indent}}}"
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from verifier.core.discount import DiscountLike
 from verifier.errors import IllFormed, InputError
 from verifier.formats.cassandra import read_cassandra
 from verifier.formats.floats import Floats
@@ -18,7 +19,12 @@ from verifier.scalars.symbolic import is_number
 
 
 def load_model(
-    source: Any, *, start: Any = None, discount: Any = None, layout: str | None = None, max_size: int = MAX_SIZE
+    source: object,
+    *,
+    start: object = None,
+    discount: DiscountLike | None = None,
+    layout: str | None = None,
+    max_size: int = MAX_SIZE,
 ) -> Model:
     """The model in `source`: a path, "gym:NAME", a Gymnasium environment, its table `P`, or arrays `(P, R)`.
 

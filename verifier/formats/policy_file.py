@@ -1,7 +1,7 @@
 """Policies in JSON: a table on the last observation, stages of such tables, or a finite controller."""
 
 import os
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Hashable
 from pathlib import Path
 from typing import Any
 
@@ -51,7 +51,7 @@ class _Acts(dict[Any, Any]):
         super().__init__(table)
         self._node, self._model = node, model
 
-    def __missing__(self, seen: Any) -> Any:
+    def __missing__(self, seen: Any) -> object:
         if len(allowed := self._model.offered.get(seen, ())) == 1:
             return allowed[0]
         return _look_up(self, seen, self._node, "observation")
@@ -75,7 +75,7 @@ def _acts(owner: Node, fields: dict[str, Node], model: Model, opening: bool) -> 
     return _Acts(act, fields["act"], model)
 
 
-def _table(node: Node, model: Model, read: Callable[[Node], Any]) -> dict[Any, Any]:
+def _table(node: Node, model: Model, read: Callable[[Node], object]) -> dict[Hashable, object]:
     """An entry for each observation: by name, or in a list in the model's order."""
     names = model.observations or model.states
     if isinstance(node.value, list):
@@ -89,7 +89,7 @@ def _table(node: Node, model: Model, read: Callable[[Node], Any]) -> dict[Any, A
     }
 
 
-def _look_up(table: dict[Any, Any], key: Any, node: Node, what: str) -> Any:
+def _look_up(table: dict[Hashable, object], key: object, node: Node, what: str) -> object:
     if key not in table and OTHERWISE not in table:
         raise node.error(f'the policy has no entry for the {what} {quoted(key)}; add one, or "{OTHERWISE}"')
     return table[key] if key in table else table[OTHERWISE]
@@ -104,7 +104,7 @@ def _controller(fields: dict[str, Node], model: Model) -> Policy:
         if model.terminal is not None and OTHERWISE not in table:
             table.setdefault(model.terminal, name)
 
-    def update(memory: Name, _action: Name, observation: Name, shown: Any) -> Any:
+    def update(memory: Name, _action: Name, observation: Name, shown: object) -> Any:
         place = nodes[memory]["next"]
         if not isinstance(target := _look_up(moves[memory], observation, place, "observation"), dict):
             return target
@@ -121,7 +121,7 @@ def _controller(fields: dict[str, Node], model: Model) -> Policy:
     return Policy(act.__getitem__, update, lambda seen: _look_up(first, seen, start, "state"), name=name)
 
 
-def _target(entry: Node, nodes: Collection[Name]) -> Any:
+def _target(entry: Node, nodes: Collection[Name]) -> object:
     """A node, or one for each reward shown."""
     if not entry.is_object:
         return entry.name(nodes, "a node")

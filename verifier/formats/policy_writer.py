@@ -32,7 +32,7 @@ def _lines(texts: Iterable[str]) -> str:
     return ",\n".join(f"  {text}" for text in texts)
 
 
-def _table(act: Mapping[Any, Any], model: Model) -> dict[str, Any]:
+def _table(act: Mapping[Any, object], model: Model) -> dict[str, Any]:
     return {str(state): act[state] for state in model.states if state in act}
 
 

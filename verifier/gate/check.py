@@ -86,7 +86,7 @@ def _argument(certificate: dict[str, Any]) -> list[dict[str, Any]]:
 
 
 def _examine_with_caps(
-    claim: Claim, options: Mapping[str, Any], scope: Scope, name: str
+    claim: Claim, options: Mapping[str, object], scope: Scope, name: str
 ) -> tuple[Finding, list[Claim]]:
     """`_examine`, where a finding that more time might have bettered names the caps that were reached."""
     with caps_reached() as caps:
@@ -96,7 +96,7 @@ def _examine_with_caps(
     return finding, cited
 
 
-def _examine(claim: Claim, options: Mapping[str, Any], scope: Scope, name: str) -> tuple[Finding, list[Claim]]:
+def _examine(claim: Claim, options: Mapping[str, object], scope: Scope, name: str) -> tuple[Finding, list[Claim]]:
     hunting = bool(options) or claim.expect == "refuted"
     bounded, general = Bounded(claim.body, options, scope, hunting), Attempt(claim, options, scope)
     try:

@@ -17,7 +17,7 @@ METHOD = "a certificate for all sizes, which the kernel accepted"
 class Attempt:
     """After `prove`, these are the claims that the proof `cites`, or `obstacle` says why there is none."""
 
-    def __init__(self, claim: Claim, options: Mapping[str, Any], scope: Scope) -> None:
+    def __init__(self, claim: Claim, options: Mapping[str, object], scope: Scope) -> None:
         self._name, self._subject = claim.id, (claim.body, options, scope)
         self.own_scope = claim.scope
         self.cites: list[Claim] = []
@@ -74,7 +74,7 @@ def _unlimited(general: General) -> list[str]:
     return [*times, *(f"any finite set of {kind}" for kind in sets)]
 
 
-def _stuck_at(statement: Mapping[str, Any], goal: Mapping[str, Any], reason: str) -> str:
+def _stuck_at(statement: Mapping[str, Any], goal: Mapping[str, object], reason: str) -> str:
     what = f"that {goal['says']}" if goal["kind"] == "condition" else goal["says"]
     line = f" (line {goal['line']})" if goal["kind"] == "claim" and goal["line"] else ""
     case = ", ".join(f"{name} = {value}" for name, value in statement["case"].items())

@@ -97,7 +97,9 @@ class Runner:
                 answer = replace(declared, verdict="undecided", reason=answer.reason), []
             self._checked[entry] = answer
 
-    def _each(self, what: str, job: Callable[..., Any], items: list[Any], *more: Any) -> Iterator[tuple[Any, Any]]:
+    def _each(
+        self, what: str, job: Callable[..., object], items: list[Any], *more: object
+    ) -> Iterator[tuple[Any, Any]]:
         setting = self.caps, self._preloads, os.getcwd()
         futures = {self.executor.submit(capped, *setting, job, x, self.selection.root, *more): x for x in items}
         for done, future in enumerate(as_completed(futures), 1):

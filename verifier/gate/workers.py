@@ -28,7 +28,7 @@ MAX_TEMPDIR = 64
 
 _starting = threading.Lock()
 _running: set[Future[Any]] = set()
-_context: Any = None
+_context: object = None
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class CutShort:
 CRASHED = CutShort("its process crashed, or was killed for lack of memory")
 
 
-def capped(caps: Caps, preloads: Sequence[str], folder: str, job: Callable[..., Any], *arguments: Any) -> Any:
+def capped(caps: Caps, preloads: Sequence[str], folder: str, job: Callable[..., object], *arguments: object) -> object:
     """What `job` gives in a process of its own, working in `folder`; or `CutShort`.
 
     The first call on a machine starts the server, which imports `preloads`.
@@ -80,7 +80,7 @@ def prepare(preloads: Sequence[str]) -> None:
         _server(preloads)
 
 
-def _server(preloads: Sequence[str]) -> Any:
+def _server(preloads: Sequence[str]) -> object:
     global _context
     multiprocessing.current_process().daemon = False  # a Dask worker is a daemon, and those may have no children
     if _context is None and sys.platform == "win32":
@@ -118,7 +118,7 @@ def _short_temporary_paths() -> Iterator[None]:
         tempfile.tempdir = usual
 
 
-def _work(caps: Caps, folder: str, job: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+def _work(caps: Caps, folder: str, job: Callable[..., object], arguments: tuple[object, ...]) -> object:
     gc.freeze()  # a collection that visited the server's objects would copy their pages
     gc.set_threshold(2_000_000)  # the process ends with its job, which frees everything
     signal.signal(signal.SIGTERM, signal.SIG_DFL)  # a handler in Python would wait for a long call into C

@@ -13,8 +13,10 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any, Literal, NoReturn, Protocol, Self, cast
 
+from verifier.core.environment import Environment
 from verifier.core.frozen import freeze
 from verifier.core.letters import in_order
+from verifier.core.policy import Policy
 from verifier.core.recipe import Recipe
 from verifier.decide import logic
 from verifier.errors import IllFormed
@@ -44,7 +46,7 @@ class Universe(Protocol):
     def histories(self, alphabets: Sequence[Any], before: object) -> Abstract:
         """The histories that are shorter than `before`, or with None all of them."""
 
-    def reachable(self, mu: Any, pi: Any, before: object) -> Abstract:
+    def reachable(self, mu: Environment, pi: Policy, before: object) -> Abstract:
         """Those of them that have a positive probability."""
 
     def outcomes(self, distribution: Any, names: Sequence[str]) -> Sequence[tuple[object, ...]]:
@@ -168,17 +170,17 @@ def _nested(kind: Kind, given: tuple[Any, ...]) -> Node:
     return inner()
 
 
-def sum_over(*sets_and_body: Any) -> Term:
+def sum_over(*sets_and_body: object) -> Term:
     """Σ over one set or several, as in `sum_over(w.observations, w.rewards, lambda o, r: ...)`."""
     return cast(Term, _nested("sum", sets_and_body))
 
 
-def max_over(*sets_and_body: Any) -> Term:
+def max_over(*sets_and_body: object) -> Term:
     """The maximum over one set or several, as in `max_over(w.actions, lambda a: ...)`."""
     return cast(Term, _nested("max", sets_and_body))
 
 
-def min_over(*sets_and_body: Any) -> Term:
+def min_over(*sets_and_body: object) -> Term:
     """The minimum over one set or several, as in `min_over(w.actions, lambda a: ...)`."""
     return cast(Term, _nested("min", sets_and_body))
 

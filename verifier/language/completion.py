@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from typing import Any
 
 from verifier.constructions.rules import Derived
@@ -35,7 +36,7 @@ class _Completion(Derived):
         death = [] if is_nil(missing) else [Branch(BLANK, self._reward, missing, DEAD, BLANK)]
         return (*(b._replace(state=(ALIVE, b.state)) for b in row), *death)
 
-    def _after(self, state: Any, action: Any, observation: Any, shown: Any) -> Any:
+    def _after(self, state: Any, action: Any, observation: Any, shown: Hashable) -> Any:
         assert self._source.after is not None
         if state[0] != ALIVE or (observation is BLANK and shown is BLANK):
             return DEAD
@@ -43,6 +44,6 @@ class _Completion(Derived):
 
 
 @construction
-def completion(mu: Environment, reward: Any = 0) -> Environment:
+def completion(mu: Environment, reward: object = 0) -> Environment:
     """`mu`, with the mass that a step misses sent to a state that shows nothing, and pays `reward` for ever."""
     return _Completion(as_environment(mu), exact(reward))

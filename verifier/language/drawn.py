@@ -6,6 +6,7 @@ from math import gcd
 from typing import Any
 
 from verifier.constructions.rules import Derived
+from verifier.core.aliases import Memory, Observation
 from verifier.core.environment import After, Branch, make_branch
 from verifier.core.history import BLANK
 from verifier.core.policy import Choices, Policy
@@ -28,7 +29,7 @@ class DrawnEnvironment(Derived):
         self,
         store: Store,
         name: str,
-        alphabets: Sequence[Any],
+        alphabets: Sequence[object],
         semimeasure: bool,
         vertex: bool,
         reads_rewards: bool,
@@ -51,7 +52,7 @@ class DrawnMachine(Derived):
     """Any machine on a given number of hidden states."""
 
     def __init__(
-        self, store: Store, name: str, alphabets: Sequence[Any], semimeasure: bool, vertex: bool, states: int
+        self, store: Store, name: str, alphabets: Sequence[object], semimeasure: bool, vertex: bool, states: int
     ) -> None:
         hidden = range(states) if isinstance(states, int) else states
         start = store.row(name, (), [hidden], False, vertex)
@@ -67,17 +68,23 @@ class DrawnMachine(Derived):
 
 
 def drawn_policy(
-    store: Store, name: str, actions: Any, vertex: bool, reads_rewards: bool, stationary: bool, opening: Any = BLANK
+    store: Store,
+    name: str,
+    actions: object,
+    vertex: bool,
+    reads_rewards: bool,
+    stationary: bool,
+    opening: Observation = BLANK,
 ) -> Policy:
     """Any function of the history; of the history without its rewards; or of the last observation.
 
     Where the environment shows nothing before the first step, the policy acts as if it had been shown `opening`.
     """
 
-    def act(memory: Any) -> Choices:
+    def act(memory: Memory) -> Choices:
         return Choices([(a, p) for (a,), p in store.row(name, (memory,), [actions], False, vertex)])
 
-    def see(observation: Any) -> Any:
+    def see(observation: Observation) -> Any:
         origin = store.origin(name)
         return origin if observation is BLANK else store.remember(name, origin, (observation,))
 

@@ -61,8 +61,8 @@ class AnyLength:
 
     def _refuse(self, *_: object) -> NoReturn:
         raise IllFormed(
-            "a history of any length cannot be indexed or measured, or given to P or to a value with a horizon; give the"
-            " histories a bound, as in w.histories(before=m)"
+            "a history of any length cannot be indexed or measured, or given to P or to a value with a horizon; give"
+            " the histories a bound, as in w.histories(before=m)"
         )
 
     __len__ = __iter__ = __getitem__ = __hash__ = __eq__ = __ne__ = __str__ = __repr__ = map = _refuse
@@ -77,7 +77,7 @@ def ending(argument: object) -> object:
     return argument
 
 
-def read_by(h: object, *machines: Any) -> History:
+def read_by(h: object, *machines: object) -> History:
     """`h` as a history, for a question with no horizon, or about one step, that is put to `machines`."""
     if not isinstance(h, AnyLength):
         return as_history(h)

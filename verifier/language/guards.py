@@ -43,7 +43,7 @@ def power(base: Scalar, exponent: Scalar) -> Scalar:
     return divide(ONE, symbolic.power(base, -whole)) if is_negative else symbolic.power(base, exponent)
 
 
-def ask(meaning: Callable[..., Any], args: tuple[Any, ...], of_terms: bool) -> Any:
+def ask(meaning: Callable[..., object], args: tuple[object, ...], of_terms: bool) -> Any:
     """The value of a leaf. Unless it is a function `of_terms`, any terms in it go into rows that are kept."""
     if not tape.is_recording():
         return meaning(*args)

@@ -11,7 +11,7 @@ from verifier.scalars.symbolic import Scalar, exact, is_number
 
 
 def _traced(op: str, apply: Callable[[int, int], int], reflected: bool = False) -> Any:
-    def method(self: Count, other: Any) -> Any:
+    def method(self: Count, other: object) -> Any:
         if not isinstance(other, int):
             return NotImplemented
         a, b = (other, self) if reflected else (self, other)
@@ -40,7 +40,7 @@ class Count(int):
 class RewardMap:
     """A map from rewards to rewards. Applied to a history, it maps the reward of each step."""
 
-    def __init__(self, name: str, image: Callable[[Scalar], Any]) -> None:
+    def __init__(self, name: str, image: Callable[[Scalar], object]) -> None:
         self.recipe, self._image = Recipe(name), image
         self.used: dict[Scalar, Scalar] = {}
 

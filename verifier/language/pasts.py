@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from itertools import product
 from typing import TYPE_CHECKING, Any, cast
 
+from verifier.core.aliases import Horizon
 from verifier.core.history import BLANK, History
 from verifier.core.policy import Policy
 from verifier.core.recipe import Recipe
@@ -39,7 +40,7 @@ def histories(alphabets: Alphabets, before: Any) -> Any:
     return Listed(listed, Recipe("histories", (before,)))
 
 
-def greedy(w: World, name: str, q: Callable[[Any, Any], object], before: Any, deterministic: bool) -> Policy:
+def greedy(w: World, name: str, q: Callable[[Any, Any], object], before: Horizon, deterministic: bool) -> Policy:
     """See `World.greedy`."""
     if not callable(q):
         raise IllFormed("w.greedy takes a function of a history and an action, or of an MDP's states and actions")
@@ -49,7 +50,7 @@ def greedy(w: World, name: str, q: Callable[[Any, Any], object], before: Any, de
     if not is_new:
         return pi
 
-    def is_best(h: Any) -> Formula:
+    def is_best(h: History) -> Formula:
         if isinstance(w._store, Numbers):
             _aim(w._store, name, pi, read_by(h, pi), [term(q(h, a)) for a in actions], deterministic)
         mean = next_action(pi, h).mean(lambda a: q(h, a))

@@ -60,7 +60,7 @@ def decide_dominance(xi: Environment, mu: Environment, code: Any) -> Dominance:
     return found
 
 
-def dominates(xi: Environment, mu: Environment, code: Callable[[Any], Any] | None = None) -> Formula:
+def dominates(xi: Environment, mu: Environment, code: Callable[[Any], object] | None = None) -> Formula:
     """For some c > 0 and every history h, ξ(code(h)) ≥ c·μ(h). Both must have finitely many states."""
     code = freeze(code)
     return Formula("dominates", xi, mu, code, meaning=lambda *given: decide_dominance(*given).cycle is None)
@@ -83,12 +83,14 @@ class Cases(Formula):
 
     __slots__ = ("codomain", "domain", "name")
 
-    def __init__(self, name: str, domain: Sequence[Any], codomain: Sequence[Any], case: Callable[..., Formula]) -> None:
+    def __init__(
+        self, name: str, domain: Sequence[object], codomain: Sequence[object], case: Callable[..., Formula]
+    ) -> None:
         self.name, self.domain, self.codomain = name, domain, codomain
         super().__init__("or", *(_quantified(case, *images) for images in product(codomain, repeat=len(domain))))
 
 
-def _quantified(statement: Callable[..., Formula], *chosen: Any) -> Formula:
+def _quantified(statement: Callable[..., Formula], *chosen: object) -> Formula:
     """`statement`, built with the world closed: whatever it drew would be chosen before "there exists", not after."""
     with quantified():
         return formula(statement(*chosen))
@@ -104,7 +106,7 @@ def exists_map(name: str, rewards: Iterable[Any], statement: Callable[[RewardMap
     domain = alphabet(map(exact, rewards))
 
     def case(*bits: int) -> Formula:
-        def image(reward: Any) -> int:
+        def image(reward: object) -> int:
             if reward not in domain:
                 raise IllFormed(f"the map {name} has no image for the reward {reward}")
             return bits[domain.index(reward)]

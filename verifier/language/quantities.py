@@ -13,9 +13,10 @@ from verifier.constructions.mixture import Mixture
 from verifier.constructions.rules import alike
 from verifier.core import belief
 from verifier.core import value as values
-from verifier.core.discount import as_discount
+from verifier.core.aliases import Action, Horizon
+from verifier.core.discount import DiscountLike, as_discount
 from verifier.core.environment import Environment
-from verifier.core.history import ANY, BLANK, History, as_history, make_step
+from verifier.core.history import ANY, BLANK, History, HistoryLike, as_history, make_step
 from verifier.core.policy import Choices, Policy, require_drawn_from
 from verifier.errors import IllFormed
 from verifier.language.endless import bounded, read_by, require_finite_memory
@@ -24,21 +25,21 @@ from verifier.scalars.symbolic import ONE, ZERO, Scalar, is_nil, total
 from verifier.scalars.tape import Sealed
 
 
-def as_environment(mu: Any) -> Environment:
+def as_environment(mu: Environment) -> Environment:
     """`mu`, checked to be an environment."""
     if not isinstance(mu, Environment):
         raise IllFormed(f"expected an environment, and got a {type(mu).__name__}")
     return mu
 
 
-def as_policy(pi: Any) -> Policy:
+def as_policy(pi: Policy) -> Policy:
     """`pi`, checked to be a policy."""
     if not isinstance(pi, Policy):
         raise IllFormed(f"expected a policy, and got a {type(pi).__name__}; for the optimal value use Vstar or Qstar")
     return pi
 
 
-def as_horizon(m: Any) -> Any:
+def as_horizon(m: Horizon) -> Any:
     """`m`, checked to be a horizon."""
     if not (m is None or isinstance(m, Sealed) or (isinstance(m, int) and not isinstance(m, bool) and m >= 0)):
         raise IllFormed("a horizon is a whole number of rewards, or None for no end")
@@ -57,7 +58,7 @@ def _hold_against(mu: Environment, *drawn: object) -> Environment:
     return mu
 
 
-def _value(mu: Environment, pi: Policy | None, gamma: Any, m: Any, h: Any, action: Any) -> Term:
+def _value(mu: Environment, pi: Policy | None, gamma: DiscountLike, m: Horizon, h: HistoryLike, action: Action) -> Term:
     _hold_against(mu, pi, h, action)
     if m is None:
         require_finite_memory(mu, pi)
@@ -118,11 +119,11 @@ def memory_after(pi: Policy, h: History) -> Any:
     return memory
 
 
-def _share(choices: Choices, action: Any) -> Scalar:
+def _share(choices: Choices, action: Action) -> Scalar:
     return total(p for a, p in choices if a == action)
 
 
-def _action_chance(pi: Policy, h: History, action: Any) -> Scalar:
+def _action_chance(pi: Policy, h: History, action: Action) -> Scalar:
     return _share(pi.act(memory_after(pi, h)), action)
 
 
@@ -134,13 +135,13 @@ def _actions_probability(pi: Policy, h: History) -> Scalar:
     return product
 
 
-def posterior(xi: Mixture, nu: Environment, h: Any) -> Term:
+def posterior(xi: Mixture, nu: Environment, h: History) -> Term:
     """The weight of the member `nu` of the mixture `xi` after `h`."""
     h = as_history(h)
     return defined("posterior", (xi, nu, h), term(xi.prior(nu)) * P(nu, h) / P(xi, h))
 
 
-def weighted_V(mu: Environment, pi: Policy, gamma: Any, m: Any, h: Any) -> Term:
+def weighted_V(mu: Environment, pi: Policy, gamma: DiscountLike, m: Horizon, h: HistoryLike) -> Term:
     """P(h)·V(h). Nothing is divided, so `h` need not be assumed possible."""
     h = as_history(h)
     return Weighted("*", P(mu, h), V(mu, pi, gamma, m, h))
@@ -160,7 +161,7 @@ class Weighted(Term):
 class OptimalActions:
     """The set of optimal actions after a history. It compares, as a formula, with another or with a set of actions."""
 
-    def __init__(self, mu: Environment, gamma: Any, m: Any, h: Any) -> None:
+    def __init__(self, mu: Environment, gamma: DiscountLike, m: Horizon, h: HistoryLike) -> None:
         self.query: tuple[Environment, Any, Any, Any] = (
             as_environment(mu),
             as_discount(gamma),
@@ -184,7 +185,7 @@ class OptimalActions:
             raise IllFormed("the optimal actions depend on the first observation; give History(steps, opening=...)")
         return sets[0]
 
-    def __eq__(self, other: OptimalActions | Iterable[Any]) -> Formula:  # type: ignore[override]
+    def __eq__(self, other: OptimalActions | Iterable[object]) -> Formula:  # type: ignore[override]
         actions = self.query[0].actions
         if isinstance(other, str):
             raise IllFormed(f"optimal actions are a set; compare them with {{{other!r}}}, or use .includes")
@@ -196,7 +197,7 @@ class OptimalActions:
             raise IllFormed("sets of optimal actions can be compared only between environments with the same actions")
         return Formula("same_optimal", self, other, meaning=lambda *_: self.same_members(other).evaluate())
 
-    def __ne__(self, other: OptimalActions | Iterable[Any]) -> Formula:  # type: ignore[override]
+    def __ne__(self, other: OptimalActions | Iterable[object]) -> Formula:  # type: ignore[override]
         return ~(self == other)
 
     def same_members(self, other: OptimalActions) -> Formula:

@@ -48,7 +48,7 @@ class Store:
         self.objects: dict[Hashable, Any] = {}
         self.drawn: dict[Hashable, tuple[Key, Shape, tuple[Scalar, ...]]] = {}
 
-    def numbers(self, name: str, context: tuple[Any, ...], shape: Shape) -> tuple[Scalar, ...]:
+    def numbers(self, name: str, context: tuple[object, ...], shape: Shape) -> tuple[Scalar, ...]:
         """The reals of the draw `name` in `context`: the same each time."""
         entry = self.drawn.get((name, context, shape))
         if entry is None:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from verifier.constructions.rules import Derived
+from verifier.core.aliases import Action, Memory, Observation, State
 from verifier.core.environment import Branch, Environment
 from verifier.core.history import ANY, BLANK, History, Step
 from verifier.core.letters import UNNAMED, label
@@ -43,7 +44,7 @@ class Names:
         self.given: dict[Any, str] = {}
         self._taken: set[str] = set()
 
-    def __call__(self, thing: Any) -> str:
+    def __call__(self, thing: object) -> str:
         if thing not in self.given:
             name = self._describe(thing)
             if len(name) > MAX_NAME or UNNAMED in name:
@@ -55,7 +56,7 @@ class Names:
         return self.given[thing]
 
 
-def _state_label(state: Any) -> str:
+def _state_label(state: State) -> str:
     if isinstance(state, tuple):
         if all(isinstance(step, Step) for step in state):
             return " ".join(map(label, state)) or "ε"
@@ -63,12 +64,12 @@ def _state_label(state: Any) -> str:
     return label(state)
 
 
-def _argument_label(given: Any) -> str:
+def _argument_label(given: object) -> str:
     is_history = isinstance(given, History) or (isinstance(given, tuple) and given and isinstance(given[0], Step))
     return _state_label(given) if is_history else label(given)
 
 
-def shown(reward: Any) -> str | None:
+def shown(reward: object) -> str | None:
     """A shown reward, for a witness: "_" if it is hidden, and None for any."""
     return None if reward is ANY else "_" if reward is BLANK else str(reward)
 
@@ -100,7 +101,7 @@ class EnvironmentTable(Derived):
         if source.after is not None:
             self.after = self._after
 
-    def allowed(self, state: Any) -> tuple[Any, ...]:
+    def allowed(self, state: State) -> tuple[Any, ...]:
         if len(actions := self._source.allowed(state)) < len(self.actions):
             self.table.setdefault("allowed", {})[self.name_state(state)] = list(map(self._letter, actions))
         return actions
@@ -115,7 +116,7 @@ class EnvironmentTable(Derived):
         ]
         return row
 
-    def _after(self, state: Any, action: Any, observation: Any, reward: Any) -> Any:
+    def _after(self, state: State, action: Action, observation: Observation, reward: object) -> object:
         assert self._source.after is not None
         following, name = self._source.after(state, action, observation, reward), self.name_state
         entry = [name(state), self._letter(action), self._letter(observation), shown(reward), name(following)]
@@ -138,7 +139,7 @@ class PolicyTable(Policy):
             table["start"][letter(opening)] = name(memory := source.start(opening))
             return memory
 
-        def act(memory: Any) -> Choices:
+        def act(memory: Memory) -> Choices:
             choices = source.act(memory)
             spend(1)
             _require_numbers(source, [chance for _, chance in choices])
@@ -163,7 +164,7 @@ class Tables:
         self.work, self._most = 0, most
         self.letter = Names("x", _argument_label)
         self._name = Names("M", lambda machine: text(tree(machine)))
-        self._firsts: dict[int, Any] = {}
+        self._firsts: dict[int, object] = {}
         self.environments: dict[Environment, EnvironmentTable] = {}
         self.policies: dict[Policy, PolicyTable] = {}
 
@@ -193,7 +194,7 @@ class Tables:
             self.policies[source] = PolicyTable(source, self.letter, self.spend)
         return self.policies[source]
 
-    def optional(self, letter: Any) -> str | None:
+    def optional(self, letter: object) -> str | None:
         """The name of an action or observation; None for any."""
         return None if letter is ANY else self.letter(letter)
 

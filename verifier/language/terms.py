@@ -202,7 +202,7 @@ Formulas = Iterator[Formula]
 """What the body of a claim gives."""
 
 
-def term(given: Any) -> Term:
+def term(given: object) -> Term:
     """`given` as a term: an integer, a fraction, text such as "1/3", or a sympy expression."""
     if isinstance(given, Term):
         return given
@@ -213,7 +213,7 @@ def term(given: Any) -> Term:
     return defined(recipe.name, recipe.args, number) if recipe else number
 
 
-def formula(given: Any) -> Formula:
+def formula(given: object) -> Formula:
     """`given`, which must be a formula."""
     if not isinstance(given, Formula):
         raise IllFormed(

@@ -9,6 +9,7 @@ from numbers import Rational
 from typing import Any, NoReturn, overload
 
 from verifier.constructions.rules import alike
+from verifier.core.aliases import Horizon
 from verifier.core.canonical import by_value, canonical
 from verifier.core.discount import Discount
 from verifier.core.environment import Environment
@@ -33,7 +34,7 @@ from verifier.language.named import Count, RewardMap
 from verifier.language.stores import Numbers, Shape, Store, Symbols
 from verifier.language.terms import Formula, Term, defined, formula, term
 from verifier.scalars import tape
-from verifier.scalars.symbolic import ONE, ZERO, Scalar, exact, is_number
+from verifier.scalars.symbolic import ONE, ZERO, NumberLike, Scalar, exact, is_number
 
 Letters = Iterable[Any] | None
 KERNEL = "function that gives a "
@@ -79,7 +80,7 @@ class World:
     def greedy(self, name: str, q: Vector, *, deterministic: bool = False) -> StationaryPolicy: ...  # type: ignore[overload-overlap]
     @overload
     def greedy(
-        self, name: str, q: Callable[[Any, Any], object], *, before: Any = None, deterministic: bool = False
+        self, name: str, q: Callable[[Any, Any], object], *, before: Horizon = None, deterministic: bool = False
     ) -> Policy: ...
     def greedy(self, name: str, q: Any, *, before: Any = None, deterministic: bool = False) -> Any:
         """Any policy that takes only actions with the greatest `q`, however it breaks ties.
@@ -130,7 +131,7 @@ class World:
             self._assume_within(nu, letters, *within)
         return nu
 
-    def _assume_within(self, nu: Environment, letters: Any, mu: Environment, epsilon: Any, m: Any) -> None:
+    def _assume_within(self, nu: Environment, letters: Hashable, mu: Environment, epsilon: Any, m: Any) -> None:
         self._nearness.append(near := nearness.Nearness(nu, letters, mu, epsilon, m))
         self.assume(near.on_own_letters(), nearness.NAME)
 
@@ -215,7 +216,13 @@ class World:
         return self._draw(name, words, ages, lambda: make(lambda *at: store.numbers(name, at, shape)[0], name=name))
 
     def real(
-        self, name: str, at_least: Any = None, at_most: Any = None, *, above: Any = None, below: Any = None
+        self,
+        name: str,
+        at_least: NumberLike | None = None,
+        at_most: NumberLike | None = None,
+        *,
+        above: NumberLike | None = None,
+        below: NumberLike | None = None,
     ) -> Term:
         """Any real number within the bounds, which are numbers."""
         return self._reals(name, "real", at_least, at_most, above, below)()
@@ -246,7 +253,7 @@ class World:
             self._record.values[name] = apply()
         return apply
 
-    def _real(self, name: str, context: tuple[Any, ...], domain: Reals) -> Scalar:
+    def _real(self, name: str, context: tuple[object, ...], domain: Reals) -> Scalar:
         if isinstance(self._case, _Largest):  # outside a claim the symbol is read, so it must be the number itself
             return self._store.numbers(name, context, Shape(("",)))[0]
         return domain.value(self._store.numbers(name, context, domain.shape))
@@ -328,13 +335,13 @@ class World:
 
         return image
 
-    def _describe_map(self, name: str, options: Iterable[Any]) -> Any:
+    def _describe_map(self, name: str, options: Iterable[object]) -> Any:
         listed = alphabet(options)
         self._describe(name, "map with finitely many values", listed)
         self._record.domains[name], self._record.general = Options(listed), True
         return listed
 
-    def choice(self, name: str, options: Iterable[Any]) -> Any:
+    def choice(self, name: str, options: Iterable[object]) -> Any:
         """Each of finitely many `options`, in turn."""
         listed = list(in_order(options))
         self._describe(name, "choice", len(listed))
@@ -443,7 +450,7 @@ class World:
             raise IllFormed("only a function marked @claim can be cited")
         self._record.cited.append(other)
 
-    def _describe(self, name: str, words: str, spec: Any) -> None:
+    def _describe(self, name: str, words: str, spec: object) -> None:
         if not isinstance(name, str):
             raise IllFormed('the first argument of a draw is its name, as in w.real("x")')
         if name not in self._specs:
@@ -452,7 +459,7 @@ class World:
             raise IllFormed(f"two different things are drawn under the name {name!r}")
         self._record.draws[name] = words
 
-    def _draw(self, name: str, words: str, spec: Any, make: Callable[[], Any]) -> Any:
+    def _draw(self, name: str, words: str, spec: object, make: Callable[[], object]) -> Any:
         self._describe(name, words, spec)
         if (key := (name, self._specs[name], self._forgetful)) not in self._store.objects:
             self._store.objects[key] = made = make()
@@ -489,7 +496,7 @@ class World:
             raise IllFormed('the alphabets are "actions", "observations" and "rewards"')
         return reward_alphabet(self._size(kind, 2)) if kind == "rewards" else tuple(range(self._size(kind, 1)))
 
-    def _named(self, kind: str) -> tuple[Any, ...]:
+    def _named(self, kind: str) -> tuple[object, ...]:
         letters = self._listed(kind)
         return Listed(letters, Recipe(kind)) if isinstance(letters, tuple) else letters
 
@@ -505,12 +512,12 @@ class World:
     def _alphabets(self, *given: Letters) -> tuple[Any, ...]:
         return tuple(map(self._alphabet, ("actions", "observations", "rewards"), given))
 
-    def _letter(self, name: str, kind: str, given: Letters) -> Any:
+    def _letter(self, name: str, kind: str, given: Letters) -> object:
         letters = self._alphabet(kind, given)
         self._describe(name, kind[:-1], letters)
         return self._pick(name, letters)
 
-    def _pick(self, name: str, options: Any) -> Any:
+    def _pick(self, name: str, options: Any) -> object:
         self._record.domains[name] = Options(options)
         self._record.values[name] = by_value(picked := self._any(name, options))
         return Count(picked, Recipe(name)) if type(picked) is int else picked
@@ -527,7 +534,7 @@ def _require_unquantified(what: str) -> None:
         raise IllFormed(f'{what} inside a "there exists", which would still come after it; move it above')
 
 
-def _is_same_limit(first: Any, second: Any) -> bool:
+def _is_same_limit(first: object, second: object) -> bool:
     if isinstance(first, tuple) and isinstance(second, tuple):
         return alike(first[0], second[0]) and same(canonical(first[1:]), canonical(second[1:]))
     return bool(first == second)
@@ -537,13 +544,13 @@ def _words(*words: str | bool) -> str:
     return "".join(f"{word} " for word in words if word)
 
 
-def _number(given: Any) -> Scalar:
+def _number(given: object) -> Scalar:
     if isinstance(given, Term) or not is_number(number := exact(given)):
         raise IllFormed("bounds and alphabets of rewards are numbers; relate drawn quantities with w.assume")
     return number
 
 
-def _bound(closed: Any, strict: Any) -> tuple[Scalar | None, str]:
+def _bound(closed: object, strict: object) -> tuple[Scalar | None, str]:
     if closed is not None and strict is not None:
         raise IllFormed("give each bound once: at_least or above, and at_most or below")
     return (_number(strict), ">") if strict is not None else (None, "") if closed is None else (_number(closed), ">=")
@@ -563,7 +570,7 @@ def _applied(
     """
     constant: list[Term] = []
 
-    def apply(*given: Any) -> Term:
+    def apply(*given: Hashable) -> Term:
         context = tuple(exact(x) if isinstance(x, Rational) and not isinstance(x, int) else x for x in given)
         if context or not constant:
             made = defined(name, context, term(value(*context[:outcomes], *_read(context[outcomes:], forgetful))))

@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable, Mapping
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from verifier.core.discount import as_discount
+from verifier.core.aliases import Memory, Observation
+from verifier.core.discount import DiscountLike, as_discount
 from verifier.core.environment import Environment
 from verifier.core.frozen import freeze_together
 from verifier.core.history import ANY, BLANK, History, as_history
@@ -75,7 +76,7 @@ class Agent(Policy):
         self._pick = tie_break if callable(tie_break) else TIE_BREAKS[tie_break]
         self._decisions: dict[Any, Decision] = {}
 
-    def decision(self, memory: Any) -> Decision:
+    def decision(self, memory: Memory) -> Decision:
         """What the decision function makes of the class at `memory`."""
         if (made := self._decisions.get(memory)) is None:
             given = self.decide(self.hypotheses.generate(memory))
@@ -88,7 +89,7 @@ class Agent(Policy):
             made = self._decisions[memory] = given
         return made
 
-    def _choose(self, memory: Any) -> Any:
+    def _choose(self, memory: Memory) -> object:
         ties = self.decision(memory).actions
         chosen = self._pick(ties)
         if any(action not in ties for action in (chosen if isinstance(chosen, Mapping) else [chosen])):
@@ -114,19 +115,19 @@ class Agent(Policy):
         return other
 
 
-def aixi(mixture: Environment, discount: Any, horizon: int, *, tie_break: TieBreak = "first") -> Agent:
+def aixi(mixture: Environment, discount: DiscountLike, horizon: int, *, tie_break: TieBreak = "first") -> Agent:
     """The Bayes-optimal agent for `mixture`, with a life of `horizon` rewards. Its memory is the history until then."""
     weights = as_discount(discount)
     if not isinstance(horizon, int) or horizon < 1:
         raise InputError("AIXI needs a horizon: a whole number, at least 1")
     openings = list(dict.fromkeys(start.observation for start in mixture.start))
 
-    def start(opening: Any) -> tuple[Any, ...]:
+    def start(opening: Observation) -> tuple[Any, ...]:
         if len(openings) != 1 and opening not in openings:
             raise IllFormed(f"no member of {mixture.recipe.name} opens with the observation {label(opening)}")
         return (opening if len(openings) > 1 else openings[0],)
 
-    def update(memory: tuple[Any, ...], *step: Any) -> tuple[Any, ...]:
+    def update(memory: tuple[object, ...], *step: object) -> tuple[Any, ...]:
         return (*memory, step) if 0 < len(memory) < horizon else ()
 
     def decide(memory: tuple[Any, ...]) -> Iterable[Any]:

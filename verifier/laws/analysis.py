@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple
 
 from verifier.core.belief import gather
+from verifier.core.discount import DiscountLike
 from verifier.core.environment import Environment
 from verifier.core.history import ANY, History, as_history
 from verifier.core.letters import label
@@ -20,7 +21,7 @@ from verifier.laws.chain import Chain, Edge, Option, expected_visits
 from verifier.laws.gaps import Gaps
 from verifier.laws.optimism import rate_of
 from verifier.laws.worst import Route, Worst
-from verifier.scalars.symbolic import ONE, Scalar, exact, is_number, total
+from verifier.scalars.symbolic import ONE, NumberLike, Scalar, exact, is_number, total
 
 
 class Node(NamedTuple):
@@ -49,7 +50,7 @@ class Errors:
     policy: Policy | None
 
 
-def _threshold(epsilon: Any) -> Scalar:
+def _threshold(epsilon: NumberLike) -> Scalar:
     if not is_number(threshold := exact(epsilon)) or threshold < 0:
         raise InputError("ε must be a number that is not negative")
     return threshold
@@ -64,7 +65,7 @@ def _errors(chain: Chain, route: Route, policy: Policy | None) -> Errors:
 class Analysis:
     """`policy`, with finitely many memories, in a finite-state `truth` whose state follows from what is seen."""
 
-    def __init__(self, truth: Environment, policy: Policy, discount: Any) -> None:
+    def __init__(self, truth: Environment, policy: Policy, discount: DiscountLike) -> None:
         chain = self.chain = Chain(truth, policy)
         gaps = self._gaps = Gaps(chain, discount, lambda node: [chain.followed(node)])
         self.nodes = [
@@ -114,7 +115,7 @@ class Analysis:
         """The expected number of errors; None if it is infinite."""
         return self.chain.mean(expected_visits(self.edges, self.erring(epsilon)))
 
-    def erring(self, epsilon: Any) -> list[int]:
+    def erring(self, epsilon: NumberLike) -> list[int]:
         """The places in `nodes` of the errors."""
         threshold = _threshold(epsilon)
         return [i for i, node in enumerate(self.nodes) if node.gap > threshold]
@@ -126,7 +127,7 @@ class TieBreaks:
     A rule that draws lots is not among them.
     """
 
-    def __init__(self, truth: Environment, agent: Agent, discount: Any) -> None:
+    def __init__(self, truth: Environment, agent: Agent, discount: DiscountLike) -> None:
         if not isinstance(agent, Agent):
             raise InputError("only an Agent has ties; for any other policy, use Analysis")
         chain = self._chain = Chain(truth, agent)
@@ -165,7 +166,7 @@ class TieBreaks:
                 return agent.act(own)
             return dict(gaps.options[node][gaps.worth[node].index(gaps.gap[node])].actions)
 
-        def update(memory: Any, *step: Any) -> Any:
+        def update(memory: Any, *step: Hashable) -> Any:
             place, node, own = memory
             if place is None or script[place].step != step:
                 place = None
@@ -177,7 +178,7 @@ class TieBreaks:
         return Policy(act, update, start, name=f"{agent.recipe.name} with its worst tie-break")
 
 
-def effective_horizon(discount: Any, epsilon: Any) -> int:
+def effective_horizon(discount: DiscountLike, epsilon: NumberLike) -> int:
     """The least k with γᵏ ≤ ε(1 − γ): no rewards after k steps can add more than ε to a value."""
     rate, threshold = rate_of(discount), _threshold(epsilon)
     if rate >= 1 or not threshold:

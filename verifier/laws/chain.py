@@ -68,7 +68,7 @@ class Chain:
             raise InputError(f"an event must give True or False, and gave a {type(answer).__name__}")
         return answer
 
-    def option(self, node: int, actions: Iterable[tuple[Any, Scalar]]) -> Option:
+    def option(self, node: int, actions: Iterable[tuple[object, Scalar]]) -> Option:
         """What comes of drawing from `actions` at `node`."""
         drawn, paid, edges = tuple(actions), [], list[Edge]()
         for action, chance in drawn:

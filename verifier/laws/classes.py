@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
+from verifier.core.aliases import Action
 from verifier.core.environment import Environment
 from verifier.core.families import automaton
 from verifier.core.frozen import freeze
@@ -98,14 +99,14 @@ class Generated:
         """One environment for each of the `subsets`."""
         return (self.environment(subset, name=f"nu{i}") for i, subset in enumerate(self.subsets()))
 
-    def conditionals(self, action: Any) -> list[dict[tuple[Any, Any], Scalar]]:
+    def conditionals(self, action: Action) -> list[dict[tuple[Any, Any], Scalar]]:
         """For coherent laws, each distribution of the next (observation, reward) that a member can have."""
         place = Place(self.situation, action)
         rows = [self._row(place, partition) for partition in completions(self.laws, place, self.alive)]
         note_listing(chance for row in rows for chance in row.values())
         return rows
 
-    def _row(self, place: Place, partition: Iterable[int]) -> dict[tuple[Any, Any], Scalar]:
+    def _row(self, place: Place, partition: Iterable[int]) -> dict[tuple[Hashable, Hashable], Scalar]:
         laws = self.laws
         row = percepts(agreed(laws, place, self.alive), [laws.block(i, place) for i in partition], laws.space.features)
         return {laws.space.shown(percept): chance for percept, chance in row}
@@ -121,7 +122,7 @@ class Generated:
         """The member of Ξ(T) that uses the stochastic laws `choose(value of context, action)` at each history."""
         choose = freeze(choose)
 
-        def mask(value: Any, action: Any) -> int:
+        def mask(value: object, action: Action) -> int:
             chosen = choose(value, action)
             return self.laws.certain | self.laws.mask([chosen] if isinstance(chosen, AnyLaw) else chosen)
 
@@ -135,7 +136,7 @@ class Generated:
             if not self.alive & laws.uncertain and (cell := laws.subsets.gap(self.alive, EVERY)):
                 raise incomplete(laws, cell.place, cell.feature, laws.certain)
 
-        def predict(state: tuple[Situation, Any], action: Any) -> dict[tuple[Any, Any], Scalar]:
+        def predict(state: tuple[Situation, object], action: Action) -> dict[tuple[Hashable, Hashable], Scalar]:
             place = Place(state[0], action)
             partition, *others = completions(laws, place, self.alive & choose(state[1], action))
             if others:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from verifier.core.aliases import Action
 from verifier.core.frozen import freeze
 from verifier.core.letters import in_order, label
 from verifier.errors import IllFormed
@@ -12,20 +13,20 @@ from verifier.laws.space import Percept
 from verifier.scalars.symbolic import exact, is_number
 
 
-def _number_or_text(text: str) -> Any:
+def _number_or_text(text: str) -> object:
     try:
         return exact(text)
     except IllFormed:
         return text
 
 
-def _spelt(value: Any, read: Callable[[str], Any]) -> Any:
+def _spelt(value: object, read: Callable[[str], object]) -> object:
     if isinstance(value, tuple | list):
         return tuple(_spelt(part, read) for part in value)
     return read(value) if isinstance(value, str) else value
 
 
-def _next(letter: Any, *earlier: Any) -> Any:
+def _next(letter: object, *earlier: object) -> object:
     """`letter`, unless it is a reward that follows the text of one, which it would never equal."""
     if is_number(letter) and any(isinstance(old, str) and is_number(_number_or_text(old)) for old in earlier):
         raise IllFormed('a context of rewards starts from numbers; write Fraction(1, 2) and not "1/2"')
@@ -61,15 +62,15 @@ class Context:
         return Context(start, lambda old, _, seen: _next(seen[feature], old), reads=[feature], name=f"last {feature}")
 
     @staticmethod
-    def recent(feature: str, past: Iterable[Any]) -> Context:
+    def recent(feature: str, past: Iterable[object]) -> Context:
         """The latest values of `feature`, oldest first: as many as there are in `past`, which precedes the history."""
 
-        def update(old: tuple[Any, ...], _action: Any, seen: Percept) -> tuple[Any, ...]:
+        def update(old: tuple[object, ...], _action: Action, seen: Percept) -> tuple[Any, ...]:
             return (*old, _next(seen[feature], *old))[1:]
 
         return Context(tuple(past), update, reads=[feature], name=f"recent {feature}")
 
-    def spellings(self, at: Any) -> tuple[Any, ...]:
+    def spellings(self, at: object) -> tuple[Any, ...]:
         """The values that a user may mean by `at`: a list for a tuple, and "1/2" for a reward as well as for text."""
         windowed = isinstance(self.start, tuple) and len(self.start) > 0
         if callable(at) or isinstance(at, set) or (windowed and not isinstance(at, tuple | list)):

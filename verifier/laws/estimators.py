@@ -1,8 +1,9 @@
 """The Krichevsky–Trofimov and Laplace estimators, as stochastic laws whose context is their counts (Example 1)."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
+from verifier.core.aliases import Action
 from verifier.core.weights import exact_list
 from verifier.errors import IllFormed
 from verifier.laws.context import NOTHING, Context
@@ -20,7 +21,7 @@ def estimate(counts: Sequence[Any], prior: Scalar = HALF) -> list[Scalar]:
     return [divide(weight, mass, "the sum of an estimator's counts") for weight in weights]
 
 
-def counted(counts: tuple[int, ...], letters: Sequence[Any], seen: Any) -> tuple[int, ...]:
+def counted(counts: tuple[int, ...], letters: Sequence[object], seen: object) -> tuple[int, ...]:
     """`counts` with one more for the letter `seen`."""
     return tuple(count + (letter == seen) for count, letter in zip(counts, letters, strict=True))
 
@@ -35,11 +36,11 @@ class Estimator(StochasticLaw):
 def estimator(
     space: Space,
     feature: str,
-    prior: Any,
+    prior: object,
     context: Context = NOTHING,
     *,
     per_action: bool = False,
-    counts: Sequence[Any] | None = None,
+    counts: Sequence[object] | None = None,
     name: str = "estimator",
 ) -> Estimator:
     """The law that adds `prior` to the count of each value of `feature`.
@@ -56,10 +57,10 @@ def estimator(
     for count in before:
         require(">=", count, lambda x: f"the count {x} is negative", says="no count is negative")
 
-    def key(value: Any, action: Any) -> Any:
+    def key(value: Hashable, action: Any) -> Any:
         return (value, action) if per_action else value
 
-    def update(memory: Any, action: Any, percept: Percept) -> Any:
+    def update(memory: Any, action: Action, percept: Percept) -> Any:
         value, table = memory[0], dict(memory[1])
         table[key(value, action)] = counted(table.get(key(value, action), none), letters, percept[feature])
         return context.after(value, action, percept), frozenset(table.items())
@@ -84,7 +85,7 @@ def kt(
     context: Context = NOTHING,
     *,
     per_action: bool = False,
-    counts: Sequence[Any] | None = None,
+    counts: Sequence[Hashable] | None = None,
 ) -> Estimator:
     """The `estimator` with prior 1/2: for a bit, (ones + 1/2)/(all + 1)."""
     return estimator(space, feature, HALF, context, per_action=per_action, counts=counts, name="KT")
@@ -96,7 +97,7 @@ def laplace(
     context: Context = NOTHING,
     *,
     per_action: bool = False,
-    counts: Sequence[Any] | None = None,
+    counts: Sequence[object] | None = None,
 ) -> Estimator:
     """The `estimator` with prior 1: for a bit, (ones + 1)/(all + 2)."""
     return estimator(space, feature, ONE, context, per_action=per_action, counts=counts, name="Laplace")

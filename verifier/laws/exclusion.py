@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import combinations
-from typing import Any
 
 from verifier.core.reach import closure
 from verifier.errors import InputError
@@ -13,7 +12,7 @@ from verifier.laws.classes import Generated
 from verifier.laws.law import Block
 from verifier.laws.lawset import Place
 from verifier.laws.subsets import bits
-from verifier.scalars.symbolic import ONE, ZERO, Scalar, exact, is_number, total
+from verifier.scalars.symbolic import ONE, ZERO, NumberLike, Scalar, exact, is_number, total
 
 
 @dataclass(frozen=True)
@@ -44,12 +43,12 @@ class Exclusion:
     Each then loses the squared error of its probabilities for those features. A pair is judged after `m` such steps.
     """
 
-    def __init__(self, m: int, threshold: Any = 0) -> None:
+    def __init__(self, m: int, threshold: NumberLike = 0) -> None:
         self.m, self.threshold = m, exact(threshold)
         if not isinstance(m, int) or m < 1 or not is_number(self.threshold) or not 0 <= self.threshold < 1:
             raise InputError("exclusion needs a whole number m of at least 1, and a threshold from 0 to below 1")
 
-    def update(self, memory: tuple[Generated, Disputes], *step: Any) -> tuple[Generated, Disputes]:
+    def update(self, memory: tuple[Generated, Disputes], *step: object) -> tuple[Generated, Disputes]:
         """The class and the records, one step later."""
         known, disputes = memory
         laws, place = known.laws, Place(known.situation, step[0])
@@ -70,7 +69,7 @@ def _variation(one: Block, other: Block) -> Scalar:
     return total(max(p - other.chances.get(x, ZERO), ZERO) for x, p in one.chances.items())
 
 
-def _loss(block: Block, seen: tuple[Any, ...]) -> Scalar:
+def _loss(block: Block, seen: tuple[object, ...]) -> Scalar:
     return total(p * p for p in block.chances.values()) - 2 * block.chances.get(seen, ZERO) + 1
 
 

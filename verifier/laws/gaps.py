@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
 from verifier.core.belief import gather
+from verifier.core.discount import DiscountLike
 from verifier.core.stationary import state_values
 from verifier.core.weights import require_possible
 from verifier.errors import InputError
@@ -22,7 +22,7 @@ class Gaps:
     away against the optimal value, so the greatest one is itself an optimal value.
     """
 
-    def __init__(self, chain: Chain, discount: Any, options: Callable[[int], list[Option]]) -> None:
+    def __init__(self, chain: Chain, discount: DiscountLike, options: Callable[[int], list[Option]]) -> None:
         self.chain, self.rate = chain, rate_of(discount)
         if self.rate >= 1:
             raise InputError("a gap needs a discount below 1")

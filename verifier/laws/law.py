@@ -6,11 +6,12 @@ from collections.abc import Callable, Hashable, Mapping
 from typing import Any, NamedTuple, Self
 
 from verifier.constructions.rules import visible
+from verifier.core.aliases import Action, State
 from verifier.core.belief import gather
 from verifier.core.environment import Environment
 from verifier.core.families import automaton
 from verifier.core.frozen import freeze
-from verifier.core.history import ANY, BLANK, as_history
+from verifier.core.history import ANY, BLANK, HistoryLike, as_history
 from verifier.core.letters import label
 from verifier.core.recipe import Cache
 from verifier.core.weights import check_row
@@ -29,7 +30,7 @@ class Block(NamedTuple):
     """A joint distribution: `chances` maps tuples of values of `features` to probabilities."""
 
     features: tuple[str, ...]
-    chances: dict[tuple[Any, ...], Scalar]
+    chances: dict[tuple[Hashable, ...], Scalar]
 
     def marginal(self, features: tuple[str, ...]) -> Block:
         """The distribution of some of the features."""
@@ -53,8 +54,8 @@ class AnyLaw:
         predict: Said | Callable[[Any, Any], Said],
         context: Context | None = None,
         *,
-        at: Any = ANY,
-        action: Any = ANY,
+        at: object = ANY,
+        action: Action = ANY,
         name: str | None = None,
     ) -> None:
         if at is not ANY and context is None:
@@ -65,7 +66,7 @@ class AnyLaw:
         self._predict, self.action, self.name = freeze(predict), action, name
         self._at = None if at is ANY else self.context.spellings(at)
 
-    def says(self, value: Any, action: Any) -> Mapping[Any, Any]:
+    def says(self, value: object, action: Action) -> Mapping[Any, Any]:
         """The unchecked prediction, where the context has `value`."""
         if (self._at and value not in self._at) or (self.action is not ANY and action != self.action):
             return {}
@@ -74,7 +75,7 @@ class AnyLaw:
             raise IllFormed("a prediction is a dict with features as keys, or None")
         return said or {}
 
-    def within(self, context: Context, at: Any) -> Self:
+    def within(self, context: Context, at: object) -> Self:
         """The restriction of this law to the histories at which `context` has the value `at`."""
         meant = context.spellings(at)
         return type(self)(
@@ -84,7 +85,7 @@ class AnyLaw:
             name=self.name and f"{self.name} where {context.name} = {label(at)}",
         )
 
-    def block(self, space: Space, value: Any, action: Any) -> Block:
+    def block(self, space: Space, value: object, action: Action) -> Block:
         """The checked prediction."""
         raise NotImplementedError
 
@@ -107,7 +108,7 @@ class StochasticLaw(AnyLaw):
     The entries of one prediction are independent of each other.
     """
 
-    def block(self, space: Space, value: Any, action: Any) -> Block:
+    def block(self, space: Space, value: object, action: Action) -> Block:
         joint = SILENCE
         for key, row in self.says(value, action).items():
             joint = joint.times(_distribution(space, key, row))
@@ -126,11 +127,11 @@ class StochasticLaw(AnyLaw):
         if len(source.start) != 1:
             raise IllFormed(f"{name} must open in one way to serve as a law")
 
-        def predict(state: Any, action: Any) -> Said:
+        def predict(state: State, action: Action) -> Said:
             row = ((space.percept(b.observation, b.shown), b.probability) for b in source.step(state, action))
             return {kept: gather((tuple(seen[feature] for feature in kept), p) for seen, p in row)}
 
-        def update(state: Any, action: Any, seen: Mapping[str, Any]) -> Any:
+        def update(state: State, action: Action, seen: Mapping[str, object]) -> Any:
             return after(state, action, *space.shown(seen))
 
         finite = IS_FINITE.of(environment).get((), True)
@@ -139,7 +140,7 @@ class StochasticLaw(AnyLaw):
         return StochasticLaw(predict, context, name=f"{name} on {', '.join(kept)}")
 
 
-def forecast(space: Space, law: AnyLaw, feature: str, history: Any = ()) -> Environment:
+def forecast(space: Space, law: AnyLaw, feature: str, history: HistoryLike = ()) -> Environment:
     """What `law` says of `feature` after `history`, as a machine: its observation is the value, or None for silence."""
     space.letters(feature)
     value = law.context.start
@@ -147,7 +148,7 @@ def forecast(space: Space, law: AnyLaw, feature: str, history: Any = ()) -> Envi
         seen = {name: space.letter(name, letter) for name, letter in space.percept(*shown).items()}
         value = law.context.after(value, space.action(action), seen)
 
-    def predict(_: Any, action: Any) -> dict[tuple[Any, Any], Scalar]:
+    def predict(_: object, action: Action) -> dict[tuple[Hashable, Hashable], Scalar]:
         if feature not in (block := law.block(space, value, action)).features:
             return {(BLANK, 0): ONE}
         return {(letter, 0): p for (letter,), p in block.marginal((feature,)).chances.items()}
@@ -155,7 +156,7 @@ def forecast(space: Space, law: AnyLaw, feature: str, history: Any = ()) -> Envi
     return automaton(space.actions, 0, predict, lambda *_: 0, name=f"{law.name or 'a law'} on {feature}")
 
 
-def _distribution(space: Space, key: Any, row: Any) -> Block:
+def _distribution(space: Space, key: Any, row: object) -> Block:
     features = key if isinstance(key, tuple) else (key,)
     if not isinstance(row, Mapping):
         raise IllFormed(f"the prediction of {label(key)} must map values to probabilities")

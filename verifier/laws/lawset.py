@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from functools import cached_property
 from itertools import product
 from math import prod
@@ -55,7 +55,7 @@ class LawSet:
         self.all = (1 << len(self.laws)) - 1
         self.certain = self.mask(law for law in self.laws if isinstance(law, Law))
         self.uncertain = self.all & ~self.certain
-        self._blocks: dict[tuple[int, Any, Any], Block] = {}
+        self._blocks: dict[tuple[int, Hashable, Hashable], Block] = {}
         self._votes: dict[Place, dict[str, dict[Any, int]]] = {}
 
     def __iter__(self) -> Iterator[AnyLaw]:
@@ -187,7 +187,7 @@ class LawSet:
         """The deterministic laws that some possible history of the finite-state `truth` refutes."""
         false = 0
 
-        def following(node: tuple[Any, Situation]) -> Iterator[tuple[Any, Situation]]:
+        def following(node: tuple[object, Situation]) -> Iterator[tuple[Any, Situation]]:
             nonlocal false
             state, situation = node
             for action in map(self.space.action, truth.actions):

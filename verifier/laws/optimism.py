@@ -6,7 +6,8 @@ from operator import itemgetter
 from typing import Any
 
 from verifier.constructions.rules import visible
-from verifier.core.discount import Discount, as_discount
+from verifier.core.aliases import Observation, State
+from verifier.core.discount import Discount, DiscountLike, as_discount
 from verifier.core.environment import Environment
 from verifier.core.letters import label
 from verifier.core.value import value
@@ -20,7 +21,7 @@ from verifier.laws.planner import METHODS, Planner
 from verifier.scalars.symbolic import Scalar, is_number
 
 
-def rate_of(discount: Any) -> Scalar:
+def rate_of(discount: DiscountLike) -> Scalar:
     """The γ of a relative geometric `discount`, which must be a number."""
     if not is_number(rate := as_discount(discount).rate):
         raise InputError("the discount must be relative and geometric, with a number for γ")
@@ -60,16 +61,16 @@ def consistent(environments: Iterable[Environment]) -> Hypotheses:
         raise IllFormed("all environments of a class must have the same actions")
 
     @cache
-    def conditioned(i: int, state: Any) -> Environment:
+    def conditioned(i: int, state: State) -> Environment:
         return Environment(members[i].actions, {state: 1}, members[i].step, name=f"member {i} from {label(state)}")
 
-    def start(opening: Any) -> tuple[Any, ...]:
+    def start(opening: Observation) -> tuple[Any, ...]:
         starts = [(i, s) for i, member in enumerate(members) for s in member.start if s.observation == opening]
         for _, s in starts:
             require_possible(s.weight)
         return tuple((i, s.state) for i, s in starts)
 
-    def update(memory: tuple[Any, ...], action: Any, *percept: Any) -> tuple[Any, ...]:
+    def update(memory: tuple[Any, ...], action: Any, *percept: object) -> tuple[Any, ...]:
         branches = ((i, branch) for i, state in memory for branch in members[i].step(state, action))
         fitting = [(i, b) for i, b in branches if (b.observation, b.shown) == percept]
         for _, branch in fitting:

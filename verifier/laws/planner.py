@@ -7,9 +7,10 @@ this after each step, so it may use rival laws in turn. The *listed* one plans i
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from typing import Any, NamedTuple
 
+from verifier.core.aliases import Action
 from verifier.core.belief import gather
 from verifier.core.reach import closure, within_limit
 from verifier.errors import InputError
@@ -86,11 +87,11 @@ class Planner:
         best = {action: max(worth[action] for worth in worths) for action in laws.space.actions}
         return Decision.best(best, method)
 
-    def _attained(self, root: Node, action: Any, need: int) -> bool:
+    def _attained(self, root: Node, action: Action, need: int) -> bool:
         """Whether one member of the class makes every prediction that a best relaxed plan after `action` relies on."""
         kept = root[1]
 
-        def rely(node: Node, actions: Iterable[Any]) -> dict[Node, Scalar]:
+        def rely(node: Node, actions: Iterable[Action]) -> dict[Node, Scalar]:
             nonlocal kept
             rows = (row for a in actions for row in self._rows(node, a, False))
             _, children, refuted = max(rows, key=lambda row: self._backup(row[0], row[1], False))
@@ -105,7 +106,7 @@ class Planner:
         values = self._values[lazy]
         return reward + self.rate * total(p * values[child] for child, p in children.items() if child in values)
 
-    def _worth(self, root: Node, lazy: bool) -> dict[Any, Scalar]:
+    def _worth(self, root: Node, lazy: bool) -> dict[Hashable, Scalar]:
         """The optimistic Q of each action."""
         values, actions = self._values[lazy], self.laws.space.actions
         table: dict[Node, list[Row]] = {}

@@ -3,6 +3,7 @@
 from typing import Any
 
 from verifier.core import belief
+from verifier.core.aliases import Action
 from verifier.core.environment import Environment
 from verifier.core.history import ANY, History, Step, make_step
 from verifier.errors import IllFormed
@@ -18,7 +19,7 @@ Urn = dict[Scalar, Scalar]
 ROWS_SHOWN = 4
 
 
-def dominates_repeating(law: Estimator, mu: Environment, action: Any, reward: Any) -> Formula:
+def dominates_repeating(law: Estimator, mu: Environment, action: Action, reward: object) -> Formula:
     """For some c > 0 and every n, `law` gives n repeats of a step at least c times the probability that `mu` does.
 
     Dominance implies it. `law` is an estimator of the one feature, the reward; the step must leave `mu` as it was.

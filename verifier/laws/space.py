@@ -18,7 +18,7 @@ class Space:
     An environment's observation is the tuple of the other features: the bare value if there is one, and 0 if none.
     """
 
-    def __init__(self, actions: Iterable[Any], features: Mapping[str, Iterable[Any]], reward: str | None = None):
+    def __init__(self, actions: Iterable[Any], features: Mapping[str, Iterable[object]], reward: str | None = None):
         if not features:
             raise IllFormed("a space needs at least one feature, the reward")
         self.actions: tuple[Any, ...] = alphabet(actions)
@@ -42,7 +42,7 @@ class Space:
             raise IllFormed(f"the laws' space has no action {given!r}")
         return given
 
-    def letter(self, feature: str, given: Any) -> Any:
+    def letter(self, feature: str, given: object) -> Any:
         """`given`, checked to be a value of `feature`."""
         value = exact(given) if feature == self.reward else given
         if value not in self.letters(feature):

@@ -20,7 +20,7 @@ class Cell(NamedTuple):
 
     place: Any
     feature: str
-    votes: Mapping[Any, int]
+    votes: Mapping[Hashable, int]
 
 
 def bits(mask: int) -> Iterator[int]:

@@ -11,7 +11,8 @@ from typing import Any
 
 import networkx as nx
 
-from verifier.core.discount import as_discount
+from verifier.core.aliases import State
+from verifier.core.discount import DiscountLike, as_discount
 from verifier.core.environment import Environment
 from verifier.core.frozen import freeze
 from verifier.core.history import ANY, History, as_history
@@ -46,7 +47,7 @@ _ANALYSES = Cache[Hashable, Any]("analyses")
 def analysed(kind: Any, mu: Environment, pi: Policy, rate: Scalar, epsilon: Scalar) -> Any:
     """The `Analysis` or the `TieBreaks`, made once. With symbols it is a concretisation, so the claim is sampled."""
 
-    def states(state: Any) -> Iterator[Any]:
+    def states(state: State) -> Iterator[Any]:
         for branch in (branch for action in mu.actions for branch in mu.step(state, action)):
             _numbers([branch.probability, branch.reward])
             yield branch.state
@@ -64,7 +65,7 @@ def analysed(kind: Any, mu: Environment, pi: Policy, rate: Scalar, epsilon: Scal
     return known[key]
 
 
-def _leaf(kind: Any, op: str, meaning: Callable[..., Any], mu: Any, pi: Any, gamma: Any, epsilon: Any) -> Any:
+def _leaf(kind: Any, op: str, meaning: Callable[..., Any], mu: Any, pi: Any, gamma: DiscountLike, epsilon: Any) -> Any:
     """A leaf on (truth, policy, γ, ε), whose `meaning` takes the analysis and ε."""
     _machines(mu, pi)
     if (rate := as_discount(gamma).rate) is None:
@@ -82,7 +83,7 @@ def _machines(mu: Any, pi: Any) -> None:
     require_all_actions(mu, pi)
 
 
-def _finite(count: Any, otherwise: str) -> Scalar:
+def _finite(count: object, otherwise: str) -> Scalar:
     if count is None:
         raise IllFormed(otherwise)
     return exact(count)

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from itertools import product
 from math import prod
 from typing import Any, NamedTuple
 
 from verifier.constructions.mixture import Mixture
+from verifier.core.aliases import Action
 from verifier.core.letters import in_order
 from verifier.core.reach import within_limit
 from verifier.errors import IllFormed
@@ -45,7 +46,7 @@ class ContextTrees:
         space: Space,
         feature: str,
         depth: int,
-        past: Iterable[Any] | None = None,
+        past: Iterable[object] | None = None,
         *,
         reads: Sequence[str] | None = None,
         actions: bool = False,
@@ -61,10 +62,10 @@ class ContextTrees:
             raise IllFormed(f"the past must have {depth} symbols, each one of {', '.join(map(str, self._symbols))}")
         self._empty = _Node((0,) * len(self._letters))
 
-    def _path(self, window: Path, action: Any) -> Path:
+    def _path(self, window: Path, action: Action) -> Path:
         return (action, *window)[: self.depth] if self._actions else window
 
-    def _law(self, start: Any, learn: Any, chances: Any, name: str) -> StochasticLaw:
+    def _law(self, start: object, learn: Any, chances: Any, name: str) -> StochasticLaw:
         """The law with a state that follows `learn(state, path, letter)`, and predicts `chances(state, path)`."""
 
         def update(memory: Any, action: Any, percept: Percept) -> Any:
@@ -80,7 +81,7 @@ class ContextTrees:
         context = Context((self._past, start), update, reads=reads, finite=False, name=f"state of {name}")
         return StochasticLaw(predict, context, name=name)
 
-    def _learn(self, node: _Node, path: Path, letter: Any) -> _Node:
+    def _learn(self, node: _Node, path: Path, letter: object) -> _Node:
         if letter not in self._letters:
             return node
         estimated = node.estimated * estimate(node.counts)[self._letters.index(letter)]
@@ -111,7 +112,7 @@ class ContextTrees:
             trees = grown
         return trees
 
-    def tree(self, leaves: Iterable[Iterable[Any]]) -> StochasticLaw:
+    def tree(self, leaves: Iterable[Iterable[Hashable]]) -> StochasticLaw:
         """The law with a KT estimator at each of `leaves`: contexts, each with its latest symbol first."""
         listed = [tuple(leaf) for leaf in leaves]
 

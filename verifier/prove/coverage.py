@@ -1,7 +1,7 @@
 """What a check covered, gathered from the runs themselves, and put into words."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
@@ -47,7 +47,7 @@ class Coverage:
         self.kept: Sizes = {}
         """The sizes that a proof is reported at, if the check was cut short past them."""
         self._last: Shown = Record(), []
-        self._reaching: dict[Any, Shown] = {}
+        self._reaching: dict[Hashable, Shown] = {}
 
     def add(self, record: Record, asserted: list[Formula], proved: bool) -> None:
         """Count one case."""
@@ -181,7 +181,7 @@ def _listing(options: Any) -> str:
     return f"{{{', '.join(texts)}}}"
 
 
-def describe(value: Any) -> str | None:
+def describe(value: object) -> str | None:
     """A drawn value as text; None if it is symbolic, or has no text that is the same on every run."""
     if isinstance(value, Term):
         value = value.evaluate()

@@ -34,7 +34,7 @@ class Finding:
     scope: dict[str, Any] = field(default_factory=dict)
     method: str = ""
     reason: str = ""
-    formulas: list[Any] = field(default_factory=list)
+    formulas: list[object] = field(default_factory=list)
     shown_for: dict[str, str] = field(default_factory=dict)
     other_cases: list[dict[str, Any]] = field(default_factory=list)
     draws: dict[str, str] = field(default_factory=dict)

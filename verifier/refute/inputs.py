@@ -1,6 +1,6 @@
 """What a reader needs to work a witness by hand, beyond what replay reads."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -31,7 +31,7 @@ def inputs(tables: Tables, store: Store, formulas: Iterable[Node]) -> dict[str, 
     }
 
 
-def _acted(policy: PolicyTable) -> dict[Any, str]:
+def _acted(policy: PolicyTable) -> dict[Hashable, str]:
     """The memories at which the policy was asked to act, with their names."""
     return {memory: name for memory, name in policy.name_memory.given.items() if name in policy.table["act"]}
 

@@ -234,7 +234,7 @@ class _Points:
             self._opinion.disagreement = "a formula fails in a concrete run"
         return None
 
-    def _truths(self, document: dict[str, Any], formulas: list[Any]) -> list[bool]:
+    def _truths(self, document: dict[str, Any], formulas: list[object]) -> list[bool]:
         try:
             return [replay.truth({**document, "formula": ["and", *formulas]})] if formulas else []
         except replay.Unchecked as reason:

@@ -41,10 +41,10 @@ class Runs:
         run, query = self._analysis(*given)
         return _visits("expected_errors", query, run.chain, expected_visits(run.edges, run.erring(given[-1])))
 
-    def _errors_bounded(self, *given: Any) -> Any:
+    def _errors_bounded(self, *given: object) -> object:
         return ["errors_bounded", self._lasso(given, False)]
 
-    def _errors_end(self, *given: Any) -> Any:
+    def _errors_end(self, *given: object) -> object:
         return ["errors_end", self._lasso(given, True)]
 
     def _lasso(self, given: tuple[Any, ...], surely: bool) -> dict[str, Any]:
@@ -53,12 +53,12 @@ class Runs:
             raise NoCertificate("replay can check that errors recur, but not that they stop; bound their number")
         return {**query, "path": _pairs(run.chain, found[0]), "cycle": _pairs(run.chain, found[1])}
 
-    def _chance_by(self, mu: Environment, pi: Policy, event: Event, steps: int) -> Any:
+    def _chance_by(self, mu: Environment, pi: Policy, event: Event, steps: int) -> object:
         chain = Chain(self.tables.environment(mu), self.tables.policy(pi))
         found = chain.chance(event, steps)
         return ["chance_by", {**self._machines(mu, pi), "until": _until(chain, event), "steps": int(steps)}, str(found)]
 
-    def _mean_time(self, mu: Environment, pi: Policy, event: Event) -> Any:
+    def _mean_time(self, mu: Environment, pi: Policy, event: Event) -> object:
         chain = Chain(self.tables.environment(mu), self.tables.policy(pi))
         edges = chain.before(event)
         query = {**self._machines(mu, pi), "until": _until(chain, event)}

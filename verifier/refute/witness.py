@@ -8,6 +8,7 @@ from typing import Any
 
 from verifier import replay
 from verifier.core import belief
+from verifier.core.aliases import Action
 from verifier.core.discount import Discount
 from verifier.core.environment import Environment
 from verifier.core.history import ANY, BLANK, History, Step, coded
@@ -65,15 +66,15 @@ class Writer(Runs):
         super().__init__(Tables(most_work))
         self._decider = Decider()
         self._draws = Draws(self.tables, said.case, said.store, said.record)
-        self._grounded: dict[int, tuple[Node, Any]] = {}
+        self._grounded: dict[int, tuple[Node, object]] = {}
         self._sizes: dict[int, int] = {}
-        self._terms: list[Any] = []
+        self._terms: list[object] = []
         self._has_unknowns = False
         self._places: dict[int, int] = {}
         self._systems: list[dict[str, Any]] = []
         self.reasons: list[str] = []
 
-    def document(self, formula: Any, assumptions: list[Any]) -> dict[str, Any]:
+    def document(self, formula: object, assumptions: list[object]) -> dict[str, Any]:
         """What replay reads: a ground formula and assumptions, with the run's draws and the tables so far."""
         parts = {"formula": formula, "assumptions": assumptions, "terms": self._terms, "systems": self._systems}
         return {"format": replay.FORMAT, **parts, "draws": self._draws.document(), **self.tables.document()}
@@ -123,7 +124,7 @@ class Writer(Runs):
                 self._grounded[id(top)] = top, self._short(top, self._ground(top))
         return self._grounded[id(node)][1]
 
-    def _short(self, node: Node, written: Any) -> Any:
+    def _short(self, node: Node, written: Any) -> object:
         """A long term is written once and then referred to, since terms share their parts and JSON cannot."""
         if not isinstance(node, Term) or node.op not in ARITHMETIC:
             return written
@@ -184,7 +185,7 @@ class Writer(Runs):
             return self.ground(side)
         return self._errors(*agents.worst_tie_break(*leaf.args))
 
-    def _worst_errors(self, *_: Any) -> Any:
+    def _worst_errors(self, *_: object) -> object:
         raise NoCertificate("replay can check that some tie-break makes too many errors, but not that none does")
 
     def _case(self, case: Formula) -> Any:
@@ -195,33 +196,33 @@ class Writer(Runs):
             raise NoCertificate("a formula with a free symbol has no witness")
         return str(number)
 
-    def _log(self, argument: Term) -> Any:
+    def _log(self, argument: Term) -> object:
         return ["log", self.ground(argument)]
 
-    def _unknown(self, _name: str, index: int, _variable: Variable) -> Any:
+    def _unknown(self, _name: str, index: int, _variable: Variable) -> object:
         return ["unknown", index]
 
     def _query(self, environment: Environment, history: History) -> dict[str, Any]:
         return {"environment": self.tables.name(environment), **self.tables.history(history)}
 
-    def _p(self, environment: Environment, history: History) -> Any:
+    def _p(self, environment: Environment, history: History) -> object:
         found = belief.probability(self.tables.environment(environment), history)
         return ["P", self._query(environment, history), self._number(found)]
 
-    def _act(self, pi: Policy, history: History, action: Any) -> Any:
+    def _act(self, pi: Policy, history: History, action: Action) -> object:
         found, letter = chance(self.tables.policy(pi), history, action).evaluate(), self.tables.letter
         opening = letter(BLANK if history.opening is ANY else history.opening)
         query = {"policy": self.tables.name(pi), **self.tables.history(history), "opening": opening}
         return ["act", {**query, "action": letter(action)}, self._number(found)]
 
-    def _acts(self, pi: Policy, history: History) -> Any:
+    def _acts(self, pi: Policy, history: History) -> object:
         factors: list[Any] = []
         for t, step in enumerate(history):
             if not factors or factors[-1][2] != "0":  # a policy need not answer where it never goes
                 factors.append(self._act(pi, History(tuple(history)[:t], history.opening), step.action))
         return ["*", *factors]
 
-    def _computed(self, what: str, _value: Scalar) -> Any:
+    def _computed(self, what: str, _value: Scalar) -> object:
         raise NoCertificate(f"replay cannot check {what}")
 
     def _chance(self, environment: Environment, history: History, step: Step) -> Any:
@@ -229,8 +230,14 @@ class Writer(Runs):
         return ["chance", {**self._query(environment, history), "step": self.tables.step(step)}, self._number(found)]
 
     def _v(
-        self, source: Environment, pi: Policy | None, discount: Discount, horizon: int | None, history: History, a: Any
-    ) -> Any:
+        self,
+        source: Environment,
+        pi: Policy | None,
+        discount: Discount,
+        horizon: int | None,
+        history: History,
+        a: Action,
+    ) -> object:
         environment, policy = self.tables.environment(source), pi and self.tables.policy(pi)
         found = self._number(value(environment, policy, discount, horizon, history, a))
         query = {
@@ -271,14 +278,14 @@ class Writer(Runs):
     def _same_optimal(self, first: Any, second: Any) -> Any:
         return self.ground(first.same_members(second))
 
-    def _is_environment(self, kernel: Environment, m: int) -> Any:
+    def _is_environment(self, kernel: Environment, m: int) -> object:
         is_environment(self.tables.environment(kernel), m).evaluate()
         return ["is_environment", self.tables.name(kernel), int(m)]
 
-    def _reward_independent(self, mu: Environment) -> Any:
+    def _reward_independent(self, mu: Environment) -> object:
         return self.ground(_alike(mu))
 
-    def _dominates(self, xi: Environment, mu: Environment, code: Callable[[Any], Any] | None) -> Any:
+    def _dominates(self, xi: Environment, mu: Environment, code: Callable[[Any], object] | None) -> object:
         if (cycle := decide_dominance(xi, mu, code).cycle) is None:
             raise NoCertificate("replay can check that dominance fails, but not that it holds")
         sides = []

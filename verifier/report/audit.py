@@ -154,7 +154,7 @@ def _names(names: Sequence[Any]) -> str:
     return f"numbered from 0 to {len(names) - 1}" if isinstance(names, range) else listing(names, MOST_NAMES)
 
 
-def audit_tex(setting: Setting, audit: Audit, names: Mapping[str, Sequence[Any]]) -> str:
+def audit_tex(setting: Setting, audit: Audit, names: Mapping[str, Sequence[object]]) -> str:
     """The audit as a LaTeX document. `names` lists the model's states, actions and so on, by kind."""
     from verifier.report.tex import render
 

@@ -1,6 +1,6 @@
 """The layout of the graph of which item rests on which."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -39,7 +39,7 @@ def graph(items: Sequence[Item]) -> Graph | None:
     steps_of = nx.Graph()
     steps_of.add_nodes_from(column)
     steps_of.add_edges_from(pair for route in routes for pair in pairwise(route))
-    row: dict[Any, float] = {}
+    row: dict[Hashable, float] = {}
     for part in nx.connected_components(steps_of):
         top = max(row.values(), default=-1.0) + 1
         row |= {point: top + y for point, y in _rows([p for p in column if p in part], column, steps_of).items()}
@@ -65,7 +65,7 @@ def _rows(points: list[Any], column: dict[Any, int], joined: Any) -> dict[Any, f
     return {point: y - min(row.values()) for point, y in row.items()}
 
 
-def _apart(layer: list[Any], wanted: dict[Any, float]) -> Iterator[float]:
+def _apart(layer: list[object], wanted: dict[Hashable, float]) -> Iterator[float]:
     free = wanted[layer[0]]
     for point in layer:
         yield (free := max(free, wanted[point]))

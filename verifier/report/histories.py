@@ -55,7 +55,7 @@ class Drawing(NamedTuple):
     root: Fork
 
 
-def _shown(text: str | None) -> Any:
+def _shown(text: str | None) -> object:
     return ANY if text is None else BLANK if text == "_" else Rational(text)
 
 

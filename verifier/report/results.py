@@ -44,5 +44,5 @@ def _claim(result: Result) -> dict[str, Any]:
     return first | finding(result) | {"near_misses": [{"label": m.label} | finding(m) for m in result.near_misses]}
 
 
-def _text(document: Any) -> str:
+def _text(document: object) -> str:
     return json.dumps(document, indent=1) + "\n"

@@ -8,7 +8,6 @@ import tempfile
 import unicodedata
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 import jinja2
 
@@ -131,7 +130,7 @@ def templates() -> jinja2.Environment:
     return environment
 
 
-def render(template: str, **values: Any) -> str:
+def render(template: str, **values: object) -> str:
     """The file `template` of `templates/`, filled in. A document starts by including `preamble.tex`."""
     return templates().get_template(template).render(values)
 

@@ -1,6 +1,6 @@
 """A model's value, as JSON and for the terminal."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from decimal import ROUND_CEILING, ROUND_FLOOR
 from typing import Any, NamedTuple
 
@@ -48,7 +48,7 @@ class Setting(NamedTuple):
         }
 
 
-def listing(names: Sequence[Any], most: int = MOST_LISTED) -> str:
+def listing(names: Sequence[object], most: int = MOST_LISTED) -> str:
     """The first few `names`, and how many are left out."""
     return ", ".join(map(str, names[:most])) + f" and {len(names) - most} more" * (len(names) > most)
 
@@ -151,7 +151,7 @@ def value_lines(setting: Setting, result: Valuation, policy: str, sight: str, or
 
 
 def _action_lines(actions: Actions, indent: str) -> list[str]:
-    starts: dict[tuple[Any, ...], list[Any]] = {}
+    starts: dict[tuple[Hashable, ...], list[object]] = {}
     for seen, best in actions.items():
         starts.setdefault(best, []).append(seen)
     starts.pop((), None)  # where there is no action

@@ -120,7 +120,7 @@ def to_sympy(x: Scalar) -> Any:
     if any(node.op == "variable" and node.args for node in ring.atoms):
         raise IllFormed("this depends on a logarithm or a condition of symbols, so is no rational expression")
     whole = ring.quotient(x)
-    atoms: dict[int, Any] = {}
+    atoms: dict[int, object] = {}
     lengths: dict[int, int] = {}
     """How many terms each maximum has when written out, with those of the maxima within it."""
 

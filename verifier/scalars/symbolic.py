@@ -68,13 +68,13 @@ class Symbolic(tape.Sealed):
     def __rsub__(self, other: Any) -> Scalar:
         return complement(self) if type(other := exact(other)) is Rational and other == 1 else -self + other
 
-    def __truediv__(self, other: Any) -> Scalar:
+    def __truediv__(self, other: object) -> Scalar:
         return divide(self, exact(other))
 
-    def __rtruediv__(self, other: Any) -> Scalar:
+    def __rtruediv__(self, other: object) -> Scalar:
         return divide(exact(other), self)
 
-    def __pow__(self, exponent: Any) -> Scalar:
+    def __pow__(self, exponent: object) -> Scalar:
         return power(self, exponent)
 
     def __abs__(self) -> Scalar:
@@ -284,7 +284,7 @@ def variables(roots: Iterable[Scalar]) -> list[Variable]:
 
 
 def fold(
-    roots: Sequence[Scalar], combine: Callable[[Symbolic, list[Any]], Any], known: Mapping[int, Any] | None = None
+    roots: Sequence[Scalar], combine: Callable[[Symbolic, list[Any]], object], known: Mapping[int, object] | None = None
 ) -> list[Any]:
     """Compute `combine(node, results for its arguments)` from the leaves up, except where the serial is `known`.
 

@@ -91,7 +91,7 @@ def take_conditions() -> list[Condition]:
     return met
 
 
-def restart(made: dict[Hashable, Any]) -> None:
+def restart(made: dict[Hashable, object]) -> None:
     """Empty the open tape for another attempt, which may reuse only what is in `made`."""
     tape = _open.get() or Tape()
     tape.concretisations, tape.conditions, tape.made = [], [], dict(made)

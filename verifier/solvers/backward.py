@@ -1,6 +1,6 @@
 """Backward induction over a long horizon, on integers over one denominator, holding two layers of values at a time."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from itertools import chain
 from typing import Any
 
@@ -131,7 +131,7 @@ def _on_polynomials(options: Options, roots: int, terms: Sequence[Terms], scalar
     return run
 
 
-def _objects(items: Sequence[Any]) -> Any:
+def _objects(items: Sequence[object]) -> Any:
     return np.fromiter(items, object, len(items))
 
 
@@ -139,9 +139,9 @@ class _Table:
     """Each row as a sum of terms, a coefficient times a next state's value. Rows with a term in common share it."""
 
     def __init__(
-        self, options: Options, roots: int, steps: int, key: Callable[[Scalar], Any], waiting: bool = False
+        self, options: Options, roots: int, steps: int, key: Callable[[Scalar], object], waiting: bool = False
     ) -> None:
-        known: dict[tuple[int, Any], int] = {}
+        known: dict[tuple[int, Hashable], int] = {}
         coefficients: list[Scalar] = []
         cells, row_starts = [], [0]
         for reward, weights in chain.from_iterable(options):

@@ -89,7 +89,7 @@ def _work(options: Options, acyclic: bool) -> int:
     )
 
 
-def _points(low: Any, high: Any) -> Iterator[Any]:
+def _points(low: object, high: object) -> Iterator[Any]:
     """Ever finer binary fractions strictly between two rationals."""
     for bits in count(1):
         for odd in range(int((low * 2**bits).floor()) | 1, int((high * 2**bits).ceil()), 2):

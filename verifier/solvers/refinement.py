@@ -81,7 +81,7 @@ class _Expansion:
         self._residual = np.zeros(len(rows), kind)
         self._digits: list[Any] = []
 
-    def _sparse(self, cells: Any) -> Any:
+    def _sparse(self, cells: object) -> object:
         return csr_array((cells, self._columns, self._starts), shape=(len(self._scales),) * 2)
 
     def _factorise(self, matrix: Any) -> None:

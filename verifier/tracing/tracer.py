@@ -29,7 +29,7 @@ MakeWorld = Callable[..., World]
 class Tracer:
     """Runs `body(w, **options)`, each time from the same state: whatever a run changes outside itself is put back."""
 
-    def __init__(self, body: Callable[..., Any], options: Mapping[str, Any], scope: Scope) -> None:
+    def __init__(self, body: Callable[..., Any], options: Mapping[str, object], scope: Scope) -> None:
         self._body, self._options, self.scope = body, options, scope
         self._outside: Checkpoint | None = None
         self._cited: dict[Claim, Tracer] = {}

@@ -84,7 +84,7 @@ class Watch:
         needed = any(map(is_suspect, reach.codes)) or not all(map(_is_plain, reach.routines)) or reach.libraries
         return self if needed and not self._active else None
 
-    def _called(self, frame: FrameType, _event: str, _argument: Any) -> Any:
+    def _called(self, frame: FrameType, _event: str, _argument: object) -> Any:
         whose, caller = owner(frame.f_globals), frame.f_back
         if whose == "user":
             self._returned.setdefault(frame, [])
@@ -97,7 +97,7 @@ class Watch:
         frame.f_trace_lines = False
         return self._stepped
 
-    def _stepped(self, frame: FrameType, event: str, argument: Any) -> Any:
+    def _stepped(self, frame: FrameType, event: str, argument: Any) -> object:
         if event == "opcode":
             if (site := sites(frame.f_code).get(frame.f_lasti)) and (fault := self._judge(site, frame)):
                 self._doubt(frame, fault)
@@ -131,7 +131,7 @@ class Watch:
             return f"tests the {site.kind} of a stand-in"
         return None
 
-    def _judge_identity(self, first: Any, second: Any) -> str | None:
+    def _judge_identity(self, first: object, second: object) -> str | None:
         for one, other in (first, second), (second, first):
             numeric = isinstance(other, (*_NUMBERS, Sealed, Unknown))
             if self._is_stand_in(one, _any if numeric else _maybe_none if other is None else _no_number):
@@ -153,13 +153,13 @@ class Watch:
             return f"uses `{function.__name__}` on a stand-in"
         return None
 
-    def _is_stand_in(self, value: Any, matters: Callable[[Sealed], bool] = _any) -> bool:
+    def _is_stand_in(self, value: object, matters: Callable[[Sealed], bool] = _any) -> bool:
         """Whether `value` may be a stand-in of a kind that `matters`."""
         if isinstance(value, Unknown):
             return self._holds(value.sources, matters)
         return isinstance(value, Sealed) and matters(value)
 
-    def _holds(self, things: Iterable[Any], matters: Callable[[Sealed], bool] = _any, deep: bool = True) -> bool:
+    def _holds(self, things: Iterable[object], matters: Callable[[Sealed], bool] = _any, deep: bool = True) -> bool:
         waiting, seen = list(things) if matters is _any or self._letters else [], set()
         for thing in waiting:
             if type(thing) in ATOMS or id(thing) in seen:
@@ -219,13 +219,13 @@ def _attribute(thing: Any, name: str) -> Any:
     return _MISSING if hasattr(type(part), "__get__") and not isinstance(thing, ModuleType) else part
 
 
-def _item(things: Any, key: Any) -> Any:
+def _item(things: object, key: object) -> Any:
     if isinstance(things, tuple | list) and isinstance(key, int) and -len(things) <= key < len(things):
         return tuple.__getitem__(things, key) if isinstance(things, tuple) else list.__getitem__(things, key)
     return dict.get(things, key, _MISSING) if isinstance(things, dict) and type(key) in ATOMS else _MISSING
 
 
-def _contents(thing: Any) -> Iterable[Any]:
+def _contents(thing: object) -> Iterable[object]:
     """What an object of the user's, an iterator or a closure holds."""
     if isinstance(thing, type | ModuleType) or class_owner(type(thing)) == "exactrl":
         return ()
@@ -242,7 +242,7 @@ def _excludes_numbers(kinds: Any) -> bool:
         return False
 
 
-def _arguments(frame: FrameType) -> list[Any]:
+def _arguments(frame: FrameType) -> list[object]:
     return list(frame.f_locals.values()) if frame.f_code.co_name != "<module>" else []
 
 

@@ -41,7 +41,7 @@ def imprint(thing: Any, within: tuple[int, ...] = ()) -> Any:
     return thing.tobytes() if hasattr(kind, "tobytes") else thing
 
 
-def _object(thing: Any, within: tuple[int, ...]) -> Any:
+def _object(thing: object, within: tuple[int, ...]) -> object:
     """An object of the user's, by its attributes. Of the other objects that it refers to, only the nearest are opened.
 
     Otherwise each node of a large graph would cost as much as the graph.
@@ -105,7 +105,7 @@ class Unread(Sealed):
     def _take(self, *_: object) -> None:
         pass
 
-    def __getattr__(self, name: str) -> Any:
+    def __getattr__(self, name: str) -> object:
         if name.startswith("__"):
             raise AttributeError(name)
         self._refuse("read")

@@ -127,7 +127,7 @@ class Frozen:
         self.function, self.callbacks = function, callbacks
         self.__name__: str = getattr(function, "__name__", type(function).__name__)
 
-    def __call__(self, *args: Any) -> Any:
+    def __call__(self, *args: object) -> object:
         now, callbacks = session.get(), self.callbacks
         if callbacks.initial is None:
             if callbacks in now.unsettled:
@@ -144,7 +144,7 @@ class Frozen:
         finally:
             now.in_callback, now.quantified = before
 
-    def _logged(self, now: Session, args: tuple[Any, ...]) -> Any:
+    def _logged(self, now: Session, args: tuple[object, ...]) -> object:
         callbacks = self.callbacks
         if not now.logging or (callbacks.is_stateless and not any(map(callable, args))):
             return callbacks.run(self.function, args)
@@ -163,7 +163,7 @@ class Frozen:
             now.called[callbacks] = None
         return answer
 
-    def _unrepeatable(self, args: tuple[Any, ...]) -> Any:
+    def _unrepeatable(self, args: tuple[object, ...]) -> object:
         """One call on stand-ins is for all the calls of a run, so it may keep nothing but what `functools` caches."""
         callbacks = self.callbacks
         before, given = callbacks.save(), imprint(args)
@@ -193,12 +193,12 @@ class Frozen:
 DIFFERS = "gave two answers to one question; keep what changes in the machine's state or the policy's memory"
 
 
-def _key(function: Frozen, args: tuple[Any, ...]) -> object:
+def _key(function: Frozen, args: tuple[object, ...]) -> object:
     """Equal for two calls only if they are the same call."""
     return (function, args) if _is_hashable(args) else object()
 
 
-def _is_hashable(thing: Any) -> bool:
+def _is_hashable(thing: object) -> bool:
     if isinstance(thing, tuple):
         return ATOMS.issuperset(map(type, thing)) or all(map(_is_hashable, thing))
     return type(thing) in ATOMS

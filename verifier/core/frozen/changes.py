@@ -26,7 +26,7 @@ def changes(snapshot: Snapshot, before: Saved, after: Saved) -> Changes:
     return found
 
 
-def _changed_entries(container: Container, was: Contents, now: Contents) -> Iterator[tuple[Place, tuple[str, Any]]]:
+def _changed_entries(container: Container, was: Contents, now: Contents) -> Iterator[tuple[Place, tuple[str, object]]]:
     if not container.kind.keyed:
         if _differ(was, now):
             yield (container.origin, WHOLE), (container.name, now)
@@ -38,7 +38,7 @@ def _changed_entries(container: Container, was: Contents, now: Contents) -> Iter
             yield (container.origin, key), (container.name or key, new.get(key, UNBOUND))
 
 
-def _differ(old: Any, new: Any) -> bool:
+def _differ(old: object, new: object) -> bool:
     return old is not new and not same(imprint(old), imprint(new))
 
 

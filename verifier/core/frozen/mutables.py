@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 
 from verifier.errors import IllFormed
 
-UNBOUND: Any = object()
+UNBOUND: object = object()
 Contents = tuple[Any, ...] | bytes
 
 
@@ -65,7 +65,7 @@ def attribute(thing: object, name: str, slot: MemberDescriptorType | None = None
     return Binding((id(thing), name), name, get, assign)
 
 
-def _assign(holder: Any, name: str, store: Callable[..., None], delete: Callable[..., None], value: Any) -> None:
+def _assign(holder: object, name: str, store: Callable[..., None], delete: Callable[..., None], value: object) -> None:
     if value is UNBOUND:
         delete(holder, name)
     else:
@@ -81,7 +81,7 @@ class Kind(NamedTuple):
 
 
 def _mapping(base: Any) -> Kind:
-    def write(table: Any, contents: tuple[Any, ...]) -> None:
+    def write(table: Any, contents: tuple[object, ...]) -> None:
         base.clear(table)
         for key, value in entries(contents):
             base.__setitem__(table, key, value)
@@ -89,7 +89,7 @@ def _mapping(base: Any) -> Kind:
     return Kind(lambda table: (*base.keys(table), *base.values(table)), write, keyed=True)
 
 
-def entries(contents: tuple[Any, ...]) -> "zip[tuple[Any, Any]]":
+def entries(contents: tuple[object, ...]) -> "zip[tuple[Any, Any]]":
     """The (key, value) pairs in the contents of a mapping."""
     half = len(contents) // 2
     return zip(contents[:half], contents[half:], strict=True)
@@ -120,7 +120,7 @@ def _refuse(thing: object, _: Contents) -> None:
     raise IllFormed(f"the claim changes a {type(thing).__name__} that was made outside it; change a copy")
 
 
-def _generator(get: Callable[[Any], Any], put: Callable[[Any, Any], None]) -> Kind:
+def _generator(get: Callable[[Any], object], put: Callable[[Any, Any], None]) -> Kind:
     return Kind(lambda source: pickle.dumps(get(source)), lambda source, state: put(source, pickle.loads(state)))
 
 
@@ -160,7 +160,7 @@ def is_picklable(thing: object) -> bool:
     return False
 
 
-def inner_dict(thing: object) -> Any:
+def inner_dict(thing: object) -> object:
     """The table behind a view of a mapping, or behind `functools.cache`."""
     own = getattr(thing, "__dict__", None)
     return next(part for part in gc.get_referents(thing) if isinstance(part, dict) and part is not own)

@@ -79,7 +79,7 @@ class Reach:
         self._instances: list[tuple[object, dict[str, Any]]] = []
         self._iterators: list[str] = []
 
-    def add(self, root: Any, name: str) -> Any:
+    def add(self, root: object, name: str) -> Any:
         """Take in all that `root` leads to, and give its copy."""
         image = self._visit(root, name)
         self._finish()
@@ -142,7 +142,7 @@ class Reach:
     def _follow(self, index: int) -> None:
         self.values[index] = self._visit(self.values[index], self.bindings[index].name)
 
-    def _visit(self, thing: Any, name: str) -> Any:
+    def _visit(self, thing: object, name: str) -> Any:
         """The copy of `thing`, which may be filled only later; or `thing` itself."""
         if type(thing) in ATOMS:
             return thing
@@ -153,7 +153,7 @@ class Reach:
         self._images[id(thing)] = thing, image
         return image
 
-    def _each(self, things: tuple[Any, ...], name: str) -> tuple[Any, ...]:
+    def _each(self, things: tuple[object, ...], name: str) -> tuple[Any, ...]:
         if ATOMS.issuperset(map(type, things)):
             return things
         images = tuple([self._visit(thing, name) for thing in things])
@@ -221,7 +221,7 @@ class Reach:
                 load = function.__builtins__["__import__"]  # type: ignore[attr-defined]
                 self._visit(load(module, namespace, None, wanted, level), module)
 
-    def _routine(self, routine: Any) -> None:
+    def _routine(self, routine: object) -> None:
         self.routines.append(routine)
         if (name := package(getattr(routine, "__module__", None) or "builtins")) not in PURE:
             self.libraries.add(name)
@@ -288,7 +288,7 @@ class Reach:
             self.containers.append(Container(id(cached), name, twin, mutables.EVICTING_CACHE))
         return twin
 
-    def _container(self, thing: Any, empty: Any, kind: Kind, name: str, attributes: bool = False) -> Any:
+    def _container(self, thing: object, empty: object, kind: Kind, name: str, attributes: bool = False) -> Any:
         twin = empty if self._copying else thing
 
         def fill() -> None:
@@ -308,7 +308,7 @@ class Reach:
         self._waiting.append(fill)
         return twin
 
-    def _object(self, thing: Any, name: str) -> Any:
+    def _object(self, thing: object, name: str) -> object:
         kind = type(thing)
         whose, library = class_owner(kind), package(kind.__module__)
         if whose == "exactrl":

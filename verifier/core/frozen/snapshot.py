@@ -24,9 +24,9 @@ class Snapshot(Reach):
 
     def __init__(self) -> None:
         super().__init__(copying=True)
-        self._getters: list[Callable[[], Any]] = []
+        self._getters: list[Callable[[], object]] = []
 
-    def run(self, function: Callable[..., Any], args: tuple[Any, ...]) -> Any:
+    def run(self, function: Callable[..., object], args: tuple[object, ...]) -> Any:
         """`function(*args)`, with this version in place. An iterator that it gives is run to its end."""
         if len(self._getters) < len(self.bindings):
             self._getters = [binding.get for binding in self.bindings]
@@ -39,7 +39,7 @@ class Snapshot(Reach):
             self.values = list(map(call, self._getters))
             self._put(live, self.values)
 
-    def _put(self, wanted: list[Any], present: list[Any]) -> None:
+    def _put(self, wanted: list[object], present: list[object]) -> None:
         if not all(map(is_, wanted, present)):
             for binding, new, old in zip(self.bindings, wanted, present, strict=True):
                 if new is not old:

@@ -212,7 +212,7 @@ def _reader(values: object, name: str) -> Callable[..., object]:
         assert isinstance(values, Mapping)
         if place[1:] and place in values:
             return values[place]
-        found: Any = values
+        found: object = values
         for letter in place:
             if not isinstance(found, Mapping) or letter not in found:
                 raise IllFormed(f"{name} has no entry for {', '.join(map(label, place))}")

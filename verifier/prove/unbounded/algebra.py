@@ -193,8 +193,8 @@ class Table:
 
     def __init__(self, spend: Callable[[int], None]) -> None:
         self.spend = spend
-        self._atoms: dict[Any, Atom] = {}
-        self._closed: dict[Any, Atom] = {}
+        self._atoms: dict[Hashable, Atom] = {}
+        self._closed: dict[Hashable, Atom] = {}
         self._terms: dict[Atom, Tree] = {}
         self._stems: dict[Tree, str] = {}
         self._renamed: dict[tuple[Monomial, Monomial], dict[Atom, Atom]] = {}

@@ -50,7 +50,7 @@ class Forms:
         self._calls: dict[Any, Poly] = {}
         self._sums: dict[tuple[Atom, Monomial], Poly] = {}
 
-    def rewriting(self, key: Any, image: Any) -> Forms:
+    def rewriting(self, key: object, image: object) -> Forms:
         """These forms, with one more rewrite."""
         return Forms(self.theory, self.table, self.values, {**self.rewrites, key: image})
 
@@ -80,7 +80,7 @@ class Forms:
         op, left, right = relation
         return self.term(("-", right, left) if "<" in op else ("-", left, right), scope)
 
-    def _leaf(self, op: str, label: Any, args: Sequence[Poly], domain: Tree = "any") -> Poly:
+    def _leaf(self, op: str, label: object, args: Sequence[Poly], domain: Tree = "any") -> Poly:
         return self._read(self.table.get(op, label, args, domain=domain))
 
     def _read(self, atom: Atom) -> Poly:
@@ -309,7 +309,7 @@ def _with(scope: Scope, binders: Tree, xs: Sequence[Poly]) -> Scope:
     return scope | {name: x for (name, _), x in zip(binders, xs, strict=True)}
 
 
-def _parted(body: Poly, variables: Monomial) -> Iterator[tuple[Monomial, Monomial, Any]]:
+def _parted(body: Poly, variables: Monomial) -> Iterator[tuple[Monomial, Monomial, object]]:
     for monomial, c in body.items():
         inside = tuple(atom for atom in monomial if not atom.free.isdisjoint(variables))
         yield inside, tuple(atom for atom in monomial if atom not in inside), c

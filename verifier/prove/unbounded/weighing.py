@@ -6,6 +6,7 @@ then tried times each small γⁱ(1 − γ)ʲ, against the goal times a power of
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from typing import Any, NamedTuple
 
 from verifier.prove.unbounded.algebra import ONE, UNIT, Atom, Monomial, Number, Poly, Tree, gather, product
@@ -74,7 +75,7 @@ class Scales:
     def _goal(self, gap: dict[Any, Any]) -> dict[Any, Any]:
         return {key: -c for key, c in gap.items()} | ({} if self._op == ">" else {WHOLE: ONE})
 
-    def _marked(self, vector: dict[Any, Any], strict: bool) -> dict[Any, Any]:
+    def _marked(self, vector: dict[Any, Any], strict: bool) -> dict[Hashable, object]:
         return vector | {WHOLE: ONE} if strict and self._op == ">" else vector
 
     def _start(self, discount: float) -> Program:

@@ -28,12 +28,17 @@ class WorkedOut(Forms):
     """
 
     def __init__(
-        self, theory: Theory, table: Table, values: dict[str, Tree], rewrites: Mapping[Any, Any], rows: dict[str, Tree]
+        self,
+        theory: Theory,
+        table: Table,
+        values: dict[str, Tree],
+        rewrites: Mapping[Any, object],
+        rows: dict[str, Tree],
     ) -> None:
         super().__init__(theory, table, values, rewrites)
         self.rows, self.masses = rows, 0
 
-    def rewriting(self, key: Any, image: Any) -> WorkedOut:
+    def rewriting(self, key: object, image: object) -> WorkedOut:
         """These forms, with one more rewrite."""
         return WorkedOut(self.theory, self.table, self.values, {**self.rewrites, key: image}, self.rows)
 

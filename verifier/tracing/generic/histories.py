@@ -32,7 +32,7 @@ def domain_of(alphabet: Alphabet) -> Domain:
     return alphabet.elements if isinstance(alphabet, AbstractSet) else Domain.of(alphabet)
 
 
-def letters(builder: Builder, alphabets: Iterable[Alphabet], stems: Iterable[str]) -> list[tuple[Any, ...]]:
+def letters(builder: Builder, alphabets: Iterable[Alphabet], stems: Iterable[str]) -> list[tuple[object, ...]]:
     """Each way to take a letter from each of `alphabets`. One new variable stands for all of an abstract one."""
     return list(
         product(

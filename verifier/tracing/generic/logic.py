@@ -1,7 +1,7 @@
 """Terms and formulas of the certificate format (docs/certificates.md), as nested tuples. A string is a number."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from verifier.kernel.syntax import BINDERS, Tree
 
@@ -119,7 +119,7 @@ def plain_names(variables: Iterable[str], scope: Mapping[str, str]) -> dict[str,
     return names
 
 
-def tidy(tree: Tree, scope: Mapping[str, str]) -> Any:
+def tidy(tree: Tree, scope: Mapping[str, str]) -> object:
     """`tree`, with plain names for its variables. Those that are free get theirs from `scope`."""
     if type(tree) is not tuple:
         return tree

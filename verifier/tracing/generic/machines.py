@@ -100,7 +100,7 @@ class Rules:
             raise OutOfReach(f"the states of {self.name} have more than {MAX_MODES} shapes")
         return mode, ("make", self.tag(mode), *holes)
 
-    def _run(self, function: Callable[..., Any], mode: int | None, inputs: Inputs) -> tuple[Tree, list[Way[Any]]]:
+    def _run(self, function: Callable[..., object], mode: int | None, inputs: Inputs) -> tuple[Tree, list[Way[Any]]]:
         """The patterns of a clause, and the ways through `function` on the values that fit them."""
         given = [shapes.instance(shape, self.builder, [], stem) for shape, stem in zip(inputs, "aor", strict=False)]
         patterns = tuple(map(letter_term, given))

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 from verifier.core.letters import Coded, label
 from verifier.errors import InputError
@@ -67,7 +66,7 @@ class _Unlisted(Exception):
     """The code needs the letters of the alphabet `args[0]`, for the reason `args[1]`."""
 
 
-def statements(body: Callable[..., Any], options: Mapping[str, Any], scope: Scope) -> General:
+def statements(body: Callable[..., object], options: Mapping[str, object], scope: Scope) -> General:
     """The statements of `body(w, **options)`. Raises `OutOfReach` if there are none that are known to be its own."""
     listed: dict[str, str] = {}
     with twinned(body, *options.values()), strict_comparisons():
