@@ -48,3 +48,10 @@ def cases() -> Iterator[Case]:
                     raise TooLarge(f"the claim has more than {MAX_CASES} cases; narrow its scope")
                 heapq.heappush(waiting, (size + index * is_size, number, {**fixed, key: index}, counts))
             fixed = {**fixed, key: 0}
+
+
+class Largest(Case):
+    """The case that takes the last of all options, and so the greatest of all sizes."""
+
+    def pick(self, key: Hashable, options: int, is_size: bool = False) -> int:
+        return options - 1

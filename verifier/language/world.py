@@ -1,59 +1,52 @@
-"""The world `w` that a claim draws from. One body is run with symbols, with numbers, and with opaque values."""
+"""The world `w` that a claim draws from. One body is run with symbols, with numbers, and with stand-ins."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import partial
 from itertools import count, product
-from numbers import Rational
-from typing import Any, NoReturn, overload
+from typing import Any, overload
 
 from verifier.constructions.rules import alike
 from verifier.core.aliases import Horizon
-from verifier.core.canonical import by_value, canonical
-from verifier.core.discount import Discount
+from verifier.core.canonical import by_value
 from verifier.core.environment import Environment
-from verifier.core.frozen.answers import same
 from verifier.core.frozen.callbacks import session
 from verifier.core.history import BLANK, History, Step
-from verifier.core.letters import Coded, alphabet, in_order, label
+from verifier.core.letters import alphabet, in_order
 from verifier.core.policy import Policy
-from verifier.core.recipe import Made, Recipe
+from verifier.core.recipe import Recipe
 from verifier.errors import IllFormed
 from verifier.language import endless, nearness, pasts, steps
-from verifier.language.binders import Listed, universe
+from verifier.language.binders import universe
 from verifier.language.body import Excluded, Record
-from verifier.language.cases import Case
+from verifier.language.cases import Case, Largest
 from verifier.language.claim import Claim, Scope
-from verifier.language.domains import Distributions, Environments, Histories, Horizons, Options, Policies, Reals
-from verifier.language.drawn import DrawnEnvironment, DrawnMachine, drawn_policy, reward_alphabet
+from verifier.language.domains import Environments, Histories, Horizons, Options, Policies
+from verifier.language.drawing import Letters, adjectives, read_of, require_unquantified
+from verifier.language.drawn import DrawnEnvironment, DrawnMachine, drawn_policy
 from verifier.language.mdp.draws import Draws
 from verifier.language.mdp.process import Process, as_process
 from verifier.language.mdp.vectors import StationaryPolicy, Vector
 from verifier.language.named import Count, RewardMap
-from verifier.language.stores import Numbers, Shape, Store, Symbols
-from verifier.language.terms import Formula, Term, defined, formula, term
+from verifier.language.reals import RealDraws
+from verifier.language.stores import Numbers, Store, Symbols
+from verifier.language.terms import Formula, formula
 from verifier.scalars import tape
-from verifier.scalars.symbolic import ONE, ZERO, NumberLike, Scalar, exact, is_number
-
-Letters = Iterable[Any] | None
-KERNEL = "function that gives a "
+from verifier.scalars.symbolic import ONE, ZERO, Scalar
 
 
-class World:
+class World(RealDraws):
     """Whatever is drawn from here is "for all". A name identifies a draw: asking twice gives the same object.
 
     An alphabet that is left out is the scope's: actions and observations 0, 1, …, and rewards from 0, 1, 1/2, 1/3, ….
     """
 
     def __init__(self, scope: Scope, case: Case, store: Store, record: Record) -> None:
-        self._scope, self._case, self._store, self._record = scope, case, store, record
-        self._specs: dict[str, Hashable] = {}
+        super().__init__(scope, case, store, record)
         self._calls: dict[str, Iterator[int]] = {}
-        self._limits: dict[str, object] = {}
         self._nearness: list[nearness.Nearness] = []
         self._mdps = Draws(self)
-        self._forgetful = False
 
     def _forget(self) -> None:
         """Start again, with draws that read only the last observation of a history."""
@@ -120,7 +113,7 @@ class World:
         if finite_state and not reads_rewards:
             raise IllFormed("a drawn finite-state environment cannot be made blind to rewards; draw its parts instead")
         options = semimeasure, deterministic, self._size("states", 1) if finite_state else reads_rewards
-        words = _words(deterministic and "deterministic", finite_state and "finite-state")
+        words = adjectives(deterministic and "deterministic", finite_state and "finite-state")
         words += ("semimeasure" if semimeasure else "measure") + ("" if reads_rewards else " that ignores past rewards")
         kind: Any = DrawnMachine if finite_state else partial(DrawnEnvironment, forgetful=self._forgetful)
         self._record.general = True
@@ -141,13 +134,6 @@ class World:
             if (more := near.elsewhere()) is not None:
                 self._record.assumptions.append((f"{nearness.NAME}, after other letters", more))
                 more.evaluate()
-
-    def _limit(self, name: str, limit: object) -> bool:
-        """Make `limit`, an option that narrows the draw `name`, part of what it is. Say whether the draw is new."""
-        is_new = name not in self._limits
-        if not _is_same_limit(self._limits.setdefault(name, limit), limit):
-            raise IllFormed(f"two different things are drawn under the name {name!r}")
-        return is_new
 
     @overload
     def policy(self, name: str, *, on: Process, deterministic: bool = False) -> StationaryPolicy: ...
@@ -192,7 +178,7 @@ class World:
         """A policy on histories. `greedy` is what it is greedy for, which is part of what the name stands for."""
         letters, (deterministic, reads_rewards, stationary) = self._alphabet("actions", actions), options
         self._limit(name, greedy and [greedy])
-        words = _words(deterministic and "deterministic", stationary and "stationary") + "policy"
+        words = adjectives(deterministic and "deterministic", stationary and "stationary") + "policy"
         words += "" if reads_rewards else " that ignores rewards"
         words += "" if opening is BLANK else " with no row of its own for the first step"
         how = deterministic, reads_rewards, stationary or self._forgetful, opening
@@ -202,88 +188,6 @@ class World:
         self._record.domains[name] = Policies(letters, *options, opening)
         pi.drawn_from = self._drawn_from(actions)
         return pi
-
-    def _drawn_from(self, actions: Letters) -> range | None:
-        """The most actions that a draw will have, unless the claim gives them."""
-        return range(self._scope.size("actions")) if actions is None else None
-
-    def discount(self, name: str, *, ages: bool = False) -> Discount:
-        """Any sequence of non-negative absolute weights; with `ages`, one for each age. For γᵗ, draw a real γ."""
-        store, shape = self._store, Shape((">=",))
-        make = Discount.by_age if ages else Discount.sequence
-        words = "discount that depends on age" if ages else "discount sequence"
-        self._record.domains[name] = Reals(ZERO, ">=")
-        return self._draw(name, words, ages, lambda: make(lambda *at: store.numbers(name, at, shape)[0], name=name))
-
-    def real(
-        self,
-        name: str,
-        at_least: NumberLike | None = None,
-        at_most: NumberLike | None = None,
-        *,
-        above: NumberLike | None = None,
-        below: NumberLike | None = None,
-    ) -> Term:
-        """Any real number within the bounds, which are numbers."""
-        return self._reals(name, "real", at_least, at_most, above, below)()
-
-    def function(
-        self, name: str, at_least: Any = None, at_most: Any = None, *, above: Any = None, below: Any = None
-    ) -> Callable[..., Term]:
-        """Any function with real values within the bounds: of histories, times, states or whatever it is given."""
-        self._record.general = True
-        return self._reals(name, "function with values", at_least, at_most, above, below)
-
-    def _reals(self, name: str, noun: str, at_least: Any, at_most: Any, above: Any, below: Any) -> Callable[..., Term]:
-        (low, low_sign), (high, high_sign) = _bound(at_least, above), _bound(at_most, below)
-        if low is not None and high is not None and low >= high:
-            raise IllFormed(f"the bounds of {name} leave it no room; its least value must be below its greatest")
-        domain = self._record.domains[name] = Reals(low, low_sign, high, high_sign)
-        shape = domain.shape
-
-        def value(*context: Any) -> Scalar:
-            return self._real(name, context, domain)
-
-        opening = f"{'[' if low_sign == '>=' else '('}{low if low_sign else '−∞'}"
-        closing = f"{high if high_sign else '∞'}{']' if high_sign == '>=' else ')'}"
-        apply = self._draw(
-            name, f"{noun} in {opening}, {closing}", (low, high, shape), lambda: _applied(name, value, self._forgetful)
-        )
-        if noun == "real":
-            self._record.values[name] = apply()
-        return apply
-
-    def _real(self, name: str, context: tuple[object, ...], domain: Reals) -> Scalar:
-        if isinstance(self._case, _Largest):  # outside a claim the symbol is read, so it must be the number itself
-            return self._store.numbers(name, context, Shape(("",)))[0]
-        return domain.value(self._store.numbers(name, context, domain.shape))
-
-    def distribution(
-        self, name: str, outcomes: Iterable[Any], *, semimeasure: bool = False, positive: bool = False
-    ) -> dict[Any, Term]:
-        """Any probabilities for `outcomes`. With `positive`, none is 0."""
-        row = self.kernel(name, outcomes, semimeasure=semimeasure, positive=positive)()
-        self._record.draws[name] = self._record.draws[name].removeprefix(KERNEL)
-        self._record.values[name] = tuple(row.values())
-        return row
-
-    def kernel(
-        self, name: str, outcomes: Iterable[Any], *, semimeasure: bool = False, positive: bool = False
-    ) -> Callable[..., dict[Any, Term]]:
-        """Any function whose values are distributions over `outcomes`."""
-        store, listed = self._store, alphabet(outcomes)
-        shape = (domain := Distributions(listed, semimeasure, positive)).shape
-        words = _words(positive and "positive") + ("semimeasure" if semimeasure else "distribution")
-
-        def make() -> Callable[..., dict[Any, Term]]:
-            entry = _applied(
-                name, lambda x, *context: store.numbers(name, context, shape)[listed.index(x)], self._forgetful, 1
-            )
-            return lambda *context: {x: entry(x, *context) for x in listed}
-
-        self._record.general = True
-        self._record.domains[name] = domain
-        return self._draw(name, f"{KERNEL}{words} on {len(listed)} outcomes", (listed, shape), make)
 
     def horizon(self, name: str = "m", *, at_least: int = 1, checked_to: int | None = None) -> int:
         """Any horizon. `checked_to` stops the bounded check of this case short of the scope's horizon."""
@@ -330,7 +234,7 @@ class World:
         case, forgetful = self._case, self._forgetful
 
         def image(*given: object) -> Any:
-            picked = listed[case.pick((name, *_read(given, forgetful)), len(listed))]
+            picked = listed[case.pick((name, *read_of(given, forgetful)), len(listed))]
             return Count(picked, Recipe(name, given)) if type(picked) is int else picked
 
         return image
@@ -379,7 +283,7 @@ class World:
         self._record.domains[name] = Options(letters)
 
         def letter() -> Any:
-            _require_unquantified(f"a letter of {name} is drawn")
+            require_unquantified(f"a letter of {name} is drawn")
             if session.get().in_callback:
                 raise IllFormed(f"{name} gives a new letter at each call, so a machine cannot call it; use w.map")
             return self._any((name, next(calls)), letters)
@@ -422,7 +326,7 @@ class World:
             raise IllFormed("state every assumption before the first yield, or use .implies")
         if session.get().in_callback:
             raise IllFormed("a machine's function cannot assume anything; assume it in the body of the claim")
-        _require_unquantified("an assumption is made")
+        require_unquantified("an assumption is made")
         self._record.assumptions.append((name, formula(assumption)))
         self._admit(assumption)
 
@@ -432,13 +336,13 @@ class World:
 
     def have(self, step: Formula, name: str = "") -> None:
         """A step of the proof: it is proved first, from the assumptions and the earlier steps, and is then known."""
-        _require_unquantified("a step is stated")
+        require_unquantified("a step is stated")
         says = f"the step {name!r}" if name else "the step"
         self._record.steps.append(steps.Step(formula(step), says, steps.users_place()))
 
     def use(self, other: Claim, /, **objects: object) -> None:
         """Take another claim as steps, with these objects in place of its draws. Its assumptions are to be shown."""
-        _require_unquantified("a claim is used")
+        require_unquantified("a claim is used")
         steps.use(self, other, objects, steps.users_place())
 
     def cite(self, other: Claim) -> None:
@@ -450,143 +354,7 @@ class World:
             raise IllFormed("only a function marked @claim can be cited")
         self._record.cited.append(other)
 
-    def _describe(self, name: str, words: str, spec: object) -> None:
-        if not isinstance(name, str):
-            raise IllFormed('the first argument of a draw is its name, as in w.real("x")')
-        if name not in self._specs:
-            _require_unquantified(f"{name} is first drawn")
-        if self._specs.setdefault(name, key := (words, self._store.key(spec))) != key:
-            raise IllFormed(f"two different things are drawn under the name {name!r}")
-        self._record.draws[name] = words
-
-    def _draw(self, name: str, words: str, spec: object, make: Callable[[], object]) -> Any:
-        self._describe(name, words, spec)
-        if (key := (name, self._specs[name], self._forgetful)) not in self._store.objects:
-            self._store.objects[key] = made = make()
-            if isinstance(made, Made):
-                made.is_drawn = True
-        return self._store.objects[key]
-
-    def _size(self, kind: str, least: int, name: str = "", checked_to: int | None = None) -> int:
-        top = self._largest(kind, least, name, checked_to)
-        return least + self._case.pick((kind, name), top - least + 1, is_size=True)
-
-    def _largest(self, kind: str, least: int, name: str, checked_to: int | None) -> int:
-        self._record.sizes[kind] = None
-        if name:
-            self._limit(name, checked_to)
-        top = self._scope.size(kind)
-        if checked_to is not None and checked_to < top:
-            top, record = checked_to, self._record
-            chosen = ", ".join(f"{choice} = {label(record.values[choice])}" for choice in record.families)
-            record.shortened.append(f"{name} only up to {top}" + (f" where {chosen}" if chosen else ""))
-        if top < least:
-            raise IllFormed(f"{name} is at least {least}, and is checked only up to {top}; widen the claim's Scope")
-        return top
-
-    def _skip(self, name: str) -> NoReturn:
-        """The draw `name` has no options, so the case says nothing. That must not hide what the body would say next."""
-        if self._record.asserted or session.get().in_callback:
-            raise IllFormed(f"{name} has no options here, so the rest would go unchecked; draw it only if it has some")
-        self._record.skipped = name
-        raise Excluded
-
-    def _listed(self, kind: str) -> tuple[Any, ...]:
-        if kind not in ("actions", "observations", "rewards"):
-            raise IllFormed('the alphabets are "actions", "observations" and "rewards"')
-        return reward_alphabet(self._size(kind, 2)) if kind == "rewards" else tuple(range(self._size(kind, 1)))
-
-    def _named(self, kind: str) -> tuple[object, ...]:
-        letters = self._listed(kind)
-        return Listed(letters, Recipe(kind)) if isinstance(letters, tuple) else letters
-
-    def _alphabet(self, kind: str, given: Letters) -> Any:
-        if given is None:
-            return self._listed(kind)
-        letters = alphabet(
-            map(_number, in_order(given)) if kind == "rewards" and not isinstance(given, Coded) else given
-        )
-        self._record.pinned.append((kind, letters))
-        return letters
-
-    def _alphabets(self, *given: Letters) -> tuple[Any, ...]:
-        return tuple(map(self._alphabet, ("actions", "observations", "rewards"), given))
-
-    def _letter(self, name: str, kind: str, given: Letters) -> object:
-        letters = self._alphabet(kind, given)
-        self._describe(name, kind[:-1], letters)
-        return self._pick(name, letters)
-
-    def _pick(self, name: str, options: Any) -> object:
-        self._record.domains[name] = Options(options)
-        self._record.values[name] = by_value(picked := self._any(name, options))
-        return Count(picked, Recipe(name)) if type(picked) is int else picked
-
-    def _any(self, key: Hashable, options: Any) -> Any:
-        index = self._case.pick(key, len(options))
-        if not options:
-            self._skip(str(key))
-        return options[index]
-
-
-def _require_unquantified(what: str) -> None:
-    if session.get().quantified:
-        raise IllFormed(f'{what} inside a "there exists", which would still come after it; move it above')
-
-
-def _is_same_limit(first: object, second: object) -> bool:
-    if isinstance(first, tuple) and isinstance(second, tuple):
-        return alike(first[0], second[0]) and same(canonical(first[1:]), canonical(second[1:]))
-    return bool(first == second)
-
-
-def _words(*words: str | bool) -> str:
-    return "".join(f"{word} " for word in words if word)
-
-
-def _number(given: object) -> Scalar:
-    if isinstance(given, Term) or not is_number(number := exact(given)):
-        raise IllFormed("bounds and alphabets of rewards are numbers; relate drawn quantities with w.assume")
-    return number
-
-
-def _bound(closed: object, strict: object) -> tuple[Scalar | None, str]:
-    if closed is not None and strict is not None:
-        raise IllFormed("give each bound once: at_least or above, and at_most or below")
-    return (_number(strict), ">") if strict is not None else (None, "") if closed is None else (_number(closed), ">=")
-
-
-def _read(context: tuple[object, ...], forgetful: bool) -> tuple[object, ...]:
-    context = tuple(map(canonical, context))
-    return tuple(map(endless.ending, context)) if forgetful else context
-
-
-def _applied(
-    name: str, value: Callable[..., Scalar], forgetful: bool = False, outcomes: int = 0
-) -> Callable[..., Term]:
-    """The function that gives `value` as a term called `name`. With no arguments it is always the same term.
-
-    If `forgetful`, it reads only the last observation of each history, after its first `outcomes` arguments.
-    """
-    constant: list[Term] = []
-
-    def apply(*given: Hashable) -> Term:
-        context = tuple(exact(x) if isinstance(x, Rational) and not isinstance(x, int) else x for x in given)
-        if context or not constant:
-            made = defined(name, context, term(value(*context[:outcomes], *_read(context[outcomes:], forgetful))))
-            if context:
-                return made
-            constant.append(made)
-        return constant[0]
-
-    return apply
-
 
 def generic(scope: Scope | None = None) -> World:
     """A world for use outside claims. Its draws have the scope's full sizes, and a symbol for each number."""
-    return World(scope or Scope(), _Largest({}), Symbols(spelt=True), Record())
-
-
-class _Largest(Case):
-    def pick(self, key: Hashable, options: int, is_size: bool = False) -> int:
-        return options - 1
+    return World(scope or Scope(), Largest({}), Symbols(spelt=True), Record())

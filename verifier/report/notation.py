@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import chain, count, groupby
 
 from verifier.language.display import Tree
-from verifier.language.world import KERNEL
+from verifier.language.reals import KERNEL
 from verifier.prove.result import Finding
 from verifier.report import symbols
 from verifier.report.operators import Operators
