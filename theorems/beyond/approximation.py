@@ -5,11 +5,11 @@ answer for both. That error, half the range of values, is also the most that nee
 """
 
 from itertools import combinations
-from typing import Any
 
 from theorems.beyond import QUESTIONS
 from theorems.binarisation import HALF, REWARDS, coin, paying
 from verifier import Environment, Formulas, Policy, V, World, any_of, automaton, claim, maximum
+from verifier.scalars.symbolic import NumberLike
 
 ITEM = QUESTIONS.item("The least error of one bit")
 
@@ -25,7 +25,7 @@ def fateful(good: object, bad: object) -> Environment:
 
 
 @claim(source=ITEM, fails_if={"the error is said to be larger": {"share": "3/5"}})
-def minimax_error(w: World, share: Any = HALF) -> Formulas:
+def minimax_error(w: World, share: NumberLike = HALF) -> Formulas:
     """For each map, some μ makes any estimate v wrong by 1/(2(1−γ)); and coin is never further from any value u."""
     gamma, code, v, u = w.real("gamma", 0, below=1), w.reward_map("code"), w.real("v"), w.real("u", 0, 1)
     pi, error = Policy.always(0), share / (1 - gamma)

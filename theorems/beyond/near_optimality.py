@@ -39,7 +39,7 @@ def riddle(clues: tuple[Hashable, Hashable]) -> Environment:
         stage, fact = state
         return {(0, r): HALF for r in clues} if stage == 0 else {(0, int(a == fact) if stage == 1 else fact): 1}
 
-    def after(state: Any, a: int, _: int, reward: Any) -> Any:
+    def after(state: Any, a: int, _: int, reward: object) -> Any:
         stage, fact = state
         return (1, int(reward == clues[1])) if stage == 0 else (2, int(a == fact)) if stage == 1 else state
 

@@ -24,23 +24,26 @@ from verifier import (
     iid,
     is_environment,
 )
+from verifier.core.aliases import Action, Observation
+from verifier.core.history import HistoryLike
+from verifier.scalars.symbolic import NumberLike
 
 ITEM = PAPER.item("Definition 6", rests_on=["Definition 5"])
 
 
 @construction
 def definition_6(
-    mu: Environment, pi: Policy | None, gamma: Any, m: int, observations: Sequence[Any], rewards: Any
+    mu: Environment, pi: Policy | None, gamma: NumberLike, m: int, observations: Sequence[Observation], rewards: Any
 ) -> Environment:
     """The paper's weights, as a signed kernel, for `pi` or with None for an optimal policy.
 
     In M* the value after o is the same whichever reward came with it.
     """
 
-    def value(h: Any) -> Term:
+    def value(h: HistoryLike) -> Term:
         return V(mu, pi, gamma, m, h) if pi else Vstar(mu, gamma, m, h)
 
-    def predict(h: Any, a: Any) -> Any:
+    def predict(h: HistoryLike, a: Action) -> Any:
         for o in observations:
             later = {r: gamma * value((*h, (a, o, r))) for r in rewards}
             one = sum(chance(mu, h, a, o, r) * (r + later[r]) for r in rewards) - later[0]

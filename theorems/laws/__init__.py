@@ -38,6 +38,6 @@ def refuted(known: Any) -> bool:
     return not any(law.name in ("x = 0", "x = 1") for law in known.surviving)
 
 
-def printed_bound(T: laws.LawSet, gamma: NumberLike, epsilon: Any) -> Term:
+def printed_bound(T: laws.LawSet, gamma: NumberLike, epsilon: NumberLike) -> Term:
     """The number of errors that Theorems 1 and 3 allow."""
     return len(T) * -log(term(epsilon) * (1 - term(gamma))) / (1 - term(gamma))

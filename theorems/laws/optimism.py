@@ -28,7 +28,7 @@ from verifier import (
     total,
     tv,
 )
-from verifier.core.aliases import Observation
+from verifier.core.aliases import Action, Observation
 
 ITEM = PAPER.item("Error analysis", rests_on=["Definition 1"])
 SMALL = Scope(rewards=2, horizon=2, history=1)
@@ -101,7 +101,7 @@ def residual_bound(w: World, optimistic: bool = True, share: str = "1") -> Formu
     yield agent.d(h) <= 1 / (1 - agent.gamma)
     truth, hoped = next_step(agent.mu, agent.pi, h), next_step(nu, agent.pi, h)
 
-    def adds_at_most_its_excess(a: Any, o: Any, r: Any) -> Formula:
+    def adds_at_most_its_excess(a: Action, o: Observation, r: Any) -> Formula:
         excess = hoped.weight(a, o, r) - truth.weight(a, o, r)
         return 2 * excess * (1 - agent.gamma) * (r + agent.gamma * agent.U(h.then(a, o, r))) <= abs(excess) + excess
 

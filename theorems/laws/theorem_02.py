@@ -108,7 +108,7 @@ def repaired(w: World, both: bool = True) -> Formulas:
     x, y = (w.distribution(name, w.rewards) for name in "xy")
     gamma, W, S = w.real("gamma", 0, below=1), w.function("W", 0, 1), w.function("S", 0)
 
-    def worth(o: Any, r: Any) -> Term:
+    def worth(o: Observation, r: object) -> Term:
         return (1 - gamma) * r + gamma * W(o, r)
 
     def excess(o: Observation, r: object) -> Term:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from verifier.core.aliases import State
 from verifier.core.discount import geometric
 from verifier.core.environment import Environment
 from verifier.core.policy import Policy
@@ -19,7 +20,7 @@ Worth = Scalar | Endless
 class StateValue(NamedTuple):
     """`q` has the actions that the state allows."""
 
-    state: Any
+    state: State
     v: Worth
     q: dict[Any, Worth]
 

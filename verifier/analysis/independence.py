@@ -12,7 +12,7 @@ the states, and one on a basis of the beliefs themselves.
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
 from itertools import combinations_with_replacement, count
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import networkx as nx
 
@@ -138,7 +138,7 @@ def _telling_pair(kernel: Kernel, partners: list[set[int]], spend: Spend) -> boo
 
 
 class _Prefix(NamedTuple):
-    opening: Any
+    opening: Observation
     steps: tuple[Step, ...]
     weights: Vector
 
@@ -146,7 +146,7 @@ class _Prefix(NamedTuple):
 class _Gap(NamedTuple):
     """`weights` is proportional to the difference between the beliefs after `first` and after `second`."""
 
-    opening: Any
+    opening: Observation
     first: tuple[Step, ...]
     second: tuple[Step, ...]
     weights: Vector

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from verifier.analysis.bounds import Bounds, Gap, find_bounds
 from verifier.analysis.independence import MAX_WORK
@@ -99,8 +99,8 @@ class ValueBounds(NamedTuple):
     The two are equal where the exact optimum is within reach. They are `close` if they are as near as was asked.
     """
 
-    lower: Any
-    upper: Any
+    lower: object
+    upper: object
     close: bool
     policy: Policy
 

@@ -31,7 +31,7 @@ _TOO_MUCH_WORK = (
 class Range(NamedTuple):
     """For discounts from the root `low` to the root `high`: the optimal value, and the actions optimal throughout."""
 
-    low: Any
+    low: object
     high: Any
     value: Scalar
     actions: Actions

@@ -40,7 +40,7 @@ def weight_of_steps(rate: Scalar, steps: int | None) -> Scalar:
     return ONE * steps if rate == 1 else (1 - power(rate, steps)) / (1 - rate)
 
 
-def _rows(environment: Environment, states: Iterable[Any]) -> list[tuple[Branch, ...]]:
+def _rows(environment: Environment, states: Iterable[State]) -> list[tuple[Branch, ...]]:
     """Where there is no action, the run ends as it does after an empty row."""
     return [row for state in states for row in [environment.step(state, a) for a in environment.allowed(state)] or [()]]
 

@@ -9,7 +9,7 @@ from verifier.constructions.rules import WAIT, Outcome, Transformed
 from verifier.core.aliases import Action, Memory
 from verifier.core.environment import Environment
 from verifier.core.frozen import freeze
-from verifier.core.history import History, Step, as_history
+from verifier.core.history import History, HistoryLike, Step, as_history
 from verifier.core.letters import BITS, BitStrings, in_order, label
 from verifier.core.policy import Choices, Policy, require_drawn_from
 from verifier.core.recipe import construction
@@ -81,19 +81,19 @@ def _spell(book: dict[Hashable, Bits], blank: object, action: Action, *percept: 
     return [*(Step(bit, blank, ZERO) for bit in first), Step(last, *percept)]
 
 
-def g(history: Any, actions: Sequence[Any], blank: Hashable = 0) -> History:
+def g(history: HistoryLike, actions: Sequence[Action], blank: Hashable = 0) -> History:
     """`history`, with each of its `actions` spelt out in bits."""
     book = action_codes(actions)
     return as_history(history).map(lambda step: _spell(book, blank, *step), "g")
 
 
 @construction
-def whole_actions(policy: Policy, actions: Sequence[Any], blank: Hashable = 0) -> Policy:
+def whole_actions(policy: Policy, actions: Sequence[Action], blank: Hashable = 0) -> Policy:
     """The policy over `actions` that `policy`, which chooses bits, amounts to."""
     book = action_codes(actions)
     require_drawn_from(policy, BITS)
 
-    def memories(memory: Any, *step: Hashable) -> list[Any]:
+    def memories(memory: Memory, *step: Hashable) -> list[Any]:
         visited = [memory]
         for bit_step in _spell(book, blank, *step):
             visited.append(policy.update(visited[-1], *bit_step))

@@ -35,7 +35,7 @@ class FullyBinary:
         self.environment = channel(spelling)
         self.environment.recipe = Recipe("fully_binary", (source,))
 
-    def _ask(self, memory: Any, bit: int) -> Any:
+    def _ask(self, memory: Any, bit: int) -> object:
         bits, queue = memory
         return WAIT if queue or len(bits) < self._action_width - 1 else self._actions[(*bits, bit)]
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from verifier.constructions.rules import Derived, alike, visible
+from verifier.core.aliases import Action, State
 from verifier.core.environment import Branch, Environment
 from verifier.core.recipe import Recipe, identity
 from verifier.core.weights import exact_row
@@ -37,7 +38,7 @@ class Mixture(_Sum):
         super().__init__(actions, start, signed)
         self.recipe = Recipe("mixture", self._pairs)
 
-    def _branches(self, state: Any, action: Any) -> tuple[Branch, ...]:
+    def _branches(self, state: Any, action: Action) -> tuple[Branch, ...]:
         i, inner = state
         return tuple(
             Branch(o, r, p, (i, to), shown) for o, r, p, to, shown in self.members[i]._source_branches(inner, action)
@@ -70,10 +71,10 @@ class Blend(_Sum):
         super().__init__(actions, [(tuple(start.state for start in starts), 1, starts[0].observation)], signed)
         self.after, self.recipe = self._after, Recipe("blend", self._pairs)
 
-    def _after(self, states: tuple[Any, ...], *step: Any) -> tuple[Any, ...]:
+    def _after(self, states: tuple[State, ...], *step: Any) -> tuple[Any, ...]:
         return tuple(kernel.after(state, *step) for kernel, state in zip(self._kernels, states, strict=True))
 
-    def _branches(self, states: Any, action: Any) -> tuple[Branch, ...]:
+    def _branches(self, states: Any, action: Action) -> tuple[Branch, ...]:
         return tuple(
             b._replace(probability=weight * b.probability, state=self._after(states, action, b.observation, b.shown))
             for kernel, weight, state in zip(self._kernels, self.weights, states, strict=True)

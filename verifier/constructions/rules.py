@@ -7,7 +7,7 @@ from functools import partial, wraps
 from typing import Any, NamedTuple
 
 from verifier.core import belief
-from verifier.core.aliases import Action, Memory, State
+from verifier.core.aliases import Action, Memory, Observation, State
 from verifier.core.environment import Branch, Environment, make_branch
 from verifier.core.frozen import freeze, freeze_together
 from verifier.core.history import BLANK, Step, opening_of
@@ -48,7 +48,7 @@ class CheckedRule:
 
     def __init__(self, rule: Rule, signed: bool) -> None:
         self.rule, self._signed = rule, signed
-        self._rows: dict[Any, list[Outcome]] = {}
+        self._rows: dict[Hashable, list[Outcome]] = {}
 
     def split(
         self, row: Iterable[Branch], action: Action, memory: Memory, where: Callable[[], str]
@@ -103,9 +103,9 @@ class Transformed(Derived):
         source: Environment,
         rule: Rule,
         *,
-        memory: Any = None,
+        memory: Memory = None,
         ask: Callable[[Any, Any], Hashable] | None = None,
-        actions: Iterable[Any] | None = None,
+        actions: Iterable[Action] | None = None,
         transparent: bool = False,
     ) -> None:
         self._source, self._remembers = source, memory is not None
@@ -127,7 +127,7 @@ class Transformed(Derived):
             raise IllFormed("a rule that keeps a memory must be given its first value, with memory=")
         return (inner, memory) if self._remembers else inner
 
-    def _open(self, state: Any, action: Any) -> tuple[Any, Any, Any]:
+    def _open(self, state: Any, action: Action) -> tuple[object, object, Any]:
         inner, memory = state if self._remembers else (state, None)
         return inner, memory, self._ask(memory, action) if self._ask else action
 
@@ -146,7 +146,7 @@ class Transformed(Derived):
             )
         return row
 
-    def _after(self, state: State, action: Action, observation: Any, shown: Any) -> object:
+    def _after(self, state: State, action: Action, observation: Observation, shown: Any) -> object:
         inner, memory, asked = self._open(state, action)
         if asked is not WAIT:
             assert self._source.after is not None

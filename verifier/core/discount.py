@@ -20,7 +20,7 @@ class Discount(Made):
 
     def __init__(
         self,
-        terms: Callable[[Any, Any], tuple[Any, Any]],
+        terms: Callable[[Any, Any], tuple[object, Any]],
         *,
         ages: bool = True,
         rate: Scalar | None = None,

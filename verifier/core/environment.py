@@ -67,8 +67,8 @@ class Environment(Made):
 
     def __init__(
         self,
-        actions: Iterable[Any],
-        start: Mapping[Any, Any] | Iterable[Sequence[Any]],
+        actions: Iterable[Action],
+        start: Mapping[Any, object] | Iterable[Sequence[Any]],
         step: Callable[[Any, Any], Iterable[Sequence[Any]]],
         *,
         name: str = "mu",
@@ -96,7 +96,7 @@ class Environment(Made):
         """The actions that an optimum ranges over in `state`. Only an MDP's table may leave some out, or all."""
         return self.actions
 
-    def step(self, state: Any, action: Any) -> tuple[Branch, ...]:
+    def step(self, state: State, action: Action) -> tuple[Branch, ...]:
         """The checked branches of `action` in `state`, without those whose probability is the number 0."""
         if (row := self._rows.get((state, action))) is None:
             if action not in self.actions:
@@ -125,7 +125,7 @@ class Environment(Made):
                 return _SYMBOLIC_ROWS.of(self).setdefault((state, action), row)
         return self._rows.setdefault((state, action), row)
 
-    def _branches(self, state: Any, action: Any) -> tuple[Branch, ...]:
+    def _branches(self, state: Any, action: Action) -> tuple[Branch, ...]:
         """As `step`, but worked out afresh and without hashing anything. Constructions override and call this one."""
         row, chances, plain = [], [], True
         try:

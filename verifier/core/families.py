@@ -18,7 +18,7 @@ Prediction = Mapping[tuple[Any, Any], Any] | Iterable[Sequence[Any]]
 
 
 def automaton(
-    actions: Iterable[Any],
+    actions: Iterable[Action],
     start: Any,
     predict: Callable[[Any, Any], Prediction],
     after: After,
@@ -30,7 +30,7 @@ def automaton(
     actions = alphabet(actions)
     predict, after = freeze_together(predict, after, holding=(actions, start))
 
-    def step(state: Any, action: Any) -> Iterable[Sequence[Any]]:
+    def step(state: State, action: Action) -> Iterable[Sequence[Any]]:
         row: Any = predict(state, action)
         row = row._branches() if hasattr(type(row), "_branches") else row  # it stands for a row of any length
         for observation, reward, chance in ((*k, p) for k, p in row.items()) if isinstance(row, Mapping) else row:
@@ -43,7 +43,7 @@ def automaton(
 
 
 def from_history(
-    actions: Iterable[Any], predict: Callable[[Any, Any], Prediction], *, name: str = "mu", signed: bool = False
+    actions: Iterable[Action], predict: Callable[[Any, Any], Prediction], *, name: str = "mu", signed: bool = False
 ) -> Environment:
     """The environment `predict(history, action)`. It must answer on impossible histories too."""
     return automaton(actions, (), predict, lambda past, *step: past + (Step(*step),), name=name, signed=signed)  # noqa: RUF005
@@ -56,7 +56,7 @@ def iid(arms: Mapping[Any, Mapping[Any, object]], *, name: str = "mu") -> Enviro
 
 
 def k_mdp(
-    actions: Iterable[Any], k: int, predict: Callable[[Any, Any], Prediction], *, name: str = "mu"
+    actions: Iterable[Action], k: int, predict: Callable[[Any, Any], Prediction], *, name: str = "mu"
 ) -> Environment:
     """`predict(recent, action)` sees the last `k` (action, observation) pairs, and fewer at the start."""
     if k < 0:
@@ -81,7 +81,7 @@ def mdp(
 
 
 def pomdp(
-    transitions: Mapping[Any, Mapping[Any, Mapping[Any, Any]]],
+    transitions: Mapping[Any, Mapping[Any, Mapping[Any, object]]],
     emissions: Mapping[Any, Mapping[tuple[Any, Any], Any]],
     start: Mapping[Any, Any],
     *,
@@ -98,7 +98,7 @@ def pomdp(
     }
     emitted = {state: checked(row, f"the emission of state {label(state)}") for state, row in emissions.items()}
 
-    def step(state: Any, action: Any) -> Iterable[Sequence[Any]]:
+    def step(state: State, action: Action) -> Iterable[Sequence[Any]]:
         for to, move in _row(moves, state, action):
             if to not in emitted:
                 raise IllFormed(f"the next state {label(to)} has no emission")

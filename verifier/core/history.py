@@ -84,7 +84,7 @@ class History(tuple[Step, ...]):
     def _opening_alike(self, steps: tuple[Any, ...]) -> tuple[Any, ...]:
         return steps if self.opening is ANY else History(steps, self.opening)
 
-    def then(self, action: Any, observation: Any, reward: Any) -> History:
+    def then(self, action: Action, observation: Observation, reward: Any) -> History:
         """This history and one more step."""
         recipe = Recipe("then", (self, action, observation, reward))
         return History((*self, make_step(action, observation, reward)), self.opening, recipe)

@@ -40,7 +40,7 @@ class Policy(Made):
         self,
         act: Callable[[Any], Any],
         update: Callable[[Any, Any, Any, Any], Any] = lambda past, *step: past + (Step(*step),),  # noqa: RUF005
-        start: Callable[[Any], Any] = lambda _: (),
+        start: Callable[[Any], object] = lambda _: (),
         *,
         name: str = "pi",
     ) -> None:
@@ -55,7 +55,7 @@ class Policy(Made):
         note_listing(chance for _, chance in choices)
         return choices
 
-    def _choices(self, memory: Any) -> Choices:
+    def _choices(self, memory: Memory) -> Choices:
         chosen = self._act(memory)
         if isinstance(chosen, Choices):
             return chosen

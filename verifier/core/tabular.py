@@ -25,7 +25,7 @@ class Tabular(Environment):
 
     def __init__(
         self,
-        actions: Iterable[Any],
+        actions: Iterable[Action],
         start: Mapping[Any, object],
         table: Mapping[Any, Rows],
         name: str,
@@ -46,7 +46,7 @@ class Tabular(Environment):
         rows = self.rows(state)
         return self.actions if len(rows) == len(self.actions) else tuple(a for a in self.actions if a in rows)
 
-    def _listed(self, state: Any, action: Any) -> list[tuple[Any, ...]]:
+    def _listed(self, state: State, action: Action) -> list[tuple[Any, ...]]:
         if (rows := self.rows(state)) and action not in rows:
             raise IllFormed(f"the table has no such row; this state allows only {', '.join(map(label, rows))}")
         return [(to, reward, chance, to, *self._hidden) for chance, to, reward in rows.get(action, ())]
@@ -80,7 +80,7 @@ def table_of(environment: Environment, roots: Iterable[object] | None = None, mo
 class _Numbering(dict[Any, int]):
     """A state gets the next number when it is first looked up."""
 
-    def __init__(self, roots: Iterable[Any], most: int) -> None:
+    def __init__(self, roots: Iterable[object], most: int) -> None:
         self.states, self._most = list(dict.fromkeys(roots)), most
         super().__init__(zip(self.states, count()))
 

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import networkx as nx
 
 from verifier.core import belief
-from verifier.core.aliases import Action, State
+from verifier.core.aliases import Action, Memory, Observation, State
 from verifier.core.belief import Weights
 from verifier.core.environment import Environment
 from verifier.core.history import History
@@ -126,11 +126,11 @@ class Unfolding:
             roots += [(opening, *placed) for placed in self._place(weights, memory)]
         return roots, divisor
 
-    def starting_in(self, state: Any, opening: Any) -> int:
+    def starting_in(self, state: State, opening: Observation) -> int:
         """The situation of a run that starts in `state`, with the first observation `opening`."""
         return self._place({state: ONE}, self.policy and self.policy.start(opening))[0][0]
 
-    def _place(self, weights: Weights, memory: Any) -> Sequence[tuple[int, Scalar]]:
+    def _place(self, weights: Weights, memory: Memory) -> Sequence[tuple[int, Scalar]]:
         if len(weights) == 1:
             ((state, scale),) = weights.items()
             situation = self._situations.get((state, memory))
@@ -141,7 +141,7 @@ class Unfolding:
         situation = self._situations.get(key := (belief.identity(normalised), memory, None))
         return ((self._add(key, normalised, memory) if situation is None else situation, scale),)
 
-    def _add(self, key: Hashable, weights: Weights, memory: Any) -> int:
+    def _add(self, key: Hashable, weights: Weights, memory: Memory) -> int:
         situation, most = len(self._situations), limits.get()
         if self._held + len(weights) > most.weights:
             raise GraphTooLarge(f"the beliefs would hold more than {most.weights} state weights; shorten the horizon")
@@ -183,7 +183,7 @@ class Unfolding:
             mean = self._means[state, action] = total([p * r for _, r, p, _, _ in row if type(r) is not Rational or r])
         return mean
 
-    def reward(self, situation: int, action: Any) -> Scalar:
+    def reward(self, situation: int, action: Action) -> Scalar:
         """The expected reward of `action` at `situation`. It adds nothing to the graph, so it suits the last step."""
         weights = self.belief(situation)
         if len(weights) == 1:  # then the weight is 1
@@ -198,7 +198,7 @@ class Unfolding:
             self._choices[situation] = choices
         return choices
 
-    def choice(self, situation: int, action: Any) -> Choice:
+    def choice(self, situation: int, action: Action) -> Choice:
         """The node for `action` at `situation`, whether or not the policy would take it."""
         choice, graph, policy = (situation, action), self.graph, self.policy
         if choice in graph:

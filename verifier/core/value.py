@@ -40,7 +40,7 @@ def value(
     discount: Discount,
     horizon: int | None,
     history: History = EMPTY,
-    action: Any = ANY,
+    action: Action = ANY,
 ) -> Scalar:
     """V after `history`; or Q, if the first `action` is given."""
     if action is not ANY and action not in environment.actions:

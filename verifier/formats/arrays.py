@@ -145,7 +145,7 @@ def _shape(array: Array) -> tuple[int, ...]:
     return (len(array), *array[0].shape) if isinstance(array, list) else tuple(array.shape)
 
 
-def _entries(array: NDArray[Any]) -> list[Any]:
+def _entries(array: NDArray[Any]) -> list[object]:
     """As Python's numbers, unless that would hide how coarse a float is."""
     return list(array.astype(np.float32).flat) if array.dtype in (np.float16, np.float32) else array.ravel().tolist()
 

@@ -145,7 +145,7 @@ def _items(table: Any) -> list[tuple[Any, Any]]:
     return [(_plain(key), item) for key, item in (table.items() if isinstance(table, Mapping) else enumerate(table))]
 
 
-def _distribution(floats: Floats, pairs: list[tuple[Any, Any]], title: str) -> dict[Any, Scalar]:
+def _distribution(floats: Floats, pairs: list[tuple[Any, object]], title: str) -> dict[Any, Scalar]:
     weights = floats.row([given for _, given in pairs], title)
     return gather((key, weight) for (key, _), weight in zip(pairs, weights, strict=True) if weight)
 

@@ -40,7 +40,7 @@ def load_model(
     return model
 
 
-def _read(source: Any, start: Any, layout: str | None, max_size: int) -> Model:
+def _read(source: Any, start: object, layout: str | None, max_size: int) -> Model:
     if all(hasattr(source, field) for field in ("R", "Q", "beta", "s_indices", "a_indices")):  # QuantEcon's DiscreteDP
         from verifier.formats.arrays import Arrays, read_arrays
 

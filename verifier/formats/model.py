@@ -59,7 +59,7 @@ class Model:
     reward_symbols: frozenset[str] = frozenset()
     values: Mapping[str, Any] = field(default_factory=dict, repr=False)
 
-    def substitute(self, values: Mapping[str, Any] | None = None, /, **more: Any) -> Model:
+    def substitute(self, values: Mapping[str, Any] | None = None, /, **more: object) -> Model:
         """The model with numbers, sympy expressions or a claim's terms in place of some of its symbols."""
         given = {**(values or {}), **more}
         for name in given:

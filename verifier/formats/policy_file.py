@@ -47,7 +47,7 @@ def load_plan(path: str | os.PathLike[str], model: Model) -> Schedule | Policy:
 class _Acts(dict[Any, Any]):
     """What to do on each observation. A state that allows one action needs no entry."""
 
-    def __init__(self, table: dict[Any, Any], node: Node, model: Model) -> None:
+    def __init__(self, table: dict[Any, object], node: Node, model: Model) -> None:
         super().__init__(table)
         self._node, self._model = node, model
 

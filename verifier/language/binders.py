@@ -185,7 +185,7 @@ def min_over(*sets_and_body: object) -> Term:
     return cast(Term, _nested("min", sets_and_body))
 
 
-def for_all(*sets_and_body: Any) -> Formula:
+def for_all(*sets_and_body: object) -> Formula:
     """The formula that holds at every element of one set or several, as in `for_all(w.actions, lambda a: ...)`."""
     return cast(Formula, _nested("all", sets_and_body))
 

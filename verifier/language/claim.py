@@ -164,7 +164,7 @@ def observing(observer: Callable[[Claim], None]) -> Iterator[None]:
 def claim(body: Callable[..., object], /, **options: object) -> Claim: ...
 @overload
 def claim(**options: object) -> Callable[[Callable[..., Any]], Claim]: ...
-def claim(body: Callable[..., Any] | None = None, /, **options: Any) -> Any:
+def claim(body: Callable[..., object] | None = None, /, **options: Any) -> Any:
     """Make a function a claim. Whatever it draws from `w` is "for all", and every formula that it yields must hold.
 
     source: the paper's item. scope: how far the bounded check goes. expect: "proved" or "refuted"; any other verdict

@@ -6,6 +6,7 @@ from collections.abc import Hashable
 from typing import Any
 
 from verifier.constructions.rules import Derived
+from verifier.core.aliases import Action, Observation
 from verifier.core.environment import Branch, Environment
 from verifier.core.history import BLANK
 from verifier.core.recipe import construction
@@ -25,7 +26,7 @@ class _Completion(Derived):
         if source.after is not None:
             self.after = self._after
 
-    def _branches(self, state: Any, action: Any) -> tuple[Branch, ...]:
+    def _branches(self, state: Any, action: Action) -> tuple[Branch, ...]:
         row = () if state[0] != ALIVE else self._source._source_branches(state[1], action)
         if any(b.observation is BLANK and b.shown is BLANK for b in row):
             raise IllFormed(f"{self._source.where(state[1], action)}: a step that shows nothing looks like death")
@@ -36,7 +37,7 @@ class _Completion(Derived):
         death = [] if is_nil(missing) else [Branch(BLANK, self._reward, missing, DEAD, BLANK)]
         return (*(b._replace(state=(ALIVE, b.state)) for b in row), *death)
 
-    def _after(self, state: Any, action: Any, observation: Any, shown: Hashable) -> Any:
+    def _after(self, state: Any, action: Action, observation: Observation, shown: Hashable) -> object:
         assert self._source.after is not None
         if state[0] != ALIVE or (observation is BLANK and shown is BLANK):
             return DEAD

@@ -64,7 +64,7 @@ class Spelling:
 _reached: ContextVar[tuple[int, Iterator[int]] | None] = ContextVar("reached", default=None)
 
 
-def tree(thing: Any) -> Tree:
+def tree(thing: object) -> Tree:
     """`thing` as a tree. What is nested past all reading is left out."""
     depth, parts = _reached.get() or (0, count())
     if depth > (MAX_DEPTH if next(parts) < MANY_PARTS else MAX_DEPTH // 4):
@@ -76,7 +76,7 @@ def tree(thing: Any) -> Tree:
         _reached.reset(token)
 
 
-def _tree(thing: Any) -> Tree:
+def _tree(thing: object) -> Tree:
     if thing is None or thing is ANY:
         return None
     if isinstance(thing, Node):

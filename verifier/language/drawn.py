@@ -6,7 +6,7 @@ from math import gcd
 from typing import Any
 
 from verifier.constructions.rules import Derived
-from verifier.core.aliases import Memory, Observation
+from verifier.core.aliases import Action, Memory, Observation
 from verifier.core.environment import After, Branch, make_branch
 from verifier.core.history import BLANK
 from verifier.core.policy import Choices, Policy
@@ -43,7 +43,7 @@ class DrawnEnvironment(Derived):
         self._after = self.after = _last if forgetful else _remembering(store, name, reads_rewards)
         self.reads = LAST if forgetful else WHOLE
 
-    def _branches(self, state: Any, action: Any) -> tuple[Branch, ...]:
+    def _branches(self, state: Any, action: Action) -> tuple[Branch, ...]:
         row, after = self._row(state, action), self._after
         return tuple([make_branch((o, r, p, after(state, action, o, r), r)) for (o, r), p in row])
 
@@ -63,7 +63,7 @@ class DrawnMachine(Derived):
             name, (state, action), letters, semimeasure, vertex
         )
 
-    def _branches(self, state: Any, action: Any) -> tuple[Branch, ...]:
+    def _branches(self, state: Any, action: Action) -> tuple[Branch, ...]:
         return tuple([make_branch((o, r, p, to, r)) for (o, r, to), p in self._row(state, action)])
 
 

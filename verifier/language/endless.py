@@ -11,6 +11,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
+from verifier.core.aliases import Action, Observation
 from verifier.core.history import History, as_history
 from verifier.core.letters import label
 from verifier.core.recipe import Recipe
@@ -54,7 +55,7 @@ class AnyLength:
         self.recipe = recipe or Recipe(str(ending(example)))
         self.example = History(tuple(example)[-1:], recipe=self.recipe)
 
-    def then(self, action: Any, observation: Any, reward: Any) -> AnyLength:
+    def then(self, action: Action, observation: Observation, reward: Any) -> AnyLength:
         """This history and one more step."""
         step = action, observation, reward
         return AnyLength(History([step]), Recipe("then", (self, *step)))

@@ -4,11 +4,13 @@ from collections.abc import Iterable
 from itertools import product
 from typing import Any
 
+from verifier.core.aliases import Action
 from verifier.core.environment import Environment
-from verifier.core.history import Step
+from verifier.core.history import HistoryLike, Step
 from verifier.language.drawn import DrawnEnvironment
 from verifier.language.quantities import chance
 from verifier.language.terms import Formula, Term, all_of, defined
+from verifier.scalars.symbolic import NumberLike
 
 NAME = "one-step total variation"
 
@@ -19,7 +21,7 @@ class Nearness:
     Finitely many histories matter to a formula: those over the `letters` of `nu`, and others that it asks about.
     """
 
-    def __init__(self, nu: Environment, letters: Any, mu: Environment, epsilon: Any, m: Any) -> None:
+    def __init__(self, nu: Environment, letters: Any, mu: Environment, epsilon: NumberLike, m: Any) -> None:
         self._nu, self._letters, self._mu, self._epsilon, self._m = nu, letters, mu, epsilon, m
 
     def on_own_letters(self) -> Formula:
@@ -38,7 +40,7 @@ class Nearness:
         close = all_of(self._distance(h, a) <= self._epsilon for h in pasts for a in self._letters[0])
         return defined("within", (self._mu, self._nu, self._epsilon, self._m), close)
 
-    def _distance(self, h: Any, a: Any) -> Term:
+    def _distance(self, h: HistoryLike, a: Action) -> Term:
         mu, nu, percepts = self._mu, self._nu, list(product(*self._letters[1:]))
         gaps = [chance(mu, h, a, *e) - chance(nu, h, a, *e) for e in percepts]
         elsewhere = chance(mu, h, a) - sum(chance(mu, h, a, *e) for e in percepts)

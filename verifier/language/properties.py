@@ -1,6 +1,6 @@
 """Formulas that are more than a comparison: well-formedness, dominance, reward independence, and "there exists"."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import product
 from typing import Any
 
@@ -29,11 +29,11 @@ def is_environment(kernel: Environment, m: int) -> Formula:
 
 def _row_facts(kernel: Environment, m: int) -> Iterator[Fact]:
     """Each row is one, or is not reached. A state goes with the fact that every way to it has a weight of 0."""
-    rows: list[tuple[Fact, list[tuple[Any, Any]]]] = [
+    rows: list[tuple[Fact, list[tuple[object, Any]]]] = [
         (False, _merged((s._replace(weight=ONE), s.weight) for s in kernel.start))
     ]
     for depth in range(m + 1):
-        ways: dict[Any, list[Fact]] = {}
+        ways: dict[Hashable, list[Fact]] = {}
         for unreached, row in rows:
             signs = [logic.compare(">=", weight, ZERO) for _, weight in row]
             yield logic.some(
@@ -48,7 +48,7 @@ def _row_facts(kernel: Environment, m: int) -> Iterator[Fact]:
         ]
 
 
-def _merged(weighted: Iterable[tuple[Any, Any]]) -> list[tuple[Any, Any]]:
+def _merged(weighted: Iterable[tuple[Any, Any]]) -> list[tuple[Any, object]]:
     """The (next state, weight) pairs, once branches that differ in nothing but their weights are added up."""
     return [(outcome.state, weight) for outcome, weight in gather(weighted).items()]
 
@@ -96,7 +96,7 @@ def _quantified(statement: Callable[..., Formula], *chosen: object) -> Formula:
         return formula(statement(*chosen))
 
 
-def exists(name: str, options: Iterable[Any], statement: Callable[[Any], Formula]) -> Formula:
+def exists(name: str, options: Iterable[object], statement: Callable[[Any], Formula]) -> Formula:
     """`statement(x)` holds for at least one x of `options`."""
     return Cases(name, (name,), in_order(options), statement)
 

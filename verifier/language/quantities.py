@@ -13,7 +13,7 @@ from verifier.constructions.mixture import Mixture
 from verifier.constructions.rules import alike
 from verifier.core import belief
 from verifier.core import value as values
-from verifier.core.aliases import Action, Horizon
+from verifier.core.aliases import Action, Horizon, Observation
 from verifier.core.discount import DiscountLike, as_discount
 from verifier.core.environment import Environment
 from verifier.core.history import ANY, BLANK, History, HistoryLike, as_history, make_step
@@ -68,34 +68,34 @@ def _value(mu: Environment, pi: Policy | None, gamma: DiscountLike, m: Horizon, 
     return Term("V", mu, pi, as_discount(gamma), as_horizon(m), bounded(h), action, meaning=values.value)
 
 
-def V(mu: Environment, pi: Policy, gamma: Any, m: Any, h: Any = ()) -> Term:
+def V(mu: Environment, pi: Policy, gamma: Any, m: Horizon, h: HistoryLike = ()) -> Term:
     """The value of `pi` in `mu` after `h`."""
     return _value(mu, as_policy(pi), gamma, m, h, ANY)
 
 
-def Q(mu: Environment, pi: Policy, gamma: Any, m: Any, h: Any, a: Any) -> Term:
+def Q(mu: Environment, pi: Policy, gamma: DiscountLike, m: Horizon, h: HistoryLike, a: Action) -> Term:
     """The value of taking `a` after `h`, and then following `pi`."""
     return _value(mu, as_policy(pi), gamma, m, h, a)
 
 
-def Vstar(mu: Environment, gamma: Any, m: Any, h: Any = ()) -> Term:
+def Vstar(mu: Environment, gamma: DiscountLike, m: Horizon, h: HistoryLike = ()) -> Term:
     """The best value after `h`, over all policies that read what the agent is shown."""
     return _value(mu, None, gamma, m, h, ANY)
 
 
-def Qstar(mu: Environment, gamma: Any, m: Any, h: Any, a: Any) -> Term:
+def Qstar(mu: Environment, gamma: DiscountLike, m: Horizon, h: HistoryLike, a: Action) -> Term:
     """The best value after `h` when the first action is `a`."""
     return _value(mu, None, gamma, m, h, a)
 
 
-def P(mu: Environment | Policy, h: Any) -> Term:
+def P(mu: Environment | Policy, h: HistoryLike) -> Term:
     """The probability of the percepts of `h`, given its actions; for a policy, of its actions, given its percepts."""
     if isinstance(mu, Policy):
         return Term("acts", mu, bounded(h), meaning=_actions_probability)
     return Term("P", _hold_against(mu, h), bounded(h), meaning=belief.probability)
 
 
-def chance(mu: Environment | Policy, h: Any, a: Any, o: Any = ANY, r: Any = ANY) -> Term:
+def chance(mu: Environment | Policy, h: HistoryLike, a: Action, o: Observation = ANY, r: Any = ANY) -> Term:
     """μ(o r | h a), or for a policy π(a | h). An observation or reward left out, or given as `...`, is summed over."""
     if isinstance(mu, Policy):
         if o is not ANY or r is not ANY:
@@ -169,11 +169,11 @@ class OptimalActions:
             as_history(h),
         )
 
-    def worth(self, a: Any) -> Term:
+    def worth(self, a: Action) -> Term:
         """Q* of `a`."""
         return Qstar(*self.query, a)
 
-    def includes(self, a: Any) -> Formula:
+    def includes(self, a: Action) -> Formula:
         """The formula that `a` is optimal."""
         return self.worth(a) >= Vstar(*self.query)
 
@@ -206,12 +206,12 @@ class OptimalActions:
         same = all_of(mine.implies(theirs) & theirs.implies(mine) for mine, theirs in pairs)
         return self.same_values(other, self.query[0].actions) | same
 
-    def same_values(self, other: OptimalActions, actions: Iterable[Any]) -> Formula:
+    def same_values(self, other: OptimalActions, actions: Iterable[Action]) -> Formula:
         """V* is the same on both sides, and so is Q* for each of `actions`."""
         each = (Qstar(*self.query, a) == Qstar(*other.query, a) for a in actions)
         return all_of([Vstar(*self.query) == Vstar(*other.query), *each])
 
 
-def optimal(mu: Environment, gamma: Any, m: Any, h: Any = ()) -> OptimalActions:
+def optimal(mu: Environment, gamma: DiscountLike, m: Horizon, h: HistoryLike = ()) -> OptimalActions:
     """The set of optimal actions after `h`: ties are kept."""
     return OptimalActions(mu, gamma, m, h)

@@ -106,7 +106,7 @@ class EnvironmentTable(Derived):
             self.table.setdefault("allowed", {})[self.name_state(state)] = list(map(self._letter, actions))
         return actions
 
-    def _branches(self, state: Any, action: Any) -> tuple[Branch, ...]:
+    def _branches(self, state: Any, action: Action) -> tuple[Branch, ...]:
         row, name = self._source.step(state, action), self.name_state
         self._spend(1 + len(row))
         self.asked.append(("step", (state, action)))
@@ -135,7 +135,7 @@ class PolicyTable(Policy):
         table: dict[str, Any] = {"label": tree(source), "start": {}, "act": {}, "update": []}
         updates = set()
 
-        def start(opening: Any) -> Any:
+        def start(opening: Observation) -> Any:
             table["start"][letter(opening)] = name(memory := source.start(opening))
             return memory
 
@@ -146,7 +146,7 @@ class PolicyTable(Policy):
             table["act"][name(memory)] = {letter(a): str(chance) for a, chance in choices}
             return choices
 
-        def update(memory: Any, action: Any, observation: Any, reward: Any) -> Any:
+        def update(memory: Memory, action: Action, observation: Observation, reward: Any) -> Any:
             following = source.update(memory, action, observation, reward)
             if (entry := (name(memory), letter(action), letter(observation), shown(reward))) not in updates:
                 updates.add(entry)

@@ -74,7 +74,7 @@ class Node:
         )
 
 
-def _evaluate(root: Node, special: Meanings | None) -> Any:
+def _evaluate(root: Node, special: Meanings | None) -> object:
     """Evaluate without recursion, and each shared part once. A false premise leaves its conclusion alone."""
     known: dict[int, Any] = {}
     waiting: list[tuple[Node, list[Any]]] = [(root, [])]
@@ -112,7 +112,7 @@ def _evaluate(root: Node, special: Meanings | None) -> Any:
             guard.close()
 
 
-def _combine(op: str, values: list[Any]) -> Any:
+def _combine(op: str, values: list[Any]) -> object:
     if op == "defined":
         return values[0]
     if op in ARITHMETIC:
@@ -126,7 +126,7 @@ def _is_vector(x: object) -> bool:
 
 
 def _arithmetic(op: str, reflected: bool = False) -> Callable[[Term, Any], Term]:
-    def apply(self: Term, other: Any) -> Term:
+    def apply(self: Term, other: object) -> Term:
         if _is_vector(other):
             return NotImplemented
         left, right = (term(other), self) if reflected else (self, term(other))
@@ -258,7 +258,7 @@ def maximum(*terms: Any) -> Term:
     return _extreme("max", terms)
 
 
-def minimum(*terms: Any) -> Term:
+def minimum(*terms: object) -> Term:
     """The least of several terms, or of one iterable of them; of functions of states, pointwise."""
     return _extreme("min", terms)
 

@@ -33,7 +33,7 @@ from verifier.language.reals import RealDraws
 from verifier.language.stores import Numbers, Store, Symbols
 from verifier.language.terms import Formula, formula
 from verifier.scalars import tape
-from verifier.scalars.symbolic import ONE, ZERO, Scalar
+from verifier.scalars.symbolic import ONE, ZERO, NumberLike, Scalar
 
 
 class World(RealDraws):
@@ -75,7 +75,7 @@ class World(RealDraws):
     def greedy(
         self, name: str, q: Callable[[Any, Any], object], *, before: Horizon = None, deterministic: bool = False
     ) -> Policy: ...
-    def greedy(self, name: str, q: Any, *, before: Any = None, deterministic: bool = False) -> Any:
+    def greedy(self, name: str, q: Any, *, before: Horizon = None, deterministic: bool = False) -> Any:
         """Any policy that takes only actions with the greatest `q`, however it breaks ties.
 
         `q` is a function of an MDP's states and actions; or `q(h, a)`, of the histories shorter than `before`.
@@ -124,7 +124,9 @@ class World(RealDraws):
             self._assume_within(nu, letters, *within)
         return nu
 
-    def _assume_within(self, nu: Environment, letters: Hashable, mu: Environment, epsilon: Any, m: Any) -> None:
+    def _assume_within(
+        self, nu: Environment, letters: Hashable, mu: Environment, epsilon: NumberLike, m: Horizon
+    ) -> None:
         self._nearness.append(near := nearness.Nearness(nu, letters, mu, epsilon, m))
         self.assume(near.on_own_letters(), nearness.NAME)
 
@@ -200,7 +202,7 @@ class World(RealDraws):
         self,
         name: str = "h",
         *,
-        before: Any = None,
+        before: Horizon = None,
         checked_to: int | None = None,
         actions: Letters = None,
         observations: Letters = None,
@@ -221,7 +223,7 @@ class World(RealDraws):
         return history
 
     def histories(
-        self, *, before: Any = None, actions: Letters = None, observations: Letters = None, rewards: Letters = None
+        self, *, before: Horizon = None, actions: Letters = None, observations: Letters = None, rewards: Letters = None
     ) -> Any:
         """The set of all histories, possible or not, or of those shorter than `before`. It is for a binder."""
         if before is None and not self._forgetful and universe.get() is None:

@@ -10,7 +10,7 @@ from verifier.core.aliases import Memory, Observation
 from verifier.core.discount import DiscountLike, as_discount
 from verifier.core.environment import Environment
 from verifier.core.frozen import freeze_together
-from verifier.core.history import ANY, BLANK, History, as_history
+from verifier.core.history import ANY, BLANK, History, HistoryLike, as_history
 from verifier.core.letters import in_order, label
 from verifier.core.policy import Policy
 from verifier.core.value import optimal_actions
@@ -96,7 +96,7 @@ class Agent(Policy):
             raise IllFormed(f"the tie-break of {self.recipe.name} chose an action that is not among {label(ties)}")
         return chosen
 
-    def memory(self, history: Any = ()) -> Any:
+    def memory(self, history: HistoryLike = ()) -> Any:
         """The memory after `history`."""
         steps = as_history(history)
         memory = self.start(BLANK if steps.opening is ANY else steps.opening)
@@ -104,7 +104,7 @@ class Agent(Policy):
             memory = self.update(memory, *step)
         return memory
 
-    def after(self, history: Any = ()) -> Decision:
+    def after(self, history: HistoryLike = ()) -> Decision:
         """The decision after `history`."""
         return self.decision(self.memory(history))
 

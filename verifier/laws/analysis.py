@@ -8,10 +8,11 @@ from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple
 
+from verifier.core.aliases import Observation
 from verifier.core.belief import gather
 from verifier.core.discount import DiscountLike
 from verifier.core.environment import Environment
-from verifier.core.history import ANY, History, as_history
+from verifier.core.history import ANY, History, HistoryLike, as_history
 from verifier.core.letters import label
 from verifier.core.policy import Policy
 from verifier.core.reach import within_limit
@@ -74,7 +75,7 @@ class Analysis:
         ]
         self.edges = {i: node.edges for i, node in enumerate(self.nodes)}
 
-    def at(self, history: Any = ()) -> Node:
+    def at(self, history: HistoryLike = ()) -> Node:
         """The node after a `history` that is possible under the policy."""
         steps, openings = as_history(history), self.chain.openings
         if steps.opening not in openings and (steps.opening is not ANY or len(openings) > 1):
@@ -107,11 +108,11 @@ class Analysis:
     def _worst(self) -> Worst:
         return Worst(self._gaps)
 
-    def errors(self, epsilon: Any) -> Errors:
+    def errors(self, epsilon: NumberLike) -> Errors:
         """The most errors on any path of positive probability."""
         return _errors(self.chain, self._worst.route(_threshold(epsilon)), self.chain.policy)
 
-    def expected_errors(self, epsilon: Any) -> Scalar | None:
+    def expected_errors(self, epsilon: NumberLike) -> Scalar | None:
         """The expected number of errors; None if it is infinite."""
         return self.chain.mean(expected_visits(self.edges, self.erring(epsilon)))
 
@@ -142,7 +143,7 @@ class TieBreaks:
         self._gaps = Gaps(chain, discount, options)
         self._worst = Worst(self._gaps)
 
-    def errors(self, epsilon: Any) -> Errors:
+    def errors(self, epsilon: NumberLike) -> Errors:
         """The most errors on any path of positive probability, with a tie-break that makes them."""
         route = self._worst.route(_threshold(epsilon))
         return _errors(self._chain, route, self._following(route) if route.attained else None)
@@ -154,7 +155,7 @@ class TieBreaks:
         """
         gaps, agent, script = self._gaps, self._chain.policy, route.path + route.cycle
 
-        def start(opening: Any) -> Any:
+        def start(opening: Observation) -> Any:
             node = self._chain.openings.get(opening)
             return 0 if script and node == route.root else None, node, agent.start(opening)
 

@@ -6,11 +6,11 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from verifier.core.aliases import Action
+from verifier.core.aliases import Action, Observation
 from verifier.core.environment import Environment
 from verifier.core.families import automaton
 from verifier.core.frozen import freeze
-from verifier.core.history import as_history
+from verifier.core.history import HistoryLike, as_history
 from verifier.core.letters import label
 from verifier.core.weights import note_listing
 from verifier.errors import IllFormed, InputError
@@ -47,13 +47,13 @@ class Generated:
         """Subsets must be maximal among the survivors if stochastic laws can fill the gaps, and otherwise complete."""
         return self.alive if self.laws.uncertain else EVERY
 
-    def then(self, action: Any, observation: Any, reward: Any) -> Generated:
+    def then(self, action: Action, observation: Observation, reward: Any) -> Generated:
         """The class one step later, without the deterministic laws that the step refutes."""
         percept = self.laws.space.percept(observation, reward)
         alive = self.alive & ~self.laws.refuted(Place(self.situation, self.laws.space.action(action)), percept)
         return Generated(self.laws, self.laws.after(self.situation, action, percept), alive)
 
-    def given(self, history: Any) -> Generated:
+    def given(self, history: HistoryLike) -> Generated:
         """G(h) of Theorems 1 to 3: the class of the laws that are consistent with `history`, conditioned on it."""
         current = self
         for step in as_history(history):
@@ -147,7 +147,9 @@ class Generated:
                 )
             return self._row(place, partition)
 
-        def after(state: tuple[Situation, Any], action: Any, observation: Any, reward: Any) -> tuple[Situation, Any]:
+        def after(
+            state: tuple[Situation, Any], action: Action, observation: Observation, reward: object
+        ) -> tuple[Situation, Any]:
             percept = space.percept(observation, reward)
             return laws.after(state[0], action, percept), context.after(state[1], action, percept)
 

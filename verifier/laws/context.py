@@ -42,7 +42,7 @@ class Context:
 
     def __init__(
         self,
-        start: Any,
+        start: object,
         update: Callable[[Any, Any, Percept], Any],
         *,
         reads: Iterable[str] | None = None,
@@ -52,7 +52,7 @@ class Context:
         self.start, self._update, self.finite, self.name = start, freeze(update), finite, name
         self.reads = None if reads is None else (reads,) if isinstance(reads, str) else in_order(reads)
 
-    def after(self, value: Any, action: Any, percept: Percept) -> Any:
+    def after(self, value: Any, action: Action, percept: Percept) -> Any:
         """The value one step later."""
         return self._update(value, action, percept if self.reads is None else {f: percept[f] for f in self.reads})
 

@@ -57,7 +57,7 @@ def estimator(
     for count in before:
         require(">=", count, lambda x: f"the count {x} is negative", says="no count is negative")
 
-    def key(value: Hashable, action: Any) -> Any:
+    def key(value: Hashable, action: Action) -> Any:
         return (value, action) if per_action else value
 
     def update(memory: Any, action: Action, percept: Percept) -> Any:
@@ -65,7 +65,7 @@ def estimator(
         table[key(value, action)] = counted(table.get(key(value, action), none), letters, percept[feature])
         return context.after(value, action, percept), frozenset(table.items())
 
-    def predict(memory: Any, action: Any) -> Any:
+    def predict(memory: Any, action: Action) -> Any:
         since = dict(memory[1]).get(key(memory[0], action), none)
         chances = estimate([old + new for old, new in zip(before, since, strict=True)], added)
         return {feature: dict(zip(letters, chances, strict=True))}

@@ -97,7 +97,7 @@ class Law(AnyLaw):
     for a dict. Given `action` or `at`, the law speaks only for that action, or that value of its context.
     """
 
-    def block(self, space: Space, value: Any, action: Any) -> Block:
+    def block(self, space: Space, value: Hashable, action: Action) -> Block:
         said = self.says(value, action)
         return Block(tuple(said), {tuple(space.letter(*pair) for pair in said.items()): ONE})
 
@@ -156,7 +156,7 @@ def forecast(space: Space, law: AnyLaw, feature: str, history: HistoryLike = ())
     return automaton(space.actions, 0, predict, lambda *_: 0, name=f"{law.name or 'a law'} on {feature}")
 
 
-def _distribution(space: Space, key: Any, row: object) -> Block:
+def _distribution(space: Space, key: Hashable, row: object) -> Block:
     features = key if isinstance(key, tuple) else (key,)
     if not isinstance(row, Mapping):
         raise IllFormed(f"the prediction of {label(key)} must map values to probabilities")

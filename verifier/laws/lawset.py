@@ -8,6 +8,7 @@ from itertools import product
 from math import prod
 from typing import Any, NamedTuple
 
+from verifier.core.aliases import Action
 from verifier.core.environment import Environment
 from verifier.core.history import ANY
 from verifier.core.letters import in_order, label
@@ -90,7 +91,7 @@ class LawSet:
         """The contexts that `laws` depend on, with the clock if there is a horizon."""
         return {law.context for law in self.members(laws)} - {NOTHING} | ({CLOCK} if self.horizon else set())
 
-    def after(self, situation: Situation, action: Any, percept: Percept) -> Situation:
+    def after(self, situation: Situation, action: Action, percept: Percept) -> Situation:
         """The situation one step later."""
         return tuple(c.after(value, action, percept) for c, value in zip(self.contexts, situation, strict=True))
 

@@ -6,7 +6,7 @@ from operator import itemgetter
 from typing import Any
 
 from verifier.constructions.rules import visible
-from verifier.core.aliases import Observation, State
+from verifier.core.aliases import Action, Observation, State
 from verifier.core.discount import Discount, DiscountLike, as_discount
 from verifier.core.environment import Environment
 from verifier.core.letters import label
@@ -28,7 +28,9 @@ def rate_of(discount: DiscountLike) -> Scalar:
     return rate
 
 
-def optimistic(discount: Any, *, lookahead: int | None = None, planner: str = "auto") -> Callable[[Any], Decision]:
+def optimistic(
+    discount: DiscountLike, *, lookahead: int | None = None, planner: str = "auto"
+) -> Callable[[Any], Decision]:
     """The decision function, for a class that laws generate or for a list of environments.
 
     With a `lookahead`, each plan counts only that many rewards.
@@ -70,7 +72,7 @@ def consistent(environments: Iterable[Environment]) -> Hypotheses:
             require_possible(s.weight)
         return tuple((i, s.state) for i, s in starts)
 
-    def update(memory: tuple[Any, ...], action: Any, *percept: object) -> tuple[Any, ...]:
+    def update(memory: tuple[Any, ...], action: Action, *percept: object) -> tuple[Any, ...]:
         branches = ((i, branch) for i, state in memory for branch in members[i].step(state, action))
         fitting = [(i, b) for i, b in branches if (b.observation, b.shown) == percept]
         for _, branch in fitting:
@@ -94,7 +96,7 @@ def surviving(laws: LawSet, background: Background | None = None, exclusion: Exc
 
 def optimist(
     laws: LawSet,
-    discount: Any,
+    discount: DiscountLike,
     *,
     background: Background | None = None,
     exclusion: Exclusion | None = None,

@@ -132,7 +132,7 @@ class Planner:
                     values[node] = max(map(backup, table[node]))
         return {action: max(map(backup, self._rows(root, action, lazy))) for action in actions}
 
-    def _rows(self, node: Node, action: Any, lazy: bool) -> Iterator[Row]:
+    def _rows(self, node: Node, action: Action, lazy: bool) -> Iterator[Row]:
         situation, alive, left = node
         place = Place(situation, action)
         if place not in self._regions:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Set
 from typing import Any
 
+from verifier.core.aliases import Action, Observation
 from verifier.core.history import BLANK, History
 from verifier.core.letters import alphabet, label
 from verifier.errors import IllFormed
@@ -18,7 +19,7 @@ class Space:
     An environment's observation is the tuple of the other features: the bare value if there is one, and 0 if none.
     """
 
-    def __init__(self, actions: Iterable[Any], features: Mapping[str, Iterable[object]], reward: str | None = None):
+    def __init__(self, actions: Iterable[Action], features: Mapping[str, Iterable[object]], reward: str | None = None):
         if not features:
             raise IllFormed("a space needs at least one feature, the reward")
         self.actions: tuple[Any, ...] = alphabet(actions)
@@ -49,7 +50,7 @@ class Space:
             raise IllFormed(f"the feature {feature} has no value {label(value)}")
         return value
 
-    def percept(self, observation: Any, reward: Any) -> dict[str, Any]:
+    def percept(self, observation: Observation, reward: Any) -> dict[str, Any]:
         """The features of what an environment shows."""
         count = len(self._observed)
         values = observation if count > 1 else (observation,)[:count]
@@ -65,7 +66,7 @@ class Space:
         values = tuple(percept[name] for name in self._observed)
         return values if len(values) > 1 else values[0] if values else 0, percept[self.reward]
 
-    def history(self, percepts: Iterable[Any], actions: Iterable[Any] | None = None) -> History:
+    def history(self, percepts: Iterable[Any], actions: Iterable[Action] | None = None) -> History:
         """The history of `percepts`, each a tuple of all features or, if there is just one, its value.
 
         By default each action is the first of the space.

@@ -15,7 +15,7 @@ from verifier.core.aliases import State
 from verifier.core.discount import DiscountLike, as_discount
 from verifier.core.environment import Environment
 from verifier.core.frozen import freeze
-from verifier.core.history import ANY, History, as_history
+from verifier.core.history import ANY, History, HistoryLike, as_history
 from verifier.core.policy import Policy
 from verifier.core.reach import closure
 from verifier.core.recipe import Cache
@@ -26,12 +26,12 @@ from verifier.laws.agent import Agent
 from verifier.laws.analysis import Analysis, TieBreaks
 from verifier.laws.chain import FINITE, Chain, digraph, recurrent
 from verifier.scalars import tape
-from verifier.scalars.symbolic import Scalar, exact, is_number
+from verifier.scalars.symbolic import NumberLike, Scalar, exact, is_number
 
 Event = Callable[[Any], bool]
 
 
-def gap(mu: Environment, pi: Policy, gamma: Any, h: Any = ()) -> Term:
+def gap(mu: Environment, pi: Policy, gamma: DiscountLike, h: HistoryLike = ()) -> Term:
     """V* − V after `h`, with no horizon."""
     return defined("gap", (mu, pi, as_history(h)), Vstar(mu, gamma, None, h) - V(mu, pi, gamma, None, h))
 
@@ -65,7 +65,15 @@ def analysed(kind: Any, mu: Environment, pi: Policy, rate: Scalar, epsilon: Scal
     return known[key]
 
 
-def _leaf(kind: Any, op: str, meaning: Callable[..., Any], mu: Any, pi: Any, gamma: DiscountLike, epsilon: Any) -> Any:
+def _leaf(
+    kind: Any,
+    op: str,
+    meaning: Callable[..., object],
+    mu: Environment,
+    pi: Policy,
+    gamma: DiscountLike,
+    epsilon: NumberLike,
+) -> Any:
     """A leaf on (truth, policy, γ, ε), whose `meaning` takes the analysis and ε."""
     _machines(mu, pi)
     if (rate := as_discount(gamma).rate) is None:
@@ -75,7 +83,7 @@ def _leaf(kind: Any, op: str, meaning: Callable[..., Any], mu: Any, pi: Any, gam
     return defined(op, (mu, pi, gamma if isinstance(gamma, Term) else rate, term(epsilon)), leaf)
 
 
-def _machines(mu: Any, pi: Any) -> None:
+def _machines(mu: Environment, pi: Policy) -> None:
     if not isinstance(mu, Environment) or not isinstance(pi, Policy):
         raise IllFormed(
             f"expected an environment and a policy, and got a {type(mu).__name__} and a {type(pi).__name__}"
@@ -93,12 +101,12 @@ def _count(run: Analysis | TieBreaks, epsilon: Scalar) -> Scalar:
     return _finite(run.errors(epsilon).count, "the errors have no bound, so no number counts them; use errors_bounded")
 
 
-def errors(mu: Environment, pi: Policy, gamma: Any, epsilon: Any) -> Term:
+def errors(mu: Environment, pi: Policy, gamma: DiscountLike, epsilon: NumberLike) -> Term:
     """The most errors that `pi` makes on a path of positive probability."""
     return _leaf(Term, "errors", _count, mu, pi, gamma, epsilon)
 
 
-def worst_errors(mu: Environment, agent: Agent, gamma: Any, epsilon: Any) -> Term:
+def worst_errors(mu: Environment, agent: Agent, gamma: DiscountLike, epsilon: NumberLike) -> Term:
     """The most errors over every deterministic tie-break of `agent`, however it depends on the history."""
     return _leaf(Term, "worst_errors", _count, mu, agent, gamma, epsilon)
 
@@ -108,7 +116,7 @@ def worst_tie_break(mu: Environment, agent: Agent, rate: Scalar, epsilon: Scalar
     return mu, analysed(TieBreaks, mu, agent, rate, epsilon).errors(epsilon).policy, rate, epsilon
 
 
-def expected_errors(mu: Environment, pi: Policy, gamma: Any, epsilon: Any) -> Term:
+def expected_errors(mu: Environment, pi: Policy, gamma: DiscountLike, epsilon: NumberLike) -> Term:
     """The expected number of errors."""
 
     def mean(run: Analysis, threshold: Scalar) -> Scalar:
@@ -117,12 +125,12 @@ def expected_errors(mu: Environment, pi: Policy, gamma: Any, epsilon: Any) -> Te
     return _leaf(Term, "expected_errors", mean, mu, pi, gamma, epsilon)
 
 
-def errors_bounded(mu: Environment, pi: Policy, gamma: Any, epsilon: Any) -> Formula:
+def errors_bounded(mu: Environment, pi: Policy, gamma: DiscountLike, epsilon: NumberLike) -> Formula:
     """Some number bounds the errors on every path of positive probability."""
     return _leaf(Formula, "errors_bounded", lambda run, e: not lasso(run, e, False), mu, pi, gamma, epsilon)
 
 
-def errors_end(mu: Environment, pi: Policy, gamma: Any, epsilon: Any) -> Formula:
+def errors_end(mu: Environment, pi: Policy, gamma: DiscountLike, epsilon: NumberLike) -> Formula:
     """With probability 1 there is a last error. On a finite chain, that is to say their mean number is finite."""
     return _leaf(Formula, "errors_end", lambda run, e: not lasso(run, e, True), mu, pi, gamma, epsilon)
 

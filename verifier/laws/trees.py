@@ -68,12 +68,12 @@ class ContextTrees:
     def _law(self, start: object, learn: Any, chances: Any, name: str) -> StochasticLaw:
         """The law with a state that follows `learn(state, path, letter)`, and predicts `chances(state, path)`."""
 
-        def update(memory: Any, action: Any, percept: Percept) -> Any:
+        def update(memory: Any, action: Action, percept: Percept) -> Any:
             path = self._path(memory[0], action)
             window = (*(percept[read] for read in reversed(self._reads)), *path)[: self.depth]
             return window, learn(memory[1], path, percept[self.feature])
 
-        def predict(memory: Any, action: Any) -> Any:
+        def predict(memory: Any, action: Action) -> Any:
             row = chances(memory[1], self._path(memory[0], action))
             return {self.feature: dict(zip(self._letters, row, strict=True))}
 

@@ -7,7 +7,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice, zip_longest
 from pathlib import Path
-from typing import Any
 
 from verifier.decide import logic
 from verifier.decide.conditionals import without_conditionals
@@ -60,7 +59,7 @@ class Bounded:
     `limit` is the limit of size or memory that ended the check early, if one did.
     """
 
-    def __init__(self, body: Callable[..., Any], options: Mapping[str, object], scope: Scope, hunting: bool) -> None:
+    def __init__(self, body: Callable[..., object], options: Mapping[str, object], scope: Scope, hunting: bool) -> None:
         """`hunting` only changes the order of the work: a counterexample is expected, so sampling comes first."""
         self._early = 3 * SAMPLES_IN_A_CASE if hunting else 2
         self._claim, self._scope = (body, options), scope

@@ -220,7 +220,7 @@ class _Points:
             self._cases.add(frozenset(said.case.picks.items()))
             found.points, found.cases = found.points + 1, len(self._cases)
 
-    def _written(self, writer: Writer, formula: Formula, said: Statement) -> Any:
+    def _written(self, writer: Writer, formula: Formula, said: Statement) -> object:
         """None if replay lacks an operation for it. It is then still evaluated, if that may show something new."""
         try:
             return writer.ground(formula)

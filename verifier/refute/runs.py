@@ -33,11 +33,11 @@ class Runs:
             "vector": _vector(run.chain, {i: node.value for i, node in enumerate(run.nodes)}),
         }
 
-    def _errors(self, *given: Any) -> Any:
+    def _errors(self, *given: Any) -> object:
         run, query = self._analysis(*given)
         return ["errors", query, str(run.errors(given[-1]).count)]
 
-    def _expected_errors(self, *given: Any) -> Any:
+    def _expected_errors(self, *given: Any) -> object:
         run, query = self._analysis(*given)
         return _visits("expected_errors", query, run.chain, expected_visits(run.edges, run.erring(given[-1])))
 
@@ -78,5 +78,5 @@ def _until(chain: Any, event: Event) -> list[str]:
     return list({chain.policy.name_memory(memory): None for _, memory in chain.pairs if event(memory)})
 
 
-def _visits(op: str, query: dict[str, Any], chain: Chain, visits: Any) -> Any:
+def _visits(op: str, query: dict[str, Any], chain: Chain, visits: Any) -> object:
     return [op, {**query, "visits": _vector(chain, visits)}, str(chain.mean(visits))]

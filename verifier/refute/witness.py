@@ -160,7 +160,7 @@ class Writer(Runs):
             raise NoCertificate(f"replay has no operation for {node.op}")
         return write(*node.args)
 
-    def _solution(self, leaf: Node) -> Any:
+    def _solution(self, leaf: Node) -> object:
         """An entry of the solution of a Bellman equation. The equation is written once, as terms, with its solution."""
         (system, state), solved = leaf.args, leaf.meaning
         assert solved is not None
@@ -175,7 +175,7 @@ class Writer(Runs):
         place = self._places[id(system)]
         return ["solution", {"system": place, "state": state}, self._systems[place]["values"][state]]
 
-    def _side(self, comparison: Node, i: int) -> Any:
+    def _side(self, comparison: Node, i: int) -> object:
         """The worst of all tie-breaks is shown by one of them, if a worse one could not change the comparison."""
         side, other = comparison.args[i], comparison.args[1 - i]
         if (leaf := side.args[2] if side.op == "defined" else side).op != "worst_errors":
@@ -275,7 +275,7 @@ class Writer(Runs):
             rows.append([environment.name_state(next(iter(here["belief"]))), memory, self._number(worth)])
         return rows
 
-    def _same_optimal(self, first: Any, second: Any) -> Any:
+    def _same_optimal(self, first: Any, second: Any) -> object:
         return self.ground(first.same_members(second))
 
     def _is_environment(self, kernel: Environment, m: int) -> object:
@@ -298,7 +298,7 @@ class Writer(Runs):
             )
         return ["dominates", *sides, str(cycle.factor)]
 
-    def _exists_prior(self, _name: str, unknowns: list[Variable], body: Formula) -> Any:
+    def _exists_prior(self, _name: str, unknowns: list[Variable], body: Formula) -> object:
         relations = list(_comparisons(body))
         self._has_unknowns = True
         grounded = list(map(self.ground, relations))

@@ -150,7 +150,7 @@ def audit_lines(setting: Setting, audit: Audit) -> list[str]:
     return [*lines, words.comparison, rescaling_words(audit.rescaling), *repair_lines(setting.repairs)]
 
 
-def _names(names: Sequence[Any]) -> str:
+def _names(names: Sequence[object]) -> str:
     return f"numbered from 0 to {len(names) - 1}" if isinstance(names, range) else listing(names, MOST_NAMES)
 
 

@@ -18,7 +18,7 @@ MAX_SIDES = 4
 CERTIFIED = "is_environment", "dominates", "errors_bounded", "errors_end"
 
 
-def parts(formula: Any, *ops: str) -> Iterator[list[Any]]:
+def parts(formula: object, *ops: str) -> Iterator[list[Any]]:
     """Each part of a ground formula whose operation is one of `ops`; a conclusion comes before its premise."""
     waiting = [formula]
     while waiting:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from verifier.core import belief
+from verifier.core.aliases import Action
 from verifier.core.dag import history_dag
 from verifier.core.discount import Discount
 from verifier.core.environment import Environment
@@ -103,7 +104,7 @@ class _Grower:
         """The actions to draw, each with its probability if it has one."""
         return [(action, None) for action in self.environment.actions]
 
-    def worth(self, history: History, action: Any = ANY) -> Scalar | None:
+    def worth(self, history: History, action: Action = ANY) -> Scalar | None:
         """The number on a node."""
         return None
 
@@ -170,7 +171,7 @@ class _Values(_Grower):
             memory = self._policy.update(memory, *step)
         return list(self._policy.act(memory))
 
-    def worth(self, history: History, action: Any = ANY) -> Scalar | None:
+    def worth(self, history: History, action: Action = ANY) -> Scalar | None:
         if len(history) == self.end:
             return None
         if action is ANY and self._first is not None and len(history) == self._age:
@@ -204,7 +205,7 @@ class _Paths(_Grower):
     def actions(self, history: History) -> Sequence[tuple[str, Scalar | None]]:
         return [(action, None) for action in dict.fromkeys(step.action for step in self._next_steps(history))]
 
-    def worth(self, history: History, action: Any = ANY) -> Scalar | None:
+    def worth(self, history: History, action: Action = ANY) -> Scalar | None:
         return belief.probability(self.environment, history) if action is ANY else None
 
     def percepts(self, history: History, action: str) -> list[Fork]:

@@ -51,7 +51,7 @@ def differentiate(roots: Sequence[Scalar], variable: Variable, at: Scalar) -> li
     return there([slope(root) for root in roots])
 
 
-def _chain(node: Symbolic, slopes: list[Any]) -> Any:
+def _chain(node: Symbolic, slopes: list[Any]) -> object:
     args = node.args
     if isinstance(node, Unknown):
         return slopes[0][node.index]
@@ -106,7 +106,7 @@ class _Quotient:
 
 
 def _as_quotient(root: Scalar, variable: Variable) -> _Quotient | None:
-    done: dict[int, Any] = {variable.serial: _Quotient([0, 1])}
+    done: dict[int, object] = {variable.serial: _Quotient([0, 1])}
 
     def read(x: Scalar) -> Any:
         return _Quotient([to_flint(x)]) if is_number(x) else done[x.serial]

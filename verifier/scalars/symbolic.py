@@ -47,7 +47,7 @@ class Symbolic(tape.Sealed):
     def __add__(self, other: Any) -> Scalar:
         return Symbolic("+", (self, other)) if isinstance(other, Symbolic) else total((self, exact(other)))
 
-    def __mul__(self, other: Any) -> Scalar:
+    def __mul__(self, other: object) -> Scalar:
         if type(other) is Rational:
             if not other:
                 return ZERO

@@ -50,7 +50,7 @@ def polynomials(rows: Sequence[Row]) -> tuple[list[Any], Any]:
     return _Series(rows, _Packing(rows)).polynomials()
 
 
-def worth(row: Row, tops: Sequence[Any], bottom: Any) -> Any:
+def worth(row: Row, tops: Sequence[object], bottom: Any) -> Any:
     """`bottom` times the value of `row`, if state j is worth tops[j]/bottom afterwards."""
     later = sum((to_flint(weight) * tops[j] for j, weight in row[1].items()), fmpq_poly())
     return to_flint(row[0]) * bottom + later.left_shift(1)

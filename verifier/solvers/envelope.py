@@ -97,7 +97,7 @@ def _points(low: object, high: object) -> Iterator[Any]:
                 yield point
 
 
-def _backwards(options: Options, point: Any) -> _Solution:
+def _backwards(options: Options, point: object) -> _Solution:
     """The policy that is optimal at `point`, where each state leads only to later ones."""
     tops: list[Any] = [None] * len(options)
     leads = tops.copy()
@@ -108,7 +108,7 @@ def _backwards(options: Options, point: Any) -> _Solution:
     return _Solution(tops, _ONE, leads)
 
 
-def _stationary(options: Options, point: Any) -> _Solution:
+def _stationary(options: Options, point: object) -> _Solution:
     """The policy that is optimal at `point`, in any model."""
     chosen, _ = iterate_policies(options, from_flint(point))
     tops, bottom = polynomials([rows[k] for rows, k in zip(options, chosen, strict=True)])

@@ -86,7 +86,7 @@ def never_negative(polynomial: Any) -> bool:
     return not any(roots_between(factor, fmpq(0), fmpq(1)) for factor, order in factors if order % 2)
 
 
-def _variations(polynomial: Any, low: Any, high: Any) -> int:
+def _variations(polynomial: Any, low: Any, high: object) -> int:
     """Descartes' bound on the number of roots between `low` and `high`. It is too high by an even number.
 
     It is mostly 0, and then spares the isolation of every complex root.

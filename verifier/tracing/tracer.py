@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import nullcontext
 from types import GeneratorType
-from typing import Any
 
 from verifier.core.frozen import audit, callbacks
 from verifier.core.frozen.snapshot import Checkpoint
@@ -29,7 +28,7 @@ MakeWorld = Callable[..., World]
 class Tracer:
     """Runs `body(w, **options)`, each time from the same state: whatever a run changes outside itself is put back."""
 
-    def __init__(self, body: Callable[..., Any], options: Mapping[str, object], scope: Scope) -> None:
+    def __init__(self, body: Callable[..., object], options: Mapping[str, object], scope: Scope) -> None:
         self._body, self._options, self.scope = body, options, scope
         self._outside: Checkpoint | None = None
         self._cited: dict[Claim, Tracer] = {}

@@ -44,7 +44,7 @@ _OPERATORS = frozenset(["__sympifyit_wrapper", "_func", "binary_op_wrapper"])
 class Unknown(NamedTuple):
     """A value that could not be looked up, and what it was computed from."""
 
-    sources: list[Any]
+    sources: list[object]
 
 
 def _any(_: Sealed) -> bool:
@@ -66,7 +66,7 @@ class Watch:
         self.doubts: list[str] = []
         self._letters, self._symbolic, self._active = letters, symbolic, False
         self._caught: BaseException | None = None
-        self._returned: dict[FrameType, list[tuple[int, Any]]] = {}
+        self._returned: dict[FrameType, list[tuple[int, object]]] = {}
         """For each frame of the user's, what its calls have given, and the offset of each call."""
 
     def __enter__(self) -> None:
@@ -184,8 +184,8 @@ class Watch:
         """The value of `expression`, if that can be found without running anything."""
         if expression is None:
             return self._everything(frame)
-        stack: list[Any] = []
-        sources: list[Any] = []
+        stack: list[object] = []
+        sources: list[object] = []
         for kind, argument, *_ in expression:
             if kind == "constant":
                 stack.append(argument)
@@ -208,7 +208,7 @@ class Watch:
 _MISSING = object()
 
 
-def _attribute(thing: Any, name: str) -> Any:
+def _attribute(thing: object, name: str) -> Any:
     if isinstance(thing, Sealed):
         return _MISSING
     if name == "__class__":
@@ -219,7 +219,7 @@ def _attribute(thing: Any, name: str) -> Any:
     return _MISSING if hasattr(type(part), "__get__") and not isinstance(thing, ModuleType) else part
 
 
-def _item(things: object, key: object) -> Any:
+def _item(things: object, key: object) -> object:
     if isinstance(things, tuple | list) and isinstance(key, int) and -len(things) <= key < len(things):
         return tuple.__getitem__(things, key) if isinstance(things, tuple) else list.__getitem__(things, key)
     return dict.get(things, key, _MISSING) if isinstance(things, dict) and type(key) in ATOMS else _MISSING

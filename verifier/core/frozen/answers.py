@@ -13,7 +13,7 @@ from verifier.scalars.tape import Sealed
 MAX_DEPTH = 5
 
 
-def imprint(thing: Any, within: tuple[int, ...] = ()) -> Any:
+def imprint(thing: Any, within: tuple[int, ...] = ()) -> object:
     """`thing` as nested tuples. It is `thing` itself if nothing in it can change."""
     kind = type(thing)
     if kind in ATOMS or kind is Symbolic or kind is Variable:

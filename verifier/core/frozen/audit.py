@@ -82,7 +82,7 @@ def require_functions(things: Iterable[object]) -> None:
             waiting += _parts(thing)
 
 
-def _parts(thing: Any) -> Iterable[object]:
+def _parts(thing: object) -> Iterable[object]:
     if isinstance(thing, Callbacks):
         return thing.kept
     if isinstance(thing, FunctionType):

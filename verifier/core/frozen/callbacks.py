@@ -80,7 +80,7 @@ class Call(NamedTuple):
 
     function: Frozen
     args: tuple[Any, ...]
-    answer: Any
+    answer: object
 
 
 def _in_fractions(given: Any) -> Any:
@@ -107,7 +107,7 @@ class Callbacks(Snapshot):
         """The state before the first call, and after the last audit."""
         self.fault = ""
 
-    def run(self, function: Callable[..., Any], args: tuple[Any, ...]) -> Any:
+    def run(self, function: Callable[..., Any], args: tuple[object, ...]) -> Any:
         """gmpy2's numbers are several times faster, but cannot meet a `Fraction` that was made from their parts."""
         try:
             return super().run(function, args)
@@ -123,7 +123,7 @@ class Callbacks(Snapshot):
 class Frozen:
     """A function of the user's, fixed together with all that it reads."""
 
-    def __init__(self, function: Callable[..., Any], callbacks: Callbacks) -> None:
+    def __init__(self, function: Callable[..., object], callbacks: Callbacks) -> None:
         self.function, self.callbacks = function, callbacks
         self.__name__: str = getattr(function, "__name__", type(function).__name__)
 
@@ -204,7 +204,7 @@ def _is_hashable(thing: object) -> bool:
     return type(thing) in ATOMS
 
 
-def freeze_together(*functions: Any, holding: object = None) -> tuple[Any, ...]:
+def freeze_together(*functions: object, holding: object = None) -> tuple[Any, ...]:
     """Each of `functions`, fixed as it is now. They share one snapshot, which also takes in the objects `holding`.
 
     Anything that is not callable, or has nothing of the user's in it, comes back as it is.

@@ -81,7 +81,7 @@ class Kind(NamedTuple):
 
 
 def _mapping(base: Any) -> Kind:
-    def write(table: Any, contents: tuple[object, ...]) -> None:
+    def write(table: object, contents: tuple[object, ...]) -> None:
         base.clear(table)
         for key, value in entries(contents):
             base.__setitem__(table, key, value)
@@ -96,7 +96,7 @@ def entries(contents: tuple[object, ...]) -> "zip[tuple[Any, Any]]":
 
 
 def _collection(base: Any, fill: Callable[[Any, Any], None]) -> Kind:
-    def write(things: Any, contents: Contents) -> None:
+    def write(things: object, contents: Contents) -> None:
         base.clear(things)
         fill(things, contents)
 

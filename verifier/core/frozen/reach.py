@@ -342,7 +342,7 @@ class Reach:
             self.libraries.add(library)
         return thing
 
-    def _instance(self, thing: Any, name: str) -> Any:
+    def _instance(self, thing: Any, name: str) -> object:
         """An object that is made of attributes, and perhaps is a container too."""
         kind, twin = type(thing), thing
         base: Any = next((base for base in CONTAINERS if isinstance(thing, base)), None)

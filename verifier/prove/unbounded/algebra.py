@@ -236,7 +236,7 @@ class Table:
         finally:
             self._depth -= 1
 
-    def close(self, op: str, label: Any, args: list[Poly], variables: Monomial, body: Poly) -> Atom:
+    def close(self, op: str, label: object, args: list[Poly], variables: Monomial, body: Poly) -> Atom:
         """The atom that binds `variables` in `body`. They are numbered from its height, so their names are lost."""
         if (key := (op, label, *args, variables, body)) not in self._closed:
             height = max((atom.height for monomial in body for atom in monomial), default=0)

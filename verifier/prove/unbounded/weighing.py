@@ -72,7 +72,7 @@ class Scales:
         self._hopes: dict[Need, int] = {}
         self._needs: dict[int, Need] = {}
 
-    def _goal(self, gap: dict[Any, Any]) -> dict[Any, Any]:
+    def _goal(self, gap: dict[Any, Any]) -> dict[Any, object]:
         return {key: -c for key, c in gap.items()} | ({} if self._op == ">" else {WHOLE: ONE})
 
     def _marked(self, vector: dict[Any, Any], strict: bool) -> dict[Hashable, object]:

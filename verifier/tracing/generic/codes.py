@@ -47,12 +47,12 @@ class RewardCodes(Opaque):
         self.term = "make", CODES, str(width)
 
 
-def columns(alphabets: Iterable[Any]) -> list[Any]:
+def columns(alphabets: Iterable[object]) -> list[Any]:
     """`alphabets`, with one for each digit in place of a set of reward codes."""
     return [x for one in alphabets for x in (one.columns if isinstance(one, RewardCodes) else (one,))]
 
 
-def joined(alphabets: Iterable[Any], parts: Iterable[Any]) -> tuple[Any, ...]:
+def joined(alphabets: Iterable[Any], parts: Iterable[Any]) -> tuple[object, ...]:
     """A letter from each of `alphabets`, given one from each of their `columns`."""
     rest = iter(parts)
     return tuple(
