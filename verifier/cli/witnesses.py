@@ -5,21 +5,24 @@ from pathlib import Path
 from typing import Any
 
 from verifier import kernel, replay
+from verifier.cli import accepted
 from verifier.errors import InputError
 from verifier.report.text import printable
 
 
 def replay_files(paths: list[Path], as_json: bool) -> int:
-    """Say of each witness or certificate whether it holds, and give the exit code."""
+    """Say of each witness or certificate whether it holds and what it shows, and give the exit code."""
     documents = [_read(path) for path in paths]
-    reasons = [(str(path), _rejection(document)) for path, document in zip(paths, documents, strict=True)]
+    answers = [(str(path), *_answer(document)) for path, document in zip(paths, documents, strict=True)]
     if as_json:
-        listed = [{"file": file, "holds": not reason, "reason": reason} for file, reason in reasons]
+        listed = [{"file": file, "holds": not why, "reason": why, "shows": shows} for file, why, shows in answers]
         print(json.dumps({"format": 1, "witnesses": listed}, indent=1))
     else:
-        for file, reason in reasons:
+        for file, reason, shows in answers:
             print(printable(f"{file}: does not hold: {reason}" if reason else f"{file}: holds"))
-    return int(any(reason for _, reason in reasons))
+            for line in shows:
+                print(f"  {printable(line)}")
+    return int(any(reason for _, reason, _ in answers))
 
 
 def _read(path: Path) -> dict[str, Any]:
@@ -34,10 +37,11 @@ def _read(path: Path) -> dict[str, Any]:
     return document
 
 
-def _rejection(document: dict[str, Any]) -> str:
-    checker = kernel if "proof" in document else replay
+def _answer(document: dict[str, Any]) -> tuple[str, list[str]]:
+    """Why the document does not hold; or else what it shows, since the claim that it names is not checked."""
+    checker, shown = (kernel, accepted.of_certificate) if "proof" in document else (replay, accepted.of_witness)
     try:
         checker.check(document)
     except checker.Rejected as error:
-        return str(error)
-    return ""
+        return str(error), []
+    return "", list(shown(document))

@@ -1,7 +1,8 @@
 """The certificate checker. It uses the standard library alone, and shares no code with the rest of exactrl.
 
-`syntax` has the terms and formulas, `theory` derives the facts that a statement gives, `forms` computes normal forms,
-and `proofs` checks each step. The format is described in docs/certificates.md.
+`syntax` has the terms and formulas, `grammar` says which are well formed, `theory` derives the facts that a statement
+gives, `forms` computes normal forms, and `proofs` checks each step.
+The format is described in docs/certificates.md.
 """
 
 from .proofs import FORMAT, check

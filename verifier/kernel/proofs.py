@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from .forms import Forms, Scope, is_finite
+from .grammar import require
 from .polynomials import Polynomial, add, as_atom, multiply
 from .syntax import (
     FALSE,
@@ -17,7 +18,6 @@ from .syntax import (
     positive,
     prefix,
     read,
-    require_closed,
     substitute,
     var,
 )
@@ -53,14 +53,13 @@ class Branch:
             self.learn(f"{name}.{i}", bind("forall", binders, part))
         return self
 
-    def _closed(self, tree: Tree, binders: Tree = ()) -> Tree:
-        require_closed(("lambda", binders, tree), self.forms.arities)
-        return tree
+    def _closed(self, sort: str, tree: Tree, binders: Tree = ()) -> Tree:
+        return require(sort, tree, self.forms.arities, binders)
 
     def _declare(self, name: str, domain: Tree, given: Tree = ()) -> Tree:
         """A new symbol that stands for a member of `domain`, and depends on the variables `given`."""
         extra = anything(*(f"_{i}" for i in range(domain[1]))) if domain[0] == "function" else ()
-        need(name not in self.forms.arities, f"{name} is not new")
+        need(self._closed("name", name) not in self.forms.arities, f"{name} is not new")
         self.forms.arities[name], self.forms.values[name] = len(given + extra), "any" if extra else domain
         term = ("app", name, *map(var, names(given + extra)))
         if domain[0] == "list":
@@ -82,12 +81,12 @@ class Branch:
     def _instance(self, op: str, formula: Tree, terms: Tree) -> Tree:
         need(formula[0] == op, f"a formula does not start with {op}")
         binders = formula[1][: len(terms)]
-        self._arguments(binders, [self._closed(term) for term in terms], {})
+        self._arguments(binders, [self._closed("argument", term) for term in terms], {})
         rest = bind(op, formula[1][len(terms) :], formula[2])
         return positive(substitute(rest, dict(zip(names(binders), terms, strict=True))))
 
     def _have(self, step: Tree) -> None:
-        self.fork(self._closed(step["formula"])).prove(step["proof"])
+        self.fork(self._closed("formula", step["formula"])).prove(step["proof"])
         self.learn(step["name"], step["formula"])
 
     def _apply(self, step: Tree) -> None:
@@ -141,7 +140,7 @@ class Branch:
             ((f, (kind, width)),) = binders
             for head, outcome, row, body in left, right:
                 need(kind == "function" and head == "mean" and len(set(names(outcome)) - {f}) == width, "no two rows")
-                need(body == ("apply", var(f), *map(var, names(outcome))) and self._closed(row), "no two rows")
+                need(body == ("apply", var(f), *map(var, names(outcome))) and self._closed("row", row), "no two rows")
             need(left[2][0] == "app", "the row has no name")
             key, image = (left[2][1], width, *(forms.term(x, {}) for x in left[2][2:])), right[2]
         else:
@@ -153,9 +152,8 @@ class Branch:
     def _supremum(self, step: Tree) -> None:
         """A maximum is a bound, and is attained. A supremum of a bounded term is the least bound."""
         name, over = step["name"], step.get("over", ())
-        term = self._closed(step["term"], over)
+        term = self._closed("term", step["term"], over)
         if term[0] == "max":
-            need(term[1:], "a maximum of nothing")
             bound, best = ("and", *((">=", term, x) for x in term[1:])), options(term, term)
         else:
             op, binders, body = term
@@ -172,10 +170,10 @@ class Branch:
     def _swap(self, step: Tree) -> None:
         """Two finite sums or means may change places, if neither's row depends on the other's variables."""
         over = step.get("over", ())
-        *outer, (*inner, body) = term = self._closed(step["term"], over)
+        *outer, (*inner, body) = term = self._closed("term", step["term"], over)
         need({outer[0], inner[0]} <= {"sum", "mean"} and not set(names(outer[1])) & set(names(inner[1])), "no two sums")
         for (_, _, *rows), (_, other, *_) in (outer, inner), (inner, outer):
-            self._closed(("and", *rows), [binder for binder in over if binder[0] not in names(other)])
+            self._closed("row", ("+", *rows), tuple(binder for binder in over if binder[0] not in names(other)))
         self.learn(step["name"], bind("forall", over, ("==", term, (*inner, (*outer, body)))))
 
     def _known(self, step: Tree) -> None:
@@ -197,7 +195,7 @@ class Branch:
         self._split(args if op == "or" else [(">", *args), ("<", *args)], step)
 
     def _cases(self, step: Tree) -> None:
-        self._split([self._closed(step["formula"]), negate(step["formula"])], step)
+        self._split([self._closed("formula", step["formula"]), negate(step["formula"])], step)
 
     def _induction(self, step: Tree) -> None:
         """On the goal's first variable: a natural number, an integer (the base is all up to 0) or a history."""
@@ -224,7 +222,8 @@ class Branch:
         return multiply(self._gap(body, self._arguments(binders, terms, scope)) for binders, body, terms in facts)
 
     def _relations(self, uses: Tree, over: Tree = ()) -> set[str]:
-        self._closed(("and", *(term for _, *terms in uses for term in terms)), over)
+        for term in (term for _, *terms in uses for term in terms):
+            self._closed("argument", term, over)
         return {prefix(self.facts[name])[1][0] for name, *_ in uses}
 
     def _sum(self, step: Tree) -> None:
@@ -238,7 +237,7 @@ class Branch:
             if "==" not in relations:
                 need(goal[0] != "==" and number(times) > 0, "a term may have the wrong sign")
                 strict |= relations <= {">", "<"}
-            self._closed(times, over)
+            self._closed("term", times, over)
 
             def summand(scope: Scope, times: Tree = times, uses: Tree = uses) -> Polynomial:
                 return multiply([self.forms.term(times, scope), self._product(uses, scope)])

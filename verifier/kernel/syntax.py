@@ -73,20 +73,6 @@ def parts(tree: Tree, bound: frozenset[str] = frozenset()) -> Iterator[tuple[Tre
                 waiting += [(part, bound) for part in tree[1:]]
 
 
-def require_closed(tree: Tree, arities: Mapping[str, int], bound: Iterable[str] = ()) -> None:
-    """Insist that every variable is bound, and that every function is declared and has all its arguments."""
-    for part, around in parts(tree, frozenset(bound)):
-        if part[0] == "var":
-            need(part[1] in around, f"the variable {part[1]} is not bound")
-        elif part[0] == "app":
-            need(arities.get(part[1]) == len(part) - 2, f"{part[1]} is not declared with {len(part) - 2} arguments")
-        elif part[0] == "list":
-            need(part[1:], "a domain is empty")
-        elif part[0] in BINDERS:
-            need(len(part) == 3 + (part[0] == "mean"), f"a {part[0]} is malformed")
-            need(not any(name.startswith("#") for name in names(part[1])), "a variable's name starts with #")
-
-
 def substitute(tree: Tree, images: Mapping[str, Tree]) -> Tree:
     """`tree`, with `images` for its free variables. No variable that is free in an image may be bound in `tree`."""
     if not isinstance(tree, tuple) or not images:

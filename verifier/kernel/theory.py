@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from .syntax import Tree, anything, bind, names, need, parts, read, require_closed, var
+from .grammar import require
+from .syntax import Tree, anything, bind, names, need, parts, read, var
 
 X, Y = var("x"), var("y")
 
@@ -57,30 +58,31 @@ class Theory:
         for i, assumption in enumerate(statement["assumptions"]):
             self._fact(f"assumption.{i}", assumption["formula"])
         self.goal = ("and", *(goal["formula"] for goal in statement["goals"]))
-        require_closed(self.goal, self.arities)
+        require("formula", self.goal, self.arities)
         need(statement["goals"], "the statement asserts nothing")
 
     def _declare(self, name: str, arity: int) -> None:
         need(name not in self.arities, f"{name} is declared twice")
-        self.arities[name] = arity
+        self.arities[require("name", name, {})] = arity
 
     def _fact(self, name: str, formula: Tree) -> None:
-        require_closed(formula, self.arities)
+        require("formula", formula, self.arities)
         need(name not in self.facts, f"two facts are called {name}")
         self.facts[name] = formula
 
     def _bounds(self, name: str, draw: Tree, binders: Tree, term: Tree) -> None:
         for key in BOUNDS.keys() & draw.keys():
-            require_closed(draw[key], {})
+            require("term", draw[key], {})
             self._fact(f"{name}.{key}", bind("forall", binders, (BOUNDS[key], term, draw[key])))
 
     def _set(self, name: str, draw: Tree) -> None:
         need(name not in self.members, f"{name} is declared twice")
         self.members[name] = draw.get("holds", ())
-        require_closed(("and", *self.members[name]), {})
+        require("row", ("just", *self.members[name]), {})
         self._bounds(name, draw, (("x", ("set", name)),), X)
 
     def _applied(self, name: str, domains: Tree) -> tuple[Tree, Tree]:
+        require("domain", ("history", *domains), self.arities)
         self._declare(name, len(domains))
         binders = tuple((f"x{i}", domain) for i, domain in enumerate(domains))
         return binders, ("app", name, *map(var, names(binders)))
@@ -88,7 +90,7 @@ class Theory:
     def _function(self, name: str, draw: Tree) -> None:
         binders, term = self._applied(name, draw.get("of", ()))
         self.values[name] = domain = draw.get("values", "any")
-        require_closed(domain, {})
+        require("domain", domain, {})
         self._bounds(name, draw, binders, term)
         if domain[0] == "list":
             self._fact(f"{name}.options", bind("forall", binders, options(term, domain)))
@@ -123,9 +125,10 @@ class Theory:
         self.clauses[name] = clauses
         self.rows |= {name} if is_row else set()
         for patterns, body in clauses:
+            require("pattern", ("make", name, *patterns), {})
             bound = [part[1] for pattern in patterns for part, _ in parts(pattern) if part[0] == "var"]
             need(len(patterns) == self.arities[name] and len(set(bound)) == len(bound), f"a clause of {name} is bad")
-            require_closed(body, self.arities, bound)
+            require("row" if is_row else "term", body, self.arities, anything(*bound))
             for call, inner in parts(body):
                 if call[:2] == ("app", name):
                     smaller = [part for part, _ in parts(patterns[0])][1:]
@@ -155,7 +158,7 @@ class Theory:
         clock = () if "rate" in discount else (t, age) if discount.get("ages") else (t,)
         now, later = (("app", discount[k], *clock) for k in ("now", "later")) if clock else ("1", discount["rate"])
         if not clock:
-            require_closed(later, self.arities)
+            require("term", later, self.arities)
         future = ("app", definition.get("value", name), n, *((("+", t, "1"), *clock[1:]) if clock else ()))
         paid = ("*", now, var("paid"))
         if belief:
@@ -180,14 +183,14 @@ class Theory:
         """Bounded functions with W = max(reward + rate·mean of the next W). They exist if the backup contracts."""
         rate, members, earlier = definition["rate"], definition["members"], dict(self.arities)
         conditions, equations = [(">=", rate, "0"), ("<", rate, "1")], []
-        require_closed(rate, earlier)
+        require("term", rate, earlier)
         for member in members:
             self._declare(member["name"], len(member["over"]))
             self.bounded.add(member["name"])
         for member in members:
             over, choice, row = member["over"], member.get("choose", ()), member["next"]
             need(all(domain[0] in ("set", "list") for _, domain in choice), "the actions are not finitely many")
-            require_closed(member["reward"], earlier, names(over + choice))
+            require("term", member["reward"], earlier, over + choice)
             self.sups.append((over + choice, member["reward"]))
             conditions += _signs(row, over + choice, earlier)
             conditions.append(bind("forall", over + choice, ("<=", ("mean", anything("W"), row, "1"), "1")))
@@ -212,12 +215,12 @@ def _signs(row: Tree, binders: Tree, earlier: dict[str, int]) -> Iterator[Tree]:
     if op == "just":
         ((head, name, *place),) = args
         need(head == "app" and name not in earlier, "an outcome is not a value")
-        require_closed(("and", *place), earlier, names(binders))
+        require("row", ("just", *place), earlier, binders)
     elif op == "sum":
         yield from _signs(args[1], binders + args[0], earlier)
     elif op == "*":
         for weight in args[:-1]:
-            require_closed(weight, earlier, names(binders))
+            require("term", weight, earlier, binders)
             yield bind("forall", binders, (">=", weight, "0"))
         yield from _signs(args[-1], binders, earlier)
     else:
