@@ -48,15 +48,15 @@ def derivative(f: Callable[[Term], Any], at: object) -> Any:
         return entry.args[0] if log else entry
 
     def slope(place: tuple[object, ...], value: Scalar, log: bool, found: Scalar) -> Term:
+        if log:
+            require(
+                ">",
+                (inner := _put([value], symbol, where)[0]),
+                lambda x: f"ln {x} has no derivative",
+                says="every logarithm is of a positive number",
+            )
         points = _points(symbol, where, conditions) if is_number(found) and is_number(where) else None
         if points is None or (weights := differences(value, symbol, points)) is None:
-            if log:
-                require(
-                    ">",
-                    (inner := _put([value], symbol, where)[0]),
-                    lambda x: f"ln {x} has no derivative",
-                    says="every logarithm is of a positive number",
-                )
             return computed("a derivative of this kind", found / inner if log else found)
         total = Term("+", *(weight * entry_at(x, place, log) for x, weight in weights))
         return total / entry_at(where, place, log) if log else total
