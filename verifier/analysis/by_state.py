@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from verifier.core.aliases import State
+from verifier.core.aliases import Action, State
 from verifier.core.discount import geometric
 from verifier.core.environment import Environment
 from verifier.core.policy import Policy
@@ -22,7 +22,7 @@ class StateValue(NamedTuple):
 
     state: State
     v: Worth
-    q: dict[Any, Worth]
+    q: dict[Action, Worth]
 
 
 def by_state(

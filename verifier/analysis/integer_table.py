@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Hashable, Iterable
 from itertools import count
 from typing import Any, NamedTuple
 
-from verifier.core.aliases import State
+from verifier.core.aliases import Action, Observation, State
 from verifier.core.belief import gather, openings
 from verifier.core.environment import Environment
 from verifier.core.reach import closure
@@ -20,17 +20,17 @@ MAX_STATES = 1_000_000
 
 Spend = Callable[[int], None]
 """Hears of work about to be done, and raises if it is too much."""
-Move = tuple[Any, Any]
+Move = tuple[Action, Observation]
 """An action, and the observation in answer."""
 Block = dict[Any, Vector]
 """For each reward shown, the weights of the next states."""
 
 
-def reachable(environment: Environment, max_states: int = MAX_STATES) -> list[Any]:
+def reachable(environment: Environment, max_states: int = MAX_STATES) -> list[State]:
     """The states that some history can lead to, nearest first."""
     done, progress = count(), limits.get().progress
 
-    def following(state: State) -> list[Any]:
+    def following(state: State) -> list[State]:
         progress("listing the states", next(done), None)
         return [branch.state for action in environment.allowed(state) for branch in environment.step(state, action)]
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from verifier.analysis.bounds import Bounds
 from verifier.analysis.independence import MAX_WORK
+from verifier.core.aliases import Action, Observation
 from verifier.core.belief import gather
 from verifier.core.compiled import compile_rows, rows_at
 from verifier.core.discount import Discount
@@ -20,7 +21,7 @@ from verifier.errors import Endless, TooLarge
 from verifier.scalars.symbolic import Scalar, Variable, is_number, maximum
 from verifier.solvers.systems import Row, all_numbers, entries
 
-Actions = dict[Any, tuple[Any, ...]]
+Actions = dict[Observation, tuple[Action, ...]]
 """The optimal first actions, for each first observation."""
 _TOO_MUCH_WORK = (
     "the optimal value as a function of the discount is past the limit of work; give the discount a value, fix a"
@@ -98,7 +99,7 @@ def _ranges(environment: Environment, rate: Variable, horizon: int | None, max_w
     if not roots or not all_numbers([*entries(chain.from_iterable(options)), *starts.values()]):
         return []
 
-    def actions(root: int, best: list[list[int]]) -> tuple[Any, ...]:
+    def actions(root: int, best: list[list[int]]) -> tuple[Action, ...]:
         return tuple(action for k, (action, _) in enumerate(unfolding.chances(root)) if k in best[place[root]])
 
     return [

@@ -1,7 +1,7 @@
 """What an agent sees of its rewards (nothing, one bit, or all of each), and the rescaling that one bit needs."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from verifier.analysis.integer_table import reachable
 from verifier.constructions.rules import Outcome, rule
@@ -65,13 +65,13 @@ def _is_one(mass: Scalar) -> bool:
 
 
 @rule
-def rescaled(b: Outcome, low: Any, high: Any) -> Iterator[Outcome]:
+def rescaled(b: Outcome, low: Scalar, high: Scalar) -> Iterator[Outcome]:
     """Pay the reward moved from [low, high] to [0, 1]."""
     yield b.but(reward=(b.reward - low) / (high - low) if high != low else 0)
 
 
 @rule
-def paid_back(b: Outcome, low: Any, high: Any) -> Iterator[Outcome]:
+def paid_back(b: Outcome, low: Scalar, high: Scalar) -> Iterator[Outcome]:
     """Pay the reward moved from [0, 1] to [low, high], and show what was shown."""
     yield b.but(reward=low + (high - low) * b.reward, shown=b.shown)
 

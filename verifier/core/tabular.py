@@ -59,8 +59,8 @@ def _observed(_state: State, _action: Action, observation: Observation, _shown: 
 class Table(NamedTuple):
     """States by their `place`: `options[i]` has a row for each of `actions[i]`, or one empty row if there are none."""
 
-    place: dict[Any, int]
-    actions: list[tuple[Any, ...]]
+    place: dict[State, int]
+    actions: list[tuple[Action, ...]]
     options: list[list[Row]]
 
 
@@ -77,7 +77,7 @@ def table_of(environment: Environment, roots: Iterable[object] | None = None, mo
     return Table(dict(place), actions, options)
 
 
-class _Numbering(dict[Any, int]):
+class _Numbering(dict[State, int]):
     """A state gets the next number when it is first looked up."""
 
     def __init__(self, roots: Iterable[object], most: int) -> None:

@@ -24,7 +24,7 @@ from verifier.scalars.symbolic import ONE, ZERO, Rational, Scalar, total
 MAX_WEIGHTS = 5_000_000
 MAX_SITUATIONS = 500_000
 MAX_HORIZON = 1_000_000
-Choice = tuple[int, Any]
+Choice = tuple[int, Action]
 Edges = Mapping[int, dict[str, Any]]
 
 

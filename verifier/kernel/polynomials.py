@@ -1,4 +1,4 @@
-"""Polynomials in atoms. An atom is whatever the normal form cannot take apart, and is made only once."""
+"""Polynomials in atoms. An atom is whatever the normal form cannot expand, and is made only once."""
 
 from __future__ import annotations
 

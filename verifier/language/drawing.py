@@ -24,7 +24,7 @@ from verifier.language.stores import Store
 from verifier.language.terms import Term
 from verifier.scalars.symbolic import Scalar, exact, is_number
 
-Letters = Iterable[Any] | None
+Letters = Iterable[Hashable] | None
 
 
 class Drawing:

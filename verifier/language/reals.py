@@ -16,6 +16,7 @@ from verifier.language.stores import Shape
 from verifier.language.terms import Term, defined, term
 from verifier.scalars.symbolic import ZERO, NumberLike, Scalar, exact
 
+Bound = NumberLike | None
 KERNEL = "function that gives a "
 
 
@@ -33,30 +34,32 @@ class RealDraws(Drawing):
     def real(
         self,
         name: str,
-        at_least: NumberLike | None = None,
-        at_most: NumberLike | None = None,
+        at_least: Bound = None,
+        at_most: Bound = None,
         *,
-        above: NumberLike | None = None,
-        below: NumberLike | None = None,
+        above: Bound = None,
+        below: Bound = None,
     ) -> Term:
         """Any real number within the bounds, which are numbers."""
         return self._reals(name, "real", at_least, at_most, above, below)()
 
     def function(
-        self, name: str, at_least: Any = None, at_most: Any = None, *, above: Any = None, below: Any = None
+        self, name: str, at_least: Bound = None, at_most: Bound = None, *, above: Bound = None, below: Bound = None
     ) -> Callable[..., Term]:
         """Any function with real values within the bounds: of histories, times, states or whatever it is given."""
         self._record.general = True
         return self._reals(name, "function with values", at_least, at_most, above, below)
 
-    def _reals(self, name: str, noun: str, at_least: Any, at_most: Any, above: Any, below: Any) -> Callable[..., Term]:
+    def _reals(
+        self, name: str, noun: str, at_least: Bound, at_most: Bound, above: Bound, below: Bound
+    ) -> Callable[..., Term]:
         (low, low_sign), (high, high_sign) = _bound(at_least, above), _bound(at_most, below)
         if low is not None and high is not None and low >= high:
             raise IllFormed(f"the bounds of {name} leave it no room; its least value must be below its greatest")
         domain = self._record.domains[name] = Reals(low, low_sign, high, high_sign)
         shape = domain.shape
 
-        def value(*context: Any) -> Scalar:
+        def value(*context: Hashable) -> Scalar:
             return self._real(name, context, domain)
 
         opening = f"{'[' if low_sign == '>=' else '('}{low if low_sign else '−∞'}"
@@ -74,7 +77,7 @@ class RealDraws(Drawing):
         return domain.value(self._store.numbers(name, context, domain.shape))
 
     def distribution(
-        self, name: str, outcomes: Iterable[Any], *, semimeasure: bool = False, positive: bool = False
+        self, name: str, outcomes: Iterable[Hashable], *, semimeasure: bool = False, positive: bool = False
     ) -> dict[Any, Term]:
         """Any probabilities for `outcomes`. With `positive`, none is 0."""
         row = self.kernel(name, outcomes, semimeasure=semimeasure, positive=positive)()
@@ -83,7 +86,7 @@ class RealDraws(Drawing):
         return row
 
     def kernel(
-        self, name: str, outcomes: Iterable[Any], *, semimeasure: bool = False, positive: bool = False
+        self, name: str, outcomes: Iterable[Hashable], *, semimeasure: bool = False, positive: bool = False
     ) -> Callable[..., dict[Any, Term]]:
         """Any function whose values are distributions over `outcomes`."""
         store, listed = self._store, alphabet(outcomes)

@@ -13,7 +13,7 @@ from verifier.decide.smt import Model
 from verifier.scalars import tape
 from verifier.scalars.symbolic import ONE, ZERO, Rational, Scalar, Variable, bind_row, total
 
-Key = tuple[str, tuple[Any, ...]]
+Key = tuple[str, tuple[Hashable, ...]]
 """The name of a draw, and the context in which it is asked for numbers."""
 Point = dict[Key, tuple[Scalar, ...]]
 

@@ -1,6 +1,6 @@
 """Machines as finite tables: each query is run again on a stand-in that writes down every row that it is asked for."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any
 
 from verifier.constructions.rules import Derived
@@ -41,7 +41,7 @@ class Names:
 
     def __init__(self, stem: str, describe: Callable[[Any], str] = label) -> None:
         self._stem, self._describe = stem, describe
-        self.given: dict[Any, str] = {}
+        self.given: dict[Hashable, str] = {}
         self._taken: set[str] = set()
 
     def __call__(self, thing: object) -> str:
@@ -101,7 +101,7 @@ class EnvironmentTable(Derived):
         if source.after is not None:
             self.after = self._after
 
-    def allowed(self, state: State) -> tuple[Any, ...]:
+    def allowed(self, state: State) -> tuple[Action, ...]:
         if len(actions := self._source.allowed(state)) < len(self.actions):
             self.table.setdefault("allowed", {})[self.name_state(state)] = list(map(self._letter, actions))
         return actions

@@ -74,7 +74,7 @@ class Agent(Policy):
         super().__init__(self._choose, hypotheses.update, hypotheses.start, name=name)
         self.decide, self.hypotheses = decide, hypotheses
         self._pick = tie_break if callable(tie_break) else TIE_BREAKS[tie_break]
-        self._decisions: dict[Any, Decision] = {}
+        self._decisions: dict[Memory, Decision] = {}
 
     def decision(self, memory: Memory) -> Decision:
         """What the decision function makes of the class at `memory`."""

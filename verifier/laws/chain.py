@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import networkx as nx
 
+from verifier.core.aliases import Action, Memory, State
 from verifier.core.belief import gather
 from verifier.core.environment import Environment
 from verifier.core.history import Step
@@ -33,7 +34,7 @@ class Edge(NamedTuple):
 class Option(NamedTuple):
     """A way to act at a node: its `actions` with their chances, its expected `reward`, and what can follow."""
 
-    actions: tuple[tuple[Any, Scalar], ...]
+    actions: tuple[tuple[Action, Scalar], ...]
     reward: Scalar
     edges: list[Edge]
 
@@ -48,7 +49,7 @@ class Chain:
         if truth.signed:
             raise InputError("a signed kernel has no Markov chain")
         self.truth, self.policy = truth, policy
-        self.pairs: list[tuple[Any, Any]] = []
+        self.pairs: list[tuple[State, Memory]] = []
         self._unfolding = Unfolding(truth, policy, split=True)
         self._options: dict[int, Option] = {}
         placed = [(s, self._unfolding.starting_in(s.state, s.observation)) for s in truth.start]

@@ -28,7 +28,7 @@ class Place(NamedTuple):
     """A situation and an action."""
 
     situation: Situation
-    action: Any
+    action: Action
 
 
 class LawSet:
@@ -57,7 +57,7 @@ class LawSet:
         self.certain = self.mask(law for law in self.laws if isinstance(law, Law))
         self.uncertain = self.all & ~self.certain
         self._blocks: dict[tuple[int, Hashable, Hashable], Block] = {}
-        self._votes: dict[Place, dict[str, dict[Any, int]]] = {}
+        self._votes: dict[Place, dict[str, dict[Hashable, int]]] = {}
 
     def __iter__(self) -> Iterator[AnyLaw]:
         return iter(self.laws)
@@ -105,10 +105,10 @@ class LawSet:
                 raise IllFormed(f"{self.name(i)}, {self.where(place, 1 << i)}: {error}") from error
         return self._blocks[key]
 
-    def votes(self, place: Place) -> dict[str, dict[Any, int]]:
+    def votes(self, place: Place) -> dict[str, dict[Hashable, int]]:
         """For each feature, the deterministic laws that predict each value."""
         if place not in self._votes:
-            votes: dict[str, dict[Any, int]] = {feature: {} for feature in self.space.features}
+            votes: dict[str, dict[Hashable, int]] = {feature: {} for feature in self.space.features}
             for i in bits(self.certain):
                 features, (values,) = self.block(i, place)
                 for feature, value in zip(features, values, strict=True):

@@ -47,7 +47,7 @@ _ANALYSES = Cache[Hashable, Any]("analyses")
 def analysed(kind: Any, mu: Environment, pi: Policy, rate: Scalar, epsilon: Scalar) -> Any:
     """The `Analysis` or the `TieBreaks`, made once. With symbols it is a concretisation, so the claim is sampled."""
 
-    def states(state: State) -> Iterator[Any]:
+    def states(state: State) -> Iterator[State]:
         for branch in (branch for action in mu.actions for branch in mu.step(state, action)):
             _numbers([branch.probability, branch.reward])
             yield branch.state
@@ -174,7 +174,7 @@ def mean_time(mu: Environment, pi: Policy, event: Event) -> Term:
 
     event = freeze(event)
 
-    def mean(*_: Any) -> Scalar:
+    def mean(*_: object) -> Scalar:
         return _finite(Chain(mu, pi).mean_time(event), "the event may never hold, so the mean time is infinite")
 
     _machines(mu, pi)

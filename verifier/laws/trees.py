@@ -20,7 +20,7 @@ from verifier.laws.space import Percept, Space
 from verifier.scalars.symbolic import ONE, Scalar
 
 MAX_DEPTH = 256
-Path = tuple[Any, ...]
+Path = tuple[Hashable, ...]
 """A context: symbols, the latest first."""
 
 
@@ -30,7 +30,7 @@ class _Node(NamedTuple):
     counts: tuple[int, ...]
     estimated: Scalar = ONE
     weighted: Scalar = ONE
-    children: frozenset[tuple[Any, _Node]] = frozenset()
+    children: frozenset[tuple[Hashable, _Node]] = frozenset()
 
 
 class ContextTrees:
@@ -121,7 +121,7 @@ class ContextTrees:
                 raise IllFormed(f"{len(found)} leaves of the tree match the context {' '.join(map(str, path))}")
             return found[0]
 
-        def learn(table: tuple[Any, ...], path: Path, letter: Any) -> tuple[Any, ...]:
+        def learn(table: tuple[Any, ...], path: Path, letter: Hashable) -> tuple[Any, ...]:
             at = leaf_of(path)
             return (*table[:at], counted(table[at], self._letters, letter), *table[at + 1 :])
 

@@ -50,7 +50,7 @@ def graph(items: Sequence[Item]) -> Graph | None:
     )
 
 
-def _rows(points: list[Any], column: dict[Any, int], joined: Any) -> dict[Any, float]:
+def _rows(points: list[Any], column: dict[Any, int], joined: Any) -> dict[Hashable, float]:
     """Sweep to and fro, moving each point towards the mean height of its neighbours in the column just swept."""
     layers = [[p for p in points if column[p] == at] for at in sorted({column[p] for p in points})]
     row = {point: float(at) for layer in layers for at, point in enumerate(layer)}

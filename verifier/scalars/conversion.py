@@ -110,7 +110,7 @@ def to_sympy(x: Scalar) -> Any:
 
     if symbolic.is_number(x):
         return sympy.Rational.from_coprime_ints(int(x.numerator), int(x.denominator))
-    from verifier.scalars.polynomials import Ring
+    from verifier.scalars.polynomials import Quotient, Ring
 
     ring = Ring([x])
     if sum(node.op == "max" for node in ring.atoms) > MAX_MAXIMA:
@@ -124,7 +124,7 @@ def to_sympy(x: Scalar) -> Any:
     lengths: dict[int, int] = {}
     """How many terms each maximum has when written out, with those of the maxima within it."""
 
-    def written(quotient: Any) -> tuple[Any, int]:
+    def written(quotient: Quotient) -> tuple[Any, int]:
         top, bottom = (ring.terms(part) for part in ring.lowest_terms(quotient))
         inner = sum(lengths.get(i, 0) for _, powers in top + bottom for i, _ in powers)
         if inner > MAX_NESTED_TERMS:

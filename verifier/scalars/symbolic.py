@@ -44,7 +44,7 @@ class Symbolic(tape.Sealed):
         """For an operation that a subclass adds: its result on other arguments."""
         raise NotImplementedError
 
-    def __add__(self, other: Any) -> Scalar:
+    def __add__(self, other: object) -> Scalar:
         return Symbolic("+", (self, other)) if isinstance(other, Symbolic) else total((self, exact(other)))
 
     def __mul__(self, other: object) -> Scalar:
@@ -62,10 +62,10 @@ class Symbolic(tape.Sealed):
     def __neg__(self) -> Scalar:
         return self * -1
 
-    def __sub__(self, other: Any) -> Scalar:
+    def __sub__(self, other: object) -> Scalar:
         return ZERO if other is self else self + -exact(other)
 
-    def __rsub__(self, other: Any) -> Scalar:
+    def __rsub__(self, other: object) -> Scalar:
         return complement(self) if type(other := exact(other)) is Rational and other == 1 else -self + other
 
     def __truediv__(self, other: object) -> Scalar:
@@ -203,7 +203,7 @@ def maximum(options: Iterable[Scalar]) -> Scalar:
     return options[0] if len(options) == 1 else Symbolic("max", options)
 
 
-def power(base: Scalar, exponent: Any) -> Scalar:
+def power(base: Scalar, exponent: object) -> Scalar:
     """`base` to a whole `exponent`."""
     whole = exact(exponent)
     if hasattr(whole, "as_exponent"):  # it stands for any whole number

@@ -44,13 +44,13 @@ def solve_if_always_optimal(options: Options, chosen: Sequence[int], rate: Scala
     return series.values(rate) if all(map(never_negative, leads)) else None
 
 
-def polynomials(rows: Sequence[Row]) -> tuple[list[Any], Any]:
+def polynomials(rows: Sequence[Row]) -> tuple[list[fmpq_poly], fmpq_poly]:
     """For rows of numbers, FLINT polynomials in γ: state i is worth tops[i]/bottom, and on [0, 1), bottom > 0."""
     _check_size(len(rows))
     return _Series(rows, _Packing(rows)).polynomials()
 
 
-def worth(row: Row, tops: Sequence[object], bottom: Any) -> Any:
+def worth(row: Row, tops: Sequence[fmpq_poly], bottom: fmpq_poly) -> fmpq_poly:
     """`bottom` times the value of `row`, if state j is worth tops[j]/bottom afterwards."""
     later = sum((to_flint(weight) * tops[j] for j, weight in row[1].items()), fmpq_poly())
     return to_flint(row[0]) * bottom + later.left_shift(1)
@@ -137,12 +137,12 @@ class _Series:
                 vector.append(entry)
             self.tops.append(vector)
 
-    def polynomials(self) -> tuple[list[Any], Any]:
+    def polynomials(self) -> tuple[list[fmpq_poly], fmpq_poly]:
         """The solution as (tops, bottom) in the rate, if no symbols are packed."""
         scale, n = self._packing.scale, len(self.tops)
         powers = [scale ** (n - k) for k in range(n + 1)]
 
-        def polynomial(coefficients: Sequence[Integer]) -> Any:
+        def polynomial(coefficients: Sequence[Integer]) -> fmpq_poly:
             return fmpq_poly([int(c * factor) for c, factor in zip(coefficients, powers, strict=False)])
 
         return [polynomial(top) for top in zip(*self.tops, strict=True)], polynomial(self.bottom) * int(scale)

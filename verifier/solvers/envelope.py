@@ -33,8 +33,8 @@ class Piece(NamedTuple):
 class _Solution(NamedTuple):
     """State i is worth tops[i]/bottom, and its k-th row is worth leads[i][k]/bottom less. On [0, 1), bottom > 0."""
 
-    tops: list[Any]
-    bottom: Any
+    tops: list[fmpq_poly]
+    bottom: fmpq_poly
     leads: list[list[Any]]
 
 
@@ -89,7 +89,7 @@ def _work(options: Options, acyclic: bool) -> int:
     )
 
 
-def _points(low: object, high: object) -> Iterator[Any]:
+def _points(low: fmpq, high: fmpq) -> Iterator[fmpq]:
     """Ever finer binary fractions strictly between two rationals."""
     for bits in count(1):
         for odd in range(int((low * 2**bits).floor()) | 1, int((high * 2**bits).ceil()), 2):
@@ -119,5 +119,5 @@ def _stationary(options: Options, point: object) -> _Solution:
     return _Solution(tops, bottom, leads)
 
 
-def _scalar(polynomial: Any, rate: Variable) -> Scalar:
+def _scalar(polynomial: fmpq_poly, rate: Variable) -> Scalar:
     return total(from_flint(c) * power(rate, k) for k, c in enumerate(polynomial.coeffs()))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from itertools import pairwise
-from typing import Any
 
 from flint import arb, ctx, fmpq, fmpq_poly, fmpz_poly
 
@@ -13,7 +12,7 @@ from verifier.scalars.symbolic import Scalar
 BITS = 32
 
 
-def _isolated(polynomial: Any, bits: int) -> list[tuple[Any, Any]]:
+def _isolated(polynomial: fmpq_poly, bits: int) -> list[tuple[fmpq, fmpq]]:
     """In order, disjoint intervals around the real roots of an irreducible polynomial, as FLINT isolates them."""
     if polynomial.degree() == 1:
         return [(-polynomial[0], -polynomial[0])]
@@ -28,11 +27,11 @@ def _isolated(polynomial: Any, bits: int) -> list[tuple[Any, Any]]:
 class Root:
     """The real root of an irreducible monic `polynomial` at a `rank` from the least. It lies from `low` to `high`."""
 
-    def __init__(self, polynomial: Any, rank: int, interval: tuple[Any, Any]) -> None:
+    def __init__(self, polynomial: fmpq_poly, rank: int, interval: tuple[fmpq, fmpq]) -> None:
         self.polynomial, self._rank, (self.low, self.high), self._bits = polynomial, rank, interval, BITS
 
     @staticmethod
-    def at(number: Any) -> Root:
+    def at(number: fmpq) -> Root:
         """A rational."""
         return Root(fmpq_poly([-number, 1]), 0, (fmpq(number), fmpq(number)))
 
@@ -62,7 +61,7 @@ class Root:
         return bool(self.polynomial.degree() == 1)
 
 
-def roots_between(polynomial: Any, low: Any, high: Any) -> list[Root]:
+def roots_between(polynomial: fmpq_poly, low: fmpq, high: fmpq) -> list[Root]:
     """The roots of a rational polynomial, not 0, that lie strictly between two rationals."""
     if not _variations(polynomial, low, high):
         return []
@@ -75,7 +74,7 @@ def roots_between(polynomial: Any, low: Any, high: Any) -> list[Root]:
     return found
 
 
-def never_negative(polynomial: Any) -> bool:
+def never_negative(polynomial: fmpq_poly) -> bool:
     """Whether a rational polynomial is at least 0 all over [0, 1]."""
     if polynomial.is_zero():
         return True
@@ -86,7 +85,7 @@ def never_negative(polynomial: Any) -> bool:
     return not any(roots_between(factor, fmpq(0), fmpq(1)) for factor, order in factors if order % 2)
 
 
-def _variations(polynomial: Any, low: Any, high: object) -> int:
+def _variations(polynomial: fmpq_poly, low: fmpq, high: fmpq) -> int:
     """Descartes' bound on the number of roots between `low` and `high`. It is too high by an even number.
 
     It is mostly 0, and then spares the isolation of every complex root.
