@@ -62,10 +62,16 @@ class Meaning:
     def drawn(self, symbol, args):
         if re.fullmatch(r"a_\d", symbol):
             return mpq(self.run.record.values["a"][int(symbol[-1]) - 1])
-        name, store = re.sub(r"(\.initial)?(_\d+)?$", "", symbol), self.run.store
+        name, part = re.fullmatch(r"(.*?)(?:\.(initial|action|observation|reward))?(?:_\d+)?", symbol).groups()
+        store = self.run.store
         draw, domain, given = self.draws[symbol], self.run.record.domains[name], tuple(map(decoded, args))
         if isinstance(domain, domains.Reals):
             return domain.value(store.numbers(name, given, domain.shape))
+        if draw["is"] == "function" and part:
+            alphabets = [domain.actions] if part == "action" else domain.alphabets[1:]
+            context = (tuple((x,) for x in given[0]),) if getattr(domain, "stationary", False) else given
+            ((outcome, _),) = store.row(name, context, alphabets, False, True)
+            return mpq(outcome[part == "reward"])
         if draw["is"] == "function":
             value = self.run.record.values[name]
             if name == "h" and (extra := len(draw["values"]) - 4):

@@ -203,32 +203,40 @@ class Total(NamedTuple):
         return Recipe("total", tuple(self))
 
 
-def total(mu: Environment, pi: Policy, gamma: Any, m: Any, f: Callable[[Any], object], h: Any = ()) -> Term:
-    """Σ γᵗ E f(hₜ), over the histories hₜ from `h` on that are shorter than `m`. It is discounted as a value is."""
+def total(
+    mu: Environment, pi: Policy, gamma: Any, m: Any, f: Callable[[Any], object], h: Any = (), *, steps: Any = None
+) -> Term:
+    """Σ γᵗ E f(hₜ), over the histories hₜ from `h` on that are shorter than `m`. It is discounted as a value is.
+
+    In a life with no horizon, `steps` cuts the sum short after that many terms.
+    """
     require_all_actions(_unsigned(mu), as_policy(pi))
-    h, (name,) = read_by(h, mu, pi) if as_horizon(m) is None else bounded(h), variable_names(f, 1, "g")
-    domain, rate = Total(mu, pi, as_discount(gamma), m, h), _endless_rate(gamma) if m is None else None
+    (name,), discount, any_length = variable_names(f, 1, "g"), as_discount(gamma), isinstance(h, AnyLength)
+    h = read_by(h, mu, pi) if as_horizon(m) is None else bounded(h)
+    if as_horizon(steps) is not None:
+        if m is not None or discount.rate is None:
+            raise IllFormed("steps= goes with the horizon None, and a relative geometric discount")
+        m = (len(h) if universe.get() is None or isinstance(h, History) else cast(Any, h).length()) + steps
+    domain, rate = Total(mu, pi, discount, m, h), _endless_rate(gamma) if m is None else None
     if (sizes := universe.get()) is not None:
         ((past,),) = sizes.outcomes(domain, [name])
-        return Term(
-            "bind", Binding("total", name, domain, (past,), (term(freeze(f)(past)),), title_of(f)), meaning=unlisted
-        )
-    if rate is None:
+        binding = Binding("total", name, domain, (past,), (term(freeze(f)(past)),), title_of(f))
+        return Term("bind", binding, meaning=unlisted)
+    if rate is not None:
+        cases = _visits(mu, pi, rate, h)
+    elif any_length:
+        cases = _early_visits(mu, pi, _weights(gamma, steps, 0), h)
+    else:
         laws = [Runs(mu, pi, t, h) for t in range(len(h), m)]
         pairs = zip(_weights(gamma, m, len(h)), laws, strict=True)
         cases = [(past, weight * law.weight(past)) for weight, law in pairs for (past,) in law.listed()]
-    else:
-        cases = _visits(mu, pi, rate, h)
-    bodies = tuple(term(f(past)) for past, _ in cases)
+    pasts, bodies = tuple(past for past, _ in cases), tuple(term(f(past)) for past, _ in cases)
     unrolled = Term("+", *(weighted(weight, body) for (_, weight), body in zip(cases, bodies, strict=True)))
-    return cast(
-        Term,
-        defined("total", (Binding("total", name, domain, tuple(x for x, _ in cases), bodies, title_of(f)),), unrolled),
-    )
+    return cast(Term, defined("total", (Binding("total", name, domain, pasts, bodies, title_of(f)),), unrolled))
 
 
-def _visits(mu: Environment, pi: Policy, rate: Term, h: History) -> list[tuple[Any, Term]]:
-    """For each way that a history can end, the discounted number of times that those from `h` on do so."""
+def _endings(mu: Environment, pi: Policy, h: History) -> tuple[list[AnyLength], list[dict[int, Term]]]:
+    """The ways that a history can end, from `h` on, and the chain that they form."""
     require_drawn(mu, pi)
     pasts, places, rows = [AnyLength(h)], {ending(h): 0}, []
     for past in pasts:
@@ -238,8 +246,28 @@ def _visits(mu: Environment, pi: Policy, rate: Term, h: History) -> list[tuple[A
                 pasts.append(AnyLength(History([outcome])))
             moves.setdefault(place, []).append(step.weight(*outcome))
         rows.append({place: Term("+", *ways) for place, ways in moves.items()})
+    return pasts, rows
+
+
+def _visits(mu: Environment, pi: Policy, rate: Term, h: History) -> list[tuple[Any, Term]]:
+    """For each way that a history can end, the discounted number of times that those from `h` on do so."""
+    pasts, rows = _endings(mu, pi, h)
     counts = (Equations(rate, [[(term(int(i == j)), row)] for i, row in enumerate(rows)]) for j in range(len(rows)))
     return [(past, system.entry(0)) for past, system in zip(pasts, counts, strict=True)]
+
+
+def _early_visits(mu: Environment, pi: Policy, weights: list[Term], h: History) -> list[tuple[Any, Term]]:
+    """The same over the first few steps, which have these `weights`."""
+    pasts, rows = _endings(mu, pi, h) if weights[1:] else ([AnyLength(h)], [{}])
+    visits, chances = dict[int, list[Term]](), {0: term(1)}
+    for weight in weights:
+        later = dict[int, list[Term]]()
+        for at, p in chances.items():
+            visits.setdefault(at, []).append(weight * p)
+            for to, move in rows[at].items():
+                later.setdefault(to, []).append(p * move)
+        chances = {to: Term("+", *ways) for to, ways in later.items()}
+    return [(pasts[at], Term("+", *ways)) for at, ways in visits.items()]
 
 
 def reachable(mu: Environment, pi: Policy, before: Any = None) -> Any:

@@ -2,11 +2,25 @@
 
 from __future__ import annotations
 
+from itertools import islice, product
+
 from verifier.prove.unbounded import cases, horizon, pasts
 from verifier.prove.unbounded.algebra import Atom, Poly, Tree
 from verifier.prove.unbounded.context import Context, Proof, Tactic, term
 from verifier.prove.unbounded.contraction import is_bounded
-from verifier.prove.unbounded.formulas import COMPARISONS, for_all, implying, opposite, plain, put, stripped, words
+from verifier.prove.unbounded.formulas import (
+    COMPARISONS,
+    FALSE,
+    for_all,
+    implying,
+    opposite,
+    plain,
+    put,
+    stripped,
+    words,
+)
+
+MAX_INSTANCES = 4
 
 
 class Goal:
@@ -71,6 +85,17 @@ def _opened(step: Tactic, aside: Tactic) -> Tactic:
     return prove
 
 
+def _add_unmatched(context: Context, stated: Tree, goal: Tree, aside: Tactic) -> bool:
+    """Learn the instances, at the constants of the goal, of facts that no one term can give all their arguments."""
+    polys = (poly for formula in (stated, goal) for poly in pasts.polys_in(context, formula))
+    constants = sorted({x for poly in polys for x in poly.deep() if x.op == "app" and not x.args})
+    learnt = []
+    for fact in [x for x in context.facts.values() if x.premise and x.binders and not x.triggers]:
+        options = [[("app", x.label) for x in constants if x.domain == domain] for _, domain in fact.binders]
+        learnt += [context.apply(fact.name, terms, aside) for terms in islice(product(*options), MAX_INSTANCES)]
+    return any(learnt)
+
+
 def _conclude(
     context: Context, formula: Tree, goal: Goal, lemma: str, first: list[Tree], aside: Tactic
 ) -> Proof | None:
@@ -84,6 +109,20 @@ def _conclude(
     if not all(context.apply(f"{lemma}.{i}", given, aside if has_premise else None, 0) for i in range(len(goal.parts))):
         return None
     return aside(context, body[2] if body[0] == "implies" else body)
+
+
+def _by_denial(context: Context, formula: Tree, goal: Goal, aside: Tactic) -> Proof | None:
+    """A goal with a premise may be an instance of an earlier invariant, or of its contrapositive."""
+    facts = context.facts.values()
+    if not (goal.premises and len(goal.gaps) == 1 and any(x.premise and x.binders and not x.triggers for x in facts)):
+        return None
+
+    def denied(inner: Context, comparison: Tree) -> Proof | None:
+        denial = inner.step("contradict", "denial", opposite(comparison), 1)
+        inner.notes["cases"] = denial, *(name for name in inner.known if name.startswith("premise"))
+        return aside(inner, FALSE) if _add_unmatched(inner, formula, comparison, aside) else None
+
+    return _opened(denied, aside)(context, formula)
 
 
 def by_induction(context: Context, formula: Tree, step: Tactic, aside: Tactic) -> Proof | None:
@@ -101,7 +140,7 @@ def by_induction(context: Context, formula: Tree, step: Tactic, aside: Tactic) -
         parts = [_replaced(part, whole, ("+", k, ("-", whole, left))) for part in goal.parts]
         lemma, given = for_all([(k[1], "int")], goal.each(goal.binders, [("==", k, left)], parts)), [left]
     else:
-        return None
+        return _by_denial(context, formula, goal, aside)
     name = context.have(lemma, horizon.by_induction(_opened(step, aside)), "invariant", 1)
     return _conclude(context, formula, goal, name, given, aside) if name else None
 

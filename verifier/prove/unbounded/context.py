@@ -17,6 +17,7 @@ Step = dict[str, Any]
 Proof = list[Step]
 Tactic = Callable[["Context", Tree], Proof | None]
 """Proves a goal in a context that is its own to change, and gives the whole proof; or gives None."""
+MAX_REPEATS = 12
 UNMATCHED = ("square", "natural", "whole", "ln.product", "if.")
 """Facts of arithmetic that would match everything. Tactics name them when they need them."""
 QUICK = 60_000
@@ -115,8 +116,21 @@ class Fact:
         if (found := self._matches.get((pattern, target))) is None:
             bindings = Matcher(self.forms, self.variables).factors(pattern, target, {})
             found = [tuple(one[x] for x in self.variables) for one in bindings if len(one) == len(self.variables)]
+            found = [args for args in found if not any(map(_is_runaway, args))]
             self._matches[pattern, target] = found
         return found
+
+
+def _is_runaway(poly: Poly) -> bool:
+    """Whether `poly` is far longer written out than it has parts, as a history is after some deterministic steps."""
+    sizes: dict[Atom, int] = {}
+
+    def size(atom: Atom) -> int:
+        if atom not in sizes:
+            sizes[atom] = 1 + sum(size(x) for arg in atom.args for x in arg.atoms)
+        return sizes[atom]
+
+    return bool(poly.made) and size(poly.atoms[0]) > MAX_REPEATS * len(sizes)
 
 
 class Context:

@@ -16,13 +16,14 @@ from verifier.core.policy import Policy
 from verifier.kernel.syntax import BINDERS
 from verifier.language.binders import Binding, binding_of
 from verifier.language.distributions import Distribution, DrawnRow
+from verifier.language.domains import Environments
 from verifier.language.quantities import P, chance
 from verifier.language.runs import NextAction, NextPercept, NextStep, Runs, Total
 from verifier.language.terms import Node
 from verifier.tracing.generic import logic, translate
-from verifier.tracing.generic.histories import AnyHistory, domain_of, history_term, length_of, letters
+from verifier.tracing.generic.histories import AnyHistory, Histories, domain_of, history_term, length_of, letters
 from verifier.tracing.generic.logic import OutOfReach, Tree
-from verifier.tracing.generic.ranges import Pasts, Times
+from verifier.tracing.generic.ranges import Pasts, Ranges, Times
 from verifier.tracing.generic.stand_ins import Domain, StandIn, Whole, letter_term, real_term
 from verifier.tracing.generic.translate import Translator, translates
 
@@ -82,11 +83,26 @@ def _one_step(translator: Translator, binding: Binding) -> Tree:
     return logic.bind("forall", translator.builder.binders(*_variables(outcomes)), logic.every(*parts))
 
 
+def _probability(translator: Translator, machine: Environment | Policy, history: Any) -> Tree:
+    """P(`history`). For a deterministic draw it is a product of tests, which is plainer than its belief."""
+    drawn = translator.store.domains.get(machine.recipe.name) if machine.is_drawn else None
+    if not (isinstance(drawn, Environments) and drawn.deterministic and drawn.states is None):
+        return translator.term(P(machine, history))
+    builder, alphabets = translator.builder, Ranges(translator.store).alphabets(machine)  # type: ignore[arg-type]
+    if (name := builder.name(f"{machine.recipe.name}.P", ("follows", machine.recipe.name))) not in builder.definitions:
+        past, clauses = Histories(builder, alphabets).stand_in("h"), [((logic.EMPTY,), "1")]
+        for step in letters(builder, alphabets, "aor"):
+            longer = logic.multiply(logic.app(name, past.term), translator.term(chance(machine, past, *step)))
+            clauses.append(((past.then(*step).term,), longer))
+        builder.define(name, "function", clauses)
+    return logic.app(name, history_term(history))
+
+
 def _possible(translator: Translator, machines: Sequence[Environment | Policy], past: Any, start: Any = ()) -> Tree:
     """A formula that holds if `past` can follow `start`. After a `start` that is impossible itself, anything may."""
 
     def follows(machine: Environment | Policy) -> Tree:
-        before, after = ((">", translator.term(P(machine, history)), "0") for history in (start, past))
+        before, after = ((">", _probability(translator, machine, history), "0") for history in (start, past))
         plain = history_term(start) == logic.EMPTY or _nameless(before) in map(_nameless, translator.builder.premises)
         return after if plain else ("or", ("not", before), after)
 

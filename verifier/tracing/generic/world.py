@@ -45,6 +45,8 @@ from verifier.tracing.generic.stand_ins import (
 
 ALPHABETS = {"actions": ("A", (0,), False), "observations": ("O", (0,), False), "rewards": ("R", (ZERO, ONE), True)}
 """The name of each, the letters that it always has, and whether they are numbers from 0 to 1."""
+_CERTAIN = {1: ("action",), 2: ("observation", "reward")}
+"""A deterministic policy or measure is a function for each part of its outcome."""
 _BOUNDS = {("low", ">="): "at_least", ("low", ">"): "above", ("high", ">="): "at_most", ("high", ">"): "below"}
 
 
@@ -97,6 +99,13 @@ class StandIns(Store):
         self, name: str, context: tuple[Any, ...], alphabets: Listing[Any], semimeasure: bool, vertex: bool
     ) -> list[tuple[tuple[Any, ...], Scalar]]:
         listed = [x if isinstance(x, AbstractSet) else tuple(x) for x in codes.columns(alphabets)]
+        sets = [x for x in listed if isinstance(x, AbstractSet)]
+        if vertex and context and not semimeasure and len(sets) == len(listed) in _CERTAIN:
+            parts = zip(sets, _CERTAIN[len(sets)], strict=True)
+            outcome = (
+                x.element(self.applied(f"{name}.{part}", context, "function", values=x.term)) for x, part in parts
+            )
+            return [(tuple(outcome), ONE)]
         stem = name if context or isinstance(self.domains.get(name), domains.Policies) else f"{name}.initial"
         row = self.chances(stem, context, listed, semimeasure=semimeasure, deterministic=vertex)
         return [(codes.joined(alphabets, parts), chance) for parts, chance in self.entries(row, listed)]
