@@ -358,6 +358,18 @@ def test_a_term_that_shares_its_parts_is_refused_before_it_is_written_out():
         statements(body, {}, SCOPE)
 
 
+@pytest.mark.parametrize(
+    ("value", "reason"),
+    [
+        (lambda mu, pi, m: V(mu, pi, Discount(lambda t, age: (t - age, 1), ages=False), m), "reads the age"),
+        (lambda mu, pi, m: V(single_bit(Mixture({mdp(TABLE, 0): 1})), Policy.always(0), HALF, m), "is a belief"),
+    ],
+)
+def test_what_the_kernel_would_read_otherwise_has_no_statement(value, reason):
+    with pytest.raises(OutOfReach, match=reason):
+        statements(lambda w: value(w.environment("mu"), w.policy("pi"), w.horizon("m")) >= 0, {}, SCOPE)
+
+
 def test_concrete_memory_stays_concrete():
     def body(w):
         mu, pi, gamma, m, _ = usual(w)

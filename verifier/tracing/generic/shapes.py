@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Any, TypeAlias
 
+from verifier.constructions.rules import Belief
 from verifier.core.history import ANY, BLANK, History, opening_of
 from verifier.language.named import Count
 from verifier.scalars.symbolic import Symbolic, is_number
@@ -115,6 +116,8 @@ def shape_of(value: Any, holes: list[Tree], widening: Widening | None = None, pa
     if (kind is int or is_number(value)) and widening and widening.applies(path, value):
         holes.append(letter_term(value))
         return Hole(Whole if kind is int else Real)
+    if isinstance(value, Belief):  # how it reads a percept of probability 0 depends on which weights are 0
+        raise OutOfReach("a machine's state is a belief over the hidden states of another")
     hash(value)
     return Constant(kind, int(value) if kind is int else value)
 
