@@ -1,5 +1,7 @@
 """Bayes mixtures. Each has two members, either of which may itself be a mixture of all the others."""
 
+from collections.abc import Iterator
+
 from theorems.general import GENERAL
 from verifier import (
     Environment,
@@ -7,9 +9,13 @@ from verifier import (
     Formulas,
     History,
     Mixture,
+    Outcome,
     P,
+    Policy,
+    Qstar,
     Scope,
     Term,
+    Transformed,
     V,
     Vstar,
     World,
@@ -21,10 +27,12 @@ from verifier import (
     next_percept,
     posterior,
     reachable,
+    remaining,
+    same,
     total,
 )
 
-SMALL = Scope(rewards=2, horizon=2)
+SMALL, NARROW = Scope(rewards=2, horizon=2), Scope(observations=1, rewards=2, horizon=2)
 
 
 @claim(source=GENERAL.item("Convexity of V*"), scope=SMALL, fails_if={"V* is linear": {"linear": True}})
@@ -87,3 +95,19 @@ def within_log_weight(w: World, mu: Environment, c: str) -> Formulas:
 def total_divergence(w: World, c: str = "1") -> Formulas:
     """If the truth μ has the weight w in ξ, the expected divergences from μ to ξ sum to at most ln(1/w)."""
     yield from within_log_weight(w, w.environment("mu"), c)
+
+
+@claim(source=GENERAL.item("The dogmatic prior"), scope=NARROW, fails_if={"π need only be worth something": {"c": 0}})
+def dogmatic_prior(w: World, c: int = 1) -> Formulas:
+    """ν copies ξ until the agent leaves π, then pays 0. In (ν + εξ)/(1 + ε), only π is optimal where V^π_ξ > εΓ."""
+    xi, act = w.environment("xi", semimeasure=True), w.map("pi", w.actions)
+    epsilon, gamma, m = w.real("epsilon", above=0), w.real("gamma", 0, 1), w.horizon("m")
+
+    def dogma(b: Outcome) -> Iterator[Outcome]:
+        stays = b.memory != "left" and b.action == act(b.memory)
+        yield b.but(memory=(*b.memory, (b.action, b.observation, b.shown))) if stays else b.but(reward=0, memory="left")
+
+    prior = Mixture({Transformed(xi, dogma, memory=()): 1 / (1 + epsilon), xi: epsilon / (1 + epsilon)})
+    pi, h, a = Policy(act), w.history("h", before=m), w.action("a")
+    w.assume((P(xi, h) > 0) & (P(pi, h) > 0) & (V(xi, pi, gamma, m, h) > c * epsilon * remaining(gamma, m, h)))
+    yield same(a, act(h)) | (Qstar(prior, gamma, m, h, a) < Vstar(prior, gamma, m, h))

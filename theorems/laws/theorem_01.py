@@ -8,7 +8,28 @@ from fractions import Fraction
 from typing import Any
 
 from theorems.laws import HALF, PAPER, printed_bound
-from verifier import Environment, Formulas, World, all_of, claim, defined, exists, laws, term
+from theorems.laws.optimism import SMALL, Agent
+from verifier import (
+    Environment,
+    Formula,
+    Formulas,
+    History,
+    Term,
+    V,
+    World,
+    all_of,
+    claim,
+    defined,
+    exists,
+    for_all,
+    if_else,
+    laws,
+    next_step,
+    reachable,
+    term,
+    times,
+    total,
+)
 
 ITEM = PAPER.item("Theorem 1", rests_on=["Definition 1", "Definition 2"])
 
@@ -83,3 +104,49 @@ def repaired(w: World, less: int = 0) -> Formulas:
             bound = defined("K", [mu], term(len(T.false_in(mu)))) * defined("H", [epsilon], term(H))
             errors = laws.worst_errors(mu, agent, HALF, epsilon)
             yield errors == bound - less if tight else errors <= bound
+
+
+@claim(
+    source=ITEM, scope=SMALL, repairs=[as_printed], fails_if={"the agent draws lots, and N is a mean": {"lots": True}}
+)
+def every_class(w: World, lots: bool = False) -> Formulas:
+    """In any deterministic environment, a deterministic hopeful agent errs at most K·H times, however long it lives.
+
+    An agent is hopeful if, on the histories that it can reach, V* ≤ U ≤ 1/(1 − γ) and d ≤ (K(h) − K(h′))/(1 − γ), for
+    some U and some K ≥ 0 that at each step stays or falls by at least 1, as a count of false laws does. K is taken at
+    the start, and H is any whole number with γᴴ ≤ ε(1 − γ).
+    """
+    agent, K, epsilon = Agent(w, deterministic=True, draws_lots=lots), w.function("K", 0), w.real("epsilon", above=0)
+    mu, pi, gamma = agent.mu, agent.pi, agent.gamma
+    m, H = (2, 1) if lots else (w.horizon("m"), w.horizon("H", at_least=0))
+    if lots:  # the near miss is looked for with γ = 0 and at most one false law
+        count = w.map("count", (0, 1))
+        K = lambda h: term(count(h))  # noqa: E731
+        w.assume(gamma <= 0)
+    reached, steps = reachable(mu, pi), times(H + 1)
+
+    def is_whole(fall: Term) -> Formula:
+        return (fall >= 0) & (fall < 1).implies(fall <= 0)
+
+    def counts(n: int, h: History) -> Term:
+        """The sum of K over the next n steps."""
+        return total(mu, pi, 1, None, K, h, steps=n)
+
+    def fall(n: int, h: History) -> Term:
+        """How far K falls in n steps."""
+        return counts(n, h) - next_step(mu, pi, h).mean(lambda a, o, r: counts(n, h.then(a, o, r)))
+
+    def errors(h: History) -> Term:
+        return total(mu, pi, 1, m, lambda g: if_else(agent.gap(g) > epsilon, 1, 0), h)
+
+    agent.assume_hopeful(w, K)
+    w.assume(
+        for_all(reached, lambda h: next_step(mu, pi, h).surely(lambda a, o, r: is_whole(K(h) - K(h.then(a, o, r)))))
+    )
+    w.assume(gamma**H <= epsilon * (1 - gamma))
+    w.have(for_all(w.histories(), lambda h: V(mu, pi, gamma, None, h) >= 0))
+    w.have(for_all(steps, reached, lambda n, h: (counts(n, h) >= 0) & (counts(n, h) <= n * K(h)) & (fall(n, h) >= 0)))
+    w.have(for_all(steps, reached, lambda n, h: (fall(n, h) < 1).implies((1 - gamma) * agent.hope(h) <= gamma**n)))
+    w.have(for_all(reached, lambda h: (agent.gap(h) > epsilon).implies(fall(H, h) >= 1)))
+    w.have(for_all(reachable(mu, pi, before=m + 1), lambda h: errors(h) <= counts(H, h)))
+    yield errors(History()) <= K(History()) * H
