@@ -21,6 +21,7 @@ from types import (
     BuiltinMethodType,
     CodeType,
     FunctionType,
+    GenericAlias,
     MappingProxyType,
     MemberDescriptorType,
     MethodType,
@@ -365,6 +366,9 @@ class Reach:
 
     def _parts(self, thing: Any, twin: Any) -> None:
         slots, table = kinds.slots_of(type(thing)), getattr(thing, "__dict__", None)
+        if isinstance(thing, GenericAlias):  # such as list[int]: it shows its class's attributes as its own
+            self._each((thing.__origin__, *thing.__args__), "")
+            return
         bindings = [mutables.attribute(thing, name, slot) for name, slot in slots.items()]
         self.memos.update(kinds.cached_properties(type(thing)))
         if twin is thing and kinds.is_frozen(type(thing)):
