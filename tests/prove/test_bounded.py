@@ -9,7 +9,7 @@ import pytest
 from verifier import Environment, P, Policy, Scope, V, check, claim, rule, term
 from verifier.decide.smt import Solver
 from verifier.errors import IllFormed
-from verifier.gate.check import settle_citations
+from verifier.gate.citations import settle_citations
 from verifier.language import cases
 from verifier.prove import bounded
 from verifier.prove.result import STRENGTHS, Result

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import gc
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
@@ -12,13 +12,14 @@ from typing import Any
 from verifier import replay
 from verifier.decide.clock import caps_reached
 from verifier.errors import InputError, TooLarge
+from verifier.gate.citations import settle_citations
 from verifier.gate.clipping import clip, clipped
 from verifier.gate.figures import add_figures
 from verifier.gate.general import Attempt
 from verifier.language.claim import Claim, Scope
 from verifier.prove.bounded import Bounded, Found
 from verifier.prove.extent import in_words
-from verifier.prove.result import STRENGTHS, Finding, NearMiss, Result
+from verifier.prove.result import Finding, NearMiss, Result
 from verifier.provenance import place_of
 from verifier.refute.opinion import Opinion, second_opinion
 from verifier.refute.search import DOUBTING, EXPECTING, QUICK, THOROUGH, Run
@@ -193,28 +194,3 @@ def explain(error: BaseException) -> str:
     return clipped(
         (str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}") + place_of(error)
     )
-
-
-def settle_citations(results: Iterable[Result]) -> None:
-    """Keep a proof only if all that it cites is proved without going in a circle, and no stronger than the weakest."""
-    by_id = {result.id: result for result in results}
-    settled: set[str] = set()
-    while ready := [
-        r for r in by_id.values() if r.verdict == "proved" and r.id not in settled and settled.issuperset(r.cites)
-    ]:
-        for result in ready:
-            for cited in map(by_id.__getitem__, result.cites):
-                if STRENGTHS.index(cited.strength or "") < STRENGTHS.index(result.strength or ""):
-                    result.strength, result.reason = (
-                        cited.strength,
-                        f"it is no stronger than {cited.id}, which it cites",
-                    )
-                if cited.strength != "universal":
-                    result.scope["text"] += f"; within the scope of {cited.id} ({cited.scope['text']})"
-            result.scope["text"] = clipped(result.scope["text"])
-            settled.add(result.id)
-    for result in by_id.values():
-        if result.verdict == "proved" and result.id not in settled:
-            missing = next(cited for cited in result.cites if cited not in settled)
-            result.verdict, result.strength = "undecided", None
-            result.reason = f"it cites {missing}, which is not proved without it"

@@ -8,6 +8,7 @@ from typing import Any
 
 from verifier.gate import jobs
 from verifier.gate.catalogue import Entry, Module, Selection, starts
+from verifier.gate.citations import settle_citations
 from verifier.gate.preloading import preloads
 from verifier.gate.workers import Caps, CutShort, capped, prepare
 from verifier.prove.result import Result
@@ -66,10 +67,7 @@ class Runner:
             if entry.id not in broken:  # settling changes a result, and this one may be asked for again
                 copy = replace(result, scope=dict(result.scope))
                 results[entry.id] = jobs.duplicate(entry.id) if entry.id in results else copy
-        if any(result.cites for result in results.values()):
-            from verifier.gate.check import settle_citations  # otherwise this process never needs the provers
-
-            settle_citations(results.values())
+        settle_citations(results.values())
         return sorted(results.values(), key=lambda result: result.id.split(".")[:-1] or [result.id])
 
     def _place(self, entry: Entry) -> tuple[Module, int]:

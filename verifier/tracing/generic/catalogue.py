@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable
 from verifier.core.discount import Discount
 from verifier.core.environment import Environment
 from verifier.core.policy import Policy
-from verifier.core.recipe import Made
+from verifier.core.recipe import Made, identity
 from verifier.language.display import text, tree
 from verifier.tracing.generic import endless, forks, logic
 from verifier.tracing.generic.builder import Entry
@@ -44,12 +44,12 @@ class Catalogue:
 
     def environment(self, environment: Environment) -> EnvironmentRules:
         """The rules of `environment`. Constructions that were made alike share them."""
-        if (key := id(environment.derived)) not in self._environments:
+        if (key := identity(environment)) not in self._environments:
             self._environments[key] = EnvironmentRules(self._store, self._name(environment), environment)
         return self._environments[key]
 
     def policy(self, policy: Policy) -> PolicyRules:
-        if (key := id(policy.derived)) not in self._policies:
+        if (key := identity(policy)) not in self._policies:
             self._policies[key] = PolicyRules(self._store, self._name(policy), policy)
         return self._policies[key]
 

@@ -233,6 +233,7 @@ def _total(translator: Translator, binding: Binding) -> Tree:
         now, later = _discounted(translator, total.discount, ("length", run.past.term), age)
         onward = run.over_steps([logic.multiply(p, run.again(to, *(x for x, _ in carried))) for p, to in pairs])
         return run.define("total", "0", logic.add(logic.multiply(now, gain), logic.multiply(later, onward)), *carried)
+    assert total.discount.rate is not None
     rate, past = real_term(total.discount.rate), run.past.term
     row = logic.rows(logic.multiply(p, ("just", logic.app(SELF, to))) for p, to in pairs)
     row = logic.bind("sum", builder.binders(*_variables(run.steps)), row)
