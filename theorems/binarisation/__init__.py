@@ -11,9 +11,11 @@ PAPER = Paper(
     the repairs. Where μ pays r, its pushforward pays ⟨r⟩, and its channel form pays 1 with probability r. In both, μ
     goes on from its true history, which the agent does not see; under the bar it goes on as if it had paid the bit.
 
-    Unless an example says otherwise, it has one action, one observation and the rewards {0, 1/2, 1}, and ⟨1/2⟩ = 1.
-    Three environments recur: “half” always pays 1/2, “one” always pays 1, and “coin” pays a fair bit. Each answers so
-    after every history, possible or not. A mixture learns by Bayes' rule.""",
+    Unless an example says otherwise, it has one action, one observation and the rewards {0, 1/2, 1}, and ⟨·⟩ is
+    `rounded_up`, which sends 0 to 0 and the others to 1. Three environments recur: “half” always pays 1/2, “one”
+    always pays 1, and “coin” pays a fair bit. Each answers so after every history, possible or not. A mixture learns
+    by Bayes' rule. A constant discount weighs the next reward by 1, as in the paper's proofs. The code of a reward
+    is b₀.b₁b₂… in binary, and g is the map of Definition 19, which spells actions out in bits.""",
 )
 ENUMERABLE = (
     "The paper's main class, of all enumerable semimeasures, is closed in this way, so there the statement holds as"

@@ -16,7 +16,8 @@ MISSES = {"the bound is 19/20 of this": {"c": "19/20"}}
 def repaired(w: World, c: str = "1") -> Formulas:
     """If the class contains μ's channel form with weight w, the expected KL from it to ξ sums to at most ln(1/w).
 
-    The member ρ is that form: it gives each history the probability that the channel form does. ν mixes the others.
+    This is a form in which the abstract's claim of convergence holds. The member ρ is the channel form: it gives each
+    history the probability that channel(μ) does. The rest of the mixture ξ is ν.
     """
     mu, rho, m = w.environment("mu"), w.environment("rho"), w.horizon("m")
     w.assume(for_all(w.histories(before=m + 1), lambda h: P(rho, h) == P(channel(mu), h)), "ρ is μ's channel form")

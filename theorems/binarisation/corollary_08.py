@@ -1,7 +1,8 @@
 """Corollary 8 says that, in M*, an optimal policy of the binarised environment is optimal in the original.
 
 Definition 6 is built for one policy, and the corollary does not say which. Built for an arbitrary one, it can reverse
-the choice of action; built for an optimal one, it does not. With Definition 1 the question does not arise.
+the choice of action; built for an optimal one, it does not, as far as checked. With Definition 1 the question does not
+arise.
 """
 
 from fractions import Fraction
@@ -32,8 +33,10 @@ def fixed_policy(w: World, example: bool = False) -> Formulas:
 
     Let the state be observed. In state 0, action 0 pays 1/4 and stays, and action 1 pays 0 and moves to state 1, where
     action a pays a. The last step is worth at best 1/4 after the observation 0, and 1 after the observation 1. The
-    weights ν of Definition 6 give each observation the mass 1, so both count in full. The first step adds 1/4 under
-    action 0 and −1/4 under action 1. So ν values the two actions at 3/2 and 1, while μ values them at 1/2 and 1.
+    weights ν of Definition 6 give each observation the mass 1, so both count in full. Under the policy “action 0”, the
+    last step is worth 1/4 and 0 instead. So the weights of (0, 1) and (1, 1) at the first step are 1/4 and 0 under
+    action 0, and −1/4 and 0 under action 1. Then ν values the two actions at 3/2 and 1, while μ values them at 1/2 and
+    1.
     """
     rewards = (0, Fraction(1, 4), 1)
     mu = (
@@ -61,7 +64,7 @@ def optimal_policy(w: World, pi: Policy | None = None) -> Formulas:
     fails_if={"the environment reads rewards": {"blind": False}},
 )
 def repaired(w: World, blind: bool = True) -> Formulas:
-    """With Definition 1, Q* is the same after every history, and so the sets of optimal actions are."""
+    """With Definition 1 and μ in M*, Q* is the same after every history, and so are the sets of optimal actions."""
     mu = w.environment("mu", semimeasure=True, reads_rewards=not blind)
     (gamma, m), code, a = any_life(w), w.reward_map("code"), w.action("a")
     h = w.history("h", before=m)

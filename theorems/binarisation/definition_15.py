@@ -51,7 +51,8 @@ def as_printed(w: World, mu: Environment | None = None) -> Formulas:
     """Of three bits, the prefix 01 weighs at least as much as 010 and 011 together.
 
     Let the rewards 3/4 and 1, whose codes are 011 and 100, be equally likely. The first bit is 0 with probability 1/2,
-    and the second is 1 with probability 1/2, so the printed weight of 01 is 1/4. That of 011 is 1/2.
+    and the second is 1 with probability 1/2, so the printed weight of 01 is 1/4. A whole block weighs its true
+    probability, which is 1/2 for 011 and 0 for 010.
     """
     mu = mu or w.environment("mu", actions=[0], observations=[0], rewards=exact_rewards(3))
     yield printed(mu, 3, (0, 1)) >= printed(mu, 3, (0, 1, 0)) + printed(mu, 3, (0, 1, 1))
@@ -66,6 +67,8 @@ def as_printed(w: World, mu: Environment | None = None) -> Formulas:
 def repaired(w: World, action: int = 0) -> Formulas:
     """If a prefix weighs the total probability of the codes that start with it, under the block's first action, then μ̂
     is an environment.
+
+    The prefix has the j ≤ d bits b₀, b₁, ….
     """
     d = w.choice("d", (1, 2, 3))
     mu, m = w.environment("mu", semimeasure=True, rewards=exact_rewards(d)), w.horizon("m", checked_to=1 + (d < 3))

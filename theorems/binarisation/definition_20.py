@@ -1,4 +1,5 @@
-"""Definition 20 is the environment μ̌ that takes an action one bit at a time, and answers with a blank until the last.
+"""Definition 20, which the paper takes from Majeed and Hutter, is the environment μ̌ that takes an action one bit at a
+time, and answers with a blank until the last.
 
 It is an environment if the blank is one of the observations, and if the index i may reach d. If the blank is read as a
 new symbol, the second case of the definition also fires on the last bit, and the mass there is 2.
@@ -64,7 +65,7 @@ def well_formed(w: World, fresh: bool = False) -> Formulas:
 
 @claim(source=ITEM, expect="refuted", fault="reading", holds="If the blank is one of the observations.")
 def fresh_blank(w: World) -> Formulas:
-    """The kernel of Definition 20 is an environment when the blank is a symbol that μ never shows.
+    """The kernel μ₂₀ of Definition 20 is an environment when the blank is not in the set of observations.
 
     Take d = 2. On an action's second bit, the first case gives μ's percept the weight 1. The blank there is no image of
     g, so the second case gives it the weight 1 as well.

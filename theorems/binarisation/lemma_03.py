@@ -42,7 +42,9 @@ def as_printed(w: World, example: bool = False) -> Formulas:
 
 @claim(source=ITEM, fails_if={"mass may be missing": {"semimeasure": True}})
 def no_measure_will_do(w: World, semimeasure: bool = False) -> Formulas:
-    """At γ = 1/2 and m = 2, if repeating an action is worth 1 after every step, it is worth at least 1/2 at first."""
+    """In a measure, at γ = 1/2 and m = 2, if repeating an action is worth 1 after every first step, it is worth at
+    least 1/2 at the start. So no measure meets the target of the counterexample.
+    """
     mu, a = w.environment("mu", semimeasure=semimeasure, rewards=(0, 1)), w.action("a")
     pi, steps = Policy.always(a), product([a], w.observations, (0, 1))
     yield all_of(V(mu, pi, HALF, 2, [step]) == 1 for step in steps).implies(V(mu, pi, HALF, 2) >= HALF)
@@ -51,7 +53,8 @@ def no_measure_will_do(w: World, semimeasure: bool = False) -> Formulas:
 @claim(source=ITEM, repairs=[as_printed], fails_if={"the missing mass pays 0 and lives on": {"measure": True}})
 def repaired(w: World, measure: bool = False) -> Formulas:
     """Let the semimeasure μ′ pay 1 with probability q(h)/(1 + γq(h′)), where h′ is h with that step added, or with
-    probability q(h) at the last step; and otherwise let it stop. Then the value is q, at each history shorter than m.
+    probability q(h) at the last step; and otherwise let it stop. It always shows one fixed observation. Then the value
+    is q, at each history shorter than m.
     """
     q, gamma, pi, m = w.function("q", above=0, at_most=1), w.real("gamma", 0, 1), w.policy("pi"), w.horizon("m")
 

@@ -1,8 +1,8 @@
 """Lemma 13 says that the bar of a mixture is a mixture of the binary members, for a suitable prior.
 
-For finite classes this can fail for every prior, even if the class is closed under the bar. The bar of ξ updates its
-posterior as if each bit had been the reward, while a mixture of bars updates on the bars' own likelihoods. The channel
-form has no such mismatch.
+For finite classes, which Section 5 allows, this can fail for every prior, even if the class is closed under the bar.
+The bar of ξ updates its posterior as if each bit had been the reward, while a mixture of bars updates on the bars' own
+likelihoods. The channel form has no such mismatch.
 """
 
 from fractions import Fraction
@@ -24,9 +24,9 @@ ITEM = PAPER.item("Lemma 13", rests_on=["Lemma 2", "Lemma 12"])
 def finite_class(w: World, as_prior: bool = False) -> Formulas:
     """For the uniform mixture ξ of {half, coin, one}, some weights on coin and one give the probabilities of ξ̄.
 
-    Only coin can pay 0, so each history with a 0 in it fixes the weight of coin, whatever the weights sum to. The first
-    bit of ξ̄ is 0 with probability 1/3. After a 1, its posterior is 1/3 on coin and 2/3 on one, so a 0 follows with
-    probability 1/6.
+    The class is closed under the bar, since the bar of half is coin. Only coin can pay 0, so each history with a 0 in
+    it fixes the weight of coin, whatever the weights sum to. The first bit of ξ̄ is 0 with probability 1/3. After a 1,
+    its posterior is 1/3 on coin and 2/3 on one, so a 0 follows with probability 1/6.
     """
     bar = single_bit(Mixture(dict.fromkeys([half, coin, one], Fraction(1, 3))))
     if not as_prior:

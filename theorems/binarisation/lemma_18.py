@@ -39,7 +39,7 @@ ITEM = PAPER.item("Lemma 18", rests_on=["Definition 15", "Section 6.1"])
     fails_if={"time is counted from 1": {"shift": 1}},
 )
 def repaired(w: World, shift: int = 0) -> Formulas:
-    """The value at the start of block t is the mean of γ(t)·r plus the value after it, with n blocks then left.
+    """The value at the start of block t, counted from 0, is the mean of γ(t)·r plus the value after the block.
 
     Both sides are multiplied by the history's probability, so that nothing rests on a value after an impossible block.
     """

@@ -98,7 +98,8 @@ def pomdp(w: World, example: Callable[[], verifier.Environment] | None = None) -
 
 @claim(source=ITEM, expect="refuted", fault="false result")
 def pomdp_value(w: World) -> Formulas:
-    """Some map to bits lets a binary environment have a POMDP's values, and so merges no two that differ.
+    """Some map to bits merges no two histories of a POMDP whose values differ, as it must if a binary environment is to
+    have those values.
 
     Let a hidden fair bit decide for good whether the rewards are uniform on {0, 1/2} or on {1/2, 1}. At m = 2, the
     values after the three first rewards are 1/4, 1/2 and 3/4, and every map to bits merges two of those rewards.
@@ -116,8 +117,10 @@ def pomdp_value(w: World) -> Formulas:
     fails_if={"the reward depends on the state": {"sees_state": True}},
 )
 def repaired(w: World, sees_state: bool = False) -> Formulas:
-    """A POMDP whose emission is P(o | s)·P(r | o) is in M*. It is stated on joint probabilities, so that no
-    conditional is 0/0.
+    """A POMDP whose emission is P(o | s)·P(r | o) is in M*.
+
+    Below, ν is any POMDP with its reward drawn anew from the row R(o), and rerewarded(h) is h with the rewards r′ in
+    place of its own. It is stated on joint probabilities, so that no conditional is 0/0.
     """
     hidden = w.environment("pomdp", finite_state=True)
     mu = hidden if sees_state else rewarded(hidden, w.kernel("R", w.rewards))

@@ -2,7 +2,8 @@
 
 That is exact with time counted from 0 and the code b₀.b₁b₂…. The section's own example writes rewards as 0.b₁b₂…, and
 on that reading every reward counts double. Its simpler proposal, that each weight be at least twice the next, does
-order sure rewards. As a caution, and no fault of the paper, it need not order lotteries over them.
+order sure rewards, as checked for 4 bits. As a caution, and no fault of the paper, it need not order lotteries over
+them; the full report has an example.
 """
 
 from fractions import Fraction
@@ -43,7 +44,8 @@ def exact_weights(w: World, halving: bool = True) -> Formulas:
 def fractional_code(w: World) -> Formulas:
     """With the code 0.10010 for 9/16, the weighted bits are worth the reward.
 
-    The weights are 1, 1/2, 1/4, 1/8 and 1/16, so the bits 1, 0, 0, 1, 0 are worth 1 + 1/8.
+    The weights are 1, 1/2, 1/4, 1/8 and 1/16, so the bits 1, 0, 0, 1, 0 are worth 1 + 1/8. Below, ν pays those five
+    bits in turn.
     """
     mu, pi = iid({0: {Fraction(9, 16): 1}}), Policy.always(0)
     hat = multi_bit(mu, 5, lambda reward, d: digits(reward, d + 1)[1:])

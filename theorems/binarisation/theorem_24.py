@@ -20,7 +20,8 @@ ITEM = PAPER.item("Theorem 24", rests_on=["Corollary 22"])
 def finite_class(w: World) -> Formulas:
     """In the class {ρ, ν}, the mixture over the one member with binary actions gives g(h) some mass wherever ρ does.
 
-    Here ρ has four actions and always pays 1, and ν has two and always pays 0.
+    Here ρ has four actions and always pays 1, and ν has two and always pays 0. Let h be the action (0, 0) with the
+    reward 1. Then g(h) is two steps, and the second pays 1, which ν never does.
     """
     rho, nu = iid({a: {1: 1} for a in bit_strings(2)}, name="rho"), iid({a: {0: 1} for a in BITS}, name="nu")
     h = [((0, 0), 0, 1)]

@@ -15,9 +15,11 @@ PAPER = Paper(
     γU(h′)] is the hope that a step loses, and TV is the total variation of one step between the truth and what was
     hoped for.
 
-    M(T) has an environment for each coherent, complete subset of the laws T. We take a law to predict a feature when
-    it gives the blank probability 0, Definition 7 to range over laws, and the sets of Definition 10 to be coherent.
-    The reward is the last feature. The environment “coin” pays a fair bit, and KT is the estimator of Example 1.""",
+    M(T) has an environment for each coherent, complete subset of the laws T. Ξ(T) is the class of Definition 6. We
+    take a law to predict a feature when it gives the blank probability 0, since Definition 4 seems to swap its two
+    cases. We take Definition 7 to range over laws, the sets of Definition 10 to be coherent, and log to be the
+    natural logarithm. The reward is the last feature. The environment “coin” pays a fair bit, and KT is the
+    estimator of Example 1.""",
     unclaimed={"Definition 2": "It only names a kind of function. Every claim about deterministic laws uses it."},
 )
 

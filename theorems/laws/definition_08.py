@@ -40,7 +40,8 @@ def as_printed(w: World) -> Formulas:
     """Some subset of Example 3's laws for two features is coherent and maximal.
 
     A maximal set holds a law x₀ = u and a law x₁ = v. The second is silent on x₀, so the printed formula lets the first
-    say nothing but the blank there. Yet it says u. Below, blank(τ) is the probability that τ is silent on x₀.
+    say nothing but the blank there. Yet it says u. The tables give what each law says of x₀, as an observation, and a
+    dash is the blank. Below, blank(τ) is the probability that τ is silent on x₀.
     """
     T = fixed_bits(2)
     silent = [defined("blank", [law.name], chance(laws.forecast(T.space, law, "x0"), [], 0, None)) for law in T]

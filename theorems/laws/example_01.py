@@ -1,8 +1,8 @@
 """Example 1 offers the KT estimator as a law for a Bernoulli bit, and says that it has absolute continuity.
 
 That is so on finite strings. Theorem 2 needs it on infinite ones, and its proof uses dominance. Both fail for every
-bias θ, since KT is a mixture over all biases that gives no weight to any one. As far as checked, dominance holds up to
-a factor 2√n.
+bias θ, since KT is a mixture over all biases that gives no weight to any one. That argument is not machine-checked; the
+counterexample is the case θ = 0. As far as checked, dominance holds up to a factor 2√n.
 """
 
 from functools import cache
@@ -54,7 +54,9 @@ def bernoulli(theta: Term, n: int, k: int) -> tuple[History, Term]:
     fails_if={"the ratio is said to fall as 1/n": {"power": 2}},
 )
 def every_bias(w: World, power: int = 1) -> Formulas:
-    """At every bias θ, some string x of n bits has n·KT(x)² ≤ μ(x)². Here μ(n, k) is μ of a string with k ones."""
+    """At every bias θ, some string x of n bits has n·KT(x)² ≤ μ(x)². Here μ(x), or μ(n, k) if x has k ones, is its
+    probability at θ.
+    """
     theta, n = w.real("theta", 0, 1), w.choice("n", range(1, 7))
     strings = [bernoulli(theta, n, k) for k in range(n + 1)]
     yield any_of(term(n) ** power * P(kt(), x) ** 2 <= mu**2 for x, mu in strings)

@@ -39,7 +39,9 @@ def as_printed(w: World) -> Formulas:
 
 @claim(source=ITEM, repairs=[as_printed], fails_if={"the class need not be optimistic": {"optimistic": False}})
 def repaired(w: World, optimistic: bool = True) -> Formulas:
-    """In that example, let B and its rival pay any of 0, 1/2 and 1. An optimistic class then errs once at most."""
+    """In that example, let B's true reward, and the rival reward that its law weighs by 3/4, each be 0, 1/2 or 1. In
+    the 7 of these 9 cases where the class is optimistic, the optimist errs once at most.
+    """
     mu, xi, agent = two_arms(w.choice("truth", (0, HALF, 1)), w.choice("rival", (0, HALF, 1)))
     if optimistic:
         w.assume(Vstar(xi, 0, 1) >= Vstar(mu, 0, 1), "the class is optimistic")

@@ -1,10 +1,10 @@
-"""Theorem 2 says that the optimist over stochastic laws becomes optimal almost surely, if each law can learn the truth
-and some environment of the class is always as good as the truth.
+"""Theorem 2 says that the optimist over stochastic laws becomes optimal almost surely, if the truth is absolutely
+continuous with respect to each law, and some environment of the class is always as good as the truth.
 
 Laws that are each right about their own features can multiply to an environment that is wrong about how the features go
-together, and no experience corrects that. We expect the theorem to hold if the truth factorises as the laws do; the
-steps below are proved, and the limit is not. Apart from this, the proof takes an environment that switches between
-dominant laws to be dominant.
+together, and no experience corrects that. We expect the theorem to hold if the truth factorises as the laws do; the two
+corrections below are proved steps towards that, and the limit is not proved. Apart from this, the proof takes an
+environment that switches between dominant laws to be dominant.
 """
 
 from fractions import Fraction
@@ -41,10 +41,11 @@ ITEM = PAPER.item("Theorem 2", rests_on=["Definition 1", "Definition 6"])
 def as_printed(w: World) -> Formulas:
     """With the truth's own marginals as its laws, and γ = 1/2, the optimist's gap exceeds 1/10 only finitely often.
 
-    Action A shows one fair coin as both x and r, and B pays 3/5. After x and r differ as bits, which they never do, the
-    reward is 1 for ever. The product ν of the marginals gives that the probability 1/2, so it values A at the q with
-    q = 1/2 + (q/2 + 1)/2, which is 4/3, and B at 3/5 + q/2. The optimist takes A for ever, which is worth 1 against
-    6/5.
+    Action A shows one fair coin as both x and r, and B pays 3/5. A step with (x, r) = (0, 1) or (1, 0), which never
+    happens, would lead to the state “differed”, where the reward is 1 for ever. The product ν of the marginals gives
+    such a step the probability 1/2 under A, so it values A at the q with q = 1/2 + (q/2 + 1)/2, which is 4/3, and B at
+    3/5 + q/2. The optimist takes A for ever, which is worth 1 against 6/5. Below, agree(ν, μ, h) says that ν and μ have
+    the same marginals after h.
     """
     space = laws.Space("AB", {"x": (0, 1), "r": (0, "3/5", 1)})
     rows: dict[str, Any] = {"A": {(0, 0): HALF, (1, 1): HALF}, "B": {(0, "3/5"): 1}}
@@ -126,10 +127,11 @@ def repaired(w: World, both: bool = True) -> Formulas:
 def gap_bound(w: World, c: str = "1") -> Formulas:
     """For any agent in any environment: if V* ≤ U ≤ 1/(1 − γ) and d ≤ TV/(1 − γ), the gap is at most E Σ γᵏTV/(1 − γ).
 
-    Here TV is any function of the history with values in [0, 1], and the sum is over the steps to come.
+    Here TV is any function of the history with values in [0, 1], which the sum takes k = 0, 1, … steps from now. Below,
+    u is (1 − γ)U.
     """
     agent, TV, h = Agent(w), w.function("TV", 0, 1), w.history("h")
     w.assume(agent.best(h) <= agent.U(h), "optimism")
-    w.assume(for_all(w.histories(), lambda g: agent.d(g) <= TV(g) / (1 - agent.gamma)))
+    w.assume(for_all(w.histories(), lambda g: agent.d(g) <= TV(g) / (1 - agent.gamma)), "the bound on the residual")
     w.have(for_all(w.histories(), lambda g: agent.hope(g) <= agent.coming(TV, g) / (1 - agent.gamma)))
     yield agent.gap(h) <= c * agent.coming(TV, h) / (1 - agent.gamma)

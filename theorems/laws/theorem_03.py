@@ -1,8 +1,8 @@
 """Theorem 3 says that the bound of Theorem 1 still holds when a random background fills in what the laws leave open.
 
-It fails, even in expectation. With a background, the place where a false law would be refuted may be
-reached only rarely, and the optimist errs at every try. What can be bounded is the mean number, and by 1/ε, not
-by its logarithm.
+It fails, even in expectation. With a background, the place where a false law would be refuted may be reached only
+rarely, and the optimist errs at every try. The mean number of errors can be bounded, but it grows as 1/ε, and not as
+its logarithm.
 """
 
 from fractions import Fraction
@@ -60,7 +60,7 @@ def as_printed(w: World) -> Formulas:
     In this “long shot” a safe action pays 1/34. A try pays 0, and one time in 32 leads for good to the state s = 1.
     There the truth ν₀ pays 0, while ν₁, which has the other law, pays 1. So the optimist values trying at the u with u
     = (31u + 2)/64, which is 2/33, and staying safe for ever at 2/34. It tries until it gets there, 32 times on average,
-    each time with a gap of 1/17.
+    each time with a gap of 1/17. The paper's bound is 4 ln 40, and is below 32 with logarithms to the base 2 as well.
     """
     T, agent, (mu, nu) = long_shot()
     w.assume(Qstar(nu, HALF, None, (), "try") > Qstar(nu, HALF, None, (), "safe"), "the optimist tries")
@@ -100,7 +100,7 @@ def every_class(w: World, optimistic: bool = True) -> Formulas:
 
     An agent is hopeful if, on the histories that it can reach, V* ≤ U ≤ 1/(1 − γ) and d ≤ (K(h) − E K(h′))/(1 − γ), for
     some U and some K ≥ 0 that is bounded, as a count of false laws is. K is taken at the start, and the sums are over
-    any number m of steps.
+    any number m of steps. Below, u is (1 − γ)U, and K(h) is K₀·k(h).
     """
     agent, m, epsilon = Agent(w), w.horizon("m"), w.real("epsilon", above=0)
     mu, pi, gamma, most, share = agent.mu, agent.pi, agent.gamma, w.real("K_0", 0), w.function("k", 0, 1)

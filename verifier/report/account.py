@@ -71,7 +71,7 @@ def _chosen(shown_for: dict[str, str], notation: Notation) -> list[Line]:
 def _quantifiers(finding: Finding, notation: Notation) -> Line:
     kinds: dict[str, list[Maths]] = {}
     for name, kind in list(finding.draws.items())[:MAX_DRAWS]:
-        kinds.setdefault("each option" if kind == "choice" else kind, []).append(notation.name(name))
+        kinds.setdefault("each value in the scope" if kind == "choice" else kind, []).append(notation.name(name))
     phrases: list[Line] = [[commas(names), f" ({kind})"] for kind, names in kinds.items()]
     if left_out := len(finding.draws) - min(len(finding.draws), MAX_DRAWS):
         phrases.append([f"and {left_out} more"])

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from verifier import files
 from verifier.prove.result import STRENGTHS, Result
 from verifier.report import account, findings
-from verifier.report.account import Entry, sentence
+from verifier.report.account import Block, Entry, Formula, sentence
 from verifier.report.notation import Notation
 from verifier.report.proofs import written_proof
 from verifier.report.prose import code, paragraphs, prose
@@ -155,12 +155,22 @@ class _Erratum:
             if not account.is_cut(stated):  # a part of a formula would say less than the words do
                 self._used |= notation.used
                 labels: dict[str, Line] = {"For all": ["For all "], "Assuming": ["Assume "], "Formula": ["Then "]}
-                blocks = [part for label, listed in stated if listed for part in (labels.get(label, []), *listed)]
+                blocks = [
+                    part for label, listed in stated if listed for part in (labels.get(label, []), *_conjoined(listed))
+                ]
                 yield Entry("In symbols", [block for block in blocks if block])
         lean = " Lean accepted the proof." * (result.lean == "accepted")
         limit = " Nothing is shown beyond these cases." * (result.strength in ("instance", "bounded"))
         yield _prose("Proved" if result.certificate else "Checked", account.scope_words(result) + lean + limit)
         yield _prose("Not checked", result.unchecked)
+
+
+def _conjoined(blocks: Sequence[Block]) -> Iterator[Block]:
+    """`blocks`, with "and" between two formulas, which would otherwise run together."""
+    for at, block in enumerate(blocks):
+        if at and isinstance(block, Formula) and isinstance(blocks[at - 1], Formula):
+            yield ["and "]
+        yield block
 
 
 def _proof(item: str, result: Result, written: Latex) -> Part:

@@ -59,9 +59,13 @@ def fact(side: dict[str, Any], notation: Notation) -> Maths:
     if exact and not _gap(side):
         shown, literal = figure(side["left"]), ["number", side["left"]]
         return join(" = ", " = ", [*(notation(term) for term in (left, right) if term != literal), shown])
+    rounded = "≈" in side["right"] and _gap(side)
+    if rounded:  # the term comes before its decimal, so that two relations are never side by side
+        tex, text = RELATIONS[_sign(side)]
+        shown = fill(f"# {tex} # = #", f"# {text} # = #", figure(side["left"]), notation(right), figure(side["right"]))
     if left != ["number", side["left"]]:
         shown = fill("# = #", "# = #", notation(left), shown)
-    if right != ["number", side["right"]]:
+    if right != ["number", side["right"]] and not rounded:
         shown = fill("# = #", "# = #", shown, notation(right))
     return replace(shown, tex=shown.tex.replace(r"= {\approx}", r"\approx "), text=shown.text.replace("= ≈", "≈"))
 

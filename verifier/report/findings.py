@@ -103,9 +103,16 @@ def _needing(items: Sequence[Item]) -> str:
 
 
 def _slips(items: Sequence[Item]) -> str:
-    """Whose slips the repaired items mend."""
-    slips = list(dict.fromkeys(other for item in items for other in item.mends if other.faults("slip")))
-    return f"; the {'slips are' if slips[1:] else 'slip is'} in {names(slips)}" if slips else ""
+    """Whose slips the repaired items mend; or, with none, whose other faults."""
+    mended = list(dict.fromkeys(other for item in items for other in item.mends))
+    if slips := [other for other in mended if other.faults("slip")]:
+        return f"; the {'slips are' if slips[1:] else 'slip is'} in {names(slips)}"
+    return f"; see {names(mended)}" if mended else ""
+
+
+def _cause(item: Item) -> int:
+    """0 if a repaired item's fault is its own, 1 if it is another's slip, and 2 if it is another's other fault."""
+    return 0 if not item.mends else 1 if any(other.faults("slip") for other in item.mends) else 2
 
 
 def _sentences(standing: Standing, items: Sequence[Item], group: Group) -> Iterator[str]:
@@ -114,11 +121,15 @@ def _sentences(standing: Standing, items: Sequence[Item], group: Group) -> Itera
     elif standing is Standing.NEEDS:
         yield _needing(items) + "\n"
     elif standing is Standing.REPAIRED:
-        for some in [item for item in items if not item.mends], [item for item in items if item.mends]:
+        for some in ([item for item in items if _cause(item) == cause] for cause in range(3)):
             if some and all(item.strengths == ["universal"] for item in some):
                 yield f"{_said(standing, some)}{_chosen(some)}{_slips(some)}."
             elif some:
                 yield f"{_said(standing, some)} as far as checked{_slips(some)}."
+    elif standing is Standing.SLIP:
+        named = {other for item in group.items if item.standing is Standing.REPAIRED for other in item.mends}
+        if unnamed := [item for item in items if item not in named]:
+            yield f"{_said(standing, unnamed)}."
     elif standing is Standing.READING:
         yield f"{_said(standing, items)}, as far as checked."
     elif standing is Standing.STANDS:

@@ -121,7 +121,8 @@ class ProofNotation(Notation):
         letter = self._short(["text", called], "ξνρ" if called.startswith("mixture") else "νρ", lettered=True)
         if self._definitions[defined:]:
             del self._definitions[defined:]
-            self.machines.append(["Write ", letter, f" for `{called.replace('`', '')}`."])
+            meant = "the mixture" if called == "mixture" else f"`{called.replace('`', '')}`"
+            self.machines.append(["Write ", letter, f" for {meant}."])
         return letter
 
 

@@ -58,7 +58,7 @@ class Meanings:
             self._heads[function] = unique("V", _machine(about[0]), upper)
             self._by_clauses(function, [" is ", *self._whose(*about), " with no horizon"])
         elif kind == "fixed point":
-            self._endless(function, one)
+            (self._endless if "machine" in one else self._total)(function, one)
         elif kind == "map" and about[0] in self._glossary.draws:
             self._heads[function] = ["map", about[0]]
             called = ["apply", about[0], name("h")]
@@ -118,12 +118,20 @@ class Meanings:
             glossary.head(glossary.statement["machines"][machine]["step"])
 
     def _endless(self, function: str, one: Tree) -> None:
-        machine, policy = one.get("machine", ""), one.get("policy")
+        machine, policy = one["machine"], one["policy"]
         self._heads[function] = head = self._glossary.unique(
             "W", _machine(machine), _machine(policy) if policy else STAR
         )
         said = " with no horizon, as a function of the state" + " and the policy's memory" * bool(policy)
         self._tell([head, " is ", *self._whose(machine, policy), f"{said}."])
+
+    def _total(self, function: str, one: Tree) -> None:
+        glossary = self._glossary
+        self._heads[function] = head = glossary.unique("S")
+        letters = glossary.letters(one["over"], {}, stems="h")
+        start, *others = map(name, letters.values())
+        said = [" is the expected discounted sum of ", glossary.show(one["reward"], letters), " over the histories"]
+        self._tell([["call", head, [start, *others], []], *said, " from ", start, " on, with no horizon."])
 
     def _follower(self, function: str, one: Tree) -> None:
         glossary, machine = self._glossary, _machine(one["machine"])

@@ -24,6 +24,14 @@ def _bound(binders: Tree, terms: Iterable[Poly]) -> Scope:
     return {x: term for (x, _), term in zip(binders, terms, strict=True)}
 
 
+def _is_elsewhere(use: Tree) -> bool:
+    """Whether a fact is the sign of the indicator that leaves one term out of a sum."""
+    match use:
+        case "square", ("if", ("==", _, _), "0", "1"):
+            return True
+    return False
+
+
 def gaps(place: Place, uses: Tree, scope: Scope) -> Poly:
     """The product of the greater side less the smaller, over some instances of facts."""
     facts = [(*prefix(place.facts[name][0]), terms) for name, *terms in uses]
@@ -44,6 +52,8 @@ def addend(place: Place, term: Tree) -> Addend:
     equations = [reason for formula, reason in known if prefix(formula)[1][0] == "=="]
     strict = all(prefix(formula)[1][0] in ("<", ">") for formula, _ in known)
     reasons = equations[:1] or [r for _, r in known if not r.minor] or [r for _, r in known] or [said("arithmetic")]
+    if any(_is_elsewhere(use) for use in uses):
+        reasons = [said("a sum of terms that are not negative is at least each of them")]
     gain = summed(term.get("over", ()), {})
     return Addend(gain, "==" if equations else "<" if strict else "<=", tuple(reasons), forms.masses > before)
 
