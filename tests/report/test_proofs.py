@@ -11,6 +11,7 @@ from operator import eq, ge, gt, le, lt
 import pytest
 
 from theorems.binarisation import lemma_03, lemma_13, theorem_07, theorem_10
+from theorems.laws import theorem_02
 from theorems.textbook import bellman, difference, loss
 from verifier import World, check, claim, kernel
 from verifier.kernel.forms import Forms
@@ -203,3 +204,8 @@ def test_proofs_fit_the_page_and_names_stay_text(results, typeset, tmp_path):
     assert result.strength == "universal" and "\\bye {50%" in text(result)
     pages = " ".join(typeset(write_report([*results, result], tmp_path)))
     assert "the induction hypothesis" in pages and "50%" in pages
+
+
+def test_an_endless_sum_is_not_called_a_value():
+    said = text(check(replace(theorem_02.gap_bound, fails_if={})))
+    assert "S(h′) is the expected discounted sum of TV(h′)" in said and "(the bound on the residual)" in said
