@@ -1,7 +1,7 @@
 """Theorem 1 says that the optimist over deterministic laws errs at most |T|·ln(1/(ε(1 − γ)))/(1 − γ) times.
 
 The fault is one of rounding only: each false law can cost a whole number H of steps, the least with γᴴ ≤ ε(1 − γ), and
-for large ε the logarithm is below that.
+for large ε the paper's allowance for one law, ln(1/(ε(1 − γ)))/(1 − γ), is below H.
 """
 
 from fractions import Fraction
@@ -34,12 +34,13 @@ from verifier import (
 ITEM = PAPER.item("Theorem 1", rests_on=["Definition 1", "Definition 2"])
 
 
-@claim(source=ITEM, expect="refuted", fault="slip", holds="Whenever ε(1 − γ) ≤ e⁻².")
+@claim(source=ITEM, expect="refuted", fault="slip", holds="Whenever ε(1 − γ) ≤ e⁻², given the bound K·H below.")
 def as_printed(w: World) -> Formulas:
     """With γ = 0, ε = 3/4 and two laws, each saying that just one of two arms pays, some tie-break keeps the bound.
 
     The arms tie at first, and whichever is taken pays 0 in one of the two truths. That is one error, while the bound is
-    2 ln(4/3), which is below 1. It is below 1 with logarithms to the base 2 as well.
+    2 ln(4/3), which is below 1. It is below 1 with logarithms to the base 2 as well. Below, the optimist breaks a tie
+    towards the first arm, and π is the one that breaks it towards the last.
     """
     space, epsilon = laws.Space((0, 1), {"r": (0, 1)}), Fraction(3, 4)
     always = laws.Context(0, lambda *_: 0, reads=())
