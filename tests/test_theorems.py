@@ -16,6 +16,10 @@ from verifier.prove.result import STRENGTHS
 ROOT = Path(theorems.__file__).parent
 EXPECTED = {
     "universal": """
+        general.values.optimal general.values.performance_difference general.values.truncation
+        general.values.death_state general.values.total_variation general.bayes.convex general.bayes.martingale
+        general.bayes.pareto general.bayes.total_divergence laws.optimism.residual_bound laws.theorem_01.every_class
+        laws.theorem_02.gap_bound laws.theorem_03.every_class
         beyond.channel.information_order beyond.channel.keeps_value beyond.near_optimality.multi_bit
         beyond.observed_reward.keeps_value binarisation.convergence.repaired binarisation.corollary_08.repaired
         binarisation.corollary_22.as_printed binarisation.definition_01.well_formed
@@ -31,8 +35,9 @@ EXPECTED = {
     "all-horizons": """
         beyond.fully_binary.keeps_value""",
     "bounded": """
+        cautions.gradient.theorem cautions.sampling.unbiased general.bayes.dogmatic_prior
         binarisation.theorem_07.formal_identity laws.definition_06.well_formed
-        laws.definition_09.well_formed laws.optimism.residual_bound laws.theorem_02.repaired""",
+        laws.definition_09.well_formed laws.theorem_02.repaired""",
     "instance": """
         binarisation.theorem_04.as_printed binarisation.definition_19.injective beyond.approximation.minimax_error
         laws.compression.exponential laws.theorem_01.repaired laws.theorem_03.repaired laws.example_01.repaired
@@ -41,6 +46,8 @@ EXPECTED = {
         laws.example_05.falls_back laws.mixing.merged laws.theorem_01.small_epsilon laws.hopeful.deterministic
         laws.hopeful.with_background""",
     "refuted": """
+        cautions.gradient.without_discount cautions.off_policy.semi_gradient cautions.sampling.per_decision_variance
+        cautions.shaping.terminal_potential cautions.memoryless.deterministic
         binarisation.lemma_02.joint binarisation.lemma_03.as_printed binarisation.definition_06.as_printed
         binarisation.corollary_08.fixed_policy binarisation.proposition_09.pomdp binarisation.proposition_09.pomdp_value
         binarisation.theorem_10.finite_class binarisation.lemma_12.finite_class binarisation.lemma_13.finite_class

@@ -30,9 +30,9 @@ def test_an_abstract_set_calls_the_body_once_on_its_stand_in():
         def stand_in(self, name):
             return f"any {name}"
 
-    calls = []
-    binding = binding_of(sum_over(Letters(), lambda a: calls.append(a) or 1))
-    assert (binding.kind, binding.name, binding.elements, calls) == ("sum", "a", ("any a",), ["any a"])
+    binding = binding_of(for_all(Letters(), lambda a: same(a, "any a")))
+    assert (binding.kind, binding.name, binding.elements) == ("all", "a", ("any a",))
+    assert [body.evaluate() for body in binding.bodies] == [True]
 
 
 def test_only_the_branch_that_applies_is_evaluated():

@@ -1,11 +1,11 @@
 """Bayes mixtures. Each has two members, either of which may itself be a mixture of all the others."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from theorems.general import GENERAL
 from verifier import (
     Environment,
-    Formula,
     Formulas,
     History,
     Mixture,
@@ -67,11 +67,8 @@ def pareto(w: World, positive: bool = True) -> Formulas:
     xi, pi, rho = Mixture({mu: prior[0], nu: prior[1]}), w.policy("pi"), w.policy("rho")
     w.assume(V(xi, pi, gamma, m) >= Vstar(xi, gamma, m), "π is Bayes-optimal")
     in_mu, in_nu = (V(member, rho, gamma, m) - V(member, pi, gamma, m) for member in (mu, nu))
-
-    def at_most_optimal(h: History) -> Formula:
-        return (P(xi, h) > 0).implies(V(xi, rho, gamma, m, h) <= Vstar(xi, gamma, m, h))
-
-    w.have(for_all(w.histories(before=m), at_most_optimal))
+    pasts, best = w.histories(before=m), partial(Vstar, xi, gamma, m)
+    w.have(for_all(pasts, lambda h: (P(xi, h) > 0).implies(V(xi, rho, gamma, m, h) <= best(h))))
     w.have(V(xi, rho, gamma, m) <= Vstar(xi, gamma, m))
     for p in pi, rho:
         w.have(V(xi, p, gamma, m) == prior[0] * V(mu, p, gamma, m) + prior[1] * V(nu, p, gamma, m))
