@@ -115,7 +115,7 @@ def every_class(w: World, lots: bool = False) -> Formulas:
 
     An agent is hopeful if, on the histories that it can reach, V* ≤ U ≤ 1/(1 − γ) and d ≤ (K(h) − K(h′))/(1 − γ), for
     some U and some K ≥ 0 that at each step stays or falls by at least 1, as a count of false laws does. K is taken at
-    the start, and H is any whole number with γᴴ ≤ ε(1 − γ).
+    the start, and H is any whole number with γᴴ ≤ ε(1 − γ). Below, u is (1 − γ)U.
     """
     agent, K, epsilon = Agent(w, deterministic=True, draws_lots=lots), w.function("K", 0), w.real("epsilon", above=0)
     mu, pi, gamma = agent.mu, agent.pi, agent.gamma

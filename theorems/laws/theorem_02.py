@@ -1,5 +1,6 @@
-"""Theorem 2 says that the optimist over stochastic laws becomes optimal almost surely, if the truth is absolutely
-continuous with respect to each law, and some environment of the class is always as good as the truth.
+"""Theorem 2 says that the optimist over stochastic laws becomes optimal almost surely, if each law has absolute
+continuity, which we read as that of the truth with respect to the law, and some environment of the class is always as
+good as the truth.
 
 Laws that are each right about their own features can multiply to an environment that is wrong about how the features go
 together, and no experience corrects that. We expect the theorem to hold if the truth factorises as the laws do; the two
