@@ -1,11 +1,14 @@
 """Claims that hold in a small scope and fail beyond it, and draws that would narrow a claim unseen."""
 
+from operator import attrgetter
+
 import pytest
 from tracing.expecting import expect
 
 from verifier import (
     Discount,
     History,
+    Policy,
     Scope,
     Transformed,
     V,
@@ -14,6 +17,9 @@ from verifier import (
     construction,
     max_over,
     next_action,
+    reachable,
+    same,
+    sum_over,
     term,
     times,
 )
@@ -135,3 +141,51 @@ def test_an_opening_that_is_a_triple_is_not_a_step():
     (statement,) = statements(body, {}, Scope()).statements
     with pytest.raises(Stuck):
         certify("a claim", [statement])
+
+
+IS_7 = (7).__eq__
+FALSE_AT_7 = {
+    "the truth of times": lambda w, m: not times(m, 7),
+    "the equality of times": lambda w, m: times(m, 7) == (),
+    "the truth of histories": lambda w, m: not w.histories(before=7 - m),
+    "the truth of reachable": lambda w, m: not reachable(w.environment("mu"), w.policy("pi"), before=7 - m),
+    "a comparison called by name": lambda w, m: [True].count((7).__eq__(m)),
+    "a comparison that was bound earlier": lambda w, m: [True].count(IS_7(m)),
+    "a type test called by name": lambda w, m: int.__instancecheck__(m) and m == 7,
+    "a class read by name": lambda w, m: attrgetter("__class__")(m) is int and m == 7,
+}
+
+
+@pytest.mark.parametrize("question", FALSE_AT_7.values(), ids=FALSE_AT_7)
+def test_a_question_that_no_stand_in_answers_gives_no_statement(question):
+    def body(w):
+        m = w.horizon("m")
+        yield term(m) >= (100 if question(w, m) else 0)
+
+    with pytest.raises(OutOfReach):
+        statements(body, {}, Scope())
+
+
+def test_a_draw_in_a_sum_that_may_be_empty_does_not_narrow_the_horizon():
+    def body(w):
+        m = w.horizon("m")
+        sum_over(times(m, 5), lambda t: len(w.history("h", before=5 - m)))
+        yield term(m) < 5
+
+    with pytest.raises(OutOfReach, match="there may be no such history"):
+        statements(body, {}, Scope())
+
+
+@expect("proved")
+def test_constructions_are_unequal_whatever_their_arguments(w):
+    @construction
+    def idle(_):
+        return Policy.always(0)
+
+    yield term(len({idle(w.choice("k", [6, 7])), idle(7)})) == 2
+
+
+@expect("proved", scope_says="2 actions")
+def test_a_formula_about_letters_alone_asserts_something(w):
+    a = w.action("a")
+    yield same(a, 0) | same(a, 1)

@@ -128,8 +128,10 @@ def construction(build: Callable[P, M]) -> Callable[P, M]:
             if reads and not reads.is_like(Checkpoint({build.__name__: build})):
                 del memo[key]  # it changed something, which a later call must do again
             return made
-        # Two environments may be two keys of a prior, so each call gives another object, over the same caches.
-        return copy.copy(memo[key][0]) if hasattr(memo[key][0], "step") else memo[key][0]
+        # Each call gives another object, over the same caches: two environments may be two keys of a prior, and `==`
+        # must not tell a claim that the arguments were equal, which it would not do for stand-ins.
+        is_private = is_ours(sys._getframe(1).f_code) and not hasattr(memo[key][0], "step")
+        return memo[key][0] if is_private else copy.copy(memo[key][0])
 
     return recorded
 

@@ -17,7 +17,7 @@ from verifier.core.belief import Weights
 from verifier.core.environment import Environment
 from verifier.core.history import History
 from verifier.core.policy import Policy
-from verifier.core.recipe import Cache
+from verifier.core.recipe import Cache, identity
 from verifier.errors import GraphTooLarge
 from verifier.scalars.symbolic import ONE, ZERO, Rational, Scalar, total
 
@@ -74,7 +74,7 @@ def uncollected() -> Iterator[None]:
             gc.enable()
 
 
-_UNFOLDINGS = Cache[Policy | None, "Unfolding"]("unfoldings")
+_UNFOLDINGS = Cache[int | None, "Unfolding"]("unfoldings")
 
 
 class Unfolding:
@@ -104,9 +104,9 @@ class Unfolding:
     @staticmethod
     def of(environment: Environment, policy: Policy | None = None) -> Unfolding:
         """The graph that values are computed over, kept with the environment."""
-        if policy not in (known := _UNFOLDINGS.of(environment)):
-            known[policy] = Unfolding(environment, policy, split=policy is not None)
-        return known[policy]
+        if (key := None if policy is None else identity(policy)) not in (known := _UNFOLDINGS.of(environment)):
+            known[key] = Unfolding(environment, policy, split=policy is not None)
+        return known[key]
 
     @property
     def size(self) -> int:

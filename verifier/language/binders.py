@@ -21,7 +21,7 @@ from verifier.core.recipe import Recipe
 from verifier.decide import logic
 from verifier.errors import IllFormed
 from verifier.language.guards import guarded
-from verifier.language.terms import Formula, Meanings, Node, Term, all_of, defined, formula, term
+from verifier.language.terms import Formula, Meanings, Node, Term, defined, formula, term
 from verifier.scalars import tape
 from verifier.scalars.piecewise import select
 from verifier.scalars.symbolic import RELATIONS, Scalar, exact
@@ -205,7 +205,7 @@ def same(x: object, y: object) -> Formula:
         return term(x) == term(y)  # type: ignore[no-any-return, unused-ignore]
     if isinstance(x, tape.Sealed) or isinstance(y, tape.Sealed):
         return Formula("same", x, y, meaning=lambda *_: tape.concretise("two letters were compared"))
-    return cast(Formula, defined("same", (x, y), all_of([]) if x == y else ~all_of([])))
+    return cast(Formula, defined("same", (x, y), term(0) == int(x != y)))
 
 
 class Conditional(Term):

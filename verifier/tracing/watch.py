@@ -16,7 +16,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from fractions import Fraction
-from types import FrameType, MemberDescriptorType, ModuleType
+from types import BuiltinMethodType, FrameType, MemberDescriptorType, MethodType, MethodWrapperType, ModuleType
 from typing import Any, NamedTuple
 
 from verifier.core.frozen.callbacks import Session, entering
@@ -27,7 +27,7 @@ from verifier.errors import InputError
 from verifier.provenance import class_owner, owner, package, place
 from verifier.scalars.symbolic import Rational, Symbolic
 from verifier.scalars.tape import Sealed, note_concretisation
-from verifier.tracing.sites import Expression, Site, is_suspect, sites
+from verifier.tracing.sites import ONE_SIDED, Expression, Site, is_suspect, sites
 
 _TYPE_TESTS = (type, isinstance, id, callable, hasattr, getattr, dir, vars)
 _IDENTITY_TESTS = (operator.is_, operator.is_not)
@@ -140,6 +140,8 @@ class Watch:
 
     def _judge_call(self, site: Site, frame: FrameType) -> str | None:
         values = [None if operand is None else self._value(operand, frame) for operand in site.operands]
+        if any(map(_is_one_sided, values)) and self._is_stand_in(self._everything(frame)):
+            return "calls a method that does not ask a stand-in; use the operator"
         if _BLIND.isdisjoint(map(id, values)):
             return None
         function, *given = (self._value(operand, frame) for operand in site.operands)
@@ -253,10 +255,18 @@ def _only_carries(frame: FrameType) -> bool:
     return (library in _CARRIERS and (library, name) != ("fractions", "__new__")) or library.startswith("namedtuple_")
 
 
+def _is_one_sided(thing: object) -> bool:
+    return (
+        isinstance(thing, MethodWrapperType | MethodType | BuiltinMethodType)
+        and getattr(thing, "__name__", None) in ONE_SIDED
+    )
+
+
 def _is_plain(routine: object) -> bool:
     """Whether a library's function, class or module is sure not to test the type of what it is given."""
     name = routine.__name__ if isinstance(routine, ModuleType) else getattr(routine, "__module__", None)
-    return id(routine) not in _BLIND and package(name) in ("builtins", "math", "itertools", *_CARRIERS)
+    is_blind = id(routine) in _BLIND or _is_one_sided(routine)
+    return not is_blind and package(name) in ("builtins", "math", "itertools", *_CARRIERS)
 
 
 @contextmanager

@@ -270,6 +270,8 @@ class Reach:
         if kind is BuiltinMethodType and isinstance(thing.__self__, ModuleType | None):
             self._routine(thing)
             return thing
+        if getattr(thing, "__name__", "").startswith("__"):  # such as `(7).__eq__`, which tests its argument's type
+            self.routines.append(thing)
         holder = self._visit(thing.__self__, name)
         if kind is not MethodType:
             return thing if holder is thing.__self__ else getattr(holder, thing.__name__)

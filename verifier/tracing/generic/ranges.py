@@ -17,20 +17,22 @@ from verifier.tracing.generic import logic
 from verifier.tracing.generic.builder import AbstractSet, Builder
 from verifier.tracing.generic.histories import Alphabet, AnyHistory, Histories
 from verifier.tracing.generic.logic import OutOfReach
-from verifier.tracing.generic.stand_ins import Domain, Whole, real_term, scalar
+from verifier.tracing.generic.stand_ins import Domain, Opaque, Whole, real_term, scalar
 from verifier.tracing.generic.world import StandIns
 
 
-@dataclass(frozen=True, eq=False)
-class Times:
+@dataclass(frozen=True, eq=False, repr=False)
+class Times(Opaque):
     """The whole numbers from `start`, short of `stop`."""
+
+    _noun, domain = "a set of times", None
 
     builder: Builder
     start: int | Whole
     stop: int | Whole
 
     @property
-    def recipe(self) -> Recipe:
+    def recipe(self) -> Recipe:  # type: ignore[override]
         return Recipe("times", (self.stop,) if type(self.start) is int and not self.start else (self.start, self.stop))
 
     def stand_in(self, name: str) -> Whole:
@@ -41,9 +43,11 @@ class Times:
         return time
 
 
-@dataclass(frozen=True, eq=False)
-class Pasts:
+@dataclass(frozen=True, eq=False, repr=False)
+class Pasts(Opaque):
     """The histories over `alphabets` that are shorter than `before`; with `mu` and `pi`, those that can happen."""
+
+    _noun, domain = "a set of histories", None
 
     builder: Builder
     alphabets: Sequence[Alphabet]
@@ -52,7 +56,7 @@ class Pasts:
     pi: Policy | None = None
 
     @property
-    def recipe(self) -> Recipe:
+    def recipe(self) -> Recipe:  # type: ignore[override]
         if self.mu is not None:
             return Recipe("reachable", (self.mu, self.pi, self.before))
         return Recipe("histories", () if self.before is None else (self.before,))

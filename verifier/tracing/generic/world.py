@@ -8,6 +8,7 @@ from functools import partial
 from operator import contains
 from typing import Any
 
+from verifier.core.frozen.callbacks import session
 from verifier.core.history import opening_of
 from verifier.core.letters import BITS, BitStrings, ExactRewards
 from verifier.core.recipe import Recipe
@@ -230,8 +231,9 @@ class GenericWorld(World):
             domain, element = histories.term, partial(histories.element, name=name)
         self._record.values[name] = h = element(self._store.applied(name, (), "function", values=domain))
         if before is not None and is_new:
-            if (self._record.asserted or self._builder.mapping) and not self._is_positive(before):
-                raise OutOfReach(f"{name} is drawn after a yield, and there may be no such history")
+            may_be_skipped = self._record.asserted or self._builder.mapping or session.get().in_callback
+            if may_be_skipped and not self._is_positive(before):
+                raise OutOfReach(f"{name} is drawn after a yield or by a function, and there may be no such history")
             formula = ("<", letter_term(h.length()), letter_term(before))
             self._builder.assumptions.append({"formula": formula, "says": f"{name} ends before the horizon"})
         return h
