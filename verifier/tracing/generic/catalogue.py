@@ -57,7 +57,7 @@ class Catalogue:
         """The discount of a value's definition."""
         if discount.rate is not None:
             return {"rate": real_term(discount.rate)}
-        if id(discount.derived) not in self._discounts:
+        if identity(discount) not in self._discounts:
             builder, entry = self._builder, Entry(ages=discount.ages)
             clock = [builder.variable(name, Domain("nat")) for name in ("t", "age")]
             ways = builder.explore(lambda: discount.terms(Whole({clock[0]: 1}), Whole({clock[-1]: 1})))
@@ -65,12 +65,12 @@ class Catalogue:
                 body = forks.conditional(ways, lambda terms, at=at: real_term(terms[at]))  # type: ignore[misc]
                 if not discount.ages and clock[1][1] in logic.free_variables(body):
                     raise OutOfReach(f"the discount {discount.recipe.name} reads the age, and was made with ages=False")
-                name = builder.name(f"{discount.recipe.name}.{key}", (key, id(discount.derived)))
+                name = builder.name(f"{discount.recipe.name}.{key}", (key, identity(discount)))
                 entry[key] = builder.define(
                     name, "function", [(tuple(clock[: 1 + discount.ages]), body)], **{"as": (key, discount.recipe.name)}
                 )
-            self._discounts[id(discount.derived)] = discount, entry
-        return self._discounts[id(discount.derived)][1]
+            self._discounts[identity(discount)] = discount, entry
+        return self._discounts[identity(discount)][1]
 
     def close(self) -> None:
         """Find every machine's clauses, and give them to the builder."""

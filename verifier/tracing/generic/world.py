@@ -17,12 +17,13 @@ from verifier.language.binders import bind, sum_over
 from verifier.language.body import Record
 from verifier.language.cases import Case
 from verifier.language.claim import Scope
+from verifier.language.drawing import Letters
 from verifier.language.mdp.draws import Draws
 from verifier.language.mdp.vectors import Space
 from verifier.language.quantities import chance
 from verifier.language.stores import Shape, Store
 from verifier.language.terms import Formula, Term, defined, term
-from verifier.language.world import Letters, World
+from verifier.language.world import World
 from verifier.scalars import tape
 from verifier.scalars.symbolic import ONE, ZERO, Scalar, Symbolic
 from verifier.tracing.generic import codes, logic
@@ -79,7 +80,7 @@ class StandIns(Store):
         """The value in `context` of a drawn function with these bounds."""
         ends = ("low", domain.low, domain.low_sign), ("high", domain.high, domain.high_sign)
         bounds = {_BOUNDS[end, sign]: str(value) for end, value, sign in ends if sign}
-        unit = len(bounds) == 2 and domain.low >= 0 and domain.high <= 1
+        unit = domain.low is not None and domain.high is not None and domain.low >= 0 and domain.high <= 1
         return Real(self.applied(name, context, "function", **bounds), UNIT if unit else None)
 
     def chances(self, name: str, context: tuple[object, ...], over: Iterable[Alphabet], **options: bool) -> Tree:
