@@ -124,7 +124,7 @@ def test_every_kind_of_draw():
     assert [strength(body) for body in (deterministic, stationary, finite_state, linear_choice, bounds)] == [
         "bounded",
         "instance",
-        "bounded",
+        "universal",
         "instance",
         "instance",
     ]
@@ -136,7 +136,7 @@ def test_a_value_lies_in_its_range():
         yield (V(mu, pi, 1, m) >= 0) & (V(mu, pi, 1, m) <= m)
         yield V(mu, pi, 1, m) <= Vstar(mu, 1, m)
 
-    assert strength(in_range) == "bounded"
+    assert strength(in_range) == "universal"
 
 
 def at_most_two(w):
@@ -198,7 +198,8 @@ def test_a_divisor_that_may_be_0_leaves_a_true_claim_undecided_until_it_is_assum
     unassumed = check(claim(scope=SMALL)(lambda w: body(w, False)))
     assert (unassumed.verdict, unassumed.strength) == ("undecided", None)
     assert "the probability of the history" in unassumed.reason
-    assert "every divisor is non-zero" in check(claim(scope=SMALL)(lambda w: body(w, True))).side_conditions
+    assumed = check(claim(scope=SMALL)(lambda w: body(w, True)))
+    assert (assumed.verdict, assumed.side_conditions) == ("proved", ["the history that is conditioned on is possible"])
 
 
 def test_a_condition_shown_under_one_cases_assumption_is_shown_again_in_the_next():
@@ -334,8 +335,9 @@ def test_one_construction_made_twice_is_two_members_of_a_mixture():
 
 
 def test_the_scope_owns_up_to_what_was_left_out():
-    def body(w):
+    def body(w, use=lambda m: None):
         m, n = w.horizon("m", checked_to=1), w.choice("n", (1, 2))
+        use(m)  # range(m) needs a number, so that the claim has no statement for all sizes
         k, x = w.choice("k", range(n)), w.real("x")
         if n == 1:
             w.assume(x == 0, "only at first")
@@ -344,6 +346,10 @@ def test_the_scope_owns_up_to_what_was_left_out():
 
     result = check(claim(body))
     assert result.scope["text"] == (
+        "every finite horizon and history; n in {1, 2}; k in part of {0, 1}; but nothing is asserted in 1 of the 3 cases"
+    )
+    listed = check(claim(lambda w: (yield from body(w, range))))
+    assert listed.scope["text"] == (
         "the formula as printed, in 3 cases; horizon up to 3; m only up to 1;"
         " n in {1, 2}; k in part of {0, 1}; but nothing is asserted in 1 of the 3 cases"
     )

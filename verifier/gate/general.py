@@ -47,7 +47,7 @@ class Attempt:
             self.obstacle = f"the kernel rejected a proof for all sizes: {reason}"
             return None
         coverage = Coverage(self._subject[2])
-        for run in general.runs:
+        for run in (*general.idle, *general.runs):
             coverage.add(run.record, run.formulas, proved=True)
         finding = coverage.finding()
         goals = (goal for statement in general.statements for goal in statement["goals"])

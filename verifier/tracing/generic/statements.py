@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 from verifier.core.letters import Coded, label
@@ -36,12 +36,14 @@ MAX_BODY_FORKS = 6
 class General:
     """The `statements` of a claim, and the run of its body that gave each. Together they imply the claim.
 
-    The alphabets that are `listed` have only the scope's sizes, for the reason that goes with each.
+    The alphabets that are `listed` have only the scope's sizes, for the reason that goes with each. The `idle` runs
+    left nothing to prove.
     """
 
     statements: list[Entry]
     runs: list[Statement]
     listed: dict[str, str]
+    idle: list[Statement] = field(default_factory=list)
 
     @property
     def strength(self) -> str | None:
@@ -79,6 +81,8 @@ def statements(body: Callable[..., object], options: Mapping[str, object], scope
                     if statement["goals"]:
                         general.runs.append(run)
                         general.statements.append(statement)
+                    else:
+                        general.idle.append(run)
                     if len(general.runs) > MAX_STATEMENTS:
                         raise OutOfReach(f"it has more than {MAX_STATEMENTS} finite choices")
             except _Fixed:
