@@ -102,7 +102,12 @@ class Environment(Made):
             if action not in self.actions:
                 raise IllFormed(f"{self.recipe.name} has no action {action!r}")
             row = self._keep(state, action)
-            if (state, action) not in self._rows:
+            is_plain = (state, action) in self._rows
+            if not tape.may_hash():  # the row may rest on one answer to a comparison of stand-ins
+                self._rows.pop((state, action), None)
+                if self.signed and not all(is_number(branch.probability) for branch in row):
+                    tape.concretise(f"the branches of the signed kernel {self.recipe.name} were listed")
+            if not is_plain:
                 raise IllFormed(
                     f"{self.where(state, action)}: a symbolic reward can be paid but not shown, since the agent"
                     " could not tell it from its equals; show a number, or None"
@@ -113,6 +118,10 @@ class Environment(Made):
 
     def _source_branches(self, state: State, action: Action) -> tuple[Branch, ...]:
         """As `step`, for a construction on this machine. It may be given a symbolic reward to show, and hide it."""
+        if "step" in vars(self):  # a subclass of the user's overrides it
+            if not tape.may_hash():
+                tape.concretise(f"the class of {self.recipe.name} overrides `step`; give Environment a function")
+            return tuple(self.step(state, action))
         if not tape.may_hash():
             return self._branches(state, action)
         key = state, action

@@ -77,7 +77,9 @@ class Cache(Generic[K, V]):
         self._name = name
 
     def of(self, made: Made) -> dict[K, V]:
-        """The results of this kind for `made`."""
+        """The results of this kind for `made`. None are kept from stand-ins, whose comparisons go both ways."""
+        if not tape.may_hash():
+            return {}
         return made.derived.setdefault(self._name, {})
 
 

@@ -13,7 +13,11 @@ from verifier.provenance import nested
 
 BLIND = frozenset(["type", "isinstance", "id", "callable", "hasattr", "getattr", "dir", "vars", "is_", "is_not"])
 """The names of the functions that answer a question about an object without asking it."""
-ONE_SIDED = frozenset(f"__{name}__" for name in ("eq", "ne", "lt", "le", "gt", "ge", "instancecheck"))
+_ARITHMETIC = "add", "sub", "mul", "truediv", "floordiv", "mod", "divmod", "pow", "lshift", "rshift", "and", "or", "xor"
+ONE_SIDED = frozenset(
+    [f"__{name}__" for name in ("eq", "ne", "lt", "le", "gt", "ge", "instancecheck")]
+    + [f"__{side}{name}__" for name in _ARITHMETIC for side in ("", "r")]
+)
 """The methods that, called by name, answer for their argument without asking it. An operator would ask it next."""
 _IDLE = ("EXTENDED_ARG", "NOP", "NOT_TAKEN", "KW_NAMES", "RESUME")
 _CALL = "PRECALL" if "PRECALL" in dis.opmap else "CALL"
@@ -120,7 +124,8 @@ def _site(step: dis.Instruction, before: list[Op], blind: bool, after: list[dis.
         return Site("type", _operands(before, [1]))
     if name in ("LOAD_ATTR", "LOAD_METHOD") and step.argval in ONE_SIDED:
         return Site("blind call")
-    if name == "LOAD_CONST" and type(step.argval) is str and step.argval.startswith("__class__"):
+    text = step.argval if name == "LOAD_CONST" and type(step.argval) is str else ""
+    if text in ONE_SIDED or text.startswith("__class__"):
         return Site("blind call")
     if name == "MATCH_CLASS":
         return Site("type", _operands(before, [1, 1, 1])[:1])

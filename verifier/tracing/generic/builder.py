@@ -12,7 +12,7 @@ from verifier.scalars import tape
 from verifier.tracing.generic import forks, logic
 from verifier.tracing.generic.forks import Way
 from verifier.tracing.generic.logic import SERIAL, Binders, Tree
-from verifier.tracing.generic.stand_ins import UNIT, Domain, Letter, Opaque, Real, real_term
+from verifier.tracing.generic.stand_ins import UNIT, Domain, Letter, Opaque, Real, Whole, real_term
 
 T = TypeVar("T")
 Entry = dict[str, Any]
@@ -138,6 +138,24 @@ class Builder:
         kept = (x for x in premises if not (own := logic.free_variables(x)) or variables.intersection(own))
         closed = self.closed(logic.implies(logic.every(*kept), formula))
         self.conditions.append({"formula": closed, "kind": "condition", "says": says})
+
+    def require_horizon(self, m: object) -> None:
+        """Require that the horizon `m` is not negative, unless the bounds of its parts say so."""
+        if not isinstance(m, Whole):
+            return
+        least = [self._least(part) if factor > 0 else None for part, factor in m.multiples.items()]
+        if (
+            None in least
+            or m.constant + sum(k * (x or 0) for k, x in zip(m.multiples.values(), least, strict=True)) < 0
+        ):
+            self.require((">=", m.term, "0"), "a horizon is not negative")
+
+    def _least(self, part: Tree) -> int | None:
+        """A lower bound of the whole number `part`, if it plainly has one."""
+        if part[0] == "app":
+            draw = self.draws.get(part[1], {})
+            return int(draw["at_least"]) if draw.get("values") == "nat" else None
+        return 0 if part[0] == "length" or (part[0] == "var" and self.domains[part[1]] == Domain("nat")) else None
 
     def flush(self) -> None:
         """Require the side conditions that are on the tape, except those that the bounds of the draws state."""

@@ -28,7 +28,7 @@ class Catalogue:
         self._store, self._builder = store, store.builder
         self._environments: dict[int, EnvironmentRules] = {}
         self._policies: dict[int, PolicyRules] = {}
-        self._discounts: dict[int, tuple[Discount, Entry]] = {}
+        self._discounts: dict[int, tuple[Discount, Entry, list[Entry]]] = {}
         self.afterwards: dict[Hashable, Callable[[], None]] = {}
         """What is to be defined once every machine has its clauses."""
 
@@ -54,13 +54,18 @@ class Catalogue:
         return self._policies[key]
 
     def discount(self, discount: Discount) -> Entry:
-        """The discount of a value's definition."""
+        """The discount of a value's definition. Its side conditions are required at each use."""
+        if "terms" in vars(discount):
+            raise OutOfReach(f"the class of {discount.recipe.name} overrides `terms`; give Discount a function")
         if discount.rate is not None:
             return {"rate": real_term(discount.rate)}
         if identity(discount) not in self._discounts:
             builder, entry = self._builder, Entry(ages=discount.ages)
             clock = [builder.variable(name, Domain("nat")) for name in ("t", "age")]
+            builder.flush()
+            before = len(builder.conditions)
             ways = builder.explore(lambda: discount.terms(Whole({clock[0]: 1}), Whole({clock[-1]: 1})))
+            met, builder.conditions[before:] = builder.conditions[before:], []
             for at, key in enumerate(("now", "later")):
                 body = forks.conditional(ways, lambda terms, at=at: real_term(terms[at]))  # type: ignore[misc]
                 if not discount.ages and clock[1][1] in logic.free_variables(body):
@@ -69,8 +74,10 @@ class Catalogue:
                 entry[key] = builder.define(
                     name, "function", [(tuple(clock[: 1 + discount.ages]), body)], **{"as": (key, discount.recipe.name)}
                 )
-            self._discounts[identity(discount)] = discount, entry
-        return self._discounts[identity(discount)][1]
+            self._discounts[identity(discount)] = discount, entry, met
+        _, entry, met = self._discounts[identity(discount)]
+        self._builder.conditions += met
+        return entry
 
     def close(self) -> None:
         """Find every machine's clauses, and give them to the builder."""

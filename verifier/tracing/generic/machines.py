@@ -14,7 +14,7 @@ from verifier.constructions.rules import alike
 from verifier.core.environment import Environment
 from verifier.core.history import Step
 from verifier.core.letters import label
-from verifier.core.policy import Policy
+from verifier.core.policy import Choices, Policy
 from verifier.scalars import tape
 from verifier.tracing.generic import forks, logic, shapes, stand_ins
 from verifier.tracing.generic.builder import Clause, Entry
@@ -62,10 +62,13 @@ class Rules:
             except MemoryError:
                 raise
             except Exception as error:
+                if isinstance(error, OutOfReach) and str(error) == forks.UNSTEADY:
+                    raise  # another attempt would get the kept answer, and see no question at all
                 if not isinstance(error, Widened) and (len(self.modes) > MAX_MODES or not self._refine()):
                     raise
                 tape.restart(made)
-        self.conditions, builder.conditions = builder.conditions, outer
+        # Those of an earlier closing stay, since a construction that was made then is not checked again.
+        self.conditions, builder.conditions = self.conditions + builder.conditions, outer
 
     def _close(self) -> None:
         raise NotImplementedError
@@ -308,6 +311,8 @@ class PolicyRules(Rules):
 
         def act(memory: object) -> list[Outcome]:
             choices: Sequence[tuple[Any, Any]] = self.policy.act(memory)
+            if not isinstance(choices, Choices):
+                raise OutOfReach(f"the class of {self.name} overrides `act`; give Policy a function")
             if len(choices) == 1 and isinstance(row := choices[0][0], Row) and not row.semimeasure:
                 choices = [(a, chance) for (a,), chance in self.store.entries(row.term, [row.outcomes])]
             taken.extend(action for action, _ in choices)

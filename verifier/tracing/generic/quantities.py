@@ -218,6 +218,7 @@ class _Value:
         self._rules = self._machines.environment(self._environment)
         if not (self._horizon is None or isinstance(self._horizon, int | Whole)):
             raise OutOfReach("a horizon is not plainly a whole number")
+        translator.builder.require_horizon(self._horizon)
         if self._action is not ANY:
             self._rules.require_action(self._action)
         if self._policy:

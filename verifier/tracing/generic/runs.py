@@ -130,6 +130,7 @@ class _Recursion:
             raise OutOfReach("a history has an opening")
         self._translator, self._builder = translator, translator.builder
         self.past, self.start, self.horizon = past, start, horizon
+        self._builder.require_horizon(horizon)
         self.left = self._builder.variable("n", Domain("nat"))
         self.alphabets = [self._alphabet(domain) for domain in self._builder.domains[past.term[1]].term[1:]]  # type: ignore[union-attr]
         self.steps = letters(self._builder, self.alphabets, "aor")
@@ -244,6 +245,11 @@ def _total(translator: Translator, binding: Binding) -> Tree:
     return logic.app(name, history_term(total.h), *outer)
 
 
+def _require_short(translator: Translator, law: Runs) -> None:
+    formula = "<=", letter_term(length_of(law.h)), letter_term(law.m)
+    translator.builder.require(formula, "a run is no longer than its horizon")
+
+
 def _over_runs(translator: Translator, binding: Binding) -> Tree:
     law: Runs = binding.domain  # type: ignore[assignment]
     ((past,),) = binding.elements  # type: ignore[misc]
@@ -251,9 +257,7 @@ def _over_runs(translator: Translator, binding: Binding) -> Tree:
     ended = (">=", ("length", run.past.term), letter_term(law.m))
     with translator.builder.guarded(logic.every(ended, _possible(translator, (law.mu, law.pi), run.past, law.h))):
         last = translator.term(binding.bodies[0])
-    translator.builder.require(
-        ("<=", letter_term(length_of(law.h)), letter_term(law.m)), "a run is no longer than its horizon"
-    )
+    _require_short(translator, law)
     onward = run.over_steps(
         [logic.multiply(p, run.again(to)) for p, to in zip(run.weights(law.mu, law.pi), run.following, strict=True)]
     )
@@ -337,6 +341,7 @@ def _binder(translator: Translator, node: Node) -> Tree:
 @translates("remaining")
 def _remaining(translator: Translator, node: Node) -> Tree:
     discount, m, h = node.args
+    translator.builder.require_horizon(m)
     n, t = (translator.builder.variable(stem, Domain("nat")) for stem in "nt")
     age, carried = _age(translator, discount, h)
     now, later = _discounted(translator, discount, t, age)
@@ -363,6 +368,8 @@ def _total_variation(translator: Translator, node: Node) -> Tree:
     if (letter_term(p.m), history_term(p.h), p.h.opening) != (letter_term(q.m), history_term(q.h), q.h.opening):
         raise OutOfReach("the two sides of a total variation have different horizons or beginnings")
     run, (x, y) = _Recursion(translator, outcomes[0][0], p.h, p.m), map(translator.builder.variable, "pq")
+    if history_term(p.h) != logic.EMPTY:
+        _require_short(translator, p)
     weights = run.weights(p.mu, p.pi), run.weights(q.mu, q.pi)
 
     def excess(mine: list[Tree], theirs: list[Tree]) -> Tree:
