@@ -29,8 +29,11 @@ from .constructions.single_bit import pushforward as pushforward
 from .constructions.single_bit import reading_observed_reward as reading_observed_reward
 from .constructions.single_bit import rewarded as rewarded
 from .constructions.single_bit import single_bit as single_bit
+from .core.aliases import Action as Action
+from .core.aliases import Observation as Observation
 from .core.dag import history_dag as history_dag
 from .core.discount import Discount as Discount
+from .core.discount import DiscountLike as DiscountLike
 from .core.environment import Environment as Environment
 from .core.families import automaton as automaton
 from .core.families import from_history as from_history
@@ -39,6 +42,7 @@ from .core.families import k_mdp as k_mdp
 from .core.families import mdp as mdp
 from .core.families import pomdp as pomdp
 from .core.history import History as History
+from .core.history import HistoryLike as HistoryLike
 from .core.letters import BITS as BITS
 from .core.policy import Policy as Policy
 from .core.recipe import construction as construction
@@ -104,3 +108,4 @@ from .language.terms import minimum as minimum
 from .language.terms import term as term
 from .language.world import World as World
 from .language.world import generic as generic
+from .scalars.symbolic import NumberLike as NumberLike

@@ -62,11 +62,14 @@ def ill_formed(message):
     return lambda body: ILL_FORMED.setdefault(body.__name__, (claim(body), message))
 
 
-def false_only_past(narrow, wide, why):
-    """True within `narrow`, where it must stay bounded and say `why`; false within `wide`."""
+def false_only_past(narrow, wide, why="no proof for all sizes was found", listed=None):
+    """True within `narrow`, and false within `wide`. The proof must say `why` it goes no further.
+
+    It stays bounded, unless it holds at every horizon for the `listed` alphabet.
+    """
 
     def register(body):
-        BEYOND_THE_SCOPE[body.__name__] = claim(scope=Scope(**narrow))(body), why
+        BEYOND_THE_SCOPE[body.__name__] = claim(scope=Scope(**narrow))(body), why, listed
         return false(**wide)(body)
 
     return register
@@ -78,19 +81,19 @@ def keeps_value(w, construction):
     return V(construction(mu), pi, gamma, m) == V(mu, pi, gamma, m)
 
 
-@false_only_past({"horizon": 2}, {"horizon": 3}, "not a comparison of two values")
+@false_only_past({"horizon": 2}, {"horizon": 3})
 def from_horizon_3(w):
     mu, pi, m = w.environment("mu"), w.policy("pi"), w.horizon("m")
     yield V(mu, pi, 1, m) <= 2
 
 
-@false_only_past({"observations": 1, "horizon": 2}, {}, "does not follow")
+@false_only_past({"observations": 1, "horizon": 2}, {})
 def with_two_observations(w):
     mu, h, a, o = w.environment("mu"), w.history("h"), w.action("a"), w.observation("o")
     yield chance(mu, h, a, o) == 1
 
 
-@false_only_past({"horizon": 3}, {"actions": 1, "observations": 1, "rewards": 2, "horizon": 5}, "opaque")
+@false_only_past({"horizon": 3}, {"actions": 1, "observations": 1, "rewards": 2, "horizon": 5})
 def counts_steps(w):
     def tires(b):
         yield b.but(reward=0 if b.memory == 4 else b.reward, shown=b.shown, memory=b.memory + 1)
@@ -98,7 +101,7 @@ def counts_steps(w):
     yield keeps_value(w, lambda mu: Transformed(mu, tires, memory=0))
 
 
-@false_only_past({"horizon": 3}, {"actions": 1, "observations": 1, "rewards": 2, "horizon": 5}, "opaque")
+@false_only_past({"horizon": 3}, {"actions": 1, "observations": 1, "rewards": 2, "horizon": 5})
 def counts_steps_in_a_tuple(w):
     def tires(b):
         yield b.but(reward=0 if len(b.memory) == 4 else b.reward, shown=b.shown, memory=(*b.memory, 0))
@@ -106,7 +109,7 @@ def counts_steps_in_a_tuple(w):
     yield keeps_value(w, lambda mu: Transformed(mu, tires, memory=()))
 
 
-@false_only_past({"horizon": 3}, {"actions": 1, "observations": 1, "rewards": 2, "horizon": 5}, "opaque")
+@false_only_past({"horizon": 3}, {"actions": 1, "observations": 1, "rewards": 2, "horizon": 5})
 def shifts_a_register_without_looking(w):
     def tires(b):
         yield b.but(reward=b.reward * b.memory[0], shown=b.shown, memory=(*b.memory[1:], 0))
@@ -119,7 +122,7 @@ def spares_an_observation(b):
     yield b.but(reward=0) if b.observation == 2 else b
 
 
-@false_only_past({"horizon": 2}, {"observations": 3}, "an observation was compared")
+@false_only_past({"horizon": 2}, {"observations": 3})
 def one_observation_is_special(w):
     yield keeps_value(w, spares_an_observation)
 
@@ -129,7 +132,7 @@ def spares_an_action(b):
     yield b.but(reward=0) if b.action in {2} else b
 
 
-@false_only_past({"horizon": 2}, {"actions": 3}, "an action was used as a key")
+@false_only_past({"horizon": 2}, {"actions": 3}, "a letter was used as a key", listed="up to 2 actions")
 def the_third_action_is_special(w):
     yield keeps_value(w, spares_an_action)
 
@@ -139,7 +142,7 @@ def spares_a_third(b):
     yield b.but(reward=0) if b.reward == sympy.Rational(1, 3) else b
 
 
-@false_only_past({"horizon": 2}, {"rewards": 4}, "a reward was compared")
+@false_only_past({"horizon": 2}, {"rewards": 4})
 def a_sympy_third_is_special(w):
     yield keeps_value(w, spares_a_third)
 
@@ -149,7 +152,7 @@ def spares_a_fraction(b):
     yield b.but(reward=0) if b.reward == Fraction(1, 3) else b
 
 
-@false_only_past({"horizon": 2}, {"rewards": 4}, "a reward was compared")
+@false_only_past({"horizon": 2}, {"rewards": 4})
 def the_reward_one_third_is_special(w):
     yield keeps_value(w, spares_a_fraction)
 
@@ -163,7 +166,7 @@ def catches(b):
     yield b.but(reward=0) if special else b
 
 
-@false_only_past({"horizon": 2}, {"rewards": 4}, "a reward was compared")
+@false_only_past({"horizon": 2}, {"rewards": 4})
 def catches_the_exception(w):
     yield keeps_value(w, catches)
 
@@ -196,7 +199,7 @@ def prints(b):
     yield b.but(reward=0) if f"{b.observation}" == "2" else b
 
 
-@false_only_past({"horizon": 2}, {"observations": 3}, "printed")
+@false_only_past({"horizon": 2}, {"observations": 3}, "printed", listed="up to 2 observations")
 def prints_an_observation(w):
     yield keeps_value(w, prints)
 
@@ -210,7 +213,7 @@ def drops_the_seventh_branch(w):
     yield keeps_value(w, first_six)
 
 
-@false_only_past({"horizon": 2}, {"horizon": 4, "actions": 1, "observations": 1}, "opaque")
+@false_only_past({"horizon": 2}, {"horizon": 4, "actions": 1, "observations": 1})
 def the_discount_reads_the_time(w):
     mu, pi, m = w.environment("mu"), w.policy("pi"), w.horizon("m")
     yield V(mu, pi, Discount.sequence(lambda t: int(t != 3)), m) == V(mu, pi, 1, m)
@@ -222,7 +225,7 @@ def the_body_asks_what_the_horizon_is(w):
     yield V(mu, pi, HALF if isinstance(m, int) and m > 3 else 1, m) == V(mu, pi, 1, m)
 
 
-@false_only_past({"history": 2}, {"history": 3, "actions": 1}, "opaque")
+@false_only_past({"history": 2}, {"history": 3, "actions": 1})
 def an_environment_counts_the_history(w):
     mu, h, a = w.environment("mu"), w.history("h"), w.action("a")
     lagging = from_history(mu.actions, lambda past, _: {(0, int(len(past) < 3)): 1})
@@ -273,18 +276,18 @@ def the_channel_keeps_the_optimal_value(w):
     yield Vstar(channel(mu), gamma, m) == Vstar(mu, gamma, m)
 
 
-@false_only_past({"horizon": 1}, {"horizon": 2}, "visible history")
+@false_only_past({"horizon": 1}, {"horizon": 2})
 def hiding_the_reward_keeps_the_optimal_value(w):
     mu, gamma, m = w.environment("mu"), w.discount("gamma"), w.horizon("m")
     yield Vstar(hidden_reward(mu), gamma, m) == Vstar(mu, gamma, m)
 
 
-@false_only_past({"horizon": 1}, {"horizon": 2}, "does not keep")
+@false_only_past({"horizon": 1}, {"horizon": 2})
 def definition_1_needs_no_blindness(w):
     yield keeps_value(w, single_bit)
 
 
-@false_only_past({"history": 0}, {"history": 1}, "visible history")
+@false_only_past({"history": 0}, {"history": 1})
 def the_channel_keeps_later_values(w):
     mu, pi = w.environment("mu"), w.policy("pi", reads_rewards=False)
     gamma, m, h = w.discount("gamma"), w.horizon("m"), w.history("h", rewards=(0, 1))
@@ -298,7 +301,7 @@ def squares(b):
     yield b.but(reward=0, chance=1 - b.reward * b.reward)
 
 
-@false_only_past({"rewards": 2}, {}, "does not keep")
+@false_only_past({"rewards": 2}, {})
 def the_bit_has_the_wrong_mean(w):
     yield keeps_value(w, squares)
 
@@ -308,31 +311,31 @@ def right_on_three_rewards(b):
     yield b.but(reward=b.reward + b.reward * (1 - b.reward) * (1 - 2 * b.reward), shown=b.shown)
 
 
-@false_only_past({"horizon": 2}, {"rewards": 4}, "does not keep")
+@false_only_past({"horizon": 2}, {"rewards": 4})
 def a_cubic_that_vanishes_on_the_grid(w):
     yield keeps_value(w, right_on_three_rewards)
 
 
-@false_only_past({"observations": 1, "history": 1, "rewards": 2}, {}, "does not follow")
+@false_only_past({"observations": 1, "history": 1, "rewards": 2}, {})
 def a_sum_squared_is_no_sum_of_squares(w):
     mu, h, a = w.environment("mu"), w.history("h"), w.action("a")
     o = w.observation("o")
     yield chance(mu, h, a, o) * chance(mu, h, a, o) == chance(mu, h, a, o)
 
 
-@false_only_past({"actions": 1}, {}, "move together")
+@false_only_past({"actions": 1}, {})
 def two_policies_are_one(w):
     mu, gamma, m = w.environment("mu", reads_rewards=False), w.discount("gamma"), w.horizon("m")
     yield V(mu, w.policy("pi"), gamma, m) == V(mu, w.policy("sigma"), gamma, m)
 
 
-@false_only_past({"actions": 1, "horizon": 2}, {}, "same actions")
+@false_only_past({"actions": 1, "horizon": 2}, {})
 def every_action_is_optimal(w):
     mu, gamma, m, a = w.environment("mu"), w.discount("gamma"), w.horizon("m"), w.action("a")
     yield Qstar(mu, gamma, m, (), a) == Vstar(mu, gamma, m)
 
 
-@false_only_past({"actions": 1, "horizon": 2}, {}, "does not keep")
+@false_only_past({"actions": 1, "horizon": 2}, {})
 def q_is_v(w):
     mu, pi, m, a = w.environment("mu"), w.policy("pi"), w.horizon("m"), w.action("a")
     yield Q(mu, pi, HALF, m, (), a) == V(mu, pi, HALF, m)
@@ -477,7 +480,7 @@ def pays_one(b):
     yield b.but(reward=1)
 
 
-@false_only_past({}, {"horizon": 4, "actions": 1, "observations": 1}, "used as an action")
+@false_only_past({}, {"horizon": 4, "actions": 1, "observations": 1})
 def the_source_waits_on_the_fourth_step(w):
     mu, pi, m = w.environment("mu"), w.policy("pi"), w.horizon("m")
     turn = lambda b: [b.but(memory=(*b.memory[1:], b.memory[0]))]  # noqa: E731
@@ -587,10 +590,10 @@ def a_posterior_on_an_impossible_history(w):
     yield posterior(Mixture({mu: 1}), mu, h) == 1
 
 
-@ill_formed("discount of 1")
+@ill_formed("discount")
 def a_discount_that_may_be_1(w):
     gamma = w.real("gamma", 0, 1)
-    yield V(iid({0: {0: 1}}), Policy.always(0), gamma, None) == 0
+    yield V(ONES, GO, gamma, None) >= 0
 
 
 @ill_formed("no truth value")

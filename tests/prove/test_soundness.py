@@ -16,11 +16,12 @@ def test_a_false_claim_is_refuted_by_a_witness_that_replays(name):
 
 
 @pytest.mark.parametrize("name", BEYOND_THE_SCOPE)
-def test_a_claim_that_fails_only_past_its_scope_stays_bounded_and_says_why(name):
-    claim, why = BEYOND_THE_SCOPE[name]
+def test_a_claim_that_fails_only_past_its_scope_stays_within_it_and_says_why(name):
+    claim, why, listed = BEYOND_THE_SCOPE[name]
     result = check(claim)
-    assert (result.verdict, result.strength) == ("proved", "bounded"), result.reason
+    assert (result.verdict, result.strength) == ("proved", "all-horizons" if listed else "bounded"), result.reason
     assert why in result.reason
+    assert not listed or listed in result.scope["text"]
 
 
 @pytest.mark.parametrize("name", ILL_FORMED)

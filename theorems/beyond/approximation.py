@@ -8,8 +8,7 @@ from itertools import combinations
 
 from theorems.beyond import QUESTIONS
 from theorems.binarisation import HALF, REWARDS, coin, paying
-from verifier import Environment, Formulas, Policy, V, World, any_of, automaton, claim, maximum
-from verifier.scalars.symbolic import NumberLike
+from verifier import Environment, Formulas, NumberLike, Policy, V, World, any_of, automaton, claim, maximum
 
 ITEM = QUESTIONS.item("The least error of one bit")
 

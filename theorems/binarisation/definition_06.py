@@ -10,8 +10,12 @@ from typing import Any
 
 from theorems.binarisation import HALF, PAPER
 from verifier import (
+    Action,
     Environment,
     Formulas,
+    HistoryLike,
+    NumberLike,
+    Observation,
     Policy,
     Term,
     V,
@@ -24,9 +28,6 @@ from verifier import (
     iid,
     is_environment,
 )
-from verifier.core.aliases import Action, Observation
-from verifier.core.history import HistoryLike
-from verifier.scalars.symbolic import NumberLike
 
 ITEM = PAPER.item("Definition 6", rests_on=["Definition 5"])
 

@@ -10,9 +10,21 @@ from itertools import product
 from typing import Any
 
 from theorems.binarisation import HALF, PAPER
-from verifier import Environment, Formulas, Policy, Term, V, World, all_of, claim, from_history, is_environment, term
-from verifier.core.discount import DiscountLike
-from verifier.core.history import History
+from verifier import (
+    DiscountLike,
+    Environment,
+    Formulas,
+    History,
+    Policy,
+    Term,
+    V,
+    World,
+    all_of,
+    claim,
+    from_history,
+    is_environment,
+    term,
+)
 
 ITEM = PAPER.item("Lemma 3")
 

@@ -6,8 +6,7 @@ Nota and Thomas ask, in "Is the Policy Gradient a Gradient?", whether what is le
 from typing import Any
 
 from theorems.cautions import CAUTIONS
-from verifier import Formulas, Policy, Q, Scope, Term, V, World, chance, claim, derivative, next_action, total
-from verifier.core.history import History
+from verifier import Formulas, History, Policy, Q, Scope, Term, V, World, chance, claim, derivative, next_action, total
 
 ITEM = CAUTIONS.item("The policy gradient")
 

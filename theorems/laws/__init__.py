@@ -3,8 +3,7 @@
 from fractions import Fraction
 from typing import Any
 
-from verifier import Paper, Term, iid, laws, log, term
-from verifier.scalars.symbolic import NumberLike
+from verifier import NumberLike, Paper, Term, iid, laws, log, term
 
 PAPER = Paper(
     "Using Localization and Factorization to Reduce the Complexity of Reinforcement Learning",

@@ -8,8 +8,7 @@ from math import prod
 from typing import Any
 
 from theorems.laws import HALF, PAPER
-from verifier import Formulas, P, Scope, World, claim, from_history, is_environment, laws
-from verifier.core.history import HistoryLike
+from verifier import Formulas, HistoryLike, P, Scope, World, claim, from_history, is_environment, laws
 
 ITEM = PAPER.item("Definition 6", rests_on=["Definition 3", "Definition 4", "Definition 5"])
 SPACE = laws.Space((0, 1), {"x": (0, 1), "y": (0, 1), "r": (0, HALF, 1)})

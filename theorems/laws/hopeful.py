@@ -2,25 +2,21 @@
 
 from collections.abc import Iterable
 from itertools import product
+from typing import Any
 
 from theorems.laws import HALF, theorem_01, theorem_03
 from verifier import Environment, Formulas, World, claim, defined, laws, term
-from verifier.scalars.symbolic import Scalar, exact
 
 
 def is_hopeful(T: laws.LawSet, agent: laws.Agent, truths: Iterable[Environment], cost: int = 2) -> Formulas:
     """At γ = 1/2, each condition holds with a slack that is at least 0, at every state and memory that is reached."""
-    slacks: dict[str, list[Scalar | int]] = {"U − V*": [], "2 − U": [], "K − K′": [], "2(K − E K′) − d": []}
+    slacks: dict[str, list[Any]] = {"U − V*": [], "2 − U": [], "K − K′": [], "2(K − E K′) − d": []}
     for mu in truths:
         run, false = laws.Analysis(mu, agent, HALF), set(T.false_in(mu))
         K = [len(false.intersection(node.memory.surviving)) for node in run.nodes]
-        for node, k, d in zip(
-            run.nodes, K, run.residuals(lambda memory: exact(agent.decision(memory).value)), strict=True
-        ):
-            U, falls = (
-                exact(agent.decision(node.memory).value),
-                [(edge.chance, k - K[edge.node]) for edge in node.edges],
-            )
+        hopes: dict[Any, Any] = {node.memory: agent.decision(node.memory).value for node in run.nodes}
+        for node, k, d in zip(run.nodes, K, run.residuals(hopes.__getitem__), strict=True):
+            U, falls = hopes[node.memory], [(edge.chance, k - K[edge.node]) for edge in node.edges]
             found = U - node.optimal, 2 - U, min(fall for _, fall in falls), cost * sum(p * f for p, f in falls) - d
             for listed, slack in zip(slacks.values(), found, strict=True):
                 listed.append(slack)

@@ -11,10 +11,12 @@ from typing import Any
 
 from theorems.laws import PAPER
 from verifier import (
+    Action,
     Environment,
     Formula,
     Formulas,
     History,
+    Observation,
     Scope,
     Term,
     V,
@@ -28,7 +30,6 @@ from verifier import (
     total,
     tv,
 )
-from verifier.core.aliases import Action, Observation
 
 ITEM = PAPER.item("Error analysis", rests_on=["Definition 1"])
 SMALL = Scope(rewards=2, horizon=2, history=1)

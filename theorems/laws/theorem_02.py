@@ -16,6 +16,7 @@ from theorems.laws.optimism import SMALL, Agent
 from verifier import (
     Formulas,
     History,
+    Observation,
     Qstar,
     Scope,
     Term,
@@ -33,7 +34,6 @@ from verifier import (
     sum_over,
     tv,
 )
-from verifier.core.aliases import Observation
 
 ITEM = PAPER.item("Theorem 2", rests_on=["Definition 1", "Definition 6"])
 

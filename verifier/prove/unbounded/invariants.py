@@ -116,7 +116,7 @@ class Closure:
         if not options:
             return
         parts = {x: frozenset(y for arg in x.args for y in arg.deep()) for later in options for x in later}
-        self._context.problem.spend(len(parts))
+        self._context.problem.spend(8 * sum(map(len, parts.values())))  # each part is matched and rebuilt
 
         def nearest(lead: Atom, later: list[Atom]) -> Atom:
             return max(later, key=lambda x: (len(parts[x] & parts[lead]), -len(parts[x])))
