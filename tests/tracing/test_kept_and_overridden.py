@@ -18,6 +18,7 @@ from verifier import (
     from_history,
     hidden_reward,
     iid,
+    is_environment,
     remaining,
     rewarded,
     runs,
@@ -115,6 +116,14 @@ def what_remains_of_a_negative_horizon(w, m):
     return defined(remaining(1, 20 - m, ()))
 
 
+def an_environment_to_a_negative_horizon(w, m):
+    return is_environment(w.environment("mu"), 20 - m)
+
+
+def a_negative_rate(w, m):
+    return defined(value(PAYING, m, discount=Discount(lambda *_: (1, 1), rate=20 - m)))
+
+
 def runs_from_beyond_their_horizon(w, m):
     law = runs(w.environment("mu"), w.policy("pi"), m, w.history("h"))
     return tv(law, law) == 0
@@ -135,6 +144,8 @@ def runs_from_beyond_their_horizon(w, m):
         a_value_to_a_negative_horizon,
         a_total_to_a_negative_horizon,
         what_remains_of_a_negative_horizon,
+        an_environment_to_a_negative_horizon,
+        a_negative_rate,
         runs_from_beyond_their_horizon,
     ],
 )

@@ -11,6 +11,11 @@ from verifier.core.weights import exact_list
 from verifier.scalars.symbolic import ONE, ZERO, NumberLike, Scalar, exact, power, require
 
 
+def _checked(gamma: object) -> Scalar:
+    require(">=", rate := exact(gamma), lambda x: f"the discount {x} is negative", says="no discount is negative")
+    return rate
+
+
 class Discount(Made):
     """`terms(t, age)` gives (c, k) in V(t) = c·r + k·V(t + 1), for an agent that has lived `age` steps. Time is from 0.
 
@@ -27,7 +32,7 @@ class Discount(Made):
         name: str = "gamma",
     ) -> None:
         super().__init__(name)
-        self._terms, self.ages, self.rate = freeze(terms), ages, rate
+        self._terms, self.ages, self.rate = freeze(terms), ages, None if rate is None else _checked(rate)
 
     def terms(self, time: object, age: object) -> tuple[Scalar, Scalar]:
         """The checked weights of the reward at `time` and of all that follows it."""
@@ -46,8 +51,7 @@ class Discount(Made):
     @staticmethod
     def geometric(gamma: NumberLike, *, absolute: bool = False) -> Discount:
         """Relative: V = r + γV′. With `absolute`, the reward at time t weighs γᵗ from whichever history it is seen."""
-        rate = exact(gamma)
-        require(">=", rate, lambda x: f"the discount {x} is negative", says="no discount is negative")
+        rate = _checked(gamma) if absolute else exact(gamma)
         if absolute:
             discount = Discount(lambda time, _: (power(rate, time), ONE), ages=False)
         else:

@@ -311,4 +311,5 @@ def _is_environment(translator: Translator, node: Node) -> Tree:
     if not translator.may_strengthen:
         raise OutOfReach("is_environment is stated for every size only where it is claimed, and not assumed or denied")
     rules = translator.machines.environment(node.args[0])
+    translator.builder.require_horizon(node.args[1])
     return "rows of", rules.name
