@@ -219,7 +219,7 @@ class Reach:
             self._bind(mutables.attribute(function, "__dict__"))
         for module, wanted, level in mentioned.imports:
             with suppress(ImportError):
-                load = function.__builtins__["__import__"]  # type: ignore[attr-defined]
+                load = function.__builtins__["__import__"]
                 self._visit(load(module, namespace, None, wanted, level), module)
 
     def _routine(self, routine: object) -> None:
