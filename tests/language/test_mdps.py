@@ -243,3 +243,17 @@ def test_steps_work_on_histories():
     result = check(better_of_two)
     assert result.strength == "universal"
     assert [goal["kind"] for goal in result.certificate["statements"][0]["goals"]] == ["step", "step", "claim"]
+
+
+def test_a_lemma_about_every_v_is_used_for_a_backup_of_v():
+    def stopping_rule(w):
+        M = w.mdp("M")
+        v = w.vector("v", on=M)
+        u = M.T(v)
+        pi = w.greedy("pi", M.backup(u))
+        w.have(norm(M.T(u) - u) <= M.gamma * norm(u - v))
+        w.have(M.Vstar >= M.V(pi))
+        w.use(loss.williams_baird, M=M, v=u, pi=pi)
+        yield norm(M.V(pi) - M.Vstar) <= 2 * M.gamma * norm(u - v) / (1 - M.gamma)
+
+    assert check(claim(stopping_rule)).strength == "universal"

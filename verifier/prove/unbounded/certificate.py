@@ -6,11 +6,11 @@ from typing import Any
 
 from verifier import kernel
 from verifier.kernel.syntax import read
-from verifier.prove.unbounded import horizon, pasts
+from verifier.prove.unbounded import horizon, maxima, pasts
 from verifier.prove.unbounded.algebra import Tree
 from verifier.prove.unbounded.context import Budget, Context, OutOfWork, Problem, Proof
 from verifier.prove.unbounded.forms import Forms, Theory
-from verifier.prove.unbounded.tactics import Prover
+from verifier.prove.unbounded.tactics import FAIR, Prover
 
 MAX_WORK = 1_000_000
 """For each claim, in units of about one term of a polynomial."""
@@ -26,6 +26,14 @@ class Stuck(Exception):
         self.statement, self.goal, self.reason = statement, goal, reason
 
 
+def _opaque_first(context: Context, goal: Tree) -> Proof | None:
+    """A lemma about every v is one about Tv too, and is found soonest if the search does not look into Tv."""
+    polys = [*pasts.polys_in(context, goal), *(fact.pattern for fact in context.facts.values())]
+    if maxima.make_opaque(inner := context.fork(), polys) and (proof := Prover(FAIR)(inner, goal)):
+        return context.then(proof)
+    return Prover()(context, goal)
+
+
 def prove(statement: Tree, theory: Theory, budget: Budget | None = None) -> Proof:
     """A proof of `statement` from the facts of its `theory`. Each goal may use those before it."""
     entry = statement["goals"][-1]
@@ -35,7 +43,7 @@ def prove(statement: Tree, theory: Theory, budget: Budget | None = None) -> Proo
         waiting, proofs = [name for name in theory.facts if name.endswith(".equation")], []
         for entry, goal in zip(statement["goals"], theory.goal[1:], strict=True):
             waiting = [name for name in waiting if not context.apply(name, (), Prover(lemmas=0))]
-            if (name := context.have(goal, Prover(), "goal")) is None:
+            if (name := context.have(goal, _opaque_first, "goal")) is None:
                 raise Stuck(statement, entry, "no sum of the facts at hand gives it")
             proofs.append([{"rule": "known", "fact": name}])
         return context.finish("both", proofs=proofs)

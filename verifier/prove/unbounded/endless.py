@@ -82,7 +82,8 @@ def _functions(context: Context, gap: Poly) -> Iterator[tuple[Atom, list[Poly], 
         x = context.table.variable(domain)
         drawn = [d["name"] for d in problem.statement["draws"] if d["is"] == "function" and d.get("of") == (domain,)]
         own = [name for name in names if domains[name] == [domain]]
-        yield x, *([context.forms.build("app", name, [x.poly]) for name in group] for group in (own, drawn))  # type: ignore[misc]
+        values, given = ([context.forms.build("app", name, [x.poly]) for name in group] for group in (own, drawn))
+        yield x, values, maxima.opaque_at(context, x) or given
 
 
 def add_ranges(context: Context, gap: Poly, aside: Tactic, tactic: Tactic) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import combinations
 from typing import NamedTuple
 
@@ -28,9 +28,30 @@ def is_finite(domain: Tree) -> bool:
     return domain[0] in ("set", "list")
 
 
+def _is_open(context: Context, atom: Atom) -> bool:
+    """Whether `atom` is a maximum that the search looks into."""
+    if atom.op == "sup":
+        return is_finite(atom.bound[0].domain) and atom.head not in context.notes.get("opaque", ())
+    return atom.op == "max"
+
+
+def make_opaque(context: Context, polys: Iterable[Poly]) -> bool:
+    """Treat each maximum under a sum in `polys` as a function about which nothing is known, as Tv in T(Tv)."""
+    sums = (atom for poly in polys for atom in poly.deep() if atom.op == "sum")
+    inside = (x for atom in sums for x in atom.args[0].atoms if x.op == "sup" and len(x.free) == 1)
+    context.notes["opaque"] = found = {x.head: x for x in inside}
+    return bool(found)
+
+
+def opaque_at(context: Context, x: Atom) -> list[Poly]:
+    """Those functions, at the state `x`."""
+    found = ((atom, *atom.free) for atom in context.notes.get("opaque", {}).values())
+    return [context.forms.substitute(atom.poly, {y: x.poly}) for atom, y in found if y.domain == x.domain]
+
+
 def _outermost(context: Context, poly: Poly) -> Iterator[Atom]:
     for atom in poly.atoms:
-        if atom.op == "max" or (atom.op == "sup" and is_finite(atom.bound[0].domain)):
+        if _is_open(context, atom):
             yield atom
         elif atom.op == "sum":
             x = context.table.variable(atom.bound[0].domain, atom.free)
@@ -100,10 +121,10 @@ def select(context: Context, gap: Poly, tactic: Tactic) -> bool:
     return len(context.facts) > before
 
 
-def in_the_way(gap: Poly) -> Atom | None:
+def in_the_way(context: Context, gap: Poly) -> Atom | None:
     """A maximum that counts against the goal, at least where every other atom is 1/2."""
     for atom in gap.atoms:
-        if atom.op == "max" or (atom.op == "sup" and is_finite(atom.bound[0].domain)):
+        if _is_open(context, atom):
             weight = gap.cofactor(atom)
             if atom not in weight.atoms and sum(c / 2 ** len(monomial) for monomial, c in weight.items()) < 0:
                 return atom

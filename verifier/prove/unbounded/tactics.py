@@ -136,7 +136,7 @@ class Prover:
             return proof
         if op != "==" and self.lemmas > 1 and _is_squared(gap):
             _add_ranges(context, gap)
-        if op != "==" and (atom := maxima.in_the_way(gap)):
+        if op != "==" and (atom := maxima.in_the_way(context, gap)):
             return maxima.attain(context, op, gap, atom, self)
         return self._search(context, goal, op, gap)
 
