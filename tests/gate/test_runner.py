@@ -93,7 +93,7 @@ def test_output_is_the_same_for_every_hash_seed_and_number_of_jobs(project):
 def test_scope_widens_and_never_narrows(project):
     project.write("c.py", "@claim(scope=Scope(horizon=2))\ndef short(w):\n    yield term(int(w.horizon('m'))) < 4\n")
     code, results = project.verify("c.py", "--scope", "horizon=1")
-    assert (code, results["c.short"]["strength"], results["c.short"]["scope"]["horizon"]) == (0, "instance", 2)
+    assert (code, results["c.short"]["strength"], results["c.short"]["scope"]["horizon"]) == (0, "bounded", 2)
     assert project.verdicts("c.py", "--scope", "horizon=4, actions=3") == (1, {"c.short": "refuted"})
 
 

@@ -29,6 +29,8 @@ def label(thing: Any) -> str:
 
 def in_order(things: Iterable[object], name: Callable[[Any], str] | None = None) -> tuple[Any, ...]:
     """`things` as a tuple. A set is sorted by value or else by name, so that it has one order on every run."""
+    if isinstance(things, numbers.Number):
+        raise IllFormed(f"letters or options are given as a list, such as range(2), and not as the number {things}")
     if not isinstance(things, set | frozenset):
         return tuple(things)
     if all(isinstance(thing, numbers.Rational) for thing in things):

@@ -31,6 +31,7 @@ class Coverage:
         self._scope = scope
         self.cases = self.proved = self.excluded = self._silent = 0
         self.general = False
+        """Whether a case drew an environment or a function, or had a size that the scope cuts off."""
         self.sizes: dict[str, None] = {}
         self.draws: dict[str, str] = {}
         self.conditions: dict[str, None] = {}
@@ -55,7 +56,7 @@ class Coverage:
         self.proved += proved
         self._silent += proved and not asserted
         self._assumed.update({(i, name): assumption for i, (name, assumption) in enumerate(record.assumptions)})
-        self.general |= record.general
+        self.general |= record.general or bool(record.sizes)
         self.sizes.update(record.sizes)
         self.draws.update(_described(record))
         self.cited.update(dict.fromkeys(record.cited))
