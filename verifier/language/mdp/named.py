@@ -65,10 +65,14 @@ class MDP(Process):
 
 
 def _observed_states(environment: Environment, roots: Iterable[object]) -> list[object]:
-    """What `roots` can lead to. The agent must be able to tell which state follows."""
+    """What `roots` can lead to. The agent must be able to tell which state it starts in, and which follows."""
     name = environment.recipe.name
     if environment.signed:
         raise IllFormed(f"{name} is a signed kernel, and no MDP")
+    opening: dict[object, object] = {}
+    for start in environment.start:
+        if opening.setdefault(start.observation, start.state) != start.state:
+            raise IllFormed(f"{name} hides which state it starts in, so it is no MDP")
     states = list(dict.fromkeys(roots))
     met = set(states)
     for state in states:
