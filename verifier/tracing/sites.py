@@ -56,6 +56,8 @@ def _ops(step: dis.Instruction) -> Iterator[Op]:
         yield from (Op("local", one, 1) for one in (argument if isinstance(argument, tuple) else [argument]))
     elif name in ("LOAD_CONST", "LOAD_SMALL_INT"):
         yield Op("constant", argument, 1)
+    elif name == "LOAD_COMMON_CONSTANT":
+        yield Op("constant", vars(dis)["_common_constants"][step.arg], 1)
     else:
         effect = dis.stack_effect(step.opcode, step.arg)
         if name in ("LOAD_GLOBAL", "LOAD_NAME"):
@@ -112,7 +114,9 @@ def _start(step: dis.Instruction) -> tuple[int | None, int | None] | None:
 def _site(step: dis.Instruction, before: list[Op], blind: bool, after: list[dis.Instruction]) -> Site | None:
     name = step.opname
     if name == "IS_OP":
-        return Site("is", _operands(before, [1, 1]))
+        # From Python 3.14, the compiler itself tests whether `tuple`, `all` and the like are the built-in ones.
+        compilers = before[-1].kind == "constant" and callable(before[-1].argument)
+        return None if compilers else Site("is", _operands(before, [1, 1]))
     if name.startswith("POP_JUMP") and name.endswith("NONE"):
         return Site("is", (*_operands(before, [1]), _NONE))
     if name in (_CALL, "CALL_KW"):
