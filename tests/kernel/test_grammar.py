@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.kernel.test_rules import NOTHING, X, Y, accepted, add, app
+from verifier.cli.accepted import of_certificate
 from verifier.cli.witnesses import replay_files
 
 FALSE, TRUE = [">", "0", "0"], ["==", "0", "0"]
@@ -56,6 +57,34 @@ def test_only_finite_sums_change_places(domain, holds):
     one, other = (["sum", [[a, domain]], ["sum", [[b, domain]], app("f", ["-", X, Y])]] for a, b in ("xy", "yx"))
     proof = {"rule": "swap", "name": "w", "term": one}, {"rule": "known", "fact": "w"}
     assert accepted(["==", one, other], *proof) == holds
+
+
+@pytest.mark.parametrize(
+    ("members", "holds"),
+    [
+        (["1", "2"], True),
+        ([["make", "t", "1"], ["make", "t", "2"]], True),
+        (["1", "1"], False),
+        ([["make", "t", "1"], ["make", "t", "2/2"]], False),
+        (["2", ["+", "1", "1"]], False),
+        ([app("f", "0"), app("f", "1")], False),
+    ],
+)
+def test_the_members_of_a_list_are_distinct(members, holds):
+    assert accepted(["==", ["sum", [["x", ["list", *members]]], "1"], "2"], NOTHING) == holds
+
+
+def test_a_printed_name_cannot_be_taken_for_something_else():
+    statement = {
+        "draws": [{"name": "x", "is": "function"}],
+        "definitions": [{"name": "abs", "clauses": [[[X], app("x")]]}],
+        "assumptions": [],
+        "goals": [{"formula": ["forall", [["x", ["set", "nat"]]], [">=", app("abs", X), app("x")]]}],
+    }
+    assert list(of_certificate({"statements": [statement]}))[2:] == [
+        '  where "abs"(x) = constant(x)',
+        '  then forall(x in "nat": "abs"(x) >= constant(x))',
+    ]
 
 
 def test_no_part_of_a_formula_is_ignored():

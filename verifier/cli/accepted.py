@@ -6,10 +6,12 @@ from collections.abc import Iterator
 
 from verifier import replay
 from verifier.kernel import Theory
-from verifier.kernel.syntax import BINDERS, OPPOSITES, Tree, read
+from verifier.kernel.grammar import GRAMMAR
+from verifier.kernel.syntax import BINDERS, OPPOSITES, Tree, names, parts, read
 from verifier.kernel.theory import ARITHMETIC
 
 INFIX = (*OPPOSITES, "+", "-", "*", "/", "^", "and", "or", "implies")
+RESERVED = {"any", "nat", "int", "histories", "functions", "constant"}.union(*GRAMMAR.values())
 
 
 def of_certificate(certificate: Tree) -> Iterator[str]:
@@ -25,7 +27,9 @@ def of_certificate(certificate: Tree) -> Iterator[str]:
                 of = f"({', '.join(map(_domain, domains))})" * bool(domains)
                 yield f"  for every {_name(draw['name'])}{of} in {_domain(theory.values.get(draw['name'], 'any'))}"
         for name, clauses in theory.clauses.items():
-            yield from (f"  where {_name(name)}({_listed(patterns)}) = {_text(body)}" for patterns, body in clauses)
+            for patterns, body in clauses:
+                bound = [part[1] for pattern in patterns for part, _ in parts(pattern) if part[0] == "var"]
+                yield f"  where {_name(name)}({_listed(patterns)}) = {_text(_apart(body, bound))}"
         yield from (f"  given {_text(fact)}" for name, fact in theory.facts.items() if name not in ARITHMETIC)
         yield from (f"  then {_text(goal)}" for goal in theory.goal[1:])
 
@@ -39,7 +43,20 @@ def of_witness(witness: Tree) -> Iterator[str]:
 
 def _name(name: Tree) -> str:
     """Quoted, unless it cannot be taken for a number or for a part of the formula."""
-    return name if re.fullmatch(r"[^\W\d][\w.']*", str(name)) else json.dumps(name, ensure_ascii=False)
+    is_plain = re.fullmatch(r"[^\W\d][\w.']*", str(name)) and name not in RESERVED
+    return name if is_plain else json.dumps(name, ensure_ascii=False)
+
+
+def _apart(tree: Tree, bound: list[str]) -> Tree:
+    """`tree`, in which a constant x prints as constant(x) if one of the variables `bound` has its name."""
+    match tree:
+        case "app", name if name in bound:
+            return "constant", ("var", name)
+        case op, binders, *rest if op in BINDERS and _are_pairs(binders):
+            return op, binders, *(_apart(part, bound) for part in rest)
+        case tuple():
+            return tuple(_apart(part, bound) for part in tree)
+    return tree
 
 
 def _are_pairs(tree: Tree) -> bool:
@@ -79,7 +96,8 @@ def _text(tree: Tree, inside: bool = False) -> str:
             return f"[{op} {json.dumps(query, ensure_ascii=False)} = {_text(value)}]"
         case op, binders, *rows, body if op in BINDERS and _are_pairs(binders):
             over = ", ".join(f"{_name(name)} in {_domain(domain)}" for name, domain in binders)
-            return f"{op}({over}{''.join(f' from {_text(row)}' for row in rows)}: {_text(body)})"
+            source = "".join(f" from {_text(row)}" for row in rows)
+            return f"{op}({over}{source}: {_text(_apart(body, names(binders)))})"
         case (("and" | "or" | "+" | "*"), only):
             return _text(only, inside)
         case op, *args if op in INFIX and args[1:]:

@@ -58,6 +58,14 @@ def _domains(binders: Tree) -> list[tuple[Tree, str, frozenset[str]]]:
     return [(domain, "domain", frozenset()) for _, domain in binders]
 
 
+def _literal(term: Tree) -> Tree:
+    """The value of a number, or of a tuple of such. Whether any other two terms differ may depend on the draws."""
+    if isinstance(term, str):
+        return number(term)
+    need(term[0] == "make", "a list has a member that is not written out in numbers and tuples")
+    return term[1], *map(_literal, term[2:])
+
+
 def require(sort: str, tree: Tree, arities: Mapping[str, int], binders: Tree = ()) -> Tree:
     """`tree`, which must be of this sort, with no free variable but `binders` and no function but those declared."""
     waiting = [*_domains(binders), (tree, sort, frozenset(names(binders)))]
@@ -78,6 +86,8 @@ def require(sort: str, tree: Tree, arities: Mapping[str, int], binders: Tree = (
                 need(sort == "pattern" or args[0] in bound, f"the variable {args[0]} is not bound")
             elif op == "app":
                 need(arities.get(args[0]) == len(args) - 1, f"{args[0]} is not declared with {len(args) - 1} arguments")
+            elif op == "list" and len(args) > 1:
+                need(len(set(map(_literal, args))) == len(args), "a list has a member twice")
             elif op == "sum":
                 need(all(domain[0] in ("set", "list") for _, domain in args[0]), "a sum is not over a finite set")
             if op in BINDERS:
