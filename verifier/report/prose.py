@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -30,6 +31,7 @@ def _is_short(word: str) -> bool:
     return len(word) <= MAX_WORD and len(word) + 7 * escape(word).count("U+") <= MAX_WORD
 
 
+@lru_cache(8192)
 def _breakable(word: str, always: bool = False) -> str:
     """A word that may break after punctuation, if it is long or `always`; and anywhere in a long part."""
     word = printable(word)

@@ -19,9 +19,10 @@ def results_json(results: Sequence[Result]) -> str:
 def evidence_files(results: Sequence[Result]) -> dict[str, str]:
     """The text of each witness and certificate, by its path from `results.json`."""
     findings = [(result, finding) for result in results for finding in (result, *result.near_misses)]
-    documents = {result.witness_path(finding): finding.witness for result, finding in findings}
-    documents |= {result.certificate_path(finding): finding.certificate for result, finding in findings}
-    return {path: _text(document) for path, document in documents.items() if path}
+    files = {result.witness_path(one): _text(one.witness) for result, one in findings}
+    # A certificate is for programs to read, and indenting one of several MB takes seconds.
+    files |= {result.certificate_path(one): json.dumps(one.certificate) + "\n" for result, one in findings}
+    return {path: text for path, text in files.items() if path}
 
 
 def surprise(result: Result) -> str:

@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from verifier.report.numbers import decimal_text
 from verifier.report.tex import MATHS, escape
@@ -90,6 +91,7 @@ def word(text: str) -> Maths:
     return Maths(rf"\textnormal{{{escape(fitted)}}}", shown, cut=fitted != shown)
 
 
+@lru_cache(8192)
 def name(given: str) -> Maths:
     """An identifier as a symbol: mu_1 is μ₁, gamma' is γ′, and a word stays a word."""
     found = re.fullmatch(r"([^\W\d_]+)_?(\d{1,4}|(?<=_)[A-Za-z]{1,8})?('{0,3})", given)
