@@ -18,8 +18,8 @@ PAPER = Paper(
     is b₀.b₁b₂… in binary, and g is the map of Definition 19, which spells actions out in bits.""",
 )
 ENUMERABLE = (
-    "The paper's main class, of all enumerable semimeasures, is closed in this way, so there the statement holds as"
-    " printed. That is an argument about computability, and is not machine-checked."
+    "The paper's main class, of all semimeasures with enumerable joint probabilities, has the hypothesis of Theorems"
+    " 10, 14 and 24. That is an argument about computability, and is not machine-checked."
 )
 
 HALF = Fraction(1, 2)

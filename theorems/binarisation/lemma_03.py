@@ -1,8 +1,8 @@
 """Lemma 3 says that any target q(h) in (0, 1] is the value, at every history and for every policy, of some environment
 with binary rewards.
 
-The printed construction is a measure, and it can need a negative probability; for some targets no measure will do. This
-is a slip: the paper allows semimeasures, and with them the lemma holds at every history shorter than the horizon.
+The printed construction can need a negative probability, and for some targets no measure will do. This is a slip: the
+paper allows semimeasures, and with them the lemma holds at every history shorter than the horizon.
 """
 
 from collections.abc import Callable

@@ -3,7 +3,7 @@
 The proof takes the bar of a member to be a member. Section 5 also allows finite classes, where it need not be.
 """
 
-from theorems.binarisation import BINARY, ENUMERABLE, PAPER, half
+from theorems.binarisation import BINARY, PAPER, half
 from verifier import Formulas, Scope, World, chance, claim, single_bit
 
 ITEM = PAPER.item("Lemma 12", rests_on=["Lemma 11"])
@@ -14,7 +14,6 @@ ITEM = PAPER.item("Lemma 12", rests_on=["Lemma 11"])
     expect="refuted",
     fault="missing hypothesis",
     needs="the class contains each member's bar",
-    holds=ENUMERABLE,
 )
 def finite_class(w: World) -> Formulas:
     """In the class {half}, the bar of half is a member, and so pays 1 as often as half does."""
@@ -25,7 +24,7 @@ def finite_class(w: World) -> Formulas:
     source=ITEM,
     scope=Scope(history=1),
     repairs=[finite_class],
-    unchecked="That the bar of an enumerable semimeasure is enumerable, which is what closes that class.",
+    unchecked="Whether the main class is closed under the bar. It need not be if only its joints are enumerable.",
     fails_if={"the bar is said to fix every environment": {"binary": False}},
 )
 def repaired(w: World, binary: bool = True) -> Formulas:

@@ -1,7 +1,7 @@
 """Proposition 9 says that MDPs, k-MDPs and POMDPs are all in M*, so that one reward bit is enough for them.
 
 It is true of MDPs and k-MDPs. For POMDPs it is a false result: a reward can reveal the hidden state, and then past
-rewards do matter. The same goes for the abstract's claim about their values, under every binarisation.
+rewards do matter. The same goes for the paper's claim about their values, under every map to one bit.
 """
 
 from collections.abc import Callable

@@ -1,9 +1,9 @@
 """Theorem 10 says that the mixture over the binary members of a class dominates every member, read as bits.
 
-Section 5 says that this covers finite classes, but a finite class may hold no binary member that resembles μ. Apart
-from that, the proof has a slip. It uses another environment for each string of rewards, and takes the supremum of their
-prior weights as the constant. Only their infimum would follow, and that is 0. One environment, the pushforward of μ,
-serves for all strings at once.
+We read its > as ≥. Section 5 says that this covers finite classes, but a finite class may hold no binary member that
+resembles μ. Apart from that, the proof has a slip. It uses another environment for each string of rewards, and takes
+the supremum of their prior weights as the constant. Only their infimum would follow, and that is 0. One environment,
+the pushforward of μ, serves for all strings at once.
 """
 
 from theorems.binarisation import BINARY, ENUMERABLE, HALF, PAPER, REWARDS, coin, half, paying, rounded_up

@@ -2,7 +2,8 @@
 once they have merged with the truth, and at the cost of a little accuracy.
 
 Read with dominance as its only assumption, it fails: a dominant law learns only about the actions that are taken. The
-authors probably meant to keep Theorem 2's assumption that the class is optimistic, which rules this case out.
+authors probably meant to keep Theorem 2's assumption that the class is optimistic, which rules this case out. In
+general more is needed, since our counterexamples to Theorems 2 and 3 bear on it too.
 """
 
 from fractions import Fraction

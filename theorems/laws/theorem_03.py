@@ -1,8 +1,8 @@
 """Theorem 3 says that the bound of Theorem 1 still holds when a random background fills in what the laws leave open.
 
 It fails, even in expectation. With a background, the place where a false law would be refuted may be reached only
-rarely, and the optimist errs at every try. The mean number of errors can be bounded, but it grows as 1/ε, and not as
-its logarithm.
+rarely, and the optimist errs at every try. The mean number of errors can be bounded, but in the cases checked it can
+grow as 1/ε, and not as its logarithm.
 """
 
 from fractions import Fraction
