@@ -97,8 +97,8 @@ def switching(w: World) -> Formulas:
     source=ITEM,
     scope=Scope(rewards=2),
     repairs=[as_printed, switching],
-    unchecked="The repaired theorem itself. We offer two steps towards it, the first for two laws; the almost-sure limit"
-    " also needs the theorem of Blackwell and Dubins.",
+    unchecked="The repaired theorem itself. We offer two steps towards it, the first for two laws; the almost-sure"
+    " limit also needs the theorem of Blackwell and Dubins.",
     fails_if={"only the first law's variation counts": {"both": False}},
 )
 def repaired(w: World, both: bool = True) -> Formulas:
