@@ -29,7 +29,7 @@ from types import (
     ModuleType,
     SimpleNamespace,
 )
-from typing import Any
+from typing import Any, cast
 
 from verifier.core.frozen import kinds, mutables
 from verifier.core.frozen.kinds import ATOMS, PURE
@@ -219,7 +219,7 @@ class Reach:
             self._bind(mutables.attribute(function, "__dict__"))
         for module, wanted, level in mentioned.imports:
             with suppress(ImportError):
-                load = function.__builtins__["__import__"]
+                load = cast(Any, function).__builtins__["__import__"]  # mypy's cache loses this attribute
                 self._visit(load(module, namespace, None, wanted, level), module)
 
     def _routine(self, routine: object) -> None:
