@@ -5,7 +5,7 @@ from __future__ import annotations
 import gc
 import math
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from typing import Any, NamedTuple
 
@@ -18,6 +18,7 @@ from verifier.core.environment import Environment
 from verifier.core.history import History
 from verifier.core.policy import Policy
 from verifier.core.recipe import Cache, identity
+from verifier.dynamic import setting
 from verifier.errors import GraphTooLarge
 from verifier.scalars.symbolic import ONE, ZERO, Rational, Scalar, total
 
@@ -39,14 +40,9 @@ class Limits(NamedTuple):
 limits: ContextVar[Limits] = ContextVar("limits", default=Limits())  # noqa: B039 (a tuple is immutable)
 
 
-@contextmanager
-def limited(new: Limits) -> Iterator[None]:
+def limited(new: Limits) -> AbstractContextManager[Limits]:
     """Use other limits for the duration of the block."""
-    token = limits.set(new)
-    try:
-        yield
-    finally:
-        limits.reset(token)
+    return setting(limits, new)
 
 
 def budget(most: int, what: str, refusal: Callable[[], Exception]) -> Callable[[int], None]:

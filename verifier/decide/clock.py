@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from time import process_time
 
+from verifier.dynamic import setting
+
 SECONDS = 4.0
 _RETRY = 0.01
 
@@ -19,11 +21,8 @@ _reached: ContextVar[dict[str, None]] = ContextVar("reached")
 def caps_reached() -> Iterator[dict[str, None]]:
     """Collect, as keys, a sentence for each library that was stopped inside the block."""
     sentences: dict[str, None] = {}
-    token = _reached.set(sentences)
-    try:
+    with setting(_reached, sentences):
         yield sentences
-    finally:
-        _reached.reset(token)
 
 
 @contextmanager

@@ -7,6 +7,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, NoReturn, Self
 
+from verifier.dynamic import setting
 from verifier.errors import InputError
 from verifier.provenance import is_printing, users_place
 
@@ -62,11 +63,8 @@ _open: ContextVar[Tape | None] = ContextVar("tape", default=None)
 def recording(tape: Tape | None = None) -> Iterator[Tape]:
     """Write to `tape`, or to a fresh one, for the duration of the block."""
     tape = tape or Tape()
-    token = _open.set(tape)
-    try:
+    with setting(_open, tape):
         yield tape
-    finally:
-        _open.reset(token)
 
 
 def is_recording() -> bool:

@@ -16,6 +16,7 @@ from verifier.core.frozen.changes import changes
 from verifier.core.frozen.kinds import ATOMS
 from verifier.core.frozen.reach import Reach
 from verifier.core.frozen.snapshot import Saved, Snapshot
+from verifier.dynamic import setting
 from verifier.errors import IllFormed
 from verifier.provenance import owner, place
 from verifier.scalars import tape
@@ -46,14 +47,9 @@ outside: WeakSet[Callbacks] = WeakSet()
 faulty: WeakSet[Callbacks] = WeakSet()
 
 
-@contextmanager
-def entering(new: Session) -> Iterator[Session]:
+def entering(new: Session) -> AbstractContextManager[Session]:
     """Make `new` the session for the duration of the block."""
-    token = session.set(new)
-    try:
-        yield new
-    finally:
-        session.reset(token)
+    return setting(session, new)
 
 
 @contextmanager

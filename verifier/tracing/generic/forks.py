@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from typing import Generic, NamedTuple, TypeVar
 
+from verifier.dynamic import setting
 from verifier.scalars import tape
 from verifier.tracing.generic import logic
 from verifier.tracing.generic.logic import OutOfReach, Tree
@@ -40,13 +41,8 @@ class Run:
 _current: ContextVar[Run] = ContextVar("run")
 
 
-@contextmanager
-def running(run: Run) -> Iterator[Run]:
-    token = _current.set(run)
-    try:
-        yield run
-    finally:
-        _current.reset(token)
+def running(run: Run) -> AbstractContextManager[Run]:
+    return setting(_current, run)
 
 
 def decide(question: Tree) -> bool:
