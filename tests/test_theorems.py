@@ -19,7 +19,7 @@ EXPECTED = {
         general.values.optimal general.values.performance_difference general.values.truncation
         general.values.death_state general.values.total_variation general.bayes.convex general.bayes.martingale
         general.bayes.pareto general.bayes.total_divergence laws.optimism.residual_bound laws.theorem_01.every_class
-        laws.theorem_02.gap_bound laws.theorem_03.every_class
+        general.bayes.dogmatic_prior laws.theorem_02.gap_bound laws.theorem_03.every_class
         beyond.channel.information_order beyond.channel.keeps_value beyond.near_optimality.multi_bit
         beyond.observed_reward.keeps_value binarisation.convergence.repaired binarisation.corollary_08.repaired
         binarisation.corollary_22.as_printed binarisation.definition_01.well_formed
@@ -35,7 +35,7 @@ EXPECTED = {
     "all-horizons": """
         beyond.fully_binary.keeps_value""",
     "bounded": """
-        cautions.gradient.theorem cautions.sampling.unbiased general.bayes.dogmatic_prior
+        cautions.gradient.theorem cautions.sampling.unbiased
         binarisation.theorem_07.formal_identity laws.definition_06.well_formed
         laws.definition_09.well_formed laws.theorem_02.repaired""",
     "instance": """

@@ -12,7 +12,7 @@ THEOREMS = """
     binarisation.lemma_13.repaired binarisation.theorem_14.repaired binarisation.theorem_16.repaired
     binarisation.lemma_17.as_printed binarisation.theorem_21.as_printed binarisation.corollary_22.as_printed
     binarisation.theorem_24.as_printed binarisation.theorem_25.as_printed beyond.channel.keeps_value
-    beyond.observed_reward.keeps_value"""
+    beyond.observed_reward.keeps_value general.bayes.dogmatic_prior"""
 
 
 @pytest.mark.parametrize("name", FALSE)

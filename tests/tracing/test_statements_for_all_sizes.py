@@ -274,6 +274,17 @@ def a_body_that_tests_its_draws(w):
     yield V(mu, pi, gamma, 1 if m > 2 else m) if w.action("a") == 0 or not h else term(7)
 
 
+@case
+def a_memory_that_grows_until_it_is_a_word(w):
+    mu, pi, gamma, m, h = usual(w)
+
+    def until_paid(b):
+        over = b.memory == "over" or b.reward > 0
+        yield b.but(reward=HALF if b.memory != "over" else 0, shown=b.shown, memory="over" if over else (*b.memory, 0))
+
+    yield V(Transformed(mu, until_paid, memory=(), transparent=True), pi, gamma, m, h)
+
+
 @pytest.mark.parametrize("terms", CASES, ids=lambda terms: terms.__name__)
 def test_each_term_has_the_value_that_the_engine_gives(terms):
     def body(w):

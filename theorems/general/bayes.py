@@ -1,7 +1,6 @@
 """Bayes mixtures. Each has two members, either of which may itself be a mixture of all the others."""
 
 from collections.abc import Iterator
-from functools import partial
 
 from theorems.general import GENERAL
 from verifier import (
@@ -32,7 +31,7 @@ from verifier import (
     total,
 )
 
-SMALL, NARROW = Scope(rewards=2, horizon=2), Scope(observations=1, rewards=2, horizon=2)
+SMALL = Scope(rewards=2, horizon=2)
 
 
 @claim(source=GENERAL.item("Convexity of V*"), scope=SMALL, fails_if={"V* is linear": {"linear": True}})
@@ -67,8 +66,6 @@ def pareto(w: World, positive: bool = True) -> Formulas:
     xi, pi, rho = Mixture({mu: prior[0], nu: prior[1]}), w.policy("pi"), w.policy("rho")
     w.assume(V(xi, pi, gamma, m) >= Vstar(xi, gamma, m), "π is Bayes-optimal")
     in_mu, in_nu = (V(member, rho, gamma, m) - V(member, pi, gamma, m) for member in (mu, nu))
-    pasts, best = w.histories(before=m), partial(Vstar, xi, gamma, m)
-    w.have(for_all(pasts, lambda h: (P(xi, h) > 0).implies(V(xi, rho, gamma, m, h) <= best(h))))
     w.have(V(xi, rho, gamma, m) <= Vstar(xi, gamma, m))
     for p in pi, rho:
         w.have(V(xi, p, gamma, m) == prior[0] * V(mu, p, gamma, m) + prior[1] * V(nu, p, gamma, m))
@@ -94,11 +91,11 @@ def total_divergence(w: World, c: str = "1") -> Formulas:
     yield from within_log_weight(w, w.environment("mu"), c)
 
 
-@claim(source=GENERAL.item("The dogmatic prior"), scope=NARROW, fails_if={"π need only be worth something": {"c": 0}})
+@claim(source=GENERAL.item("The dogmatic prior"), scope=SMALL, fails_if={"π need only be worth something": {"c": 0}})
 def dogmatic_prior(w: World, c: int = 1) -> Formulas:
     """ν copies ξ until the agent leaves π, then pays 0. In (ν + εξ)/(1 + ε), only π is optimal where V^π_ξ > εΓ."""
     xi, act = w.environment("xi", semimeasure=True), w.map("pi", w.actions)
-    epsilon, gamma, m = w.real("epsilon", above=0), w.real("gamma", 0, 1), w.horizon("m")
+    epsilon, gamma, m = w.real("epsilon", above=0), w.discount("gamma"), w.horizon("m")
 
     def dogma(b: Outcome) -> Iterator[Outcome]:
         stays = b.memory != "left" and b.action == act(b.memory)
@@ -107,4 +104,5 @@ def dogmatic_prior(w: World, c: int = 1) -> Formulas:
     prior = Mixture({Transformed(xi, dogma, memory=()): 1 / (1 + epsilon), xi: epsilon / (1 + epsilon)})
     pi, h, a = Policy(act), w.history("h", before=m), w.action("a")
     w.assume((P(xi, h) > 0) & (P(pi, h) > 0) & (V(xi, pi, gamma, m, h) > c * epsilon * remaining(gamma, m, h)))
+    w.have(V(prior, pi, gamma, m, h) == V(xi, pi, gamma, m, h))
     yield same(a, act(h)) | (Qstar(prior, gamma, m, h, a) < Vstar(prior, gamma, m, h))

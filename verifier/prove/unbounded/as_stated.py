@@ -19,6 +19,8 @@ from verifier.prove.unbounded.formulas import (
     stripped,
     words,
 )
+from verifier.prove.unbounded.splits import each_answer
+from verifier.prove.unbounded.tracks import polys_in
 
 MAX_INSTANCES = 4
 
@@ -78,8 +80,8 @@ def _opened(step: Tactic, aside: Tactic) -> Tactic:
         return pasts.through(context, body, aside, lambda inner: answered(inner, body))
 
     def answered(context: Context, goal: Tree) -> Proof | None:
-        if test := next((x for gap in pasts.polys_in(context, goal) for x in gap.atoms if x < 0 and not x.free), None):
-            return pasts.each_answer(context, test, lambda inner: answered(inner, goal))
+        if test := next((x for gap in polys_in(context, goal) for x in gap.atoms if x < 0 and not x.free), None):
+            return each_answer(context, test, lambda inner: answered(inner, goal))
         return step(context, goal)
 
     return prove
@@ -87,7 +89,7 @@ def _opened(step: Tactic, aside: Tactic) -> Tactic:
 
 def _add_unmatched(context: Context, stated: Tree, goal: Tree, aside: Tactic) -> bool:
     """Learn the instances, at the constants of the goal, of facts that no one term can give all their arguments."""
-    polys = (poly for formula in (stated, goal) for poly in pasts.polys_in(context, formula))
+    polys = (poly for formula in (stated, goal) for poly in polys_in(context, formula))
     constants = sorted({x for poly in polys for x in poly.deep() if x.op == "app" and not x.args})
     learnt = []
     for fact in [x for x in context.facts.values() if x.premise and x.binders and not x.triggers]:

@@ -9,10 +9,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from verifier.prove.unbounded import pasts, points
+from verifier.prove.unbounded import points
 from verifier.prove.unbounded.algebra import ZERO, Atom, Monomial, Poly, Tree, gather, total, without
 from verifier.prove.unbounded.context import Context, Proof, Tactic, term
-from verifier.prove.unbounded.pasts import Changed, Track
+from verifier.prove.unbounded.pasts import Changed
+from verifier.prove.unbounded.tracks import Track, abstracted, is_history, probe, skeleton, steps_from
 
 MAX_RELATIONS = 24
 STEM = "#f"
@@ -22,7 +23,7 @@ STEM = "#f"
 def track_of(context: Context, mean: Atom, history: Atom) -> Track:
     """The row of `mean`, as a function of `history`."""
     row = ("app", mean.label, *map(context.table.quote, mean.args[:-1]))
-    return Track(pasts.abstracted(row, history), len(mean.bound))
+    return Track(abstracted(row, history), len(mean.bound))
 
 
 def is_mean_after(atom: Atom, history: Atom) -> bool:
@@ -100,7 +101,7 @@ class _Coupling:
             try:
                 lemma = context.have(
                     ("forall", (("h", history.domain),), formula),
-                    lambda inner, _: pasts.steps_from(inner, history, formula, self._case),  # noqa: B023
+                    lambda inner, _: steps_from(inner, history, formula, self._case),  # noqa: B023
                     "coupling",
                 )
             except Changed:
@@ -115,7 +116,7 @@ class _Coupling:
 
         def probed(k: int) -> Poly:
             row, width = self._tracks[k].at(history), self._tracks[k].width
-            return context.forms.mean(row, {}, width, lambda *xs: pasts.probe(context, *xs, label=f"{STEM}{k}"))
+            return context.forms.mean(row, {}, width, lambda *xs: probe(context, *xs, label=f"{STEM}{k}"))
 
         means = list(map(probed, range(len(self._tracks))))
         names = [context.declare(("function", track.width), stem="f")[0] for track in self._tracks]
@@ -172,7 +173,7 @@ class _Coupling:
         table, variables = self._context.table, dict[Poly, Poly]()
 
         def general(poly: Poly) -> Poly:
-            if (made := poly.made) and pasts.skeleton(poly) is not None:
+            if (made := poly.made) and skeleton(poly) is not None:
                 return table.get("make", made.label, map(general, made.args)).poly
             if poly not in variables:
                 place = len(variables), x.domain if (x := poly.atom) and x.domain[0] == "set" else "any"
@@ -180,7 +181,7 @@ class _Coupling:
             return variables[poly]
 
         terms = sorted(
-            relation.items(), key=lambda term: (term[0][0].label, repr(list(map(pasts.skeleton, term[0][0].args))))
+            relation.items(), key=lambda term: (term[0][0].label, repr(list(map(skeleton, term[0][0].args))))
         )
         scale = terms[0][1] if self._op == "==" else abs(terms[0][1])
         return gather(((table.get("app", x.label, map(general, x.args)),), c / scale) for (x,), c in terms)
@@ -206,7 +207,7 @@ def _groups(gap: Poly) -> list[Poly]:
 
 def couple(context: Context, op: str, gap: Poly, tactic: Tactic) -> Proof | None:
     """Prove `gap op 0`, if each of its terms has one mean over a belief after a drawn history."""
-    for history in filter(pasts.is_history, gap.deep()):
+    for history in filter(is_history, gap.deep()):
         if op != ">" and all(sum(is_mean_after(x, history) for x in monomial) == 1 for monomial in gap):
             return _Coupling(context, history, op, gap, tactic).prove()
     return None

@@ -9,9 +9,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from verifier.prove.unbounded import factors, garbling, horizon, invariants, pasts
+from verifier.prove.unbounded import factors, horizon, invariants, optima
 from verifier.prove.unbounded.algebra import UNIT, ZERO, Atom, Monomial, Poly, Tree, of, total, without
 from verifier.prove.unbounded.context import Context, Proof, Step, Tactic, term
+from verifier.prove.unbounded.tracks import PROBE, probe, skeleton
 
 MAX_BLOCK = 32
 NO_TERMS = {"rule": "sum", "terms": []}
@@ -54,10 +55,8 @@ class _Blocks:
 
     def _shape_after(self, context: Context, history: Poly) -> tuple[Shape, dict[Atom, Poly]]:
         """The shape of the belief after `history`, and what its variables are there."""
-        mean = context.forms.row_mean(self._belief, [history], 2, lambda *xs: pasts.probe(context, *xs))
-        outcomes = sorted(
-            (x for x in mean.deep() if x.label == pasts.PROBE), key=lambda x: repr(pasts.skeleton(x.poly))
-        )
+        mean = context.forms.row_mean(self._belief, [history], 2, lambda *xs: probe(context, *xs))
+        outcomes = sorted((x for x in mean.deep() if x.label == PROBE), key=lambda x: repr(skeleton(x.poly)))
         if not set(outcomes) <= set(mean.atoms):
             raise _Fails
         context.problem.spend(len(mean) + 5)
@@ -67,7 +66,7 @@ class _Blocks:
             return self._pool.setdefault((kind, place, domain), self._table.fresh(domain))
 
         def general(poly: Poly) -> Poly:
-            if pasts.skeleton(poly) is not None and (made := poly.atom):
+            if skeleton(poly) is not None and (made := poly.atom):
                 return self._table.get(made.op, made.label, map(general, made.args)).poly
             if poly.number is None and poly not in parts:
                 parts[poly] = variable(
@@ -135,7 +134,7 @@ class _Blocks:
         return context.finish("sum", terms=[])
 
     def _step(self, context: Context, goal: Tree) -> Proof | None:
-        forms, self._hypothesis = context.forms, next(reversed(context.known))
+        forms, self._hypothesis = context.forms, context.notes["hypothesis"]
         n = forms.term(goal[2][1][3][2], {}).scaled(1 / UNIT[()] / self._width) - UNIT
         fixed, premise = self._opened(context, goal, (self._k, self._t, self._history, *self._variables))
         self._fixed, plain = fixed | {self._n: n}, context.fork()
@@ -278,11 +277,11 @@ class _Blocks:
         value = inner.forms.substitute(found, {action.atoms[0]: x.poly}, True)
         formula = context.formula("==", body - value, [x])
         agree = context.step("have", "lemma", formula, formula=formula, proof=inner.finish("sum", terms=terms))
-        bound, best, where = garbling.attained(context, table.quote(top.poly))
+        bound, best, where = optima.attained(context, table.quote(top.poly))
         if x not in value.free:
             return value, [term("1", [best]), term("1", [agree, where])]
         other = ("sup", table.binders([x]), table.quote(value))
-        its_bound, its_best, there = garbling.attained(context, other)
+        its_bound, its_best, there = optima.attained(context, other)
         above = [term("1", [bound, there]), term("1", [agree, there]), term("-1", [its_best])]
         below = [term("1", [its_bound, where]), term("-1", [agree, where]), term("-1", [best])]
         equation, proofs = ("==", table.quote(top.poly), other), [[{"rule": "sum", "terms": y}] for y in (above, below)]
@@ -292,8 +291,8 @@ class _Blocks:
 
 def learn(context: Context, gap: Poly, aside: Tactic, tactic: Tactic) -> bool:
     """Where `gap` compares such a value with one optimal value over known states, learn that they are equal."""
-    hidden = [x for x in gap.atoms if garbling.is_optimum(context, x, over_beliefs=True)]
-    known = [x for x in gap.atoms if garbling.is_optimum(context, x) and x not in hidden]
+    hidden = [x for x in gap.atoms if optima.is_optimum(context, x, over_beliefs=True)]
+    known = [x for x in gap.atoms if optima.is_optimum(context, x) and x not in hidden]
     if len(hidden) != 1 or len(known) != 1 or len(gap) != 2 or (hidden[0],) not in gap:
         return False
     (value,), (other,) = hidden, known

@@ -79,6 +79,28 @@ def _is_about_letters(formula: Tree) -> bool:
     )
 
 
+def is_of_letters(context: Context, formula: Tree) -> bool:
+    """Whether `formula` says that two letters are the same, or that they differ."""
+    sides = (context.forms.term(side, {}).atom for side in formula[1:]) if formula[0] in ("==", "!=") else ()
+    return any(side and side.domain[0] == "set" and side.domain[1] + ".at_most" not in context.known for side in sides)
+
+
+def unless(context: Context, goal: Tree, place: int, tactic: Tactic) -> Proof | None:
+    """Prove an "or" by the cases of its part at `place`: where that fails, one of the others must hold."""
+    part, others = goal[1 + place], [i for i in range(len(goal) - 1) if i != place]
+
+    def prove(inner: Context, case: str) -> Proof | None:
+        if inner.known[case] == part:
+            inner.steps.append({"rule": "choose", "place": place})
+            return inner.finish("known", fact=case)
+        inner.notes["cases"] = (*inner.notes.get("cases", ()), case)
+        substitute(inner, case)
+        inner.steps.append({"rule": "choose", "place": others[0]})
+        return tactic(inner, goal[1 + others[0]])
+
+    return context.split("cases", [part, opposite(part)], prove, formula=part)
+
+
 def _excludes(conditions: Monomial) -> bool:
     """Whether two of the equations give one thing two different numbers."""
     return any((a.args[0] - gap).number for a, b in combinations(conditions, 2) for gap in b.args)

@@ -11,6 +11,7 @@ from verifier.prove.unbounded.algebra import Tree
 from verifier.prove.unbounded.context import Budget, Context, OutOfWork, Problem, Proof
 from verifier.prove.unbounded.forms import Forms, Theory
 from verifier.prove.unbounded.tactics import FAIR, Prover
+from verifier.prove.unbounded.tracks import polys_in
 
 MAX_WORK = 1_000_000
 """For each claim, in units of about one term of a polynomial."""
@@ -28,7 +29,7 @@ class Stuck(Exception):
 
 def _opaque_first(context: Context, goal: Tree) -> Proof | None:
     """A lemma about every v is one about Tv too, and is found soonest if the search does not look into Tv."""
-    polys = [*pasts.polys_in(context, goal), *(fact.pattern for fact in context.facts.values())]
+    polys = [*polys_in(context, goal), *(fact.pattern for fact in context.facts.values())]
     if maxima.make_opaque(inner := context.fork(), polys) and (proof := Prover(FAIR)(inner, goal)):
         return context.then(proof)
     return Prover()(context, goal)
@@ -53,7 +54,8 @@ def prove(statement: Tree, theory: Theory, budget: Budget | None = None) -> Proo
     try:
         for name, fact in theory.facts.items():
             context.learn(name, fact, 0 if name.endswith((".sign", ".mass")) else 1 if name.endswith(STRUCTURAL) else 2)
-        if any(horizon.follows_history(context, gap) for gap in pasts.polys_in(context, theory.goal)):
+        if any(horizon.follows_history(context, gap) for gap in polys_in(context, theory.goal)):
+            pasts.prepare(context, theory.goal, Prover().aside)
             return each_goal(context)
         return pasts.through(context, theory.goal, Prover().aside, each_goal) or []
     except (OutOfWork, RecursionError):

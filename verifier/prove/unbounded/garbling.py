@@ -1,40 +1,18 @@
 """Seeing less is worth no more: an optimal value over hidden states is at most that of an agent who sees more.
 
-After each history, the plan of the agent who sees less has some value α(s) in each hidden state s, and its optimal
-value is the mean of α. The other agent can follow the same plan, so its optimal value is at least the mean of α too.
+The optimal value of the agent who sees less is the mean of its plan's α. The other agent can follow the same plan, so
+its optimal value is at least the mean of α too.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from verifier.prove.unbounded import horizon, invariants
+from verifier.prove.unbounded import invariants, optima, plans
 from verifier.prove.unbounded.algebra import Atom, Monomial, Poly, Tree
-from verifier.prove.unbounded.context import Context, Proof, Step, Tactic, term
+from verifier.prove.unbounded.context import Context, Proof, Tactic, term
 from verifier.prove.unbounded.formulas import put
-
-STATE = ("var", "state")
-
-
-def is_optimum(context: Context, atom: Atom, over_beliefs: bool = False) -> bool:
-    """Whether `atom` is V* with a horizon; if asked, one over hidden states."""
-    definition = context.problem.definitions.get(atom.label, {}) if atom.op == "app" else {}
-    return definition.get("is") == "value" and not definition["policy"] and ("belief" in definition or not over_beliefs)
-
-
-def backup(context: Context, name: str, arguments: list[Tree]) -> Tree:
-    """The supremum that the optimal value `name` is, with one more step left than the first of `arguments` says."""
-    ((_, steps), *place), body = context.forms.theory.clauses[name][1]
-    return put(body, {x[1]: given for x, given in zip((steps, *place), arguments, strict=True)})
-
-
-def attained(context: Context, supremum: Tree) -> tuple[str, str, Tree]:
-    """That a closed `supremum` over one finite set is a bound; that it is attained; and where."""
-    name, (_, binders, body) = context.problem.name("maximum"), supremum
-    context.steps.append({"rule": "supremum", "name": name, "term": supremum})
-    context.learn(f"{name}.bound", ("forall", binders, (">=", supremum, body)), 1)
-    context.learn(f"{name}.best", ("exists", binders, ("==", supremum, body)), 1)
-    return f"{name}.bound", context.notes["obtained", f"{name}.best"], ("app", *context.steps[-1]["names"])
+from verifier.prove.unbounded.optima import STATE, Optimum, Unproved, is_optimum
 
 
 def _inside(context: Context, poly: Poly, path: Monomial = ()) -> Iterator[Atom]:
@@ -48,49 +26,31 @@ def _inside(context: Context, poly: Poly, path: Monomial = ()) -> Iterator[Atom]
             yield from _inside(context, atom.args[-1], path)
 
 
-class _Plan:
-    """The lemma about the optimal values called `less` and `more`."""
+class _Open(plans.Plans):
+    """The lemma that the plans of the optimum `less` are open to the agent whose optimal value is called `more`."""
 
-    def __init__(self, context: Context, less: str, more: str, tactic: Tactic) -> None:
-        self._less, self._more, self._tactic, self._plan = less, more, tactic, ""
-        self._definitions = context.problem.definitions
-        self._machine = context.problem.statement["machines"][self._definitions[less]["machine"]]
-        self._discount = self._definitions[less]["discount"]
-        self._clock = () if "rate" in self._discount else ("t", "age")[: 1 + self._discount["ages"]]
+    def __init__(self, less: Optimum, more: str) -> None:
+        super().__init__(less)
+        self._more, self._plan = more, ""
 
-    def _mean(self, value: str, history: Tree) -> Tree:
-        row = ("app", self._definitions[value]["belief"], history)
-        return "mean", (("first", "any"), ("state", "any")), row, ("apply", ("var", "alpha"), STATE)
+    def promises(self, context: Context, time: Sequence[Tree]) -> list[Tree]:
+        k, definition = ("var", "k"), context.problem.definitions[self._more]
+        least = plans.alpha(k)
+        if "belief" in definition:
+            least = Optimum(context, self._more, "any", self.optimum.aside).mean(k, plans.alpha(STATE))
+        return [("forall", optima.free(k), (">=", ("app", self._more, *time, k), least))]
 
-    def formula(self, domain: Tree) -> Tree:
-        """The lemma, for each number of steps in `domain`."""
-        time, h, k = (("var", "n"), *(("var", x) for x in self._clock)), ("var", "h"), ("var", "k")
-        if "belief" in self._definitions[self._more]:
-            least = self._mean(self._more, k)
-        else:
-            least = ("apply", ("var", "alpha"), k)
-        bounds = (
-            ("<=", ("app", self._less, *time, h), self._mean(self._less, h)),
-            ("forall", (("k", "any"),), (">=", ("app", self._more, *time, k), least)),
-        )
-        binders = (("n", domain), *((x, "nat") for x in self._clock), ("h", "any"))
-        return "forall", binders, ("exists", (("alpha", ("function", 1)),), ("and", *bounds))
-
-    def _by(self, context: Context, goal: Tree, alpha: Tree) -> Tree:
-        context.steps.append({"rule": "witness", "with": [witness := ("lambda", (("state", "any"),), alpha)]})
-        return put(goal[2], {"alpha": witness})
-
-    def _shown(self, context: Context, goal: Tree, backed_up: Step, hypothesis: str) -> Proof | None:
-        """Prove `goal` from one backup, the `hypothesis` about each value in that, and a swap of sums."""
-        forms, ((fact, *arguments),) = context.forms, backed_up["facts"]
-        used = context.facts[fact].instance(tuple(forms.term(x, {}) for x in arguments))
-        gap = forms.gap(goal, {}) - used.scaled(int(backed_up["times"]))
+    def keep(self, context: Context, promise: Tree, time: Sequence[Tree], action: Tree) -> Proof | None:
+        """From one backup, the hypothesis about each value in that, and a swap of sums."""
+        (self._plan, hypothesis), (goal, (place,)) = context.notes["plan"], context.fix(promise)
+        bound, _, _ = optima.attained(context, optima.backup(context, self._more, [*time, place]))
+        gap = context.forms.gap(goal, {}) - context.facts[bound].instance((context.forms.term(action, {}),))
         self._moved_out(context, gap)
         gap = context.forms.term(context.table.quote(gap), {})
         for value in invariants.calls(context, gap, lambda atom: is_optimum(context, atom, over_beliefs=True)):
-            self._bound(context, value, gap, hypothesis)
-        rest = context.have(context.formula(">=", gap), self._tactic)
-        return context.finish("sum", terms=[backed_up, term("1", [rest])]) if rest else None
+            self._bound(context, value, gap, f"{hypothesis}.1")
+        rest = context.have(context.formula(">=", gap), self.optimum.aside)
+        return context.finish("sum", terms=[term("1", [bound, action]), term("1", [rest])]) if rest else None
 
     def _bound(self, context: Context, value: Atom, gap: Poly, hypothesis: str) -> None:
         """Learn the `hypothesis` about `value`, with each plan in `gap` that goes with the same observation."""
@@ -121,29 +81,6 @@ class _Plan:
                 if any(x.label == self._plan for x in atom.poly.deep()):
                     context.rewrite(context.step("swap", "swap", ("==", whole, (*inner, (*outer, body))), term=whole))
 
-    def base(self, context: Context, goal: Tree) -> Proof | None:
-        return self._tactic(context, self._by(context, context.fix(goal)[0], "0"))
-
-    def step(self, context: Context, goal: Tree) -> Proof | None:
-        """The plan takes a best action, and goes on with the plan for what it then sees."""
-        (self._plan,), hypothesis = context.steps[-1]["names"], context.steps[-1]["name"]
-        goal, (*clock, history) = context.fix(goal)
-        smaller = goal[2][1][1][2][1]
-        _, best, action = attained(context, backup(context, self._less, [smaller, *clock, history]))
-        discount, (o, paid, shown, to) = self._discount, (("var", x) for x in ("o", "paid", "shown", "to"))
-        now, later = (("app", discount[k], *clock) for k in ("now", "later")) if clock else ("1", discount["rate"])
-        onward = [("+", clock[0], "1"), *clock[1:]] if clock else []
-        rest = ("app", self._plan, *onward, ("make", "then", history, action, o, shown), to)
-        outcome = tuple((x[1], "any") for x in (o, paid, shown, to))
-        row = ("app", self._machine["step"], STATE, action)
-        _, upper, lower = self._by(context, goal, ("mean", outcome, row, ("+", ("*", now, paid), ("*", later, rest))))
-        if (first := self._shown(context.fork(), upper, term("-1", [best]), f"{hypothesis}.0")) is None:
-            return None
-        lower, (place,) = (inner := context.fork()).fix(lower)
-        bound, _, _ = attained(inner, backup(inner, self._more, [smaller, *clock, place]))
-        second = self._shown(inner, lower, term("1", [bound, action]), f"{hypothesis}.1")
-        return None if second is None else context.finish("both", proofs=[first, second])
-
 
 def learn(context: Context, gap: Poly, tactic: Tactic) -> bool:
     """Where `gap` is one optimal value less another over hidden states, learn what the latter's plan is worth."""
@@ -156,14 +93,14 @@ def learn(context: Context, gap: Poly, tactic: Tactic) -> bool:
         return False
     if less.args[:-1] != more.args[:-1] or not gap.get((less,), 0) < 0 < gap.get((more,), 0):
         return False
-    plan, domain = (
-        _Plan(context, less.label, more.label, tactic),
-        "nat" if context.forms.member(less.args[0], "nat") else "int",
-    )
-    lemma = context.have(plan.formula(domain), horizon.by_induction(plan.step, plan.base), "plan", 1)
-    if lemma is None:
+    steps = "nat" if context.forms.member(less.args[0], "nat") else "int"
+    if (optimum := optima.optimum_in(context, less, tactic)) is None:
         return False
-    chosen, given = context.notes["obtained", lemma], list(map(context.table.quote, less.args))
+    try:
+        _, chosen = _Open(optimum, more.label).prove(context, steps)
+    except Unproved:
+        return False
+    given = list(map(context.table.quote, less.args))
     context.apply(f"{chosen}.0", given, cost=1)
     context.apply(f"{chosen}.1", [*given, context.table.quote(more.args[-1])], cost=1)
     return True

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from verifier.prove.unbounded import branches, pasts
+from verifier.prove.unbounded import branches
 from verifier.prove.unbounded.algebra import UNIT, ZERO, Atom, Poly, Tree
 from verifier.prove.unbounded.context import Context, Proof, Tactic
+from verifier.prove.unbounded.splits import each_answer
 
 
 def _is_guard(atom: Atom) -> bool:
@@ -16,7 +17,7 @@ def _is_guard(atom: Atom) -> bool:
 def _by_cases(context: Context, goal: Tree, tactic: Tactic) -> Proof | None:
     goal = context.fix(goal)[0]
     if test := next((atom for atom in context.forms.gap(goal, {}).atoms if atom < 0), None):
-        return pasts.each_answer(context, test, lambda inner: _by_cases(inner, goal, tactic))
+        return each_answer(context, test, lambda inner: _by_cases(inner, goal, tactic))
     return tactic(context, goal)
 
 

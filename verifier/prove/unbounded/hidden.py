@@ -1,9 +1,9 @@
 """A belief over finitely many hidden states is a weight for each state, so its means are plain sums."""
 
-from verifier.prove.unbounded import pasts
 from verifier.prove.unbounded.algebra import Atom, Poly, Tree
 from verifier.prove.unbounded.context import Context, Proof, Tactic
 from verifier.prove.unbounded.formulas import put
+from verifier.prove.unbounded.tracks import EMPTY, PROBE, is_history, probe, steps_from
 
 OUTCOME = (("first", "any"), ("state", "any"))
 
@@ -14,8 +14,8 @@ def _mean(row: Tree, body: Tree) -> Tree:
 
 def _start(context: Context, name: str) -> tuple[Tree, Tree] | None:
     """The first observation and the set of states, if the belief called `name` starts spread over such a set."""
-    mean = context.forms.mean(("app", name, pasts.EMPTY), {}, 2, lambda *outcome: pasts.probe(context, *outcome))
-    outcomes = [atom for atom in mean.deep() if atom.label == pasts.PROBE]
+    mean = context.forms.mean(("app", name, EMPTY), {}, 2, lambda *outcome: probe(context, *outcome))
+    outcomes = [atom for atom in mean.deep() if atom.label == PROBE]
     if len(outcomes) != 1 or outcomes[0].args[0].free or not (state := outcomes[0].args[1].atom) or state.op != "var":
         return None
     return context.table.quote(outcomes[0].args[0]), state.domain
@@ -37,7 +37,7 @@ def _weigh(context: Context, name: str, history: Atom, first: Tree, states: Tree
         return tactic(inner, put(known[2], {"h": after, "weight": witness}))
 
     goal = ("forall", (("h", history.domain),), known)
-    if not (lemma := context.have(goal, lambda inner, _: pasts.steps_from(inner, history, known, prove), "invariant")):
+    if not (lemma := context.have(goal, lambda inner, _: steps_from(inner, history, known, prove), "invariant")):
         return False
     context.rewrite(f"{context.notes['obtained', context.apply(lemma, [context.table.quote(history.poly)])]}.0")
     return True
@@ -48,7 +48,7 @@ def spread(context: Context, gap: Poly, tactic: Tactic) -> bool:
     for atom in gap.deep():
         if atom.op == "mean" and context.problem.definitions[atom.label].get("is") == "belief":
             history, key = atom.args[0].atom, ("spread", atom.label, atom.args[0])
-            if history and pasts.is_history(history) and key not in context.notes:
+            if history and is_history(history) and key not in context.notes:
                 context.notes[key] = None
                 if (start := _start(context, atom.label)) and _weigh(context, atom.label, history, *start, tactic):
                     return True

@@ -159,6 +159,7 @@ def by_induction(step: Tactic, base: Tactic | None = None) -> Tactic:
         if (first := (base or step)(context.fork(), least)) is None:
             return None
         (inner := context.fork()).learn(hypothesis := context.problem.name("hypothesis"), known, 1)
+        inner.notes["hypothesis"] = hypothesis
         if (later := step(inner, wanted)) is None:
             return None
         return context.finish("induction", name=hypothesis, names=[name], base=first, step=later)
@@ -199,7 +200,11 @@ def proportions(context: Context, values: list[Atom], gap: Poly) -> Iterator[Pol
             mine, theirs = gap.cofactor(first), gap.cofactor(second)
             if mine and len(mine) == len(theirs):
                 (m, c), *_ = mine.items()
-                ratios = (of(rest).scaled(-d / c) for n, d in theirs.items() if (rest := without(n, m)) is not None)
+                ratios = (
+                    of(rest).scaled(-d / c)
+                    for n, d in theirs.items()
+                    if d * c < 0 and (rest := without(n, m)) is not None
+                )
                 if ratio := next((ratio for ratio in ratios if not theirs + mine * ratio), None):
                     yield (first.poly - ratio * second.poly).scaled(1 if c > 0 else -1)
                     break

@@ -1,43 +1,31 @@
 """What a history leaves behind, in closed form, by induction on the history.
 
-A *track* is a state, a memory or a belief after the history, or a map of it. The tracks are followed from the empty
-history, one step at a time, and generalised until every step leads from a pattern to a pattern. In a pattern, a state
-is a constructor over variables, and a belief is a few weighted states. Equal parts share a variable.
+The tracks are followed from the empty history, one step at a time, and generalised until every step leads from a
+pattern to a pattern. In a pattern, a state is a constructor over variables, and a belief is a few weighted states.
+Equal parts share a variable. The histories at which a flag is 0 have patterns of their own, so what holds only on a
+deterministic machine's path is kept for that path.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterator
 from itertools import permutations
 from typing import NamedTuple
 
-from verifier.prove.unbounded.algebra import UNIT, Atom, Poly, Tree
-from verifier.prove.unbounded.context import Context, Proof, Tactic
+from verifier.prove.unbounded.algebra import UNIT, ZERO, Atom, Poly, Tree
+from verifier.prove.unbounded.context import Context, Proof, Tactic, term
 from verifier.prove.unbounded.formulas import COMPARISONS, for_all, put
 from verifier.prove.unbounded.points import AtPoints
+from verifier.prove.unbounded.splits import Rest, unblocked
+from verifier.prove.unbounded.tracks import PROBE, Track, is_history, polys_in, probe, skeleton, steps_from, tracks_of
 
-EMPTY = ("make", "empty")
-PROBE = "#outcome"
-"""The name of a function about which nothing is known. Its mean over a row shows the row's outcomes."""
 MAX_PATTERNS, MAX_ORDERED = 12, 4
-Rest = Callable[[Context], Proof | None]
-"""The rest of a proof."""
-
-
-class Track(NamedTuple):
-    """A `term` in the variable "h". It is a row if it has a `width`."""
-
-    term: Tree
-    width: int = 0
-
-    def at(self, history: Tree) -> Tree:
-        return put(self.term, {"h": history})
 
 
 class Pattern(NamedTuple):
-    """The value of each track, or for a row its (outcome, coefficient, weight) entries, in terms of `variables`."""
+    """The value of each track in terms of `variables`. A row has (outcome, coefficient, weight) entries, or None."""
 
-    values: tuple[Poly | tuple[tuple[Poly, Poly, Poly], ...], ...]
+    values: tuple[Poly | tuple[tuple[Poly, Poly, Poly], ...] | None, ...]
     variables: tuple[Atom, ...]
     weights: tuple[Atom, ...]
 
@@ -46,141 +34,23 @@ class Changed(Exception):
     """The invariant was too strong, and has been weakened."""
 
 
-def is_history(atom: Atom) -> bool:
-    """Whether `atom` is a constant that stands for any history."""
-    return atom.op == "app" and atom.domain[0] == "history" and not atom.args
-
-
-def polys_in(context: Context, formula: Tree, scope: dict[str, Poly] | None = None) -> Iterator[Poly]:
-    """The gap of each comparison in `formula`."""
-    op, scope = formula[0], scope or {}
-    if op in (*COMPARISONS, "!="):
-        yield context.forms.gap(formula, scope)
-    elif op not in ("forall", "exists"):
-        yield from (poly for part in formula[1:] for poly in polys_in(context, part, scope))
-    elif all(domain[0] != "function" for _, domain in formula[1]):
-        yield from polys_in(context, formula[2], scope | {x: context.table.fresh(d).poly for x, d in formula[1]})
-
-
-def abstracted(term: Tree, history: Atom) -> Tree:
-    """`term`, with the variable "h" for the constant `history`."""
-    if term == ("app", history.label):
-        return "var", "h"
-    return tuple(abstracted(part, history) for part in term) if isinstance(term, tuple) else term
-
-
-def _builds_histories(context: Context, name: str) -> bool:
-    """Whether `name` is the state after a history, or a map of histories."""
-    clauses = context.problem.theory.clauses.get(name)
-    return bool(clauses and clauses[0][0][:1] == (EMPTY,) and clauses[0][1][0] in ("make", "var"))
-
-
-def tracks_of(context: Context, history: Atom, polys: Iterable[Poly]) -> list[Track]:
-    """The tracks of `history` in `polys`, inner ones first."""
-    found = {history: Track(("var", "h"))}
-    rows: dict[Track, None] = {}
-    for atom in sorted({atom for poly in polys for atom in poly.deep()}):
-        args = atom.args[:-1] if atom.op == "mean" else atom.args
-        if args and args[0].atom in found and not any(arg.free for arg in args):
-            term = abstracted(("app", atom.label, *map(context.table.quote, args)), history)
-            if atom.op == "mean":
-                rows[Track(term, len(atom.bound))] = None
-            elif atom.op == "app" and _builds_histories(context, atom.label):
-                found[atom] = Track(term)
-    first, *others = found.values()
-    return [first, Track(("length", first.term)), *others, *rows]
-
-
-def probe(context: Context, *outcome: Poly, label: str = PROBE) -> Poly:
-    return context.table.get("app", label, outcome).poly
-
-
-def skeleton(poly: Poly) -> Hashable:
-    """The constructors of a state, short of the histories in it."""
-    made = poly.made or (atom if (atom := poly.atom) and atom.label == PROBE else None)
-    return None if made is None or made.label in ("then", "empty") else (made.label, *map(skeleton, made.args))
-
-
-def steps_from(
-    context: Context, history: Atom, known: Tree, prove: Callable[[Context, Tree, Tree], Proof | None]
-) -> Proof | None:
-    """Prove the formula `known`, in "h", for every history. `prove` gets a history, and in the step the one before."""
-    inner, name = context.fork(), context.problem.name("hypothesis")
-    made = [inner.declare(domain) for domain in (history.domain, *history.domain[1:])]
-    (_, before), *letters = made
-    if (base := prove(context.fork(), EMPTY, None)) is None:
-        return None
-
-    def each_letter(branch: Context, waiting: list[str]) -> Proof | None:
-        if not waiting:
-            return prove(branch, ("make", "then", *(term for _, term in made)), before)
-        return each_option(branch, f"{waiting[0]}.options", lambda case: each_letter(case, waiting[1:]))
-
-    inner.learn(name, put(known, {"h": before}))
-    inner.notes["hypothesis"] = name
-    listed = [letter for letter, _ in letters if f"{letter}.options" in inner.known]
-    step = each_letter(inner, listed if history.domain[1:] == history.domain[1:4] else [])  # bits are split as needed
-    names = [letter for letter, _ in made]
-    return None if step is None else context.finish("induction", name=name, names=names, base=base, step=step)
-
-
-def each_option(context: Context, fact: str, rest: Rest) -> Proof | None:
-    """Finish by the cases of `fact`, which lists the values of a constant."""
-
-    def chosen(inner: Context, case: str) -> Proof | None:
-        inner.rewrite(case)
-        return rest(inner)
-
-    return context.split("either", context.known[fact][1:], chosen, fact=fact)
-
-
-def each_answer(context: Context, test: Atom, rest: Rest) -> Proof | None:
-    """Finish by the cases of a condition, reading it as 1 in one and as 0 in the other."""
-    op, *sides = context.table.condition(test)
-    rules = {"==": (("if.equal", "=="), ("if.unequal", "!=")), ">=": (("if.at_least", ">="), ("if.below", "<"))}[op]
-    facts = {(relation, *sides): fact for fact, relation in rules}
-
-    def answered(inner: Context, case: str) -> Proof | None:
-        value = inner.apply(facts[inner.known[case]], sides, lambda premise, _: premise.finish("known", fact=case))
-        assert value is not None
-        inner.rewrite(value)
-        return rest(inner)
-
-    return context.split("cases", list(facts), answered, formula=(op, *sides))
-
-
-def _parts(poly: Poly) -> Iterator[Atom]:
-    """The atoms that a pattern could meet in `poly`."""
-    if (made := poly.made) and made.label != "then":
-        yield from (x for arg in made.args for x in _parts(arg))
-    elif poly.atom:
-        yield poly.atom
-
-
-def unblocked(context: Context, polys: list[Poly], states: list[Poly], rest: Rest) -> tuple[bool, Proof | None]:
-    """Split on a listed letter that keeps a clause in `polys` from applying, or on a condition in `states`, if any."""
-    clauses = context.problem.theory.clauses
-    for atom in (x for poly in polys for x in poly.deep() if x.op in ("app", "mean") and x.label in clauses):
-        for letter in (x for arg in atom.args[: -1 if atom.bound else None] for x in _parts(arg)):
-            if letter.op == "app" and letter.domain[0] == "list" and not letter.free:
-                fact = f"{letter.label}.options"
-                listed = context.apply(fact, list(map(context.table.quote, letter.args))) if letter.args else fact
-                return True, each_option(context, listed or fact, rest)
-    if test := next((x for poly in states for x in poly.deep() if x < 0 and not x.free), None):
-        return True, each_answer(context, test, rest)
-    return False, None
-
-
 class Invariant:
-    """The patterns of the `tracks` of `history`. The rows in `spread` have none, as their states have no end."""
+    """The patterns of the `tracks` of `history`."""
 
     def __init__(self, context: Context, history: Atom, tracks: list[Track], aside: Tactic, ordered: bool) -> None:
         self._table, self._history, self._aside, self._ordered = context.table, history, aside, ordered
-        self.tracks, self.spread = tracks, False
+        self.tracks = tracks
+        self._spread: set[tuple[bool, ...]] = set()
+        """The flags that are 0, wherever a row has no pattern because its states have no end."""
         self._patterns: dict[Hashable, Pattern] = {}
         self._false: set[tuple[Hashable, Poly]] = set()
         self._pool: dict[tuple[int, Tree], Atom] = {}
         self._known = {*context.forms.values, *context.problem.theory.arities}
+
+    @property
+    def is_closed(self) -> bool:
+        """Whether every track has a pattern, at least where no flag is 0."""
+        return all(map(any, self._spread))
 
     def lemma(self, context: Context) -> str | None:
         """The name of the fact that the tracks have one of the patterns after every history."""
@@ -213,13 +83,13 @@ class Invariant:
         images = {table.binders([x])[0][0]: self.tracks[at].term for x, at in named.items()}
         parts = []
         for at, (track, value) in enumerate(zip(self.tracks, pattern.values, strict=True)):
-            if not isinstance(value, Poly):
+            if isinstance(value, tuple):
                 rows = (("*", table.quote(c * w), ("just", *table.quote(x)[2:])) for x, c, w in value)
                 outcome = tuple((f"y{i}", "any") for i in range(track.width))
                 applied = ("apply", ("var", "f"), *(("var", y) for y, _ in outcome))
                 means = (("mean", outcome, row, applied) for row in (track.term, ("+", *rows)))
                 parts.append(("forall", (("f", ("function", track.width)),), ("==", *means)))
-            elif at not in named.values():
+            elif value is not None and at not in named.values():
                 parts.append(("==", track.term, table.quote(value)))
         parts += [table.relation(">=", gap) for gap in self._facts(key)]
         hidden = table.binders(x for x in pattern.variables if x not in named)
@@ -255,19 +125,23 @@ class Invariant:
     def _close(self, context: Context, history: Tree) -> Proof | None:
         """Show that the tracks have one of the patterns after `history`."""
         forms = context.forms
-        polys = [
-            forms.mean(track.at(history), {}, track.width, lambda *xs: probe(context, *xs))
-            if track.width
-            else forms.term(track.at(history), {})
+        states = {track: forms.term(track.at(history), {}) for track in self.tracks if not track.width}
+        off = tuple(not poly for track, poly in states.items() if track.is_flag)
+        rows = {
+            track: forms.mean(track.at(history), {}, track.width, lambda *xs: probe(context, *xs))
             for track in self.tracks
-        ]
+            if track.width and off not in self._spread
+        }
+        polys = [*states.values(), *rows.values()]
         context.problem.spend(sum(map(len, polys)))
-        states = [poly for poly, track in zip(polys, self.tracks, strict=True) if not track.width]
-        blocked, proof = unblocked(context, polys, states, lambda inner: self._close(inner, history))
+        blocked, proof = unblocked(context, polys, list(states.values()), lambda inner: self._close(inner, history))
         if blocked:
             return proof
-        values = [self._entries(poly) if track.width else poly for poly, track in zip(polys, self.tracks, strict=True)]
-        key = tuple(skeleton(x) if isinstance(x, Poly) else tuple(skeleton(y) for y, _ in x) for x in values)
+        values = [self._entries(rows[track], off) if track in rows else states.get(track) for track in self.tracks]
+        key = (
+            off,
+            *(skeleton(x) if isinstance(x, Poly) else (x and tuple(skeleton(y) for y, _ in x)) or () for x in values),
+        )
         pattern, found = self._generalised(self._patterns.get(key), values)
         if self._patterns.get(key) != pattern:
             self._patterns[key], self._false = pattern, set()
@@ -280,7 +154,7 @@ class Invariant:
         proofs = []
         for at, track in enumerate(self.tracks):
             opened = [{"rule": "fix", "names": [context.problem.name("f")]}] if track.width else []
-            proofs += [] if at in named.values() else [[*opened, {"rule": "sum", "terms": []}]]
+            proofs += [] if at in named.values() or values[at] is None else [[*opened, {"rule": "sum", "terms": []}]]
         goals = {gap: context.formula(">=", forms.substitute(gap, found)) for gap in self._facts(key)}
         shown = {gap: self._aside(context.fork(), goal) for gap, goal in goals.items()}
         if None in shown.values():
@@ -288,18 +162,18 @@ class Invariant:
             raise Changed
         return context.finish("both", proofs=[*proofs, *shown.values()])
 
-    def _entries(self, mean: Poly) -> list[tuple[Poly, Poly]]:
+    def _entries(self, mean: Poly, off: tuple[bool, ...]) -> list[tuple[Poly, Poly]]:
         """The outcomes of a row, each with its weight."""
         outcomes = [atom for atom in mean.deep() if atom.label == PROBE]
         skeletons = {repr(skeleton(atom.poly)): atom for atom in outcomes}
         if len(skeletons) < len(outcomes) or not set(outcomes) <= set(mean.atoms):
-            self.tracks, self.spread = [track for track in self.tracks if not track.width], True
+            self._spread.add(off)
             self._patterns.clear()
             raise Changed
         return [(atom.poly, mean.cofactor(atom)) for _, atom in sorted(skeletons.items())]
 
     def _generalised(
-        self, old: Pattern | None, values: list[Poly | list[tuple[Poly, Poly]]]
+        self, old: Pattern | None, values: list[Poly | list[tuple[Poly, Poly]] | None]
     ) -> tuple[Pattern, dict[Atom, Poly]]:
         """The least general pattern that covers `old` and `values`; and what its variables are in the latter."""
         variables: dict[Hashable, Atom] = {}
@@ -338,10 +212,12 @@ class Invariant:
                 coefficient, share, rest = UNIT, share and coefficient * share, weight
             return state(before, outcome), coefficient, variable(share or rest, rest, "weight")
 
-        made: list[Poly | tuple[tuple[Poly, Poly, Poly], ...]] = []
+        made: list[Poly | tuple[tuple[Poly, Poly, Poly], ...] | None] = []
         for at, value in enumerate(values):
             was = old.values[at] if old else None
-            if isinstance(value, Poly):
+            if value is None or (self.tracks[at].is_flag and not value):
+                made.append(None if value is None else ZERO)
+            elif isinstance(value, Poly):
                 made.append(state(was if isinstance(was, Poly) else value, value))
             else:
                 made.append(tuple(entry(was[i] if isinstance(was, tuple) else None, *x) for i, x in enumerate(value)))
@@ -349,26 +225,55 @@ class Invariant:
         return Pattern(tuple(made), tuple(variables.values()), weights), found
 
 
-def through(context: Context, goal: Tree, aside: Tactic, rest: Rest) -> Proof | None:
-    """Finish with `rest`, once the tracks in `goal` and in the facts are read in closed form."""
+def _tracked(context: Context, goal: Tree) -> Iterator[tuple[Atom, list[Track]]]:
+    """Each drawn history in `goal` that has yet to be followed, with its tracks there and in what is assumed."""
     polys = list(polys_in(context, goal))
     for history in sorted({atom for poly in polys for atom in poly.deep() if is_history(atom)}):
-        if ("followed", history.label) in context.notes:
-            continue
-        polys += [
-            poly
-            for name, known in context.known.items()
-            if name.startswith(("assumption", "premise"))
-            for poly in polys_in(context, known)
-        ]
-        if len(tracks := tracks_of(context, history, polys)) > 2:
-            context.notes["followed", history.label] = None
-            invariant = Invariant(context, history, tracks, AtPoints(aside), ordered=_has_inequality(goal))
-            if lemma := invariant.lemma(context):
-                fact = context.apply(lemma, [("app", history.label)])
-                assert fact is not None
-                return invariant.assume(context, fact, lambda inner: through(inner, goal, aside, rest))
+        if ("followed", history.label) not in context.notes:
+            assumed = (known for name, known in context.known.items() if name.startswith(("assumption", "premise")))
+            tracks = tracks_of(context, history, [*polys, *(x for known in assumed for x in polys_in(context, known))])
+            if len(tracks) > 2:
+                yield history, tracks
+
+
+def _lemma(
+    context: Context, goal: Tree, history: Atom, tracks: list[Track], aside: Tactic
+) -> tuple[Invariant, str] | None:
+    """An invariant of the `tracks` and its name. One that is known serves, if it tells the same paths apart."""
+    key = "invariant", history.domain, tuple(track for track in tracks if track.is_flag)
+    if (known := context.notes.get(key)) and set(tracks) <= set(known[0].tracks) and known[0].is_closed:
+        return known
+    invariant = Invariant(context, history, tracks, AtPoints(aside), ordered=_has_inequality(goal))
+    if not (lemma := invariant.lemma(context)):
+        return None
+    context.notes[key] = invariant, lemma
+    return invariant, lemma
+
+
+def prepare(context: Context, goal: Tree, aside: Tactic) -> None:
+    """Prove the invariants of all the parts of `goal` at once, for `through` to use in each."""
+    for history, tracks in _tracked(context, goal):
+        _lemma(context, goal, history, tracks, aside)
+
+
+def through(context: Context, goal: Tree, aside: Tactic, rest: Rest) -> Proof | None:
+    """Finish with `rest`, once the tracks in `goal` and in the facts are read in closed form."""
+    for history, tracks in _tracked(context, goal):
+        context.notes["followed", history.label] = None
+        if found := _lemma(context, goal, history, tracks, aside):
+            fact = context.apply(found[1], [("app", history.label)])
+            assert fact is not None
+            return found[0].assume(context, fact, lambda inner: _denied(inner) or through(inner, goal, aside, rest))
     return rest(context)
+
+
+def _denied(context: Context) -> Proof | None:
+    """The proof of any goal, if a fact now reads 0 > 0, as that a flag is positive does off the path."""
+    for fact in context.facts.values():
+        if fact.op == ">" and not (fact.binders or fact.premise or fact.pattern):
+            context.steps.append({"rule": "contradict", "name": context.problem.name("denial")})
+            return context.finish("sum", terms=[term("1", [fact.name])])
+    return None
 
 
 def _has_inequality(formula: Tree) -> bool:

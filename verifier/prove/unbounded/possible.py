@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from verifier.prove.unbounded import branches, logarithms, pasts, quotients
+from verifier.prove.unbounded import branches, logarithms, quotients
 from verifier.prove.unbounded.algebra import Atom, Monomial, Poly, Tree
 from verifier.prove.unbounded.context import Context, Fact, Proof, Tactic
 from verifier.prove.unbounded.instances import Instances
+from verifier.prove.unbounded.tracks import is_history
 
 Use = tuple[Fact, tuple[Poly, ...], Monomial, Monomial]
 """A fact, its arguments, the variables of the sums around it, and its weight there."""
@@ -58,7 +59,7 @@ def add_weighted(context: Context, gap: Poly, aside: Tactic) -> None:
 
 def add_instances(context: Context, gap: Poly, aside: Tactic) -> None:
     """Learn what the facts with a premise and a divisor say of the histories in `gap`, so that it can be cleared."""
-    histories = [x for x in gap.deep() if pasts.is_history(x) or (x.op, x.label) == ("make", "empty")]
+    histories = [x for x in gap.deep() if is_history(x) or (x.op, x.label) == ("make", "empty")]
     for fact in [x for x in context.facts.values() if x.premise and len(x.binders) == 1]:
         for h in histories if fact.binders[0][1][0] == "history" else ():
             if (key := ("instance", fact.name, h)) not in context.notes and context.forms.member(

@@ -6,10 +6,11 @@ over the two beliefs. A step keeps that if it multiplies each belief by a factor
 
 from __future__ import annotations
 
-from verifier.prove.unbounded import beliefs, factors, pasts
+from verifier.prove.unbounded import beliefs, factors
 from verifier.prove.unbounded.algebra import Atom, Poly, Tree
 from verifier.prove.unbounded.context import Context, Proof, term
 from verifier.prove.unbounded.formulas import put
+from verifier.prove.unbounded.tracks import Track, is_history, steps_from
 
 
 def _from(context: Context, lemma: str, given: list[Tree], gap: Poly, rows: list[Tree]) -> Proof | None:
@@ -26,8 +27,8 @@ def _from(context: Context, lemma: str, given: list[Tree], gap: Poly, rows: list
     return context.finish("sum", terms=[term(table.quote(times), [name])]) if times else None
 
 
-def _prove(context: Context, gap: Poly, history: Atom, tracks: list[pasts.Track]) -> Proof | None:
-    def mean(track: pasts.Track, function: str) -> Tree:
+def _prove(context: Context, gap: Poly, history: Atom, tracks: list[Track]) -> Proof | None:
+    def mean(track: Track, function: str) -> Tree:
         outcome = tuple((f"y{i}", "any") for i in range(track.width))
         return "mean", outcome, track.term, ("apply", ("var", function), *(("var", y) for y, _ in outcome))
 
@@ -41,14 +42,14 @@ def _prove(context: Context, gap: Poly, history: Atom, tracks: list[pasts.Track]
         return _from(inner, inner.notes["hypothesis"], [], goal, [track.at(before) for track in tracks])
 
     formula = ("forall", (("h", history.domain),), known)
-    lemma = context.have(formula, lambda inner, _: pasts.steps_from(inner, history, known, case), "proportion")
+    lemma = context.have(formula, lambda inner, _: steps_from(inner, history, known, case), "proportion")
     whole = ("app", history.label)
     return _from(context, lemma, [whole], gap, [track.at(whole) for track in tracks]) if lemma else None
 
 
 def prove(context: Context, gap: Poly) -> Proof | None:
     """Prove `gap` = 0, if each of its terms has a mean over each of two beliefs after a drawn history."""
-    for history in filter(pasts.is_history, gap.deep()):
+    for history in filter(is_history, gap.deep()):
         means = [[x for x in monomial if beliefs.is_mean_after(x, history)] for monomial in gap]
         tracks = list({beliefs.track_of(context, x, history): None for pair in means for x in pair})
         if len(tracks) == 2 and all(len(pair) == 2 for pair in means):

@@ -61,15 +61,17 @@ def clear_facts(context: Context, aside: Tactic) -> None:
                 context.formula(fact.op, cleared.scaled(sign), fact.variables), multiplied, "multiplied", fact.cost
             )
             del context.facts[fact.name]
+            context.notes["divisors"] = {**context.notes.get("divisors", {}), atom.args[1].scaled(sign): None}
 
 
 def scale_goal(context: Context, op: str, gap: Poly, aside: Tactic, tactic: Tactic) -> Proof | None:
-    """Prove the goal times a positive x, where the facts have x times each of its terms."""
+    """Prove the goal times a positive x, an atom or a divisor, where the facts have x times each of its terms."""
     terms = {m for fact in context.facts.values() if not fact.binders and not fact.premise for m in fact.pattern}
     factors = [{rest[0] for m in terms if len(rest := without(m, own) or ()) == 1} for own in gap if own]
-    for x in sorted(set.intersection(*factors)) if factors else ():
+    divisors = [y for y in context.notes.get("divisors", ()) if len(y) > 1 and terms.issuperset(y * gap)]
+    for x in [*divisors, *(atom.poly for atom in sorted(set.intersection(*factors)))] if factors else ():
         inner = context.fork()
-        positive = inner.have(inner.formula(">", x.poly), aside, "divisor", 0)
-        if positive and (name := inner.have(inner.formula(op, x.poly * gap), tactic, "multiplied")):
+        positive = inner.have(inner.formula(">", x), aside, "divisor", 0)
+        if positive and (name := inner.have(inner.formula(op, x * gap), tactic, "multiplied")):
             return context.then(inner.finish("sum", terms=[term("1", [name])], scale=[[positive]]))
     return None

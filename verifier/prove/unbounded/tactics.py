@@ -10,6 +10,7 @@ from verifier.prove.unbounded import (
     as_stated,
     beliefs,
     blocks,
+    bounds,
     branches,
     cases,
     contraction,
@@ -32,6 +33,7 @@ from verifier.prove.unbounded.algebra import ZERO, Poly, Tree
 from verifier.prove.unbounded.columns import Columns, Effort
 from verifier.prove.unbounded.context import Context, Proof, term
 from verifier.prove.unbounded.formulas import COMPARISONS, FALSE, opposite, plain
+from verifier.prove.unbounded.tracks import is_history
 
 GLANCE, SHORT, BRIEF, FAIR, FULL = (
     Effort(12, 4),
@@ -82,6 +84,12 @@ class Prover:
             if name := context.have((strict, *goal[1:]), self):
                 denial = context.step("contradict", "denial", opposite(goal))
                 return context.finish("sum", terms=[term("1", [name]), term("-1" if strict == ">" else "1", [denial])])
+        if (
+            op == "or"
+            and len(goal) == 3
+            and (places := [i for i, x in enumerate(goal[1:]) if cases.is_of_letters(context, x)])
+        ):
+            return cases.unless(context, goal, places[0], self)
         for place, part in enumerate(goal[1:] if op == "or" else ()):
             (inner := context.fork()).steps = [*context.steps, {"rule": "choose", "place": place}]
             if proof := self(inner, part):
@@ -105,8 +113,8 @@ class Prover:
             return context.finish("sum", terms=[])
         if fact := cases.listed(context, gap):
             return cases.split(context, goal, gap, self, fact)
-        if self.lemmas and any(pasts.is_history(x) and ("followed", x.label) not in context.notes for x in gap.deep()):
-            if not self.stepping and horizon.follows_history(context, gap):
+        if self.lemmas and any(is_history(x) and ("followed", x.label) not in context.notes for x in gap.deep()):
+            if not self.stepping and horizon.follows_history(context, gap) and not self._has_bounds(context, op, gap):
                 if not quotients.reciprocal_in(gap) and horizon.learn(context, op, gap, replace(self, stepping=True)):
                     return replace(self, lemmas=0)(context, goal)
                 if quotients.reciprocal_in(gap):
@@ -126,6 +134,8 @@ class Prover:
             quotients.clear_facts(context, self.aside)
         if self.effort > SHORT and (lemmas := possible.simplified(context, gap, Prover(SHORT, 1, 2, 0))):
             return branches.apart_from(context, op, gap, lemmas, self)
+        if self._has_bounds(context, op, gap) and bounds.learn(context, gap, Prover(BRIEF, 2, 2, 0)):
+            return self._compare(context, goal)
         if self.lemmas > 1 and self._learns_of_optima(context, op, gap):
             return replace(self, lemmas=0)(context, goal)
         if self.lemmas and horizon.counted_in(context, gap) and hidden.spread(context, gap, Prover(FULL, 0, 1, 0)):
@@ -139,6 +149,9 @@ class Prover:
         if op != "==" and (atom := maxima.in_the_way(context, gap)):
             return maxima.attain(context, op, gap, atom, self)
         return self._search(context, goal, op, gap)
+
+    def _has_bounds(self, context: Context, op: str, gap: Poly) -> bool:
+        return self.lemmas > 1 and op != "==" and bounds.may_help(context, gap, self.aside)
 
     def _learns_of_optima(self, context: Context, op: str, gap: Poly) -> bool:
         """Whether a lemma is found that compares an optimal value over hidden states with another."""

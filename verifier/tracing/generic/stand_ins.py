@@ -290,6 +290,8 @@ class Sequence(Opaque):
         return bool(self.suffix) or self.size != 0
 
     def __eq__(self, other: object) -> bool:  # type: ignore[override]
+        if type(other) is str:  # as where a memory is a history until it becomes a word
+            return False
         return not self if type(other) is tuple and not other else self._refuse("compared")
 
     def __ne__(self, other: object) -> bool:  # type: ignore[override]
