@@ -93,7 +93,7 @@ def total_divergence(w: World, c: str = "1") -> Formulas:
 
 @claim(source=GENERAL.item("The dogmatic prior"), scope=SMALL, fails_if={"π need only be worth something": {"c": 0}})
 def dogmatic_prior(w: World, c: int = 1) -> Formulas:
-    """ν copies ξ until the agent leaves π, then pays 0. In (ν + εξ)/(1 + ε), only π is optimal where V^π_ξ > εΓ."""
+    """π′ plays π(h). dogma(ξ) copies ξ, but pays 0 after any other action. In ν, only π(h) is optimal if V_ξ > εΓ."""
     xi, act = w.environment("xi", semimeasure=True), w.map("pi", w.actions)
     epsilon, gamma, m = w.real("epsilon", above=0), w.discount("gamma"), w.horizon("m")
 

@@ -10,14 +10,13 @@ from typing import Any, cast
 from verifier.core.letters import label
 from verifier.core.policy import Policy
 from verifier.core.recipe import Recipe
-from verifier.core.weights import check_row
 from verifier.errors import IllFormed
 from verifier.language.binders import binding_of, sum_over
 from verifier.language.distributions import Given, total_variation
-from verifier.language.mdp.vectors import Place, Space, StationaryPolicy, Table, Vector, as_vector, largest
+from verifier.language.mdp.vectors import Place, Space, StationaryPolicy, Table, Vector, as_policy, as_vector, largest
 from verifier.language.terms import Node, Term, defined, term
 from verifier.scalars.fixed_points import Row, bellman
-from verifier.scalars.symbolic import Scalar, is_nil, require, total
+from verifier.scalars.symbolic import Scalar, is_nil
 from verifier.solvers.bellman import solve_bellman
 
 Rows = list[tuple[Term, Mapping[object, Term]]]
@@ -164,17 +163,7 @@ class Process:
                 f"{choices.recipe.name} reads histories; an MDP takes w.policy(name, on=M) or M.policy(table)"
             )
         weights = self._own(choices, "a policy") if isinstance(choices, Vector) else self._listed(choices, name)
-        if isinstance(weights, StationaryPolicy):
-            return weights
-        if not weights.per_action:
-            raise IllFormed("expected a policy, and got a function of states alone; T and P take v first, then pi")
-
-        def meaning() -> Table:
-            for s in self.states:
-                _require_distribution([weights.table[s, a].evaluate() for a in self.actions], s)
-            return weights.table
-
-        return StationaryPolicy("distribution", (weights,), self.space, True, weights.recipe, meaning)
+        return as_policy(weights)
 
     def _listed(self, choices: object, name: str) -> Vector:
         if not (callable(choices) or isinstance(choices, Mapping)) or isinstance(choices, Node):
@@ -193,13 +182,6 @@ class Process:
         if isinstance(given, Process | Policy) or callable(given) or given is None:
             return as_vector(given, what)
         return self.vector(given)
-
-
-def _require_distribution(row: list[Scalar], state: object) -> None:
-    where = f"a policy in the state {label(state)}"
-    check_row(row, lambda: where)
-    says = "every policy's probabilities sum to 1"
-    require("==", 1 - total(row), lambda rest: f"{where}: the probabilities sum to {1 - rest}, not to 1", says=says)
 
 
 def added(terms: Iterable[Term]) -> Term:

@@ -10,9 +10,11 @@ from typing import Any, NoReturn, TypeAlias, cast
 
 from verifier.core.letters import label
 from verifier.core.recipe import Recipe
+from verifier.core.weights import check_row
 from verifier.errors import IllFormed
 from verifier.language.binders import Kind, bind, is_abstract
 from verifier.language.terms import RELATIONS, Formula, Node, Term, defined, term
+from verifier.scalars.symbolic import Scalar, require, total
 from verifier.scalars.tape import concretise
 
 Place: TypeAlias = tuple[object, ...]
@@ -129,6 +131,10 @@ class Vector:
         """The sum over actions."""
         return self._over_actions("sum", "+")
 
+    def mean(self, q: object) -> Vector:
+        """The mean of `q` over the actions of this policy."""
+        return ((policy := as_policy(self)) * q).sum().named("mdp.mean", policy, q)
+
     def _over_actions(self, op: str, combine: str) -> Vector:
         if not self.per_action:
             raise IllFormed("this is a function of states alone, so has no actions to go over; see largest(x)")
@@ -185,9 +191,28 @@ class Vector:
 class StationaryPolicy(Vector):
     """A distribution over actions for each state. As a function, `pi(s, a)` is the probability of `a` in `s`."""
 
-    def mean(self, q: object) -> Vector:
-        """The mean of `q` over this policy's actions."""
-        return (self * q).sum().named("mdp.mean", self, q)
+
+def as_policy(weights: Vector) -> StationaryPolicy:
+    """`weights` as a policy. That each of its rows is a distribution becomes a side condition."""
+    if isinstance(weights, StationaryPolicy):
+        return weights
+    if not weights.per_action:
+        raise IllFormed("expected a policy, and got a function of states alone; T and P take v first, then pi")
+    space = weights.space
+
+    def meaning() -> Table:
+        for s in space.states:
+            _require_distribution([weights.table[s, a].evaluate() for a in space.actions], s)
+        return weights.table
+
+    return StationaryPolicy("distribution", (weights,), space, True, weights.recipe, meaning)
+
+
+def _require_distribution(row: list[Scalar], state: object) -> None:
+    where = f"a policy in the state {label(state)}"
+    check_row(row, lambda: where)
+    says = "every policy's probabilities sum to 1"
+    require("==", 1 - total(row), lambda rest: f"{where}: the probabilities sum to {1 - rest}, not to 1", says=says)
 
 
 def value_at(x: Vector | Term, place: Place) -> Term:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import partial
 from typing import TypeVar
 
-from verifier.prove.unbounded import cases, ceilings, optima
+from verifier.prove.unbounded import cases, ceilings, maxima, optima
 from verifier.prove.unbounded.algebra import Atom, Poly
 from verifier.prove.unbounded.context import Context, Tactic
 from verifier.prove.unbounded.floors import Floor
@@ -21,12 +21,11 @@ def _entry(context: Context, atom: Atom) -> dict[str, object]:
 
 
 def _optima(context: Context, gap: Poly, aside: Tactic) -> Iterator[tuple[Atom, Optimum, bool]]:
-    """Each V* or Q* over hidden states in `gap`, and whether it counts for the goal where other atoms are 1/2."""
+    """Each V* or Q* over hidden states in `gap`, and whether it counts for the goal."""
     for atom in gap.atoms:
         is_new = "belief" in _entry(context, atom) and not atom.free and ("tried", atom) not in context.notes
         if is_new and (optimum := optima.optimum_in(context, atom, aside)):
-            weight = sum(c / 2 ** len(monomial) for monomial, c in gap.cofactor(atom).items())
-            yield atom, optimum, weight > 0
+            yield atom, optimum, not maxima.counts_against(gap, atom)
 
 
 def _rivals(context: Context, gap: Poly, best: Atom) -> list[Atom]:

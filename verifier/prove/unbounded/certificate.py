@@ -29,8 +29,9 @@ class Stuck(Exception):
 
 def _opaque_first(context: Context, goal: Tree) -> Proof | None:
     """A lemma about every v is one about Tv too, and is found soonest if the search does not look into Tv."""
-    polys = [*polys_in(context, goal), *(fact.pattern for fact in context.facts.values())]
-    if maxima.make_opaque(inner := context.fork(), polys) and (proof := Prover(FAIR)(inner, goal)):
+    if maxima.make_opaque(inner := context.fork(), list(polys_in(context, goal))) and (
+        proof := Prover(FAIR)(inner, goal)
+    ):
         return context.then(proof)
     return Prover()(context, goal)
 

@@ -19,7 +19,7 @@ def is_on_finite_sets(context: Context, value: Atom) -> bool:
     return all(maxima.is_finite(domain) for _, domain in context.problem.endless[value.label][1]["over"])
 
 
-def _supremum(context: Context, poly: Poly, places: list[Atom]) -> Poly:
+def supremum(context: Context, poly: Poly, places: list[Atom]) -> Poly:
     """The supremum of `poly` as the atoms `places` range over their domains."""
     forms = context.forms
 
@@ -32,7 +32,7 @@ def _supremum(context: Context, poly: Poly, places: list[Atom]) -> Poly:
     return over({})
 
 
-def _places(poly: Poly) -> list[Atom]:
+def places_in(poly: Poly) -> list[Atom]:
     """The outermost states and actions that `poly` is about."""
     found: dict[Atom, None] = {}
     waiting = poly.atoms
@@ -44,16 +44,23 @@ def _places(poly: Poly) -> list[Atom]:
     return sorted(found)
 
 
+def is_function_in(context: Context, gap: Poly, maximum: Atom) -> bool:
+    """Whether `gap` compares values at a state with this `maximum` there, which is not just an absolute value."""
+    values, is_absolute = values_in(context, gap), maximum.op == "max" and maximum.args[0] == -maximum.args[-1]
+    is_finite = bool(values) and all(is_on_finite_sets(context, value) for value in values)
+    return is_finite and bool(places_in(maximum.poly)) and not is_absolute
+
+
 def at_worst(context: Context, op: str, gap: Poly, tactic: Tactic) -> Proof | None:
     """Prove the goal at the states where it is nearest to failing, knowing that it is no nearer at any other."""
-    if not (places := _places(gap)):
+    if not (places := places_in(gap)):
         return None
     moving = Poly({m: -c for m, c in gap.items() if not set(places).isdisjoint(Poly({m: c}).deep())})
     rate = context.problem.endless[values_in(context, gap)[0].label][0]["rate"]
     rest, factor, excess = UNIT - context.forms.term(rate, {}), UNIT, moving
     while rest.atoms and (smaller := excess.over(rest)):
         factor, excess = factor * rest, smaller
-    if (worst := _supremum(context, excess, places).atom) is None:
+    if (worst := supremum(context, excess, places).atom) is None:
         return None
     if not (name := context.have(context.formula(op, gap + moving - factor * worst.poly), tactic, "worst")):
         return None
@@ -127,6 +134,6 @@ def name_extremes(context: Context, gap: Poly, drawn_only: bool) -> bool:
         for i, value in enumerate(values):
             for other in drawn if drawn_only else [*values[:i], ZERO]:
                 for signed in value - other, other - value:
-                    if atom := _supremum(context, signed, [x]).atom:
+                    if atom := supremum(context, signed, [x]).atom:
                         maxima.describe(context, atom)
     return len(context.facts) > before

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import combinations
 from typing import NamedTuple
 
@@ -35,12 +35,13 @@ def _is_open(context: Context, atom: Atom) -> bool:
     return atom.op == "max"
 
 
-def make_opaque(context: Context, polys: Iterable[Poly]) -> bool:
-    """Treat each maximum under a sum in `polys` as a function about which nothing is known, as Tv in T(Tv)."""
+def make_opaque(context: Context, gaps: list[Poly]) -> bool:
+    """Treat each backup under a sum, as Tv in T(Tv), as a function about which nothing is known, if `gaps` have one."""
+    polys = *gaps, *(fact.pattern for fact in context.facts.values())
     sums = (atom for poly in polys for atom in poly.deep() if atom.op == "sum")
     inside = (x for atom in sums for x in atom.args[0].atoms if x.op == "sup" and len(x.free) == 1)
-    context.notes["opaque"] = found = {x.head: x for x in inside}
-    return bool(found)
+    context.notes["opaque"] = found = {x.head: x for x in inside if any(y.op == "sum" for y in x.args[0].atoms)}
+    return any(atom.head in found for gap in gaps for atom in gap.deep())
 
 
 def opaque_at(context: Context, x: Atom) -> list[Poly]:
@@ -121,14 +122,15 @@ def select(context: Context, gap: Poly, tactic: Tactic) -> bool:
     return len(context.facts) > before
 
 
+def counts_against(gap: Poly, atom: Atom) -> bool:
+    """Whether `gap` falls as `atom` grows, at least where every other atom is 1/2."""
+    weight = gap.cofactor(atom)
+    return atom not in weight.atoms and sum(c / 2 ** len(monomial) for monomial, c in weight.items()) < 0
+
+
 def in_the_way(context: Context, gap: Poly) -> Atom | None:
-    """A maximum that counts against the goal, at least where every other atom is 1/2."""
-    for atom in gap.atoms:
-        if _is_open(context, atom):
-            weight = gap.cofactor(atom)
-            if atom not in weight.atoms and sum(c / 2 ** len(monomial) for monomial, c in weight.items()) < 0:
-                return atom
-    return None
+    """A maximum that counts against the goal."""
+    return next((atom for atom in gap.atoms if _is_open(context, atom) and counts_against(gap, atom)), None)
 
 
 def attain(context: Context, op: str, gap: Poly, atom: Atom, tactic: Tactic) -> Proof | None:

@@ -58,7 +58,7 @@ def clear_facts(context: Context, aside: Tactic) -> None:
                 return inner.finish("sum", terms=[term("1", [positive], [fact.name, *args]), term(times, [inverse])])  # noqa: B023
 
             context.have(
-                context.formula(fact.op, cleared.scaled(sign), fact.variables), multiplied, "multiplied", fact.cost
+                context.formula(fact.op, cleared.scaled(sign), fact.variables), multiplied, "cleared", fact.cost
             )
             del context.facts[fact.name]
             context.notes["divisors"] = {**context.notes.get("divisors", {}), atom.args[1].scaled(sign): None}

@@ -14,6 +14,7 @@ from verifier.prove.unbounded import (
     branches,
     cases,
     contraction,
+    distances,
     endless,
     garbling,
     guards,
@@ -144,9 +145,15 @@ class Prover:
             return proof
         if self.lemmas and (proof := beliefs.couple(context, op, gap, Prover(BRIEF, 0, 1, 0))):
             return proof
-        if op != "==" and self.lemmas > 1 and _is_squared(gap):
+        if op != "==" and self.lemmas > 1 and (proof := distances.prove(context, op, gap, ONE_STEP, True)):
+            return proof
+        if op != "==" and self.lemmas and _is_squared(gap):
             _add_ranges(context, gap)
         if op != "==" and (atom := maxima.in_the_way(context, gap)):
+            if self.lemmas and endless.is_function_in(context, gap, atom):
+                direct = replace(self, lemmas=0, effort=min(BRIEF, self.effort))
+                if proof := endless.at_worst(context.fork(), op, gap, direct):
+                    return context.then(proof)
             return maxima.attain(context, op, gap, atom, self)
         return self._search(context, goal, op, gap)
 
@@ -264,8 +271,11 @@ class Prover:
             return proof
         if self.lemmas < 2:
             return None
+        if proof := distances.prove(context, op, gap, ONE_STEP):
+            return proof
+        if proof := distances.by_midpoint(context, op, gap, replace(self, lemmas=1, effort=FAIR)):
+            return proof
         stages: list[tuple[Callable[[], bool], Effort]] = [
-            (lambda: any(x.op == "sup" for x in gap.atoms) and endless.name_extremes(context, gap, True), FAIR),
             (lambda: endless.add_orders(context, gap, Prover(BRIEF, 0, 1, 1)), FAIR),
             (lambda: _add_ranges(context, gap), FAIR),
             (lambda: endless.name_extremes(context, gap, True) | endless.name_extremes(context, gap, False), FULL),
@@ -276,6 +286,9 @@ class Prover:
                 if proof := endless.at_worst(context, op, gap, harder) or self._add_up(context, op, gap, harder.effort):
                     return proof
         return None
+
+
+ONE_STEP = Prover(BRIEF, 0, 1, 0)
 
 
 def _is_squared(gap: Poly) -> bool:

@@ -13,6 +13,7 @@ RULES = {
     "percepts": ("E", "the list of the observations and rewards of"),
     "after": ("u", "the update of"),
 }
+LETTERS = {"map": "g", "now": "w", "later": "c", "remaining": "Γ"}
 ROLES = {
     "n": ("with ", " steps left"),
     "t": ("at time ", ""),
@@ -63,8 +64,8 @@ class Meanings:
             self._heads[function] = ["map", about[0]]
             called = ["apply", about[0], name("h")]
             self._tell([called, " is the history ", name("h"), " with ", name(about[0]), " applied to each reward."])
-        elif kind in ("map", "now", "later", "value") or not about:
-            self._heads[function] = unique({"map": "g", "now": "w", "later": "c"}.get(kind, "F"))
+        elif kind in LETTERS or not about:
+            self._heads[function] = unique(LETTERS.get(kind, "F"))
             self._by_clauses(function, [])
         else:
             self._heads[function] = ["shown", _listed(one["as"])]

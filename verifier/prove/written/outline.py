@@ -51,7 +51,8 @@ def restates(step: Tree) -> bool:
     most = 2 if size(step["formula"]) < MAX_SLIGHT else 1
     direct = {"induction", "cases", "either"}.isdisjoint(one["rule"] for one in step["proof"])
     alone = all(one["rule"] != "have" or stem(one) in ROUTINE or restates(one) for one in step["proof"])
-    return stem(step) in ("lemma", "solved") and direct and alone and weight(step["proof"]) <= most
+    is_short = stem(step) in ("lemma", "solved") and weight(step["proof"]) <= most
+    return direct and alone and (is_short or stem(step) == "cleared")
 
 
 def shortest(weights: Sequence[int]) -> int:

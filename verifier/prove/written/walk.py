@@ -11,8 +11,9 @@ from verifier.prove.unbounded.algebra import Tree
 from verifier.prove.unbounded.formulas import words
 from verifier.prove.written import sums
 from verifier.prove.written.chains import Addend
-from verifier.prove.written.glossary import STAR, Words, name, series
+from verifier.prove.written.glossary import STAR, Words, name, series, size
 from verifier.prove.written.outline import (
+    MAX_SLIGHT,
     REDUCTIONS,
     ROUTINE,
     is_plain,
@@ -26,6 +27,8 @@ from verifier.prove.written.outline import (
 )
 from verifier.prove.written.page import Full, Line, Page
 from verifier.prove.written.places import Place, Reason, flattened, given, said
+
+THIS_CASE = said("this case")
 
 
 def _sources(place: Place, proof: Tree) -> list[Reason]:
@@ -190,6 +193,8 @@ class _Walk:
             chosen = series([glossary.heads[new]] for new in step["names"])
             if source.kind == "maximum":
                 self.say("Let ", *chosen, " attain the maximum, so that ", self.page.stated(here, formula), ".")
+            elif source == THIS_CASE:
+                self.say("Take ", *chosen, " as in this case.")
             else:
                 why = self.page.aside(here, [source])
                 self.say("Choose ", *chosen, " with ", self.page.stated(here, formula), " (", *why, ").")
@@ -250,7 +255,7 @@ class _Walk:
         chosen = telling(proofs)
         for at in chosen:
             (opening, formula), place, goal = branches[at]
-            self.say(opening, self.page.stated(place, formula), ":")
+            self.say(opening, self.page.stated(place, formula) if formula else "", ":")
             with self.page.indented():
                 self.prove(place, goal, proofs[at])
         if left := len(proofs) - len(chosen):
@@ -273,16 +278,21 @@ class _Walk:
         if told:
             self._parallel("part", [(["To show ", x], place.fork(), x) for x, _ in told], [proof for _, proof in told])
 
-    def _split(self, place: Place, goal: Tree, step: Tree, cases: Tree) -> None:
-        places = [place.fork().learn(step["name"], case, said("this case")) for case in cases]
-        self._parallel("case", [(["If ", x], p, goal) for x, p in zip(cases, places, strict=True)], step["proofs"])
+    def _split(self, place: Place, goal: Tree, step: Tree, cases: Tree, is_stated: bool = False) -> None:
+        """If the cases are those of a lemma that `is_stated`, a long one is called by its place there."""
+        places = [place.fork().learn(step["name"], case, THIS_CASE) for case in cases]
+        openings = [
+            [f"In case {at}", None] if is_stated and size(x) > MAX_SLIGHT else ["If ", x]
+            for at, x in enumerate(cases, 1)
+        ]
+        self._parallel("case", [(x, p, goal) for x, p in zip(openings, places, strict=True)], step["proofs"])
 
     def _either(self, place: Place, goal: Tree, step: Tree) -> None:
         (op, *args), reason = place.facts[step["fact"]]
         cases = args if op == "or" else [(">", *args), ("<", *args)]
         if cases[1:]:
             self.say(f"There are {len(cases)} cases (", *self.page.aside(place, [reason]), ").")
-        self._split(place, goal, step, cases)
+        self._split(place, goal, step, cases, is_stated=reason.kind == "words" and reason.about[:1] == "(")
 
     def _cases(self, place: Place, goal: Tree, step: Tree) -> None:
         self._split(place, goal, step, [step["formula"], negate(step["formula"])])

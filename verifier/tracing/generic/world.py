@@ -281,7 +281,13 @@ class GenericWorld(World):
     def map(self, name: str, options: Iterable[Any]) -> Callable[..., Any]:
         listed = self._describe_map(name, options)
         domain = domain_of(listed)
-        return lambda *given: _element(self._store.applied(name, given, "function", values=domain.term), domain)
+
+        def image(*given: object) -> Letter | Real:
+            picked = _element(self._store.applied(name, given, "function", values=domain.term), domain)
+            picked.recipe = Recipe(name, given)
+            return picked
+
+        return image
 
     def fresh(self, name: str, kind: str) -> Callable[[], Any]:
         alphabet = self._alphabet(kind, None)
