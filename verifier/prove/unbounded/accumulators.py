@@ -8,16 +8,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from verifier.prove.unbounded import branches, horizon, invariants
+from verifier.prove.unbounded import branches, horizon, invariants, origins
 from verifier.prove.unbounded.algebra import UNIT, Atom, Monomial, Poly, Tree, product, without
 from verifier.prove.unbounded.context import Context, Proof, Tactic, term
 from verifier.prove.unbounded.formulas import for_all
-
-
-def _rows(context: Context, poly: Poly) -> frozenset[str]:
-    """The drawn rows that `poly` mentions."""
-    rows = {draw["name"] for draw in context.problem.statement["draws"] if draw["is"] == "row"}
-    return frozenset(atom.label for atom in poly.deep() if atom.op == "app" and atom.label in rows)
+from verifier.prove.unbounded.members import rows_in
+from verifier.prove.unbounded.tracks import EMPTY
 
 
 def _unfolded(context: Context, value: Atom, steps: Poly, args: list[Poly]) -> Poly:
@@ -31,7 +27,7 @@ def _carried(context: Context, value: Atom) -> dict[int, frozenset[str]]:
     more = _unfolded(context, value, context.table.fresh("nat").poly + UNIT, args) if ones else Poly()
     later = next(invariants.calls(context, more, lambda atom: atom.label == value.label), None)
     grown = {at: later.args[at] for at, x in ones.items() if later and all(without(m, (x,)) for m in later.args[at])}
-    return {at: rows for at, weight in grown.items() if (rows := _rows(context, weight))}
+    return {at: rows for at, weight in grown.items() if (rows := rows_in(context, weight))}
 
 
 def _choices(context: Context, gap: Poly) -> Iterator[tuple[Poly, Atom]]:
@@ -42,30 +38,18 @@ def _choices(context: Context, gap: Poly) -> Iterator[tuple[Poly, Atom]]:
                 yield context.forms.substitute(gap, {atom: value.poly}, True), value
 
 
-def _from_any_history(context: Context, gap: Poly) -> tuple[Poly, dict[Atom, Poly]]:
-    """`gap` with a variable for the empty history, and its length for the time 0; and what the variable is."""
-    table, forms = context.table, context.forms
-    empty = forms.term(("make", "empty"), {})
-    domains = (d for fact in context.facts.values() for _, d in fact.binders if d[0] == "history")
-    if (domain := next(domains, None)) is None or empty.atoms[0] not in gap.deep():
-        return gap, {}
-    h = table.fresh(domain)
-    later = {empty: h.poly, Poly(): forms.build("length", None, [h.poly])}
-    values = (x for x in gap.deep() if horizon.is_counted(context, x))
-    images = {x: forms.build("app", x.label, [x.args[0], *(later.get(y, y) for y in x.args[1:])]) for x in values}
-    return forms.substitute(gap, images, True), {h: empty}
-
-
 def learn(context: Context, gap: Poly, step: Tactic) -> bool:
     """Learn, if induction shows it, a form of `gap` ≥ 0 with any weights."""
     table, forms = context.table, context.forms
-    gap, start = _from_any_history(context, gap)
+    if h := origins.any_history(context, gap):
+        gap = origins.moved(context, gap, h)
+    start = {h: forms.term(EMPTY, {})} if h else {}
     for own, carrier in _choices(context, gap):
         carried, steps = _carried(context, carrier), carrier.args[0]
         weights = {at: table.fresh("any").poly for at in carried}
         images = {carrier: forms.build("app", carrier.label, [weights.get(at, x) for at, x in enumerate(carrier.args)])}
         for value in (x for x in own.atoms if x != carrier and horizon.is_counted(context, x)):
-            rows = _rows(context, _unfolded(context, value, table.fresh("nat").poly + UNIT, list(value.args)))
+            rows = rows_in(context, _unfolded(context, value, table.fresh("nat").poly + UNIT, list(value.args)))
             images[value] = value.poly * next((weights[at] for at in carried if carried[at] == rows), UNIT)
         lead = next((m[0] for m, c in steps.items() if len(m) == 1 and c == 1), None)
         if lead is None:

@@ -51,6 +51,7 @@ class Problem:
         self._names = Counter[str]()
         self._taken = set(words(statement))
         self.definitions = {one["name"]: one for one in statement["definitions"]}
+        self.rows = {draw["name"]: draw for draw in statement["draws"] if draw["is"] == "row"}
         fixed_points = [one for one in statement["definitions"] if one.get("is") == "fixed point"]
         self.endless = {member["name"]: (one, member) for one in fixed_points for member in one["members"]}
         """Each value with no horizon, with its fixed point and its own entry there."""

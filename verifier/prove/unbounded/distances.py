@@ -53,8 +53,7 @@ class _Distances:
 
     def _may_follow(self, f: Poly, g: Poly) -> bool:
         """Whether the policy of `g` may do as well as that of `f`: it is the same, the best, or in an assumption."""
-        context = self.context
-        rows = {draw["name"] for draw in context.problem.statement["draws"] if draw["is"] == "row"}
+        context, rows = self.context, self.context.problem.rows
 
         def policies(poly: Poly) -> set[str]:
             equations = (

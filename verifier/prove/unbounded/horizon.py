@@ -8,7 +8,7 @@ from itertools import combinations
 
 from verifier.prove.unbounded import cases, invariants
 from verifier.prove.unbounded.algebra import UNIT, Atom, Poly, Tree, of, without
-from verifier.prove.unbounded.context import Context, Proof, Tactic
+from verifier.prove.unbounded.context import Context, Fact, Proof, Tactic
 from verifier.prove.unbounded.formulas import for_all, implying, put, stripped, words
 
 
@@ -22,6 +22,13 @@ def counted_in(context: Context, gap: Poly) -> list[Atom]:
     """The outermost such atoms, but for those whose steps depend on the variable of a sum."""
     found = invariants.calls(context, gap, lambda atom: is_counted(context, atom))
     return [atom for atom in dict.fromkeys(found) if not atom.args[0].free]
+
+
+def is_tied(context: Context, fact: Fact) -> bool:
+    """Whether `fact` is assumed of every history, with the steps that are left after it, as for a greedy policy."""
+    if not (fact.name.startswith("assumption") and fact.binders and fact.binders[0][1][0] == "history"):
+        return False
+    return any(is_counted(context, x) and fact.variables[0] in x.args[0].free for x in fact.pattern.deep())
 
 
 def follows_history(context: Context, gap: Poly) -> bool:
@@ -75,6 +82,7 @@ class _Induction:
         values = [*counted_in(context, gap), *(x for x in gap.deep() if x.label in context.problem.endless)]
         self._loose = invariants.loosened(context, gap, values, [lead])
         self._mentions_horizon = False
+        self._is_tied = any(is_tied(context, fact) for fact in context.facts.values())
 
     def _moves(self, atom: Atom) -> bool:
         return (
@@ -120,7 +128,7 @@ class _Induction:
         images = {quote(x.poly): quote(variable) for x, variable in self._loose.items()}
         left = context.forms.substitute(self._count, self._loose, True) - (clock.poly if clock else Poly())
         given = (f for name, f in context.known.items() if name.startswith(("assumption", "premise")) and f[0] != "and")
-        about = [f for f in given if not {x.label for x in self._loose}.isdisjoint(words(f))]
+        about = [f for f in given if _abstracted(f, images) != f and f != ("<", f[1], quote(self._lead.poly))]
         return [("==", quote(self._n.poly), quote(left)), *(_abstracted(f, images) for f in about)]
 
     def lemmas(self) -> Iterator[Tree]:
@@ -132,7 +140,7 @@ class _Induction:
             if gaps is None or (not tied and self._mentions_horizon):
                 continue
             premises = self._premises(closure.clock) if tied else []
-            if tied and len(premises) == 1 and not self._mentions_horizon:
+            if tied and len(premises) == 1 and not (self._mentions_horizon or self._is_tied):
                 continue
             loose = {x for variable in self._loose.values() for x in variable.free} | ({closure.clock} - {None})
             mentioned = {x for x in loose if x and context.table.quote(x.poly)[1] in set(words(premises))}

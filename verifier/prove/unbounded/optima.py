@@ -187,13 +187,21 @@ def everywhere(context: Context, one: Outcomes, formula: Tree, tactic: Tactic, s
     return one.use(name)
 
 
+def histories_of(context: Context, best: Atom) -> Tree:
+    """The domain of the histories that the machine of `best`, a V* or a Q* over hidden states, can give."""
+    machine = context.problem.statement["machines"][context.problem.definitions[best.label]["machine"]]
+    mean = context.forms.mean(("app", machine["percepts"]), {}, 2, lambda *xs: probe(context, *xs))
+    percepts = [atom.args for atom in mean.deep() if atom.label == PROBE]
+    domains = ({x.domain if (x := part.atom) else "any" for part in parts} for parts in zip(*percepts, strict=True))
+    return "history", machine["actions"], *(one.pop() if len(one) == 1 else "any" for one in domains)
+
+
 def optimum_in(context: Context, best: Atom, aside: Tactic) -> Optimum | None:
     """The optimal value that `best`, a V* or a Q*, is of, after a kind of history that has `best`'s own."""
     definition = context.problem.definitions[best.label]
     history = best.args[-2 if "value" in definition else -1]
-    actions = context.problem.statement["machines"][definition["machine"]]["actions"]
     drawn = (atom.domain for atom in history.deep() if is_history(atom))
     stated = (domain for domain in context.problem.theory.values.values() if domain[0] == "history")
-    domains = (*drawn, *stated, ("history", actions, "any", "any"))
+    domains = (*drawn, *stated, histories_of(context, best))
     domain = next((domain for domain in domains if context.forms.member(history, domain)), None)
     return domain and Optimum(context, definition.get("value", best.label), domain, aside)

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from verifier.prove.unbounded import branches, logarithms, quotients
+from verifier.prove.unbounded import branches, horizon, logarithms, quotients
 from verifier.prove.unbounded.algebra import Atom, Monomial, Poly, Tree
 from verifier.prove.unbounded.context import Context, Fact, Proof, Tactic
+from verifier.prove.unbounded.formulas import for_all, put
 from verifier.prove.unbounded.instances import Instances
 from verifier.prove.unbounded.tracks import is_history
 
@@ -22,14 +23,13 @@ def _is_conditional(context: Context, fact: Fact) -> bool:
 
 def _uses(context: Context, instances: Instances, gap: Poly) -> Iterator[Use]:
     """The conditional facts that bear on a summand of `gap`, or of an equation for one of its terms."""
-    rows = {draw["name"] for draw in context.problem.statement["draws"] if draw["is"] == "row"}
     unfolded = [fact.instance(args) for m in gap for fact, args in instances.about(m, True) if not fact.premise]
     for monomial in dict.fromkeys(m for poly in (gap, *unfolded) for m in poly):
         for path, summand in instances.levels(monomial):
             variables, factors = tuple(x for _, x in path), sum((outer for outer, _ in path), summand)
             for fact, args in instances.about(summand) if path else ():
                 if _is_conditional(context, fact) and any(arg.free for arg in args):
-                    own = [x for x in fact.instance(args).atoms if x.label not in rows]
+                    own = [x for x in fact.instance(args).atoms if x.label not in context.problem.rows]
                     weight = (x for x in factors if x.op != "var" and x.free and x not in own)
                     yield fact, args, variables, tuple(sorted(x for x in weight if instances.sign((x,))))
 
@@ -57,16 +57,33 @@ def add_weighted(context: Context, gap: Poly, aside: Tactic) -> None:
         branches.add_up(context, branches.weighted(context, weight, op, stated, variables, aside, prove))
 
 
+def _at_history(context: Context, fact: Fact, history: Tree, aside: Tactic) -> None:
+    """Learn `fact` at `history`, for all its other variables, and without its premise."""
+
+    def prove(inner: Context, goal: Tree) -> Proof | None:
+        name = inner.apply(fact.name, [history, *inner.fix(goal)[1]], aside)
+        return inner.finish("known", fact=name) if name else None
+
+    context.have(for_all(fact.binders[1:], put(fact.relation, {fact.binders[0][0]: history})), prove, cost=1)
+
+
 def add_instances(context: Context, gap: Poly, aside: Tactic) -> None:
-    """Learn what the facts with a premise and a divisor say of the histories in `gap`, so that it can be cleared."""
+    """Learn what the facts with a premise and a divisor say of the histories in `gap`, so that it can be cleared.
+
+    The same for those with the steps left after a history, whose values unfold only there.
+    """
     histories = [x for x in gap.deep() if is_history(x) or (x.op, x.label) == ("make", "empty")]
-    for fact in [x for x in context.facts.values() if x.premise and len(x.binders) == 1]:
+    for fact in [
+        x for x in context.facts.values() if x.premise and (len(x.binders) == 1 or horizon.is_tied(context, x))
+    ]:
         for h in histories if fact.binders[0][1][0] == "history" else ():
             if (key := ("instance", fact.name, h)) not in context.notes and context.forms.member(
                 h.poly, fact.binders[0][1]
             ):
                 context.notes[key] = None
-                if quotients.reciprocal_in(fact.instance((h.poly,))):
+                if horizon.is_tied(context, fact):
+                    _at_history(context, fact, context.table.quote(h.poly), aside)
+                elif quotients.reciprocal_in(fact.instance((h.poly,))):
                     context.apply(fact.name, [context.table.quote(h.poly)], aside)
 
 

@@ -13,6 +13,7 @@ from verifier.prove.unbounded import (
     bounds,
     branches,
     cases,
+    conjectures,
     contraction,
     distances,
     endless,
@@ -23,6 +24,8 @@ from verifier.prove.unbounded import (
     invariants,
     logarithms,
     maxima,
+    orders,
+    origins,
     overlaps,
     pasts,
     points,
@@ -211,6 +214,8 @@ class Prover:
         """By induction on the steps left: of the goal, or of proportions among its values, or with their signs too."""
         step = replace(self, lemmas=self.lemmas - 1, stepping=True, effort=min(FAIR, self.effort))
         after, simple = replace(step, lemmas=0), replace(step, effort=min(BRIEF, self.effort), splits=0)
+        if self.lemmas > 1 and origins.learn(context, op, gap, self):
+            return after(context, goal)
         if op == ">=" and accumulators.learn(context, gap, after):
             self._add_signs(context, Poly({m: c for m, c in gap.items() if len(m) > 1}))
             return after(context, goal)
@@ -222,6 +227,13 @@ class Prover:
             return context.then(proof)
         if horizon.learn(context, op, horizon.reduced(gap), step):
             return after(context, goal)
+        if self.lemmas > 1 and op != "==" and "orders" not in context.notes:
+            context.notes["orders"] = None
+            (inner := context.fork()).notes.pop("origin", None)
+            if proof := conjectures.add_up(
+                inner, op, gap, orders.conjectures(inner, gap, replace(self, effort=FAIR)), self.aside
+            ):
+                return context.then(proof)
         if horizon.take_a_step(context, gap, self.aside):
             return replace(self, lemmas=self.lemmas - 1)(context, goal)
         return None
