@@ -16,7 +16,7 @@ from typing import Literal
 Owner = Literal["exactrl", "library", "user"]
 
 PACKAGE = Path(__file__).parent
-_OURS = f"{PACKAGE / '_'}"[:-1]
+OURS = f"{PACKAGE / '_'}"[:-1]
 _LIBRARIES = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
 _HEAP_TYPE = 1 << 9
 _adopted: set[str] = set()
@@ -24,7 +24,7 @@ _adopted: set[str] = set()
 
 def is_ours(code: CodeType) -> bool:
     """Whether `code` is exactrl's own."""
-    return code.co_filename.startswith(_OURS)
+    return code.co_filename.startswith(OURS)
 
 
 def package(module: object) -> str:
@@ -48,7 +48,7 @@ def owner(namespace: Mapping[str, object]) -> Owner:
 def _owner(name: str | None, file: str | None) -> Owner:
     if file is None:
         return "library" if package(name) in sys.stdlib_module_names or str(name).startswith("namedtuple_") else "user"
-    if file.startswith(_OURS):
+    if file.startswith(OURS):
         return "exactrl"
     return "library" if file.startswith(_LIBRARIES) and package(name) not in _adopted else "user"
 
@@ -119,15 +119,19 @@ def is_printing(frame: FrameType | None) -> bool:
 
 @cache
 def _in_print(code: CodeType) -> frozenset[int]:
-    """The offsets, in `code`, from each mention of `print` to the call that starts at the same place in the source."""
+    """The offsets, in `code`, from each mention of `print` to its call, unless that is to a file that could be read."""
     offsets: set[int] = set()
     opened: dict[object, int] = {}
-    for step, following in pairwise(dis.get_instructions(code)):
+    for step, following in pairwise(steps := list(dis.get_instructions(code))):
         start = step.positions and (step.positions.lineno, step.positions.col_offset)
         if step.opname == "LOAD_GLOBAL" and step.argval == "print":
             opened[start] = step.offset
         elif step.opname.startswith("CALL") and start in opened:
-            offsets.update(range(opened[start], following.offset))
+            span = range(opened[start], following.offset)
+            named = [x.arg for x in steps if x.offset in span and x.opcode in dis.hasconst]
+            to_file = any(type(words := code.co_consts[at or 0]) is tuple and "file" in words for at in named)
+            if not to_file or any(x.offset in span and x.argval in ("stdout", "stderr") for x in steps):
+                offsets.update(span)
     return frozenset(offsets)
 
 

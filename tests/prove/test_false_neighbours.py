@@ -383,5 +383,5 @@ def test_an_assumption_on_each_step_is_refused_after_another_map_too():
 
         yield P(w.environment("mu"), w.history().map(assuming)) >= 0
 
-    with pytest.raises(OutOfReach, match="cannot assume"):
+    with pytest.raises(OutOfReach, match="inside a map"):
         statements(body, {}, SCOPE)

@@ -93,7 +93,7 @@ def identity(made: Made) -> int:
     return id(made.derived)
 
 
-_FUNCTIONS = ("step", "_step", "after", "act", "_act", "update", "start", "terms", "_terms")
+_FUNCTIONS = ("step", "_step", "after", "act", "_act", "update", "start", "terms", "_terms", "allowed")
 
 
 def _override(made: Made, name: str) -> object:

@@ -9,6 +9,7 @@ from functools import lru_cache
 from types import CodeType
 from typing import Any, Literal, NamedTuple
 
+from verifier.core.frozen.kinds import words
 from verifier.provenance import nested
 
 BLIND = frozenset(["type", "isinstance", "id", "callable", "hasattr", "getattr", "dir", "vars", "is_", "is_not"])
@@ -19,6 +20,9 @@ ONE_SIDED = frozenset(
     + [f"__{side}{name}__" for name in _ARITHMETIC for side in ("", "r")]
 )
 """The methods that, called by name, answer for their argument without asking it. An operator would ask it next."""
+OWN = frozenset(["term", "domain", "recipe", "may_be_none"])
+"""The attributes that the stand-in for a letter has itself, and so cannot refuse."""
+_HARMLESS = words("init new init_subclass post_init setattr getitem setitem contains build_class import name qualname")
 _IDLE = ("EXTENDED_ARG", "NOP", "NOT_TAKEN", "KW_NAMES", "RESUME")
 _CALL = "PRECALL" if "PRECALL" in dis.opmap else "CALL"
 
@@ -40,7 +44,7 @@ _NONE: Expression = (Op("constant", None, 1),)
 class Site(NamedTuple):
     """An instruction to watch. The operands of a "call" are the function and then its arguments."""
 
-    kind: Literal["is", "call", "blind call", "type", "shape", "handled"]
+    kind: Literal["is", "call", "blind call", "type", "shape", "attribute", "special", "handled"]
     operands: tuple[Expression, ...] = ()
 
 
@@ -103,12 +107,22 @@ def sites(code: CodeType) -> dict[int, Site]:
     return found
 
 
+def is_special(name: str) -> bool:
+    """Whether `name` is that of a special method that may look at an object without asking it."""
+    return name.startswith("__") and name.endswith("__") and name.strip("_") not in _HARMLESS
+
+
 def _is_blind(step: dis.Instruction) -> bool:
     return step.opname != "LOAD_CONST" and isinstance(step.argval, str) and step.argval in BLIND
 
 
 def _start(step: dis.Instruction) -> tuple[int | None, int | None] | None:
     return step.positions and (step.positions.lineno, step.positions.col_offset)
+
+
+def _unpacked_call(step: dis.Instruction, before: list[Op]) -> tuple[Expression, ...]:
+    """The operands of f(*args, **options), which leaves one value in their place."""
+    return _operands(before, [2] + [1] * (-1 - dis.stack_effect(step.opcode, step.arg)))
 
 
 def _site(step: dis.Instruction, before: list[Op], blind: bool, after: list[dis.Instruction]) -> Site | None:
@@ -122,12 +136,16 @@ def _site(step: dis.Instruction, before: list[Op], blind: bool, after: list[dis.
     if name in (_CALL, "CALL_KW"):
         operands = _operands(before, [2] + [1] * ((step.arg or 0) + (name == "CALL_KW")))
         return Site("blind call" if blind and operands[0] is None else "call", operands)
-    if name == "CALL_FUNCTION_EX" and blind:
-        return Site("blind call")
+    if name == "CALL_FUNCTION_EX":
+        return Site("blind call") if blind else Site("call", _unpacked_call(step, before))
     if name in ("LOAD_ATTR", "LOAD_METHOD") and step.argval == "__class__":
         return Site("type", _operands(before, [1]))
     if name in ("LOAD_ATTR", "LOAD_METHOD") and step.argval in ONE_SIDED:
         return Site("blind call")
+    if name in ("LOAD_ATTR", "LOAD_METHOD") and is_special(step.argval):
+        return Site("special")
+    if name in ("LOAD_ATTR", "LOAD_METHOD") and step.argval in OWN:
+        return Site("attribute", _operands(before, [1]))
     text = step.argval if name == "LOAD_CONST" and type(step.argval) is str else ""
     if text in ONE_SIDED or text.startswith("__class__"):
         return Site("blind call")

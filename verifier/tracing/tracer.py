@@ -57,7 +57,8 @@ class Tracer:
         audit.audit_outside(thorough=True)
         audit.require_functions(self._outside.kept if self._outside else ())
 
-    def _checkpoint(self) -> Checkpoint:
+    def checkpoint(self) -> Checkpoint:
+        """All that the body can reach outside itself, as it was before the first run."""
         if self._outside is None:
             adopt(self._body.__globals__)
             callbacks.settle()
@@ -65,16 +66,16 @@ class Tracer:
         return self._outside
 
     def _trace(self, statement: Statement, world: World, evaluate: bool) -> None:
-        outside, store = self._checkpoint(), statement.store
+        outside, store = self.checkpoint(), statement.store
         audit.audit_outside()
         letters = type(store) is not Symbols
-        watch = Watch(letters, symbolic=lambda: letters or bool(store.drawn))
+        watch = Watch(letters, symbolic=lambda: bool(statement.record.draws if letters else store.drawn))
         session = callbacks.Session(None if isinstance(store, Numbers) else watch.over, called={})
         statement.domains = world._specs
         strict = nullcontext() if isinstance(store, Numbers) else strict_comparisons()
         with tape.recording(store.tape) as recorded, callbacks.entering(session), strict:
             try:
-                with self._files.watched():
+                with self._files.watched(), watch.kept_on:
                     try:
                         with (session.watcher and session.watcher(outside)) or nullcontext():
                             self._run(statement, world)
@@ -99,7 +100,7 @@ class Tracer:
         try:
             statement.formulas = list(self._formulas(statement, world))
         except Forget:
-            self._checkpoint().restore()
+            self.checkpoint().restore()
             world._forget()
             statement.formulas = list(self._formulas(statement, world))
 

@@ -3,48 +3,44 @@
 A stand-in notices when it is compared, hashed or unpacked. It cannot notice `is`, a type test, a pattern, a library
 that inspects it, or an error that it caused and that was then caught. So the user's frames are stepped through, and at
 each such place the operands are looked up. Where one cannot be, all that it was computed from counts.
+
+In a trace for all sizes, a stand-in may go only to code that is seen or is vetted.
 """
 
 from __future__ import annotations
 
-import gc
-import inspect
-import operator
 import sys
 import warnings
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from fractions import Fraction
-from types import BuiltinMethodType, FrameType, MemberDescriptorType, MethodType, MethodWrapperType, ModuleType
-from typing import Any, NamedTuple
+from itertools import chain
+from types import FrameType
+from typing import Any
 
 from verifier.core.frozen.callbacks import Session, entering
-from verifier.core.frozen.kinds import ATOMS, PURE, words
+from verifier.core.frozen.kinds import ATOMS
 from verifier.core.frozen.reach import Reach
-from verifier.core.history import Step
+from verifier.core.frozen.snapshot import Snapshot
 from verifier.errors import InputError
-from verifier.provenance import class_owner, owner, package, place
+from verifier.provenance import OURS, class_owner, is_users, owner, place
 from verifier.scalars.symbolic import Rational, Symbolic
 from verifier.scalars.tape import Sealed, note_concretisation
-from verifier.tracing.sites import ONE_SIDED, Expression, Site, is_suspect, sites
+from verifier.tracing.operands import Operands, Unknown, within
+from verifier.tracing.sites import Site, is_suspect, sites
+from verifier.tracing.vetted import BLIND, IDENTITY_TESTS, is_one_sided, is_plain, is_unvetted, only_carries
 
-_TYPE_TESTS = (type, isinstance, id, callable, hasattr, getattr, dir, vars)
-_IDENTITY_TESTS = (operator.is_, operator.is_not)
-_BLIND = {id(function) for function in (*_TYPE_TESTS, *_IDENTITY_TESTS)}
 _NUMBERS = int, Fraction, Rational
-_FIELDS = MemberDescriptorType, type(Step.action)
 _INNOCENT = LookupError, StopIteration, ArithmeticError, ImportError, OSError, GeneratorExit
 """A stand-in cannot cause these without being asked something."""
-_CARRIERS = words("abc collections contextlib copy dataclasses enum fractions logging typing")
-"""Libraries that pass their arguments along, or leave the answer to them."""
-_OPERATORS = frozenset(["__sympifyit_wrapper", "_func", "binary_op_wrapper"])
+_CALLS_BACK = Snapshot.run.__code__
+UNVETTED = "gives a stand-in to compiled code, which may test its type"
 
 
-class Unknown(NamedTuple):
-    """A value that could not be looked up, and what it was computed from."""
-
-    sources: list[object]
+def _title(frame: FrameType) -> str:
+    if frame.f_code is _CALLS_BACK:
+        return "a machine's function"
+    return f"`{frame.f_code.co_name.strip('<>')}`{place(frame.f_code.co_filename, frame.f_lineno)}"
 
 
 def _any(_: Sealed) -> bool:
@@ -60,40 +56,57 @@ def _maybe_none(stand_in: Sealed) -> bool:
 
 
 class Watch:
-    """Collects `doubts`. Unless `letters`, the only stand-ins are symbolic numbers, and `symbolic()` says if any is."""
+    """Collects `doubts`. Unless `letters`, the only stand-ins are numbers. `symbolic()` says if any has been drawn."""
 
     def __init__(self, letters: bool = True, symbolic: Callable[[], bool] = lambda: True) -> None:
         self.doubts: list[str] = []
         self._letters, self._symbolic, self._active = letters, symbolic, False
-        self._caught: BaseException | None = None
-        self._returned: dict[FrameType, list[tuple[int, object]]] = {}
-        """For each frame of the user's, what its calls have given, and the offset of each call."""
+        self._operands, self.kept_on = Operands(), ExitStack()
+        self._raised: dict[BaseException, tuple[str, bool]] = {}
+        """Each exception that has reached the user's code: where it last did, and whether a stand-in was at hand."""
 
     def __enter__(self) -> None:
         self._previous, self._active = sys.gettrace(), True
         sys._getframe().f_trace_opcodes = True  # Python 3.12 reports opcodes only if some frame has asked already
         sys.settrace(self._called)
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
         sys.settrace(self._previous)
         self._active = False
-        self._returned.clear()
+        self._operands.returned.clear()
+        # A library may have caught one. exactrl's own are caught by exactrl, as are gmpy2's `SystemError`s.
+        swallowed = (x for x in self._raised if class_owner(type(x)) != "exactrl" and type(x) is not SystemError)
+        self._doubt_errors([] if error else list(swallowed))
+        self._raised.clear()
 
     def over(self, reach: Reach) -> AbstractContextManager[object] | None:
-        """This watch, if the code that `reach` found has anything to watch, and it is not being watched already."""
-        needed = any(map(is_suspect, reach.codes)) or not all(map(_is_plain, reach.routines)) or reach.libraries
-        return self if needed and not self._active else None
+        """This watch, if the code that `reach` found has anything to watch, and it is not being watched already.
+
+        Once letters are drawn it is instead turned on now, and stays on to the end of `kept_on`. What that code gives
+        back, such as a mapping of the user's own class, may run more of it later.
+        """
+        needed = any(map(is_suspect, reach.codes)) or not all(map(is_plain, reach.routines)) or reach.libraries
+        if self._active or not (needed or any(is_users(type(machine)) for machine in reach.kept)):
+            return None
+        if not (self._letters and self._symbolic()):
+            return self
+        self.kept_on.enter_context(self)
+        return None
 
     def _called(self, frame: FrameType, _event: str, _argument: object) -> Any:
-        whose, caller = owner(frame.f_globals), frame.f_back
-        if whose == "user":
-            self._returned.setdefault(frame, [])
+        code, caller = frame.f_code, frame.f_back
+        if code.co_filename.startswith(OURS) and code is not _CALLS_BACK and caller not in self._operands.returned:
+            return None  # nearly every call is one of these
+        if (whose := owner(frame.f_globals)) == "user":
+            self._operands.returned.setdefault(frame, [])
             frame.f_trace, frame.f_trace_lines, frame.f_trace_opcodes = self._stepped, False, True
             return self._stepped
-        if caller not in self._returned:
+        if code is _CALLS_BACK and self._letters:
+            self._judge_callback(frame)
+        if caller is None or (caller not in self._operands.returned and caller.f_code is not _CALLS_BACK):
             return None
-        if whose == "library" and not _only_carries(frame) and self._holds(_arguments(frame), deep=False):
-            self._doubt(caller, f"gives a stand-in to `{frame.f_code.co_name}`, which may test its type")
+        if whose == "library" and not only_carries(frame) and self._holds(_arguments(frame), deep=False):
+            self._doubt(caller, f"gives a stand-in to `{code.co_name}`, which may test its type")
         frame.f_trace_lines = False
         return self._stepped
 
@@ -102,33 +115,59 @@ class Watch:
             if (site := sites(frame.f_code).get(frame.f_lasti)) and (fault := self._judge(site, frame)):
                 self._doubt(frame, fault)
         elif event == "exception":
-            self._caught = argument[1]
-        elif event == "return" and frame.f_back in self._returned and type(argument) not in ATOMS:
-            self._returned[frame.f_back].append((frame.f_back.f_lasti, argument))
+            self._note_error(frame, argument[1])
+        elif event == "return" and frame.f_back in self._operands.returned and type(argument) not in ATOMS:
+            self._operands.returned[frame.f_back].append((frame.f_back.f_lasti, argument))
         return self._stepped
 
     def _doubt(self, frame: FrameType, fault: str) -> None:
-        doubt = f"`{frame.f_code.co_name.strip('<>')}`{place(frame.f_code.co_filename, frame.f_lineno)} {fault}"
-        if doubt not in self.doubts:
+        if (doubt := f"{_title(frame)} {fault}") not in self.doubts:
             self.doubts.append(doubt)
+
+    def _note_error(self, frame: FrameType, error: BaseException) -> None:
+        if frame in self._operands.returned and not isinstance(error, _INNOCENT):
+            at_hand = isinstance(error, InputError) and (self._letters or self._symbolic())
+            at_hand |= not isinstance(error, InputError) and self._holds(self._operands.everything(frame).sources)
+            self._raised[error] = _title(frame), at_hand or self._raised.get(error, ("", False))[1]
+
+    def _doubt_errors(self, caught: list[BaseException]) -> None:
+        for error in caught:
+            title, at_hand = self._raised.pop(error)
+            self.doubts += [f"{title} catches a {type(error).__name__}, which a stand-in may have caused"] * at_hand
+
+    def _judge_callback(self, frame: FrameType) -> None:
+        """A machine's function is about to be called, and may be a library's own."""
+        if self._meets_unvetted(frame.f_locals["function"], frame.f_locals["args"]):
+            self._doubt(frame, UNVETTED)
+
+    def _meets_unvetted(self, function: object, given: Iterable[object]) -> bool:
+        """Whether this call may give a stand-in to unvetted code: the function, or one that is handed to it."""
+        callee, arguments = _sources([function]), _sources(given)
+        handed = (x for x in within(arguments, deep=False) if callable(x) and id(x) not in BLIND)  # those have sites
+        if not any(map(is_unvetted, chain(within(callee, deep=isinstance(function, Unknown)), handed))):
+            return False
+        return self._holds([*callee, *arguments])
 
     def _judge(self, site: Site, frame: FrameType) -> str | None:
         """What is wrong with running `site` now, if anything."""
         if site.kind == "handled":
-            error = self._caught
-            caused = self._symbolic() if isinstance(error, InputError) else self._holds(self._everything(frame).sources)
-            if caused and not isinstance(error, _INNOCENT):
-                return f"catches a {type(error).__name__}, which a stand-in may have caused"
+            self._doubt_errors(list(self._raised))
             return None
+        if site.kind == "special":
+            return UNVETTED if self._letters and self._is_stand_in(self._operands.everything(frame)) else None
         if site.kind == "blind call":
-            return "tests the type of a stand-in" if self._is_stand_in(self._everything(frame)) else None
+            return "tests the type of a stand-in" if self._is_stand_in(self._operands.everything(frame)) else None
         if site.kind == "call":
             return self._judge_call(site, frame)
-        values = [self._value(operand, frame) for operand in site.operands]
+        values = [self._operands.value(operand, frame) for operand in site.operands]
         if site.kind == "is":
             return self._judge_identity(*values)
         if self._is_stand_in(values[0], _any if site.kind == "type" else _no_number):
-            return f"tests the {site.kind} of a stand-in"
+            return (
+                "reads an attribute of a stand-in"
+                if site.kind == "attribute"
+                else f"tests the {site.kind} of a stand-in"
+            )
         return None
 
     def _judge_identity(self, first: object, second: object) -> str | None:
@@ -139,16 +178,19 @@ class Watch:
         return None
 
     def _judge_call(self, site: Site, frame: FrameType) -> str | None:
-        values = [None if operand is None else self._value(operand, frame) for operand in site.operands]
-        if any(map(_is_one_sided, values)) and self._is_stand_in(self._everything(frame)):
+        values = [None if operand is None else self._operands.value(operand, frame) for operand in site.operands]
+        if any(map(is_one_sided, values)) and self._is_stand_in(self._operands.everything(frame)):
             return "calls a method that does not ask a stand-in; use the operator"
-        if _BLIND.isdisjoint(map(id, values)):
+        is_blind = not BLIND.isdisjoint(map(id, values))
+        if not (is_blind or self._letters):
             return None
-        function, *given = (self._value(operand, frame) for operand in site.operands)
-        if id(function) not in _BLIND:  # it is handed on, as in map(type, xs)
+        function, *given = (self._operands.value(operand, frame) for operand in site.operands)
+        if not is_blind:
+            return UNVETTED if self._meets_unvetted(function, given) else None
+        if id(function) not in BLIND:  # it is handed on, as in map(type, xs)
             is_class = getattr(function, "__name__", "") in ("isinstance", "issubclass")
             return "tests the type of a stand-in" if not is_class and self._holds(given) else None
-        if function in _IDENTITY_TESTS:
+        if function in IDENTITY_TESTS:
             return self._judge_identity(*given[:2]) if len(given) > 1 else None
         harmless = function is isinstance and len(given) > 1 and _excludes_numbers(given[1])
         if given and self._is_stand_in(given[0], _no_number if harmless else _any):
@@ -162,79 +204,12 @@ class Watch:
         return isinstance(value, Sealed) and matters(value)
 
     def _holds(self, things: Iterable[object], matters: Callable[[Sealed], bool] = _any, deep: bool = True) -> bool:
-        waiting, seen = list(things) if matters is _any or self._letters else [], set()
-        for thing in waiting:
-            if type(thing) in ATOMS or id(thing) in seen:
-                continue
-            seen.add(id(thing))
-            if isinstance(thing, Sealed):
-                if matters(thing):
-                    return True
-            elif isinstance(thing, tuple | list | deque):
-                waiting += thing
-            elif isinstance(thing, dict):
-                waiting += dict.values(thing)
-            elif deep:
-                waiting += _contents(thing)
-        return False
-
-    def _everything(self, frame: FrameType) -> Unknown:
-        shared = [frame.f_globals.get(name) for name in frame.f_code.co_names]
-        return Unknown([*frame.f_locals.values(), *shared, *self._returned.get(frame, ())])
-
-    def _value(self, expression: Expression, frame: FrameType) -> Any:
-        """The value of `expression`, if that can be found without running anything."""
-        if expression is None:
-            return self._everything(frame)
-        stack: list[object] = []
-        sources: list[object] = []
-        for kind, argument, *_ in expression:
-            if kind == "constant":
-                stack.append(argument)
-            elif kind in ("local", "global"):
-                scopes = frame.f_locals if kind == "local" else frame.f_globals, frame.f_builtins, frame.f_locals
-                stack.append(next((scope[argument] for scope in scopes if argument in scope), None))
-            elif kind == "attribute" and stack and (part := _attribute(stack[-1], argument)) is not _MISSING:
-                stack[-1] = part
-            elif kind == "item" and len(stack) > 1 and (part := _item(*stack[-2:])) is not _MISSING:
-                stack[-2:] = [part]
-            else:
-                sources, stack = [*sources, *stack, None], []
-        if not sources and len(stack) == 1:
-            return stack[0]
-        start = expression[0].offset if expression else 0
-        given = [answer for offset, answer in self._returned.get(frame, ()) if start <= offset <= frame.f_lasti]
-        return Unknown([*sources, *stack, *given])
+        found = within(things, deep) if matters is _any or self._letters else ()
+        return any(isinstance(thing, Sealed) and matters(thing) for thing in found)
 
 
-_MISSING = object()
-
-
-def _attribute(thing: object, name: str) -> Any:
-    if isinstance(thing, Sealed):
-        return _MISSING
-    if name == "__class__":
-        return type(thing)
-    part = inspect.getattr_static(thing, name, _MISSING)
-    if isinstance(part, _FIELDS) and not isinstance(thing, type):
-        return getattr(thing, name, _MISSING)
-    return _MISSING if hasattr(type(part), "__get__") and not isinstance(thing, ModuleType) else part
-
-
-def _item(things: object, key: object) -> object:
-    if isinstance(things, tuple | list) and isinstance(key, int) and -len(things) <= key < len(things):
-        return tuple.__getitem__(things, key) if isinstance(things, tuple) else list.__getitem__(things, key)
-    return dict.get(things, key, _MISSING) if isinstance(things, dict) and type(key) in ATOMS else _MISSING
-
-
-def _contents(thing: object) -> Iterable[object]:
-    """What an object of the user's, an iterator or a closure holds."""
-    if isinstance(thing, type | ModuleType) or class_owner(type(thing)) == "exactrl":
-        return ()
-    if inspect.isfunction(thing):
-        return thing.__closure__ or ()
-    holder = class_owner(type(thing)) == "user" or package(type(thing).__module__) in (*PURE, "types")
-    return gc.get_referents(thing) if holder and not inspect.isframe(thing) else ()
+def _sources(values: Iterable[object]) -> list[object]:
+    return [source for value in values for source in (value.sources if isinstance(value, Unknown) else [value])]
 
 
 def _excludes_numbers(kinds: Any) -> bool:
@@ -246,27 +221,6 @@ def _excludes_numbers(kinds: Any) -> bool:
 
 def _arguments(frame: FrameType) -> list[object]:
     return list(frame.f_locals.values()) if frame.f_code.co_name != "<module>" else []
-
-
-def _only_carries(frame: FrameType) -> bool:
-    library, name = package(frame.f_globals.get("__name__")), frame.f_code.co_name
-    if library == "sympy":
-        return name in _OPERATORS or (name.startswith("__") and name not in ("__new__", "__call__"))
-    return (library in _CARRIERS and (library, name) != ("fractions", "__new__")) or library.startswith("namedtuple_")
-
-
-def _is_one_sided(thing: object) -> bool:
-    return (
-        isinstance(thing, MethodWrapperType | MethodType | BuiltinMethodType)
-        and getattr(thing, "__name__", None) in ONE_SIDED
-    )
-
-
-def _is_plain(routine: object) -> bool:
-    """Whether a library's function, class or module is sure not to test the type of what it is given."""
-    name = routine.__name__ if isinstance(routine, ModuleType) else getattr(routine, "__module__", None)
-    is_blind = id(routine) in _BLIND or _is_one_sided(routine)
-    return not is_blind and package(name) in ("builtins", "math", "itertools", *_CARRIERS)
 
 
 @contextmanager
@@ -281,11 +235,12 @@ def strict_comparisons() -> Iterator[None]:
 
 
 @contextmanager
-def watching() -> Iterator[None]:
-    """Watch the functions that machines call in the block. Each doubt goes on the open tape, as a concretisation."""
+def watching(reach: Reach) -> Iterator[None]:
+    """Watch the code in `reach`, and what machines call. Each doubt goes on the open tape, as a concretisation."""
     watch = Watch()
     try:
-        with entering(Session(watch.over, called={})):
+        with entering(Session(watch.over, called={})), watch.kept_on:
+            watch.over(reach)
             yield
     finally:
         for doubt in watch.doubts:

@@ -219,12 +219,12 @@ def freeze_together(*functions: object, holding: object = None) -> tuple[Any, ..
 
 
 def _leads_outside(function: object) -> bool:
-    """Whether calling `function` may run the user's code, or read what the user can change."""
+    """Whether calling `function` may run the user's code or a library's, or read what the user can change."""
     if isinstance(function, FunctionType) and owner(function.__globals__) == "user":
         return True
     reach = Reach(copying=False)
     reach.add(function, "an argument")
-    return bool(reach.codes or reach.containers or reach.libraries)
+    return bool(reach.codes or reach.containers or reach.libraries or reach.routines)
 
 
 def freeze_again(functions: dict[str, Any]) -> dict[str, Any]:

@@ -128,7 +128,9 @@ class _Induction:
         images = {quote(x.poly): quote(variable) for x, variable in self._loose.items()}
         left = context.forms.substitute(self._count, self._loose, True) - (clock.poly if clock else Poly())
         given = (f for name, f in context.known.items() if name.startswith(("assumption", "premise")) and f[0] != "and")
-        about = [f for f in given if _abstracted(f, images) != f and f != ("<", f[1], quote(self._lead.poly))]
+        about = [f for f in given if _abstracted(f, images) != f]
+        if self._is_tied:  # that the history ends before the horizon would not hold after the last step
+            about = [f for f in about if f != ("<", f[1], quote(self._lead.poly))]
         return [("==", quote(self._n.poly), quote(left)), *(_abstracted(f, images) for f in about)]
 
     def lemmas(self) -> Iterator[Tree]:

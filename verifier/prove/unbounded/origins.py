@@ -66,7 +66,7 @@ def _weighted(context: Context, gap: Poly, best: Atom, h: Atom) -> Poly:
 
 
 def learn(context: Context, op: str, gap: Poly, tactic: Tactic) -> bool:
-    """Learn `gap op 0` from its general form, if it has a V* over hidden states, or the facts tie steps to histories."""
+    """Learn `gap op 0` from its general form, if it has a V* over hidden states, or a fact is tied to histories."""
     best = next((x for x in gap.atoms if optima.is_optimum(context, x, over_beliefs=True)), None)
     is_tied = any(horizon.is_tied(context, fact) for fact in context.facts.values())
     if not (best or is_tied) or "origin" in context.notes or not (h := any_history(context, gap)):

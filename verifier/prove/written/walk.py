@@ -100,7 +100,8 @@ class _Walk:
         elif stem(step) == "part" and not defined and weight(step["proof"]) < 3:
             reason = Reason("several", (*_sources(place, step["proof"]), said("arithmetic", minor=True)))
         elif restates(step):
-            if sources := tuple(source for source in _sources(place, step["proof"]) if not source.minor):
+            told = step["proof"][-1]["terms"][:1] if stem(step) == "cleared" else step["proof"]  # the rest divides
+            if sources := tuple(source for source in _sources(place, told) if not source.minor):
                 reason = Reason("several", sources)
             self.skipped |= "proof" in {key for one in step["proof"] for key in one}
         elif stem(step) in REDUCTIONS and self._can_defer(step, rest):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Set
 from contextlib import AbstractContextManager
 from contextvars import ContextVar
 from typing import Generic, NamedTuple, TypeVar
@@ -94,3 +94,13 @@ def conditional(ways: list[Way[T]], value: Callable[[T], Tree], depth: int = 0) 
     if not yes or not no:
         return conditional(ways, value, depth + 1)
     return logic.choose(question, conditional(yes, value, depth + 1), conditional(no, value, depth + 1))
+
+
+def regardless(ways: list[Way[Tree]], ignored: Set[Tree]) -> Tree | None:
+    """The if-then-else of the `ways` that answers yes to the `ignored` questions, if no other answer would matter."""
+    kept = [way for way in ways if all(way.answers.get(question, True) for question in ignored)]
+    for way in ways if ignored else ():
+        denied = {(question, not answer) for question, answer in way.answers.items() if question not in ignored}
+        if any(one.result != way.result and denied.isdisjoint(one.answers.items()) for one in kept):
+            return None
+    return conditional(kept, lambda result: result)

@@ -14,7 +14,7 @@ from verifier.errors import IllFormed
 from verifier.tracing.generic import forks, logic
 from verifier.tracing.generic.builder import AbstractSet, Builder
 from verifier.tracing.generic.forks import Way
-from verifier.tracing.generic.logic import Tree
+from verifier.tracing.generic.logic import OutOfReach, Tree
 from verifier.tracing.generic.stand_ins import (
     Domain,
     Opaque,
@@ -120,6 +120,8 @@ class AnyHistory(Sequence):
         """As `History.map`."""
         rewrite = freeze(rewrite)  # one call is for every step, so it must keep nothing
         image, builder, blocks = self.image, self.image.builder, []
+        if builder.mapping:  # the two would have one stand-in for their steps
+            raise OutOfReach("a history is mapped inside a map")
         builder.mapping.append((image.source, image.past))
         try:
             for step, ways in image.blocks:

@@ -137,10 +137,11 @@ class Rules:
 
         sums = []
         for variables in {summed(outcome.weight): None for way in ways for outcome in way.result}:
-            # What is asked of another row's outcome has no bearing on these, so one answer to it will do.
-            own = [w for w in ways if all(yes or {*summed(q)} <= {*variables} for q, yes in w.answers.items())]
-            binders = self.builder.binders(*map(logic.var, variables))
-            sums.append(logic.bind("sum", binders, forks.conditional(own, partial(part, variables))))
+            parts = [Way(way.answers, part(variables, way.result)) for way in ways]
+            others = {q for q in {q for way in ways for q in way.answers} if not {*summed(q)} <= {*variables}}
+            if (body := forks.regardless(parts, others)) is None:
+                raise OutOfReach(f"a branch of {self.name} depends on the outcome of another")
+            sums.append(logic.bind("sum", self.builder.binders(*map(logic.var, variables)), body))
         return logic.rows(sums)
 
     def define(self, kinds: dict[str, str]) -> dict[str, str | None]:

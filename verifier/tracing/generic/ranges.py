@@ -13,7 +13,7 @@ from verifier.core.recipe import Recipe
 from verifier.language import domains
 from verifier.language.runs import NextAction, NextPercept, NextStep
 from verifier.scalars.symbolic import Scalar
-from verifier.tracing.generic import logic
+from verifier.tracing.generic import forks, logic
 from verifier.tracing.generic.builder import AbstractSet, Builder
 from verifier.tracing.generic.histories import Alphabet, AnyHistory, Histories
 from verifier.tracing.generic.logic import OutOfReach
@@ -97,6 +97,9 @@ class Ranges:
         return list(product(*([x.stand_in(name)] if isinstance(x, AbstractSet) else x for x, name in pairs)))
 
     def mass(self, chances: Sequence[Scalar]) -> Scalar:
+        if any(self._store.summed.intersection(logic.free_variables(x)) for x in forks.answers_so_far()):
+            raise OutOfReach("the mass of a row is taken, and its branches depend on a test of their percept")
+
         def summed(term: logic.Tree) -> logic.Tree:
             variables = [logic.var(name) for name in logic.free_variables(term) if name in self._store.summed]
             # New names, so that the total is not itself taken for the chance of one of the outcomes.

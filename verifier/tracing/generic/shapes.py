@@ -18,6 +18,7 @@ from verifier.tracing.generic.logic import OutOfReach, Tree
 from verifier.tracing.generic.stand_ins import (
     UNIT,
     Domain,
+    Integer,
     Letter,
     Past,
     Real,
@@ -102,7 +103,9 @@ def shape_of(value: Any, holes: list[Tree], widening: Widening | None = None, pa
         holes.append(value.term if isinstance(value, StandIn) else real_term(value))
         if not isinstance(value, StandIn):
             return Hole(Real)
-        return Hole(next((kind for kind in (Whole, Real) if isinstance(value, kind)), type(value)), value.domain)
+        return Hole(
+            next((kind for kind in (Whole, Integer, Real) if isinstance(value, kind)), type(value)), value.domain
+        )
     kind = int if type(value) is Count else type(value)
     if kind is tuple and widening and widening.applies(path, value) and len(value) >= widening.window:
         return _sequence(logic.EMPTY, value, holes, widening, path)
@@ -148,11 +151,11 @@ def instance(shape: Shape, builder: Builder, holes: list[Tree], stem: str = "x")
     if shape.kind is Whole:
         holes.append(builder.variable("t", Domain("int")))
         return Whole({holes[-1]: 1})
-    if shape.kind not in (Real, Letter):
+    if shape.kind not in (Integer, Real, Letter):
         raise OutOfReach("a state holds a set or a distribution of any size")
     drawn = shape.domain is not None and shape.domain.term[0] == "set"
     holes.append(builder.variable(shape.domain.term[1][0].lower() if shape.domain and drawn else stem, shape.domain))
-    return Real(holes[-1], shape.domain) if shape.kind is Real else Letter(holes[-1], shape.domain)
+    return shape.kind(holes[-1], shape.domain)
 
 
 def shapes_of(values: Iterable[object]) -> Inputs:

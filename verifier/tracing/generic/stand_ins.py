@@ -135,12 +135,22 @@ class Past(Opaque):
         self.term = term
 
 
+def _may_be_int(x: object) -> bool:
+    """Whether `x` is, or stands for, one of Python's own integers, whose quotients are floats."""
+    members = x.domain.members if isinstance(x, Real) and x.domain and x.domain.listed else ()
+    return isinstance(x, int | Integer) or any(isinstance(member, int) for member in members)
+
+
+def _of_ints(result: Scalar, *operands: object) -> Scalar:
+    return Integer(real_term(result)) if isinstance(result, Symbolic) and all(map(_may_be_int, operands)) else result
+
+
 def _arithmetic(combine: Callable[[Tree, Tree], Tree], reflected: bool = False) -> Any:
     def method(self: Real, other: object) -> Scalar:
         if isinstance(other, Node):
             return NotImplemented
-        terms = self.term, real_term(exact(other))
-        return scalar(combine(*(terms[::-1] if reflected else terms)))
+        terms = self.term, real_term(self._operand(other))
+        return _of_ints(scalar(combine(*(terms[::-1] if reflected else terms))), self, other)
 
     return method
 
@@ -179,14 +189,39 @@ class Real(StandIn, Variable):
     __ne__, __lt__, __gt__ = (_comparison(relation, True) for relation in ("==", ">=", "<="))
     __hash__ = StandIn.__hash__  # type: ignore[assignment]
 
+    def _operand(self, other: object, divides: bool = False) -> Scalar:
+        if isinstance(other, str):
+            self._refuse("used in arithmetic with text")
+        if divides and _may_be_int(self) and _may_be_int(other):
+            self._refuse("made a float")
+        return exact(other)
+
     def __truediv__(self, other: Any) -> Scalar:
-        return NotImplemented if isinstance(other, Node) else scalar(real_term(symbolic.divide(self, exact(other))))
+        if isinstance(other, Node):
+            return NotImplemented
+        return scalar(real_term(symbolic.divide(self, self._operand(other, divides=True))))
+
+    def __rtruediv__(self, other: Any) -> Scalar:
+        return symbolic.divide(self._operand(other, divides=True), self)
+
+    def __pow__(self, exponent: Any) -> Scalar:
+        whole = self._operand(exponent, divides=isinstance(exponent, int) and exponent < 0)
+        return _of_ints(symbolic.power(self, whole), self, exponent)
+
+    def __abs__(self) -> Scalar:
+        return _of_ints(super().__abs__(), self)
 
     def __bool__(self) -> bool:  # type: ignore[override]
         return not self._compare("==", 0)
 
 
-class Whole(Real):
+class Integer(Real):
+    """One of Python's own integers."""
+
+    __slots__ = ()
+
+
+class Whole(Integer):
     """An integer: a `constant`, plus whole multiples of some terms. It may be a time, a horizon or a length."""
 
     __slots__ = ("constant", "multiples")
@@ -219,18 +254,12 @@ class Whole(Real):
     def as_exponent(self, base: object) -> Scalar:
         """`base` to this power."""
         symbolic.require(">=", self, str, says="no exponent is negative")
-        return Real(("power", self.term, real_term(exact(base))))
+        return _of_ints(Real(("power", self.term, real_term(self._operand(base)))), base)
 
     __radd__, __rmul__, __rpow__ = __add__, __mul__, as_exponent  # type: ignore[assignment]
 
     def __rsub__(self, other: Any) -> Any:
         return self * -1 + other
-
-    def __truediv__(self, other: Any) -> Scalar:
-        return self._refuse("made a float") if isinstance(other, int | Whole) else super().__truediv__(other)
-
-    def __rtruediv__(self, other: Any) -> Scalar:
-        return self._refuse("made a float") if isinstance(other, int) else super().__rtruediv__(other)
 
     def __floordiv__(self, divisor: object) -> int | Whole:  # type: ignore[override]
         if not isinstance(divisor, int) or divisor < 1:
@@ -375,7 +404,8 @@ _ENUMS: dict[str, Enum] = {}
 def sequence_term(base: Tree, items: Iterable[object]) -> Tree:
     """The history `base`, and then `items`. An item that is a tuple of several parts gives the step those parts."""
     for item in items:
-        base = "make", "then", base, *map(letter_term, item if isinstance(item, tuple) and len(item) > 1 else (item,))
+        parts = item if isinstance(item, tuple) and type(item).__eq__ is tuple.__eq__ and len(item) > 1 else (item,)
+        base = "make", "then", base, *map(letter_term, parts)
     return base
 
 

@@ -128,7 +128,7 @@ def _statement(tracer: Tracer, case: Case, listed: Collection[str]) -> tuple[Sta
                 raise run.error or OutOfReach("a case is ruled out")
             if not (run.record.general or {"horizon", "history"} & run.record.sizes.keys()):
                 raise _Fixed
-            with tape.recording(store.tape), watching():
+            with tape.recording(store.tape), watching(tracer.checkpoint()):
                 store.tape.conditions = run.conditions
                 _translate(translator, run)
                 builder.assumptions += body_run.assumptions()

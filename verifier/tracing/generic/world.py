@@ -70,10 +70,13 @@ class StandIns(Store):
             return "term", thing.term if isinstance(thing, StandIn) else real_term(thing)
         return "plain", thing
 
-    def applied(self, name: str, context: tuple[object, ...], kind: str, **entries: object) -> Tree:
-        """The drawn function or row `name`, in `context`. It is another symbol for arguments of another type."""
-        signature = tuple(map(is_history, context))
-        symbol = self.builder.draw(name, (name, signature), kind, of=("any",) * len(context), **entries)
+    def applied(self, name: str, context: tuple[object, ...], kind: str, part: str = "", **entries: object) -> Tree:
+        """The drawn function or row `name`, or that `part` of it, in `context`.
+
+        It is another symbol for arguments of another type.
+        """
+        key = name, part, tuple(map(is_history, context))
+        symbol = self.builder.draw(f"{name}.{part}" if part else name, key, kind, of=("any",) * len(context), **entries)
         return logic.app(symbol, *map(argument_term, context))
 
     def real(self, name: str, context: tuple[object, ...], domain: domains.Reals) -> Real:
@@ -83,10 +86,12 @@ class StandIns(Store):
         unit = domain.low is not None and domain.high is not None and domain.low >= 0 and domain.high <= 1
         return Real(self.applied(name, context, "function", **bounds), UNIT if unit else None)
 
-    def chances(self, name: str, context: tuple[object, ...], over: Iterable[Alphabet], **options: bool) -> Tree:
+    def chances(
+        self, name: str, context: tuple[object, ...], over: Iterable[Alphabet], part: str = "", **options: bool
+    ) -> Tree:
         """The drawn row `name` in `context`. It is still to be given an outcome."""
         flags = {option: True for option, holds in options.items() if holds}
-        return self.applied(name, context, "row", over=tuple(domain_of(x).term for x in over), **flags)
+        return self.applied(name, context, "row", part, over=tuple(domain_of(x).term for x in over), **flags)
 
     def numbers(self, name: str, context: tuple[Any, ...], shape: Shape) -> tuple[Scalar, ...]:
         if isinstance(domain := self.domains.get(name), domains.Distributions):
@@ -104,12 +109,10 @@ class StandIns(Store):
         sets = [x for x in listed if isinstance(x, AbstractSet)]
         if vertex and context and not semimeasure and len(sets) == len(listed) in _CERTAIN:
             parts = zip(sets, _CERTAIN[len(sets)], strict=True)
-            outcome = (
-                x.element(self.applied(f"{name}.{part}", context, "function", values=x.term)) for x, part in parts
-            )
+            outcome = (x.element(self.applied(name, context, "function", part, values=x.term)) for x, part in parts)
             return [(tuple(outcome), ONE)]
-        stem = name if context or isinstance(self.domains.get(name), domains.Policies) else f"{name}.initial"
-        row = self.chances(stem, context, listed, semimeasure=semimeasure, deterministic=vertex)
+        part = "" if context or isinstance(self.domains.get(name), domains.Policies) else "initial"
+        row = self.chances(name, context, listed, part, semimeasure=semimeasure, deterministic=vertex)
         return [(codes.joined(alphabets, parts), chance) for parts, chance in self.entries(row, listed)]
 
     def entries(

@@ -1,0 +1,67 @@
+"""Which code of a library's is known to ask a stand-in what it needs, so that the stand-in can answer or refuse.
+
+Python code can be seen as it is called. Compiled code cannot, so only what is listed here may be given a stand-in.
+"""
+
+import operator
+from functools import partial
+from types import BuiltinMethodType, FrameType, FunctionType, MethodType, MethodWrapperType, ModuleType
+
+from verifier.core.frozen.kinds import words
+from verifier.provenance import class_owner, owner, package
+from verifier.tracing.sites import ONE_SIDED, is_special
+
+IDENTITY_TESTS = (operator.is_, operator.is_not)
+BLIND = {id(function) for function in (type, isinstance, id, callable, hasattr, getattr, dir, vars, *IDENTITY_TESTS)}
+_CARRIERS = words("abc collections contextlib copy dataclasses enum fractions logging typing")
+"""Libraries that pass their arguments along, or leave the answer to them."""
+_OPERATORS = frozenset(["__sympifyit_wrapper", "_func", "binary_op_wrapper"])
+_ASKING = words("builtins math itertools operator _operator functools _functools collections _collections gmpy2")
+_ASKING |= words("bisect _bisect heapq _heapq")
+"""The compiled modules whose routines ask, but for those that are `BLIND` or `_BY_NAME`, and most special methods."""
+_VETTED = _ASKING | _CARRIERS | words("sympy types")
+_BY_NAME = words("attrgetter methodcaller length_hint")
+
+
+def only_carries(frame: FrameType) -> bool:
+    """Whether a library's `frame` is sure not to test the type of its arguments."""
+    library, name = package(frame.f_globals.get("__name__")), frame.f_code.co_name
+    if library == "sympy":
+        return name in _OPERATORS or (name.startswith("__") and name not in ("__new__", "__call__"))
+    return (library in _CARRIERS and (library, name) != ("fractions", "__new__")) or library.startswith("namedtuple_")
+
+
+def is_one_sided(thing: object) -> bool:
+    """Whether `thing` is a bound method that answers for its argument, such as `(7).__eq__`."""
+    return (
+        isinstance(thing, MethodWrapperType | MethodType | BuiltinMethodType)
+        and getattr(thing, "__name__", None) in ONE_SIDED
+    )
+
+
+def is_plain(routine: object) -> bool:
+    """Whether a library's function, class or module is sure not to test the type of what it is given."""
+    name = routine.__name__ if isinstance(routine, ModuleType) else getattr(routine, "__module__", None)
+    is_blind = id(routine) in BLIND or is_one_sided(routine)
+    return not is_blind and package(name) in ("builtins", "math", "itertools", *_CARRIERS)
+
+
+def _home(thing: object) -> object:
+    """The name of the module that a routine, or the class of another object, is from."""
+    if isinstance(thing, BuiltinMethodType | MethodWrapperType) and not isinstance(thing.__self__, ModuleType | None):
+        thing = thing.__self__ if isinstance(thing.__self__, type) else type(thing.__self__)
+    thing = getattr(thing, "__objclass__", thing)
+    if isinstance(thing, type):
+        return next(kind for kind in thing.__mro__ if class_owner(kind) == "library").__module__
+    return thing.__module__ if isinstance(thing, BuiltinMethodType) else type(thing).__module__
+
+
+def is_unvetted(thing: object) -> bool:
+    """Whether a call of `thing`, or of a part of it, may run compiled code that is not known to ask."""
+    if isinstance(thing, ModuleType):
+        return owner(vars(thing)) == "library" and package(thing.__name__) not in _VETTED
+    kind = thing if isinstance(thing, type) else type(thing)
+    if kind in (FunctionType, MethodType, partial) or class_owner(kind) != "library":
+        return isinstance(thing, MethodType) and is_unvetted(thing.__func__)
+    name = getattr(thing, "__name__", None) or kind.__name__
+    return id(thing) in BLIND or is_special(name) or name in _BY_NAME or package(_home(thing)) not in _VETTED
