@@ -143,7 +143,7 @@ class Watch:
     def _meets_unvetted(self, function: object, given: Iterable[object]) -> bool:
         """Whether this call may give a stand-in to unvetted code: the function, or one that is handed to it."""
         callee, arguments = _sources([function]), _sources(given)
-        handed = (x for x in within(arguments, deep=False) if callable(x) and id(x) not in BLIND)  # those have sites
+        handed = filter(callable, within((x for x in arguments if id(x) not in BLIND), deep=False))  # those have sites
         if not any(map(is_unvetted, chain(within(callee, deep=isinstance(function, Unknown)), handed))):
             return False
         return self._holds([*callee, *arguments])
