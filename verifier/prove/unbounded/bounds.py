@@ -52,7 +52,9 @@ def _once(context: Context, key: tuple[Hashable, ...], lemma: Callable[[], T]) -
 
 
 def may_help(context: Context, gap: Poly, aside: Tactic) -> bool:
-    """Whether every optimal value over hidden states in `gap` has a bound on the side that the goal needs."""
+    """Whether `gap` is about one machine, and each optimal value in it has a bound on the side that the goal needs."""
+    if len({_entry(context, atom).get("machine") for atom in gap.atoms} - {None}) > 1:
+        return False
     has_bound = [
         bool(_rivals(context, gap, best) if helps else ceilings.remaining_of(context, optimum))
         for best, optimum, helps in _optima(context, gap, aside)

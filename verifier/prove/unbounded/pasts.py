@@ -37,8 +37,9 @@ class Changed(Exception):
 class Invariant:
     """The patterns of the `tracks` of `history`."""
 
-    def __init__(self, context: Context, history: Atom, tracks: list[Track], aside: Tactic, ordered: bool) -> None:
-        self._table, self._history, self._aside, self._ordered = context.table, history, aside, ordered
+    def __init__(self, context: Context, history: Atom, tracks: list[Track], aside: Tactic, goal: Tree) -> None:
+        self._table, self._history, self._aside = context.table, history, aside
+        self._ordered, self._capped = _has_inequality(goal), any(map(_is_cap, polys_in(context, goal)))
         self.tracks = tracks
         self._spread: set[tuple[bool, ...]] = set()
         """The flags that are 0, wherever a row has no pattern because its states have no end."""
@@ -72,10 +73,11 @@ class Invariant:
         return {x: at for x, at in reversed(wholes) if x in pattern.variables}
 
     def _facts(self, key: Hashable) -> list[Poly]:
-        """What is tried of the weights: that none is negative, and that one is at least another."""
+        """What is tried of the weights: that each is at least 0, at least another, and at most 1."""
         weights = [x.poly for x in self._patterns[key].weights]
         pairs = permutations(weights, 2) if self._ordered and len(weights) <= MAX_ORDERED else ()
-        return [gap for gap in (*weights, *(x - y for x, y in pairs)) if (key, gap) not in self._false]
+        caps = (UNIT - x for x in weights if self._capped)
+        return [gap for gap in (*weights, *(x - y for x, y in pairs), *caps) if (key, gap) not in self._false]
 
     def _case(self, key: Hashable) -> Tree:
         pattern, table = self._patterns[key], self._table
@@ -243,7 +245,7 @@ def _lemma(
     key = "invariant", history.domain, tuple(track for track in tracks if track.is_flag)
     if (known := context.notes.get(key)) and set(tracks) <= set(known[0].tracks) and known[0].is_closed:
         return known
-    invariant = Invariant(context, history, tracks, AtPoints(aside), ordered=_has_inequality(goal))
+    invariant = Invariant(context, history, tracks, AtPoints(aside), goal)
     if not (lemma := invariant.lemma(context)):
         return None
     context.notes[key] = invariant, lemma
@@ -280,3 +282,10 @@ def _has_inequality(formula: Tree) -> bool:
     if formula[0] in ("and", "or", "implies", "forall"):
         return any(map(_has_inequality, formula[2:] if formula[0] in ("implies", "forall") else formula[1:]))
     return formula[0] in COMPARISONS and formula[0] != "==" and "0" not in formula[1:]
+
+
+def _is_cap(gap: Poly) -> bool:
+    """Whether `gap` is a positive number, less some means."""
+    return (
+        gap.get((), 0) > 0 and any(gap) and all(any(x.op == "mean" for x in monomial) for monomial in gap if monomial)
+    )

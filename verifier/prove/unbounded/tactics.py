@@ -24,6 +24,7 @@ from verifier.prove.unbounded import (
     invariants,
     logarithms,
     maxima,
+    moments,
     orders,
     origins,
     overlaps,
@@ -119,10 +120,10 @@ class Prover:
             return cases.split(context, goal, gap, self, fact)
         if self.lemmas and any(is_history(x) and ("followed", x.label) not in context.notes for x in gap.deep()):
             if not self.stepping and horizon.follows_history(context, gap) and not self._has_bounds(context, op, gap):
-                if not quotients.reciprocal_in(gap) and horizon.learn(context, op, gap, replace(self, stepping=True)):
-                    return replace(self, lemmas=0)(context, goal)
                 if quotients.reciprocal_in(gap):
                     return self._prepared(context, goal)
+                if horizon.learn(context, op, gap, replace(self, stepping=True)):
+                    return replace(self, lemmas=0)(context, goal)
             return pasts.through(context, goal, self.aside, lambda inner: self._prepared(inner, goal))
         return self._prepared(context, goal)
 
@@ -174,6 +175,8 @@ class Prover:
         inductive = (counted or values) and not (self.stepping and counted)
         if proof := self._add_up(context, op, gap, first := min(SHORT if inductive else FAIR, self.effort)):
             return proof
+        if op != "==" and not inductive and moments.add_limits(context, gap) | moments.add_variances(context, gap):
+            return self._search(context, goal, op, gap)
         if self.effort > SHORT and op != "==" and (proof := self._recast(context, op, gap)):
             return proof
         for lemmas in (
