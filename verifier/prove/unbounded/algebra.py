@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from functools import lru_cache
 from itertools import chain
 from typing import Any, TypeVar
 
@@ -32,14 +33,11 @@ class Atom(int):
     height: int
     head: Hashable
     """Equal for a pattern and for most of its instances."""
+    poly: Poly
+    """The atom as a polynomial."""
 
     def __bool__(self) -> bool:
         return True
-
-    @property
-    def poly(self) -> Poly:
-        """The atom as a polynomial."""
-        return Poly({(self,): ONE})
 
 
 Monomial = tuple[Atom, ...]
@@ -80,7 +78,7 @@ class Poly(dict[Monomial, Number]):
             return self._hash
 
     def __add__(self, other: Poly) -> Poly:
-        return gather(chain(self.items(), other.items()))
+        return total((self, other))
 
     def __neg__(self) -> Poly:
         return self.scaled(-1)
@@ -89,7 +87,7 @@ class Poly(dict[Monomial, Number]):
         return self + -other
 
     def __mul__(self, other: Poly) -> Poly:
-        return gather((times(m, n), c * d) for m, c in self.items() for n, d in other.items())
+        return gather([(times(m, n), c * d) for m, c in self.items() for n, d in other.items()])
 
     def scaled(self, factor: Number) -> Poly:
         """Times a number."""
@@ -122,7 +120,7 @@ class Poly(dict[Monomial, Number]):
     @property
     def free(self) -> frozenset[Atom]:
         """Its free variables."""
-        return frozenset().union(*(atom.free for monomial in self for atom in monomial))
+        return frozenset().union(*[atom.free for monomial in self for atom in monomial])
 
     def cofactor(self, atom: Atom) -> Poly:
         """The B for which it is A + B·`atom`, where no monomial of A has `atom` as a factor."""
@@ -164,19 +162,21 @@ def gather(terms: Iterable[tuple[Monomial, Number]]) -> Poly:
 
 def total(polys: Iterable[Poly]) -> Poly:
     """The sum of `polys`."""
-    return gather(term for poly in polys for term in poly.items())
+    parts = list(polys)
+    return parts[0] if len(parts) == 1 else gather([term for poly in parts for term in poly.items()])
 
 
 def product(polys: Iterable[Poly]) -> Poly:
     """The product of `polys`."""
     result = None
     for poly in polys:
-        result = poly if result is None else result * poly
+        result = poly if result is None or result is UNIT else result if poly is UNIT else result * poly
     return UNIT if result is None else result
 
 
+@lru_cache(1024)
 def constant(c: Number) -> Poly:
-    """The number `c`."""
+    """The number `c`, which may be given as text."""
     return of(()).scaled(Rational(c))
 
 
@@ -185,7 +185,7 @@ def of(monomial: Monomial) -> Poly:
     return Poly({monomial: ONE})
 
 
-ZERO, UNIT = constant(0), constant(1)
+ZERO, UNIT = constant("0"), constant("1")
 
 
 class Table:
@@ -210,6 +210,7 @@ class Table:
         if (atom := self._atoms.get(key)) is None:
             atom = self._atoms[key] = Atom((len(self._atoms) + 1) * (-1 if op in TESTS else 1))
             atom.op, atom.label, atom.args, atom.bound, atom.domain = op, label, args, bound, domain
+            atom.poly = of((atom,))
             inner = [x for arg in args for monomial in arg for x in monomial]
             self.spend(1 + len(inner) // 4)
             atom.free = frozenset([atom] if op == "var" else ()).union(*(x.free for x in inner)).difference(bound)

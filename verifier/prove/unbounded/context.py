@@ -21,6 +21,12 @@ MAX_REPEATS = 12
 UNMATCHED = ("square", "natural", "whole", "ln.product", "if.")
 """Facts of arithmetic that would match everything. Tactics name them when they need them."""
 QUICK = 60_000
+SUBPROOFS = ("proof", "base", "step")
+
+
+def subproofs(step: Step) -> list[Proof]:
+    """The proofs inside a step."""
+    return [*(step[key] for key in SUBPROOFS if key in step), *step.get("proofs", ())]
 
 
 class OutOfWork(Exception):
@@ -49,6 +55,7 @@ class Problem:
         self.statement, self.theory, self.spend = statement, theory, budget.spend
         self.table = Table(self.spend)
         self._names = Counter[str]()
+        self._mentions: dict[int, tuple[Step, frozenset[str]]] = {}
         self._taken = set(words(statement))
         self.definitions = {one["name"]: one for one in statement["definitions"]}
         self.rows = {draw["name"]: draw for draw in statement["draws"] if draw["is"] == "row"}
@@ -59,6 +66,14 @@ class Problem:
         rates += [("app", draw["name"]) for draw in statement["draws"] if "at_most" in draw or "below" in draw]
         self.rates = list(dict.fromkeys(x[1] for x in rates if x and x[0] == "app" and theory.arities.get(x[1]) == 0))
         """The constants that may serve as the discount, the likeliest first."""
+
+    def mentions(self, step: Step) -> frozenset[str]:
+        """The names of the facts and constants that were made by a proof, and that `step` has at any depth."""
+        if id(step) not in self._mentions:
+            own = words([part for key, part in step.items() if key not in (*SUBPROOFS, "proofs")])
+            inner = (self.mentions(one) for proof in subproofs(step) for one in proof)
+            self._mentions[id(step)] = step, frozenset(x.partition(".")[0] for x in own if "@" in x).union(*inner)
+        return self._mentions[id(step)][1]
 
     def name(self, stem: str) -> str:
         """A name for a fact or a constant that nothing else has."""
@@ -157,12 +172,12 @@ class Context:
     def then(self, rest: Proof) -> Proof:
         """The same, for the steps of a proof that was found in a fork."""
         kept = rest[::-1]
-        needed = {word.partition(".")[0] for word in words(kept)}
+        needed = set[str]().union(*map(self.problem.mentions, kept))
         for step in reversed(self.steps):
             made = [step.get("name", "").partition(".")[0], *step.get("names", ())]
             if step["rule"] not in ("have", "apply", "obtain", "supremum") or not needed.isdisjoint(made):
                 kept.append(step)
-                needed.update(word.partition(".")[0] for word in words(step))
+                needed |= self.problem.mentions(step)
         return kept[::-1]
 
     def learn(self, name: str, formula: Tree, cost: int = 2) -> None:

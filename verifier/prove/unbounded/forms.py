@@ -57,12 +57,12 @@ class Forms:
     def term(self, term: Tree, scope: Scope) -> Poly:
         """The form of `term`."""
         if isinstance(term, str):
-            return constant(Rational(term))
+            return constant(term)
+        if (op := term[0]) == "var":
+            return scope[term[1]]
+        if op in ("app", "make"):
+            return self.build(op, term[1], [scope[x[1]] if x[0] == "var" else self.term(x, scope) for x in term[2:]])
         match term:
-            case "var", name:
-                return scope[name]
-            case "app" | "make" as op, label, *args:
-                return self.build(op, label, [self.term(arg, scope) for arg in args])
             case "sum" | "sup" as op, binders, body:
                 return self._bind(op, binders, scope, lambda inner: self.term(body, inner))
             case "mean", binders, row, body:
@@ -81,7 +81,8 @@ class Forms:
         return self.term(("-", right, left) if "<" in op else ("-", left, right), scope)
 
     def _leaf(self, op: str, label: object, args: Sequence[Poly], domain: Tree = "any") -> Poly:
-        return self._read(self.table.get(op, label, args, domain=domain))
+        atom = self.table.get(op, label, args, (), domain)
+        return self._read(atom) if atom in self.rewrites else atom.poly
 
     def _read(self, atom: Atom) -> Poly:
         if atom not in self.rewrites:
@@ -180,16 +181,15 @@ class Forms:
             return product(tests) if op == "and" else UNIT - product(UNIT - x for x in tests)
         x, y = (self.term(part, scope) for part in parts)
         if op in ("==", "!="):
-            return self._same(x, y) if op == "==" else UNIT - self._same(x, y)
+            return self.same(x, y) if op == "==" else UNIT - self.same(x, y)
         holds = self.build(">=", None, [x - y if op in (">=", "<") else y - x])
         return holds if "=" in op else UNIT - holds
 
-    def _same(self, x: Poly, y: Poly) -> Poly:
+    def same(self, x: Poly, y: Poly) -> Poly:
+        """1 if `x` is `y`, and else 0."""
         a, b = x.made, y.made
         if a and b:
-            return (
-                product(map(self._same, a.args, b.args)) if (a.label, len(a.args)) == (b.label, len(b.args)) else ZERO
-            )
+            return product(map(self.same, a.args, b.args)) if (a.label, len(a.args)) == (b.label, len(b.args)) else ZERO
         return ZERO if (a and not y.atoms) or (b and not x.atoms) else self.build("==", None, [x - y, y - x])
 
     def _sides(self, choice: Tree, scope: Scope) -> list[tuple[Poly, Tree]]:

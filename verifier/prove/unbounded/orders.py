@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from itertools import permutations
 
-from verifier.prove.unbounded import horizon, members, optima
+from verifier.prove.unbounded import conjectures, horizon, members, optima
 from verifier.prove.unbounded.algebra import Atom, Poly, total
 from verifier.prove.unbounded.conjectures import Conjecture
-from verifier.prove.unbounded.context import Context, Tactic
+from verifier.prove.unbounded.context import Context, Proof, Tactic
 
 
 def _of_mixture(context: Context, best: Atom, values: dict[Atom, members.Rows]) -> Iterator[Poly]:
@@ -23,7 +23,7 @@ def _of_mixture(context: Context, best: Atom, values: dict[Atom, members.Rows]) 
         yield total(optimal.values()) - best.poly
 
 
-def conjectures(context: Context, gap: Poly, tactic: Tactic) -> Iterator[Conjecture]:
+def _conjectures(context: Context, gap: Poly, tactic: Tactic) -> Iterator[Conjecture]:
     """Those about the values in `gap` and in the facts that have no variable."""
     polys = gap, *(fact.pattern for fact in context.facts.values() if not fact.binders and not fact.premise)
     counted = list({x: None for poly in polys for x in poly.atoms if horizon.is_counted(context, x)})
@@ -43,3 +43,11 @@ def conjectures(context: Context, gap: Poly, tactic: Tactic) -> Iterator[Conject
                 yield Conjecture(x.poly - y.poly, tactic, op="==")
             elif theirs["policy"] and not mine["policy"]:
                 yield Conjecture(x.poly - y.poly, tactic, 2)
+
+
+def prove(context: Context, op: str, gap: Poly, tactic: Tactic, aside: Tactic) -> Proof | None:
+    """Prove `gap op 0` from such conjectures, unless it is itself one, or a part of the proof of one."""
+    if "orders" in context.notes:
+        return None
+    context.notes["orders"] = None
+    return conjectures.add_up(context, op, gap, _conjectures(context, gap, tactic), aside)

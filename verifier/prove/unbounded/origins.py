@@ -7,7 +7,7 @@ that member's weight in place of its prior, and a term that is of no member has 
 from itertools import chain
 
 from verifier.prove.unbounded import horizon, members, optima
-from verifier.prove.unbounded.algebra import ZERO, Atom, Poly, Tree, of, total
+from verifier.prove.unbounded.algebra import UNIT, ZERO, Atom, Poly, of, total
 from verifier.prove.unbounded.context import Context, Tactic
 from verifier.prove.unbounded.tracks import EMPTY
 
@@ -24,28 +24,18 @@ def moved(context: Context, poly: Poly, h: Atom, to_same_horizon: bool = False) 
     """`poly` with `h` for the empty history, and its length for the time 0 of each value."""
     forms, length = context.forms, context.forms.build("length", None, [h.poly])
     later = forms.substitute(poly, {forms.term(EMPTY, {}).atoms[0]: h.poly}, True)
-    images = {
-        x: forms.build(
-            "app", x.label, [x.args[0] - length.scaled(int(to_same_horizon)), *(y or length for y in x.args[1:])]
-        )
-        for x in later.deep()
-        if horizon.is_counted(context, x)
-    }
+    gone, values = length if to_same_horizon else ZERO, (x for x in later.deep() if horizon.is_counted(context, x))
+    images = {x: forms.build("app", x.label, [x.args[0] - gone, *(y or length for y in x.args[1:])]) for x in values}
     return forms.substitute(later, images, True)
 
 
 def _weighted(context: Context, gap: Poly, best: Atom, h: Atom) -> Poly:
     """`gap` with weights after `h`, where its atoms are still to be moved there."""
-    belief = context.problem.definitions[best.label]["belief"]
+    belief, forms = context.problem.definitions[best.label]["belief"], context.forms
 
     def weight(state: Poly | None) -> Poly:
-        there: Tree = (
-            "1"
-            if state is None
-            else ("if", ("==", optima.STATE, context.table.quote(moved(context, state, h))), "1", "0")
-        )
-        mean = "mean", optima.free(("var", "first"), optima.STATE), ("app", belief, context.table.quote(h.poly)), there
-        return context.forms.term(mean, {context.table.binders([h])[0][0]: h.poly})
+        there = state and moved(context, state, h)
+        return forms.row_mean(belief, [h.poly], 2, lambda _, x: forms.same(x, there) if there else UNIT)
 
     priors, parts = members.weighed(context, best), dict[Atom | None, Poly]()
     for monomial, c in gap.items():
@@ -69,9 +59,8 @@ def learn(context: Context, op: str, gap: Poly, tactic: Tactic) -> bool:
     """Learn `gap op 0` from its general form, if it has a V* over hidden states, or a fact is tied to histories."""
     best = next((x for x in gap.atoms if optima.is_optimum(context, x, over_beliefs=True)), None)
     is_tied = any(horizon.is_tied(context, fact) for fact in context.facts.values())
-    if not (best or is_tied) or "origin" in context.notes or not (h := any_history(context, gap)):
+    if not (best or is_tied) or not (h := any_history(context, gap)):
         return False
-    context.notes["origin"] = None
     general = moved(context, _weighted(context, gap, best, h) if best else gap, h, is_tied)
     lemma = context.have(context.formula(op, general, [h]), tactic, "invariant")
     return bool(lemma and context.apply(lemma, [EMPTY], cost=0))

@@ -13,7 +13,6 @@ from verifier.prove.unbounded import (
     bounds,
     branches,
     cases,
-    conjectures,
     contraction,
     distances,
     endless,
@@ -217,6 +216,7 @@ class Prover:
         """By induction on the steps left: of the goal, or of proportions among its values, or with their signs too."""
         step = replace(self, lemmas=self.lemmas - 1, stepping=True, effort=min(FAIR, self.effort))
         after, simple = replace(step, lemmas=0), replace(step, effort=min(BRIEF, self.effort), splits=0)
+        part = replace(self, effort=min(FAIR, self.effort))
         if self.lemmas > 1 and origins.learn(context, op, gap, self):
             return after(context, goal)
         if op == ">=" and accumulators.learn(context, gap, after):
@@ -230,13 +230,8 @@ class Prover:
             return context.then(proof)
         if horizon.learn(context, op, horizon.reduced(gap), step):
             return after(context, goal)
-        if self.lemmas > 1 and op != "==" and "orders" not in context.notes:
-            context.notes["orders"] = None
-            (inner := context.fork()).notes.pop("origin", None)
-            if proof := conjectures.add_up(
-                inner, op, gap, orders.conjectures(inner, gap, replace(self, effort=FAIR)), self.aside
-            ):
-                return context.then(proof)
+        if self.lemmas > 1 and op != "==" and (proof := orders.prove(context, op, gap, part, self.aside)):
+            return proof
         if horizon.take_a_step(context, gap, self.aside):
             return replace(self, lemmas=self.lemmas - 1)(context, goal)
         return None

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from verifier.prove.unbounded.algebra import Tree
+from verifier.prove.unbounded.context import subproofs
 from verifier.prove.written.glossary import size
 
 ROUTINE = ("divisor", "sign", "successor", "selection")
@@ -16,11 +17,6 @@ MAX_ALL_CASES, MAX_WEIGHT, MAX_SLIGHT = 4, 24, 26
 def stem(step: Tree) -> str:
     """The part of a step's name that says its role."""
     return str(step.get("name", "")).partition("@")[0]
-
-
-def subproofs(step: Tree) -> list[Tree]:
-    """The proofs inside a step."""
-    return [*(step[key] for key in ("proof", "base", "step") if key in step), *step.get("proofs", ())]
 
 
 def weight(proof: Tree) -> int:

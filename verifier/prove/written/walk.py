@@ -8,6 +8,7 @@ from itertools import count
 from verifier import kernel
 from verifier.kernel.syntax import FALSE, bind, names, negate, positive, prefix, read, substitute, var
 from verifier.prove.unbounded.algebra import Tree
+from verifier.prove.unbounded.context import subproofs
 from verifier.prove.unbounded.formulas import words
 from verifier.prove.written import sums
 from verifier.prove.written.chains import Addend
@@ -21,7 +22,6 @@ from verifier.prove.written.outline import (
     rules,
     shortest,
     stem,
-    subproofs,
     telling,
     weight,
 )
