@@ -127,7 +127,7 @@ class Lazy(Mapping):
 ACTS = {
     "a library's dispatcher": (by_type, "may test its type"),
     "a compiled function alone": (IS_7, COMPILED),
-    "a mapping that is read later": (lambda o: Lazy(o), "isinstance"),
+    "a mapping that is read later": (lambda o: Lazy(o), "runs code as it is read"),
 }
 
 

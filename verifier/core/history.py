@@ -107,4 +107,6 @@ def as_history(given: Any) -> History:
     """`given`, if it is a history or stands for one; otherwise the history with those steps."""
     if isinstance(given, Iterator):
         raise IllFormed("an iterator would be an empty history the second time; make it a list, or a History")
+    if hasattr(type(given), "__history__"):  # it stands for a tuple of any length
+        return given.__history__()
     return given if hasattr(type(given), "then") else History(given)

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, NoReturn, Protocol, Self, cast
 
 from verifier.core.environment import Environment
-from verifier.core.frozen import freeze
+from verifier.core.frozen import freeze_for_all
 from verifier.core.letters import in_order
 from verifier.core.policy import Policy
 from verifier.core.recipe import Recipe
@@ -108,7 +108,7 @@ def bind(kind: Kind, name: str, domain: object, body: Callable[[Any], object]) -
     """The binder of one variable: a formula for the kind "all", and otherwise a term."""
     made, coerce = (Formula, formula) if kind == "all" else (Term, term)
     if is_abstract(domain):
-        body = freeze(body)  # one call is for every element, so it must keep nothing
+        body = freeze_for_all(body)
         variable = cast(Abstract, domain).stand_in(name)
         return made("bind", Binding(kind, name, domain, (variable,), (coerce(body(variable)),)), meaning=unlisted)
     if isinstance(domain, str) or not isinstance(domain, Iterable):

@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, TypeAlias, cast
 
-from verifier.core.frozen import freeze
+from verifier.core.frozen import freeze_for_all
 from verifier.core.recipe import Recipe
 from verifier.errors import IllFormed
 from verifier.language.binders import Binding, Conditional, title_of, universe, unlisted, variable_names
@@ -78,7 +78,7 @@ class Distribution:
 
     def _bind(self, kind: Any, names: Sequence[str], f: Callable[..., object]) -> tuple[Binding, bool]:
         variables = self.stand_ins(names)
-        title, f = title_of(f), f if variables is None else freeze(f)  # one call is for every outcome
+        title, f = title_of(f), f if variables is None else freeze_for_all(f)
         outcomes = tuple(variables) if variables is not None else tuple(outcome for outcome, _ in self._weights)
         bodies = tuple((term if kind == "mean" else formula)(f(*outcome)) for outcome in outcomes)
         return Binding(kind, " ".join(names), self, outcomes, bodies, title), variables is None

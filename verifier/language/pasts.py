@@ -56,8 +56,7 @@ def greedy(w: World, name: str, q: Callable[[Any, Any], object], before: Horizon
         mean = next_action(pi, h).mean(lambda a: q(h, a))
         return for_all(actions, lambda b: mean >= q(h, b))
 
-    # The policy is new, and some policy meets it whatever else is drawn, so it may come after a `yield`.
-    w._record.assumptions.append((f"{name} is greedy", cast(Formula, bind("all", "h", pasts, is_best))))
+    w._given(f"{name} is greedy", cast(Formula, bind("all", "h", pasts, is_best)))
     return pi
 
 

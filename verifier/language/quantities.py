@@ -98,7 +98,7 @@ def P(mu: Environment | Policy, h: HistoryLike) -> Term:
 def chance(mu: Environment | Policy, h: HistoryLike, a: Action, o: Observation = ANY, r: Any = ANY) -> Term:
     """μ(o r | h a), or for a policy π(a | h). An observation or reward left out, or given as `...`, is summed over."""
     if isinstance(mu, Policy):
-        if o is not ANY or r is not ANY:
+        if a is ANY or o is not ANY or r is not ANY:
             raise IllFormed("a policy gives a chance to an action alone, as in chance(pi, h, a)")
         return Term("act", mu, read_by(h, mu), a, meaning=_action_chance)
     return Term("chance", _hold_against(mu, h, a), read_by(h, mu), make_step(a, o, r), meaning=belief.chance)

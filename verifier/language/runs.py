@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, cast
 from verifier.core import belief
 from verifier.core.discount import Discount, as_discount
 from verifier.core.environment import Environment
-from verifier.core.frozen import freeze
+from verifier.core.frozen import freeze_for_all
 from verifier.core.history import ANY, BLANK, History
 from verifier.core.policy import Policy
 from verifier.core.recipe import Recipe
@@ -220,7 +220,7 @@ def total(
     domain, rate = Total(mu, pi, discount, m, h), _endless_rate(gamma) if m is None else None
     if (sizes := universe.get()) is not None:
         ((past,),) = sizes.outcomes(domain, [name])
-        binding = Binding("total", name, domain, (past,), (term(freeze(f)(past)),), title_of(f))
+        binding = Binding("total", name, domain, (past,), (term(freeze_for_all(f)(past)),), title_of(f))
         return Term("bind", binding, meaning=unlisted)
     if rate is not None:
         cases = _visits(mu, pi, rate, h)

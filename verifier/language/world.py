@@ -134,7 +134,7 @@ class World(RealDraws):
         """Once the formulas are evaluated: add what the assumptions say of the rows that they asked for."""
         for near in reversed(self._nearness):
             if (more := near.elsewhere()) is not None:
-                self._record.assumptions.append((f"{nearness.NAME}, after other letters", more))
+                self._given(f"{nearness.NAME}, after other letters", more)
                 more.evaluate()
 
     @overload
@@ -329,8 +329,12 @@ class World(RealDraws):
         if session.get().in_callback:
             raise IllFormed("a machine's function cannot assume anything; assume it in the body of the claim")
         require_unquantified("an assumption is made")
-        self._record.assumptions.append((name, formula(assumption)))
+        self._given(name, formula(assumption))
         self._admit(assumption)
+
+    def _given(self, name: str, assumption: Formula) -> None:
+        """Record an assumption. That of a new draw, which something always meets, may come after a `yield`."""
+        self._record.assumptions.append((name, assumption))
 
     def _admit(self, assumption: Formula) -> None:
         if assumption.evaluate() is False:

@@ -12,13 +12,14 @@ from typing import Any, NamedTuple, TypeVar, cast
 from weakref import WeakSet
 
 from verifier.core.frozen.answers import imprint, same
-from verifier.core.frozen.changes import changes
+from verifier.core.frozen.changes import Place, changes
 from verifier.core.frozen.kinds import ATOMS
+from verifier.core.frozen.mutables import EVICTING_CACHE
 from verifier.core.frozen.reach import Reach
 from verifier.core.frozen.snapshot import Saved, Snapshot
 from verifier.dynamic import setting
 from verifier.errors import IllFormed
-from verifier.provenance import owner, place
+from verifier.provenance import class_owner, is_users, owner, place
 from verifier.scalars import tape
 from verifier.scalars.symbolic import Rational
 
@@ -102,6 +103,8 @@ class Callbacks(Snapshot):
         self.checked: Saved | None = None
         """The state before the first call, and after the last audit."""
         self.fault = ""
+        self.has_own_caches = True
+        """Whether a run on plain values calls them through this snapshot too."""
 
     def run(self, function: Callable[..., Any], args: tuple[object, ...]) -> Any:
         """gmpy2's numbers are several times faster, but cannot meet a `Fraction` that was made from their parts."""
@@ -109,6 +112,18 @@ class Callbacks(Snapshot):
             return super().run(function, args)
         except SystemError:
             return super().run(function, _in_fractions(args))
+
+    def kept_since(self, before: Saved) -> list[str]:
+        """The names of what calls have changed, but for constants in a machine's own `functools.cache`."""
+        changed = changes(self, before, self.save()).items()
+        kept = [name for spot, (name, new) in changed if not self._is_memo(spot, new)]
+        caches = (held for held in self.containers if held.kind is EVICTING_CACHE)  # what is in these cannot be seen
+        kept += [held.name for held in caches if held.thing.cache_info().currsize]
+        return kept + ["cache_info"] * ("cache_info" in self._attributes)
+
+    def _is_memo(self, spot: Place, value: object) -> bool:
+        is_constant = _is_hashable(value) or class_owner(type(value)) == "exactrl"
+        return self.has_own_caches and is_constant and not self.memos.isdisjoint(spot)
 
     @property
     def is_stateless(self) -> bool:
@@ -160,17 +175,18 @@ class Frozen:
         return answer
 
     def _unrepeatable(self, args: tuple[object, ...]) -> object:
-        """One call on stand-ins is for all the calls of a run, so it may keep nothing but what `functools` caches."""
+        """One call on stand-ins is for all the calls of a run, so it may keep nothing, nor leave work for later."""
         callbacks = self.callbacks
         before, given = callbacks.save(), imprint(args)
         try:
             answer = callbacks.run(self.function, args)
-            changed = changes(callbacks, before, callbacks.save())
+            kept = callbacks.kept_since(before)
         finally:
             callbacks.restore(before)
-        kept = [name for spot, (name, _) in changed.items() if callbacks.memos.isdisjoint(spot)]
         if kept or not same(given, imprint(args)):
             tape.note_concretisation(f"{self._title()} changes {f'`{kept[0]}`' if kept else 'its argument'}")
+        if _runs_later(answer):
+            tape.note_concretisation(f"{self._title()} gives an object that runs code as it is read; give a list")
         return answer
 
     def _title(self) -> str:
@@ -192,6 +208,15 @@ DIFFERS = "gave two answers to one question; keep what changes in the machine's 
 def _key(function: Frozen, args: tuple[object, ...]) -> object:
     """Equal for two calls only if they are the same call."""
     return (function, args) if _is_hashable(args) else object()
+
+
+def _runs_later(answer: object) -> bool:
+    """Whether reading `answer` may run the user's code, which would then be outside its snapshot."""
+    readers = (getattr(type(answer), name, None) for name in ("__iter__", "__getitem__", "items"))
+    if isinstance(answer, Iterator) or any(isinstance(x, FunctionType) and is_users(x) for x in readers):
+        return True
+    parts = answer.items() if isinstance(answer, dict) else answer if isinstance(answer, tuple | list) else ()
+    return any(type(part) not in ATOMS and _runs_later(part) for part in parts)
 
 
 def _is_hashable(thing: object) -> bool:
@@ -240,3 +265,11 @@ def freeze_again(functions: dict[str, Any]) -> dict[str, Any]:
 def freeze(function: F) -> F:
     """`function`, fixed as it is now. Whatever keeps a user's function to call it later must keep this instead."""
     return cast(F, freeze_together(function)[0])
+
+
+def freeze_for_all(function: F) -> F:
+    """`freeze`, for a function that is called once for all the elements of a set. It may not even fill a cache."""
+    frozen = freeze(function)
+    if frozen is not function and isinstance(frozen, Frozen):
+        frozen.callbacks.has_own_caches = False
+    return frozen

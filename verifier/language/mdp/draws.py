@@ -12,7 +12,7 @@ from verifier.language.binders import Listed
 from verifier.language.mdp.process import Process, Transitions, as_process
 from verifier.language.mdp.vectors import Space, StationaryPolicy, Table, Vector, as_vector
 from verifier.language.stores import Numbers, Shape
-from verifier.language.terms import Formula, Term, term
+from verifier.language.terms import Term, term
 from verifier.scalars.symbolic import ONE, ZERO, Scalar, is_number
 
 if TYPE_CHECKING:
@@ -98,9 +98,9 @@ class Draws:
 
             pi = StationaryPolicy("policy", (name, deterministic, q), space, True, Recipe(name), meaning)
             if deterministic:
-                self._given(f"{name} is deterministic", pi * pi == pi)
+                self._world._given(f"{name} is deterministic", pi * pi == pi)
             if q is not None:
-                self._given(f"{name} is greedy", pi.mean(q) >= q)
+                self._world._given(f"{name} is greedy", pi.mean(q) >= q)
             return pi
 
         words = f"{'deterministic ' * deterministic}{'stationary' if q is None else 'greedy'} policy on {space.name}"
@@ -112,10 +112,6 @@ class Draws:
         if not values.per_action:
             raise IllFormed("w.greedy takes a function of states and actions, such as M.backup(v) or M.Qstar")
         return self.policy(name, values.space, deterministic, values)
-
-    def _given(self, name: str, assumption: Formula) -> None:
-        """Some policy meets it whatever else is drawn, so unlike other assumptions it may come after a `yield`."""
-        self._record.assumptions.append((name, assumption))
 
     def _aim(self, name: str, space: Space, deterministic: bool, q: Vector | None) -> None:
         """Move each sampled row onto the actions allowed, as a row drawn at random would hardly ever be there."""

@@ -11,6 +11,7 @@ from verifier.prove.unbounded.contraction import is_bounded
 from verifier.prove.unbounded.formulas import (
     COMPARISONS,
     FALSE,
+    conjuncts,
     for_all,
     implying,
     opposite,
@@ -31,7 +32,7 @@ class Goal:
     def __init__(self, context: Context, formula: Tree) -> None:
         self.binders, body = stripped(formula)
         premise, conclusion = (body[1], plain(body[2])) if body[0] == "implies" else (("and",), body)
-        self.premises, self.parts = _conjuncts(premise), _conjuncts(conclusion)
+        self.premises, self.parts = conjuncts(premise), conjuncts(conclusion)
         self.variables = {name: context.table.fresh(domain) for name, domain in self.binders}
         is_plain = all(part[0] in COMPARISONS for part in self.parts)
         is_plain &= all(domain[0] != "function" for _, domain in self.binders)
@@ -41,11 +42,6 @@ class Goal:
     def each(self, binders: Tree, premises: list[Tree], parts: list[Tree]) -> Tree:
         """One fact for each of `parts`."""
         return "and", *(for_all(binders, implying([*premises, *self.premises], part)) for part in parts)
-
-
-def _conjuncts(formula: Tree) -> list[Tree]:
-    formula = plain(formula)
-    return [x for part in formula[1:] for x in _conjuncts(part)] if formula[0] == "and" else [formula]
 
 
 def _replaced(tree: Tree, old: Tree, new: Tree) -> Tree:

@@ -10,6 +10,7 @@ from verifier.prove.unbounded import horizon, maxima, pasts
 from verifier.prove.unbounded.algebra import Tree
 from verifier.prove.unbounded.context import Budget, Context, OutOfWork, Problem, Proof
 from verifier.prove.unbounded.forms import Forms, Theory
+from verifier.prove.unbounded.formulas import conjuncts
 from verifier.prove.unbounded.tactics import FAIR, Prover
 from verifier.prove.unbounded.tracks import polys_in
 
@@ -36,6 +37,18 @@ def _opaque_first(context: Context, goal: Tree) -> Proof | None:
     return Prover()(context, goal)
 
 
+def _unguard(context: Context) -> None:
+    """Learn each assumption that is made on the premise of its side conditions, if those can be shown by now."""
+    goals = context.problem.statement["goals"]
+    conditions = {part for goal in goals if goal.get("kind") == "condition" for part in conjuncts(goal["formula"])}
+    for name, formula in list(context.known.items()):
+        parts = conjuncts(formula[1]) if name.startswith("assumption.") and formula[0] == "implies" else []
+        if parts and conditions.issuperset(parts) and all(context.have(x, _opaque_first, "condition") for x in parts):
+            context.apply(name, (), Prover(lemmas=0), stem="assumption")
+            context.facts.pop(name, None)
+            del context.known[name]
+
+
 def prove(statement: Tree, theory: Theory, budget: Budget | None = None) -> Proof:
     """A proof of `statement` from the facts of its `theory`. Each goal may use those before it."""
     entry = statement["goals"][-1]
@@ -45,6 +58,7 @@ def prove(statement: Tree, theory: Theory, budget: Budget | None = None) -> Proo
         waiting, proofs = [name for name in theory.facts if name.endswith(".equation")], []
         for entry, goal in zip(statement["goals"], theory.goal[1:], strict=True):
             waiting = [name for name in waiting if not context.apply(name, (), Prover(lemmas=0))]
+            _unguard(context)
             if (name := context.have(goal, _opaque_first, "goal")) is None:
                 raise Stuck(statement, entry, "no sum of the facts at hand gives it")
             proofs.append([{"rule": "known", "fact": name}])
@@ -55,6 +69,7 @@ def prove(statement: Tree, theory: Theory, budget: Budget | None = None) -> Proo
     try:
         for name, fact in theory.facts.items():
             context.learn(name, fact, 0 if name.endswith((".sign", ".mass")) else 1 if name.endswith(STRUCTURAL) else 2)
+        _unguard(context)
         if any(horizon.follows_history(context, gap) for gap in polys_in(context, theory.goal)):
             pasts.prepare(context, theory.goal, Prover().aside)
             return each_goal(context)

@@ -236,7 +236,9 @@ class Context:
         proof = tactic(self.fork(), formula)
         return None if proof is None else self.step("have", stem, formula, cost, formula=formula, proof=proof)
 
-    def apply(self, fact: str, terms: Sequence[Tree] = (), tactic: Tactic | None = None, cost: int = 2) -> str | None:
+    def apply(
+        self, fact: str, terms: Sequence[Tree] = (), tactic: Tactic | None = None, cost: int = 2, stem: str = "instance"
+    ) -> str | None:
         """The name of an instance of `fact`; with a `tactic`, of its conclusion, if that proves the premise."""
         binders, body = stripped(self.known[fact])
         formula = plain(
@@ -247,7 +249,7 @@ class Context:
             if (proof := tactic(self.fork(), formula[1])) is None:
                 return None
             formula, parts["proof"] = formula[2], proof
-        return self.step("apply", "instance", formula, cost, **parts)
+        return self.step("apply", stem, formula, cost, **parts)
 
     def split(
         self, rule: str, cases: Iterable[Tree], prove: Callable[[Context, str], Proof | None], **parts: Any

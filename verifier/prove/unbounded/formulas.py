@@ -39,6 +39,12 @@ def stripped(formula: Tree) -> tuple[Tree, Tree]:
     return formula[1] + binders, body
 
 
+def conjuncts(formula: Tree) -> list[Tree]:
+    """The parts of a conjunction, however deep; or else just `formula`."""
+    formula = plain(formula)
+    return [x for part in formula[1:] for x in conjuncts(part)] if formula[0] == "and" else [formula]
+
+
 def for_all(binders: Iterable[Tree], body: Tree, op: str = "forall") -> Tree:
     """`body` under `binders`, if there are any."""
     return (op, listed, body) if (listed := tuple(binders)) else body

@@ -6,7 +6,7 @@ from verifier.prove.unbounded.algebra import Tree
 from verifier.prove.unbounded.context import subproofs
 from verifier.prove.written.glossary import size
 
-ROUTINE = ("divisor", "sign", "successor", "selection")
+ROUTINE = ("condition", "divisor", "sign", "successor", "selection")
 """The stems of the lemmas that are cited without their proofs."""
 REDUCTIONS = ("attained", "multiplied")
 """The stems of the lemmas that are the goal in another form."""

@@ -18,6 +18,8 @@ T = TypeVar("T")
 Entry = dict[str, Any]
 """An object of the format, with tuples for lists."""
 Clause = tuple[tuple[Tree, ...], Tree]
+SELF = "itself"
+"""What a definition calls itself, until it has a name. No symbol gets this one."""
 
 
 class AbstractSet(Opaque):
@@ -54,6 +56,10 @@ class Builder:
         self.goals: list[Entry] = []
         self.conditions: list[Entry] = []
         """The goals that make the others well defined."""
+        self.borrowed: list[Entry] = []
+        """The conditions of the terms that the user's code has taken as numbers."""
+        self.borrowed_before: list[int] = []
+        """For each of the body's assumptions, how many of those there were when it was made."""
         self.domains: dict[str, Domain | None] = {}
         """That of each variable."""
         self.sets: dict[str, AbstractSet] = {}
@@ -65,7 +71,7 @@ class Builder:
         """Whether a drawn string of bits has a stand-in for each."""
         self.has_binders = False
         """Whether a function of the body's has been called once for all the elements of a set."""
-        self._names: dict[Hashable, str] = {}
+        self._names: dict[Hashable, str] = {object(): SELF}
         self._serials = count()
         self._guards: list[Tree] = []
 

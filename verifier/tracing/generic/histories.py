@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from functools import cached_property, partial
 from itertools import product
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from verifier.core.frozen import freeze
-from verifier.core.history import ANY, Rewrite, Step, make_step, rewrite_steps
+from verifier.core.frozen import freeze_for_all
+from verifier.core.history import ANY, History, Rewrite, Step, make_step, rewrite_steps
 from verifier.core.recipe import Recipe
-from verifier.errors import IllFormed
 from verifier.tracing.generic import forks, logic
 from verifier.tracing.generic.builder import AbstractSet, Builder
 from verifier.tracing.generic.forks import Way
@@ -87,6 +86,20 @@ def _canonical(clause: tuple[tuple[Tree], Tree]) -> Tree:
     return logic.substitute(("and", pattern, body), names)
 
 
+class Steps(Sequence):
+    """A plain tuple, such as `(*h, step)`: the steps of `image`, and then the items of `suffix` as they were given."""
+
+    def __init__(self, image: Image, suffix: tuple[object, ...]) -> None:
+        super().__init__(image.term, suffix, image.size())
+        self._image = image
+
+    def _ending(self, suffix: tuple[object, ...]) -> Steps:
+        return Steps(self._image, suffix)
+
+    def __history__(self) -> AnyHistory:
+        return AnyHistory(self._image, tuple(History(self.suffix)), None)  # type: ignore[arg-type]
+
+
 class AnyHistory(Sequence):
     """The history `image`, and then the steps of `suffix`."""
 
@@ -105,11 +118,11 @@ class AnyHistory(Sequence):
     def size(self) -> int | Whole:  # type: ignore[override]
         return self.image.size()
 
-    def _ending(self, suffix: tuple[Any, ...]) -> AnyHistory:
-        try:
-            return AnyHistory(self.image, tuple(make_step(*step) for step in suffix), None)
-        except TypeError as error:
-            raise IllFormed("a history is a list of (action, observation, reward) steps") from error
+    def plain(self) -> Steps:
+        return self._ending(self.suffix)
+
+    def _ending(self, suffix: tuple[object, ...]) -> Steps:
+        return Steps(self.image, suffix)
 
     def then(self, action: object, observation: object, reward: object) -> AnyHistory:
         """As `History.then`."""
@@ -118,7 +131,7 @@ class AnyHistory(Sequence):
 
     def map(self, rewrite: Rewrite, name: str = "f", width: int = 1) -> AnyHistory:
         """As `History.map`."""
-        rewrite = freeze(rewrite)  # one call is for every step, so it must keep nothing
+        rewrite = freeze_for_all(rewrite)
         image, builder, blocks = self.image, self.image.builder, []
         if builder.mapping:  # the two would have one stand-in for their steps
             raise OutOfReach("a history is mapped inside a map")

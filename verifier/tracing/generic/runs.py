@@ -21,14 +21,13 @@ from verifier.language.quantities import P, chance
 from verifier.language.runs import NextAction, NextPercept, NextStep, Runs, Total
 from verifier.language.terms import Node
 from verifier.tracing.generic import logic, translate
+from verifier.tracing.generic.builder import SELF
 from verifier.tracing.generic.histories import AnyHistory, Histories, domain_of, history_term, length_of, letters
 from verifier.tracing.generic.logic import OutOfReach, Tree
 from verifier.tracing.generic.ranges import Pasts, Ranges, Times
 from verifier.tracing.generic.stand_ins import Domain, StandIn, Whole, letter_term, real_term
 from verifier.tracing.generic.translate import Translator, translates
 
-SELF = "itself"
-"""What a definition calls itself, until it has a name."""
 COMPLETE = "every outcome is in the alphabets"
 
 

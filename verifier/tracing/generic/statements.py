@@ -15,6 +15,7 @@ from verifier.language.terms import Formula
 from verifier.provenance import place_of
 from verifier.scalars import tape
 from verifier.tracing.generic import forks, logic, quantities, runs  # noqa: F401 (the last two have translations)
+from verifier.tracing.generic.assumptions import Assumptions
 from verifier.tracing.generic.builder import AbstractSet, Builder, Entry
 from verifier.tracing.generic.codes import CODES
 from verifier.tracing.generic.finish import finish
@@ -150,8 +151,7 @@ def _statement(tracer: Tracer, case: Case, listed: Collection[str]) -> tuple[Sta
 def _translate(translator: Translator, run: Statement) -> None:
     builder, record = translator.builder, run.record
     builder.flush()
-    for name, assumption in record.assumptions:
-        builder.assumptions.append({"formula": translator.term(assumption), "says": name or "an assumption"})
+    assumptions = Assumptions(translator, record.assumptions)
 
     def add(formula: Formula, kind: str, says: str, line: int | None) -> None:
         builder.goals.append({"formula": translator.goal(formula), "kind": kind, "says": says, "line": line})
@@ -163,6 +163,7 @@ def _translate(translator: Translator, run: Statement) -> None:
         add(formula, "claim", says, next(iter(record.places.get(id(formula), ())), None))
     translator.machines.close()
     builder.flush()
+    builder.assumptions += assumptions.entries()
 
 
 def _obstacle(error: Exception, refusals: list[str], sets: Iterable[AbstractSet]) -> Exception:

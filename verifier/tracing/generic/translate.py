@@ -14,6 +14,7 @@ from verifier.language.quantities import Weighted
 from verifier.language.terms import RELATIONS, Node
 from verifier.scalars.symbolic import Scalar
 from verifier.tracing.generic import logic
+from verifier.tracing.generic.builder import Entry
 from verifier.tracing.generic.catalogue import Catalogue
 from verifier.tracing.generic.logic import OutOfReach, Tree
 from verifier.tracing.generic.stand_ins import StandIn, Whole, letter_term, real_term, scalar
@@ -65,7 +66,16 @@ class Translator:
 
     def scalar(self, node: Node) -> Scalar:
         """The number that a machine's code gets for the term `node`."""
-        return scalar(self.term(node))
+        term, conditions = self.with_conditions(node)
+        self.builder.borrowed += conditions
+        return scalar(term)
+
+    def with_conditions(self, node: Node) -> tuple[Tree, list[Entry]]:
+        """`term`, and the side conditions on which it means what `node` does."""
+        self.builder.flush()
+        before, term = len(self.builder.conditions), self.term(node)
+        self.builder.flush()
+        return term, self.builder.conditions[before:]
 
     def _translated(self, node: Node, may_strengthen: bool) -> Tree:
         self._nodes += 1

@@ -333,9 +333,14 @@ class GenericWorld(World):
     def _forget(self) -> None:
         raise OutOfReach("its draws would have to read only the last observation")
 
-    def _admit(self, assumption: Formula) -> None:
+    def _given(self, name: str, assumption: Formula) -> None:
         if self._builder.running:
             raise OutOfReach("an assumption is made by a machine, or for each step of a history")
+        self._builder.borrowed_before.append(len(self._builder.borrowed))
+        super()._given(name, assumption)
+
+    def _admit(self, assumption: Formula) -> None:
+        """It cannot be evaluated on stand-ins."""
 
     def _size(self, kind: str, least: int, name: str = "", checked_to: int | None = None) -> Any:
         if kind == "states" and not name and "hidden states" not in self._listed_kinds:
