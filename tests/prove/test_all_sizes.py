@@ -6,6 +6,8 @@ import pytest
 from prove.all_sizes import A_LITTLE, strength
 from prove.false_claims import FALSE
 
+from verifier import Scope, check, claim, term
+
 THEOREMS = """
     binarisation.definition_01.well_formed binarisation.lemma_02.conditional binarisation.definition_05.closed
     binarisation.theorem_07.repaired binarisation.theorem_10.repaired binarisation.lemma_12.repaired
@@ -23,7 +25,29 @@ def test_it_proves_no_false_claim(name):
 @pytest.mark.parametrize("id", THEOREMS.split())
 def test_it_proves_no_near_miss(id):
     module, name = id.rsplit(".", 1)
-    claim = getattr(importlib.import_module(f"theorems.{module}"), name)
-    assert [strength(claim.body, options, claim.scope, A_LITTLE) for options in claim.fails_if.values()] == [
-        None
-    ] * len(claim.fails_if)
+    one = getattr(importlib.import_module(f"theorems.{module}"), name)
+    assert [strength(one.body, options, one.scope, A_LITTLE) for options in one.fails_if.values()] == [None] * len(
+        one.fails_if
+    )
+
+
+def test_a_side_condition_that_stays_open_has_its_line():
+    @claim(scope=Scope(horizon=2))
+    def body(w):
+        m = w.horizon("m")
+        yield term(m) >= 0
+        yield 1 / term(100 - m) > 0
+
+    result = check(body)
+    assert result.strength == "bounded"
+    assert f"that a divisor is not 0 (line {body.body.__code__.co_firstlineno + 4})" in result.reason
+
+
+def test_a_fault_in_the_search_for_a_proof_leaves_the_bounded_check(monkeypatch):
+    @claim(scope=Scope(horizon=2))
+    def body(w):
+        yield term(w.horizon("m")) >= 0
+
+    monkeypatch.setattr("verifier.prove.unbounded.certificate.prove", lambda *_: {}["a key"])
+    result = check(body)
+    assert (result.verdict, result.strength) == ("proved", "bounded") and "KeyError" in result.reason

@@ -92,6 +92,25 @@ def jensen(w, c):
     yield M.P(u) * M.P(u) <= c * M.P(u * u)
 
 
+@lemma
+def jensen_for_action_values(w, c):
+    pi = w.policy("pi", on=(M := w.mdp("M")))
+    yield c * pi.mean(M.Q(pi) * M.Q(pi)) >= pi.mean(M.Q(pi)) * pi.mean(M.Q(pi))
+
+
+@lemma
+def mean_square_of_the_advantage(w, c):
+    pi = w.policy("pi", on=(M := w.mdp("M")))
+    yield pi.mean((M.Q(pi) - M.V(pi)) ** 2) >= 1 - c
+
+
+@lemma
+def simulation_on_histories(w, c):
+    mu, pi, m, gamma = w.environment("mu"), w.policy("pi"), w.horizon("m"), w.real("gamma", 0, below=1)
+    nu = w.environment("nu", within=(mu, epsilon := w.real("epsilon", 0, 1), m))
+    yield V(mu, pi, gamma, m) - V(nu, pi, gamma, m) <= c * epsilon / (1 - gamma) ** 2
+
+
 def mixture(w):
     mu, nu, weight = w.environment("mu"), w.environment("nu"), w.real("w", 0, 1)
     return mu, nu, weight, v.Mixture({mu: weight, nu: 1 - weight}), w.discount("gamma"), w.horizon("m")

@@ -46,6 +46,9 @@ class Attempt:
         except kernel.Rejected as reason:
             self.obstacle = f"the kernel rejected a proof for all sizes: {reason}"
             return None
+        except (LookupError, TypeError, AttributeError, AssertionError) as fault:  # no verdict rests on the search
+            self.obstacle = f"the search for a proof for all sizes failed, by a fault of exactrl's: {fault!r}"[:200]
+            return None
         coverage = Coverage(self._subject[2])
         for run in (*general.idle, *general.runs):
             coverage.add(run.record, run.formulas, proved=True)
@@ -76,7 +79,7 @@ def _unlimited(general: General) -> list[str]:
 
 def _stuck_at(statement: Mapping[str, Any], goal: Mapping[str, object], reason: str) -> str:
     what = f"that {goal['says']}" if goal["kind"] == "condition" else goal["says"]
-    line = f" (line {goal['line']})" if goal["kind"] == "claim" and goal["line"] else ""
+    line = f" (line {goal['line']})" if goal["kind"] != "step" and goal.get("line") else ""
     case = ", ".join(f"{name} = {value}" for name, value in statement["case"].items())
     return f"no proof for all sizes was found of {what}{line}{f', where {case}' if case else ''}: {reason}".replace(
         "of that", "that", 1

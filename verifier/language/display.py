@@ -146,6 +146,7 @@ def _bound(binding: Binding) -> Tree:
 
 
 _NO_PATTERN = object()
+_INFIX = ("+", "-", "*", "/")
 
 
 def _pattern(trees: list[Tree], roles: list[tuple[Tree, list[Tree]]]) -> Tree:
@@ -167,12 +168,14 @@ def _listed(things: Any) -> Tree:
 
 
 def text(shown: Tree) -> str:
-    """A tree as one short line of plain text, with every operation written as a call."""
+    """A tree as one short line of plain text, with every operation but arithmetic written as a call."""
     if not isinstance(shown, list):
         return "_" if shown is None else str(shown)
     head, *rest = shown
     if head in ("number", "text", "name"):
         return str(rest[0])
+    if head in _INFIX and len(rest) > 1:
+        return f" {head} ".join(f"({text(x)})" if x and x[0] in _INFIX else text(x) for x in rest)
     name = rest.pop(0) if head == "apply" else "" if head in ("tuple", "history") else head
     return f"{name}({', '.join(map(text, rest))})"
 

@@ -158,7 +158,7 @@ class Columns:
         needs, proof = list(self._waiting), None
         while not proof and self._waiting and done < effort.monomials:
             cheapest = heapq.nsmallest(BREADTH + (0 if needs else done // 2), self._waiting, self._costs.__getitem__)
-            for need in dict.fromkeys([*needs, *cheapest]):
+            for need in [x for x in dict.fromkeys([*needs, *cheapest]) if x in self._waiting]:  # floats may buy any
                 self._scales.give_up(need)
                 del self._waiting[need]
                 self._expand(*need, self._costs[need])

@@ -25,10 +25,10 @@ def counted_in(context: Context, gap: Poly) -> list[Atom]:
 
 
 def is_tied(context: Context, fact: Fact) -> bool:
-    """Whether `fact` is assumed of every history, with the steps that are left after it, as for a greedy policy."""
+    """Whether `fact` is assumed of every history before the horizon, as that a policy is greedy is."""
     if not (fact.name.startswith("assumption") and fact.binders and fact.binders[0][1][0] == "history"):
         return False
-    return any(is_counted(context, x) and fact.variables[0] in x.args[0].free for x in fact.pattern.deep())
+    return bool(fact.premise) and "length" in words(fact.premise)
 
 
 def follows_history(context: Context, gap: Poly) -> bool:
@@ -44,13 +44,15 @@ def follows_history(context: Context, gap: Poly) -> bool:
 
 
 def signs(context: Context, gap: Poly) -> Iterator[Poly]:
-    """What is often not negative: each value, and 1 less (1 − γ) times each that has no horizon."""
-    endless = context.problem.endless
+    """What is often not negative: each value; and 1 less (1 − γ) times it, with no horizon or if `gap` has γ²."""
+    endless, definitions = context.problem.endless, context.problem.definitions
     for atom in dict.fromkeys(invariants.calls(context, gap, lambda x: is_counted(context, x) or x.label in endless)):
         value = context.forms.substitute(atom.poly, {x: context.table.fresh(x.domain).poly for x in sorted(atom.free)})
         yield value
-        if atom.label in endless:
-            yield UNIT - (UNIT - context.forms.term(endless[atom.label][0]["rate"], {})) * value
+        discount = endless[atom.label][0] if atom.label in endless else definitions[atom.label].get("discount", {})
+        rate = context.forms.term(discount.get("rate", "1"), {})
+        if atom.label in endless or (rate.atom and any(monomial.count(rate.atom) > 1 for monomial in gap)):
+            yield UNIT - (UNIT - rate) * value
 
 
 def _blocks(values: list[Atom]) -> Iterator[tuple[Poly, Atom]]:

@@ -174,7 +174,7 @@ class Prover:
         inductive = (counted or values) and not (self.stepping and counted)
         if proof := self._add_up(context, op, gap, first := min(SHORT if inductive else FAIR, self.effort)):
             return proof
-        if op != "==" and not inductive and moments.add_limits(context, gap) | moments.add_variances(context, gap):
+        if op != "==" and not counted and moments.learn(context, gap):
             return self._search(context, goal, op, gap)
         if self.effort > SHORT and op != "==" and (proof := self._recast(context, op, gap)):
             return proof

@@ -154,7 +154,9 @@ def _translate(translator: Translator, run: Statement) -> None:
     assumptions = Assumptions(translator, record.assumptions)
 
     def add(formula: Formula, kind: str, says: str, line: int | None) -> None:
+        before = len(builder.conditions)
         builder.goals.append({"formula": translator.goal(formula), "kind": kind, "says": says, "line": line})
+        builder.conditions[before:] = [{**condition, "line": line} for condition in builder.conditions[before:]]
 
     for step in record.steps:
         add(step.formula, "step", str(step), step.place[1])
