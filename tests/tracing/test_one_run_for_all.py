@@ -12,7 +12,7 @@ from verifier import Scope, term
 from verifier.errors import IllFormed
 from verifier.tracing.generic import OutOfReach, statements
 
-SOME = 10_000
+SOME, GO = 10_000, v.Policy.always(0)
 
 
 def tagged(w):
@@ -38,6 +38,31 @@ def its_own_divisor(w):
     yield term(m) != 7
 
 
+def a_divisor_in_the_body(w):
+    m = w.horizon("m")
+    w.assume(term(Fraction(1) / (m - 7)) * (m - 7) == 1)
+    yield term(m) != 7
+
+
+def the_mass_of_its_own_machine(w):
+    m = w.horizon("m")
+    w.assume(v.V(v.Environment([0], {0: 1}, lambda s, a: [(0, 1, term(m) / 7, 0)]), GO, 1, 1) <= 1)
+    yield term(m) <= 7
+
+
+def a_negative_power_in_a_machine(w):
+    k = w.horizon("k", at_least=0)
+    nu = v.Transformed(v.iid({0: {"1/2": 1}}), lambda b: [b.but(reward=b.reward**-k, shown=None)])
+    w.assume(v.V(nu, GO, 1, 1) >= k + 1)
+    yield term(k) < 7
+
+
+def a_negative_power_as_a_discount(w):
+    k = w.horizon("k", at_least=0)
+    w.assume(k <= 100 * (2 - v.V(v.iid({0: {1: 1}}), GO, term(2) ** -k, 2)))
+    yield term(k) < 7
+
+
 def a_value_after_an_impossible_history(w):
     mu, h = w.environment("mu", finite_state=True), w.history("h", before=(m := w.horizon("m")))
     w.assume(v.V(mu, w.policy("pi"), 1, m, h) > 0)
@@ -60,6 +85,10 @@ def a_reward_that_is_still_text(w):
         no_mass_is_missing,
         no_mass_is_missing_as_a_reward,
         its_own_divisor,
+        a_divisor_in_the_body,
+        the_mass_of_its_own_machine,
+        a_negative_power_in_a_machine,
+        a_negative_power_as_a_discount,
         a_value_after_an_impossible_history,
         a_draw_called_itself,
         a_reward_that_is_still_text,
@@ -128,14 +157,59 @@ def steps_that_are_read_later(w):
     yield term(len(h.map(lambda step: FirstSeven(step, seen)))) == len(h)
 
 
-def a_numeral_in_a_step(w):
-    f, h = w.function("f"), w.history("h")
-    yield f(h.then(0, "1", 0)) == f((*h, (0, "1", 0)))
-
-
 def a_tuple_has_no_then(w):
     h = w.history("h")
     yield term(len((*h,).then(0, 0, 0))) == len(h) + 1
+
+
+def independent_steps(w):
+    p = w.distribution("p", w.percepts)
+    return v.automaton([0], 0, lambda s, a: p, lambda *_: 0)
+
+
+def the_same_observation_twice(w):
+    mu = independent_steps(w)
+
+    def rule(b):
+        again = v.Transformed(mu, lambda c: [c.but(reward=int(c.observation == b.observation))])
+        yield b.but(reward=v.V(again, GO, 1, 1), shown=None)
+
+    yield v.V(v.Transformed(mu, rule), GO, 1, 1) == 1
+
+
+class Seen:
+    def __init__(self, observation):
+        self.observation = observation
+
+    def __call__(self):
+        return self.observation
+
+
+def remembering(keep):
+    def rule(b):
+        yield (
+            b.but(reward=int(b.memory() == b.observation)) if b.memory else b.but(reward=0, memory=keep(b.observation))
+        )
+
+    def body(w):
+        yield v.V(v.Transformed(independent_steps(w), rule, memory=0), GO, 1, 2) == 1
+
+    return body
+
+
+def a_step_after_an_opening(w):
+    mu, pi = v.mdp({"s": {0: [(1, "s", 1)], 1: [(1, "s", 1)]}}, "s"), v.Policy.stationary(lambda o: int(o == "s"))
+    yield (term(w.horizon("n")) >= 7).implies(v.next_step(mu, pi, ()).weight(0, "s", 1) == 1)
+
+
+def the_blank_as_an_action(w):
+    mu = v.automaton([None, 0, 1], 0, lambda s, a: [(0, 1, "1/4")], lambda *_: 0)
+    yield (term(w.horizon("n")) >= 7).implies(v.Vstar(mu, 0, None) >= Fraction(1, 2))
+
+
+def a_condition_on_every_action(w):
+    f = w.function("f")
+    yield v.if_else(v.for_all(w.actions, lambda a: f(a) > 0), 1, 0) >= 0
 
 
 REFUSED = {
@@ -144,7 +218,12 @@ REFUSED = {
     "a cache with a limit": (counting(functools.lru_cache(4)), "changes"),
     "a cache in a sum": (a_cache_that_a_sum_fills, "changes"),
     "an iterable": (steps_that_are_read_later, "runs code as it is read"),
-    "a numeral": (a_numeral_in_a_step, "written as text"),
+    "a machine in a rule": (the_same_observation_twice, "made and valued inside"),
+    "a closure as a memory": (remembering(lambda seen: lambda: seen), "keep it in a tuple"),
+    "an object as a memory": (remembering(Seen), "keep it in a tuple"),
+    "an opening": (a_step_after_an_opening, "first observations"),
+    "a blank action": (the_blank_as_an_action, "may be None"),
+    "a quantified condition": (a_condition_on_every_action, "has a for_all"),
     "a tuple": (a_tuple_has_no_then, "attribute then"),
 }
 
@@ -158,3 +237,20 @@ def test_it_has_no_statement(body, reason):
 def test_a_policy_has_no_chance_of_any_action():
     with pytest.raises(IllFormed, match="an action alone"):
         v.chance(v.Policy.always(0), (), ...)
+
+
+def test_a_drawn_function_reads_a_history_and_its_steps_alike():
+    f, steps = v.generic(Scope()).function("f"), [(0, "1", 0)]
+    assert f(v.History(steps)).expr == f(steps).expr == f([(0, 1, 0)]).expr
+
+
+def test_a_policy_that_has_a_length_is_not_the_optimum():
+    class Table(v.Policy):
+        def __len__(self):
+            return 0
+
+    def body(w):
+        m = w.horizon("m")
+        yield v.V(v.iid({0: {0: 1}, 1: {1: 1}}), Table(lambda _: 0, lambda *_: ()), 1, m) == 0
+
+    assert strength(body, {}, Scope()) == "all-horizons"

@@ -3,6 +3,8 @@
 import numbers
 import re
 from contextlib import suppress
+from operator import is_
+from typing import Any
 
 from verifier.core.history import History
 from verifier.errors import IllFormed
@@ -14,8 +16,12 @@ _NUMERAL = re.compile(r"-?(0|[1-9]\d*)([/.]\d+)?", re.ASCII)
 
 def canonical(given: object) -> object:
     """`given`, with every number in it exact, however it was written, and a tuple for each list."""
-    if isinstance(given, int | History):
+    if isinstance(given, int):
         return given
+    if isinstance(given, History):  # its rewards are exact already
+        has_text = any(isinstance(x, str | tuple) for step in given for x in step[:2])
+        steps: Any = tuple(map(canonical, given)) if has_text else ()
+        return given if all(map(is_, steps, given)) else History(steps, given.opening)
     if isinstance(given, tuple | list):
         parts = tuple(map(canonical, given))
         return given if isinstance(given, tuple) and all(a is b for a, b in zip(parts, given, strict=True)) else parts

@@ -68,6 +68,11 @@ class Made:
         introduce_to_sympy()  # the user's own functions are about to be handed our numbers
         self.recipe = Recipe(name)
         self.derived: dict[str, dict[Any, Any]] = {}
+        self.is_inner = session.get().in_callback
+        """Whether a function that exactrl calls made it, so that it may hold that call's arguments."""
+
+    def __bool__(self) -> bool:
+        return True  # even in a subclass that has a length
 
 
 class Cache(Generic[K, V]):

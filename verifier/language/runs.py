@@ -129,6 +129,8 @@ def _unsigned(mu: Environment) -> Environment:
 def _opened(mu: Environment, h: History) -> list[History]:
     """`h`, with each first observation that it may have had."""
     if universe.get() is not None:
+        if h.opening is ANY and any(start.observation is not BLANK for start in mu.start):
+            tape.concretise(f"the first observations of {mu.recipe.name} were listed")
         return [h]
     openings = list(belief.openings(mu, h.opening))
     return [h] if h.opening is not ANY or openings == [BLANK] else [History(h, seen, h.recipe) for seen in openings]

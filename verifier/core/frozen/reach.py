@@ -65,7 +65,7 @@ class Reach:
         """The packages, outside `PURE`, of which something was met."""
         self.routines: list[object] = []
         """The functions and classes of libraries that were met."""
-        self.writes = False
+        self.writes = self.has_stand_ins = False
         self.memos: set[Hashable] = set()
         """The origins of the tables of `functools.cache`, and the names of cached properties."""
         self._copying = copying
@@ -173,7 +173,7 @@ class Reach:
                 thing, kind(maxlen=thing.maxlen) if kind is deque else kind(), CONTAINERS[kind], name
             )
         elif isinstance(thing, Sealed):
-            pass
+            self.has_stand_ins = True
         elif isinstance(thing, ModuleType):
             self._module(thing)
         elif isinstance(thing, type):

@@ -49,6 +49,7 @@ class Draws:
             r = self._function(f"{name}.r", space, True, 0, 1)
             for part in "gamma", "P", "r":
                 self._record.draws.pop(f"{name}.{part}", None)
+                self._made[f"{name}.{part}"] = ("a part of an MDP", None), None
             if not space.is_abstract:
                 world._describe(name, "MDP", (space.states, space.actions))
                 rate = gamma.args[0] if gamma.op == "defined" else ""

@@ -42,11 +42,13 @@ def _unguard(context: Context) -> None:
     goals = context.problem.statement["goals"]
     conditions = {part for goal in goals if goal.get("kind") == "condition" for part in conjuncts(goal["formula"])}
     for name, formula in list(context.known.items()):
-        parts = conjuncts(formula[1]) if name.startswith("assumption.") and formula[0] == "implies" else []
+        parts = conjuncts(formula[1]) if name.startswith("assumption") and formula[0] == "implies" else []
         if parts and conditions.issuperset(parts) and all(context.have(x, _opaque_first, "condition") for x in parts):
             context.apply(name, (), Prover(lemmas=0), stem="assumption")
             context.facts.pop(name, None)
             del context.known[name]
+            return _unguard(context)  # its parts may have premises of their own
+    return None
 
 
 def prove(statement: Tree, theory: Theory, budget: Budget | None = None) -> Proof:

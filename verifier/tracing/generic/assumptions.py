@@ -17,25 +17,21 @@ def _conjuncts(node: Node) -> Iterator[Node]:
     yield from (x for part in node.args for x in _conjuncts(part)) if node.op == "and" else [node]
 
 
+def _guarded(formula: Tree, conditions: list[Entry]) -> Tree:
+    return logic.implies(logic.every(*{one["formula"]: None for one in conditions}), formula)
+
+
 class Assumptions:
     """Translates `given` at once. `entries` is for when the machines have been run too."""
 
     def __init__(self, translator: Translator, given: Sequence[tuple[str, Formula]]) -> None:
-        self._builder, self._in_body = translator.builder, len(translator.builder.borrowed)
+        self._builder = builder = translator.builder
+        self._earlier = [builder.conditions[:count] for count in builder.before_assumptions]
         self._parts = [(name, list(map(translator.with_conditions, _conjuncts(one)))) for name, one in given]
 
-    def _has_definitions(self, formula: Tree) -> bool:
-        return any(part[0] == "app" and part[1] not in self._builder.draws for part in logic.subterms(formula))
-
-    def _guarded(self, formula: Tree, own: list[Entry], count: int) -> Tree:
-        """It may also rest on a term that was taken as a number: by the body before it, or by a machine."""
-        borrowed = self._builder.borrowed
-        taken = (*borrowed[:count], *(borrowed[self._in_body :] if self._has_definitions(formula) else ()))
-        needed = *own, *(one for one in taken if self._has_definitions(one["formula"]))
-        return logic.implies(logic.every(*{one["formula"]: None for one in needed}), formula)
-
-    def entries(self) -> Iterator[Entry]:
-        """Those of the statement."""
-        for (name, parts), count in zip(self._parts, self._builder.borrowed_before, strict=True):
-            guarded = (self._guarded(formula, own, count) for formula, own in parts)
-            yield {"formula": logic.every(*guarded), "says": name or "an assumption"}
+    def entries(self, of_machines: list[Entry]) -> Iterator[Entry]:
+        """Those of the statement. Each may also rest on what the body worked out before it, and on machines."""
+        for (name, parts), earlier in zip(self._parts, self._earlier, strict=True):
+            whole = logic.every(*(_guarded(formula, own) for formula, own in parts))
+            is_defined = any(x[0] == "app" and x[1] not in self._builder.draws for x in logic.subterms(whole))
+            yield {"formula": _guarded(whole, earlier + of_machines * is_defined), "says": name or "an assumption"}

@@ -7,11 +7,12 @@ from contextlib import contextmanager
 from itertools import count
 from typing import Any, TypeVar
 
+from verifier.core.history import BLANK
 from verifier.core.recipe import Recipe
 from verifier.scalars import tape
 from verifier.tracing.generic import forks, logic
 from verifier.tracing.generic.forks import Way
-from verifier.tracing.generic.logic import SERIAL, Binders, Tree
+from verifier.tracing.generic.logic import SERIAL, Binders, OutOfReach, Tree
 from verifier.tracing.generic.stand_ins import UNIT, Domain, Letter, Opaque, Real, Whole, real_term
 
 T = TypeVar("T")
@@ -56,10 +57,8 @@ class Builder:
         self.goals: list[Entry] = []
         self.conditions: list[Entry] = []
         """The goals that make the others well defined."""
-        self.borrowed: list[Entry] = []
-        """The conditions of the terms that the user's code has taken as numbers."""
-        self.borrowed_before: list[int] = []
-        """For each of the body's assumptions, how many of those there were when it was made."""
+        self.before_assumptions: list[int] = []
+        """For each of the body's assumptions, how many conditions there were when it was made."""
         self.domains: dict[str, Domain | None] = {}
         """That of each variable."""
         self.sets: dict[str, AbstractSet] = {}
@@ -83,7 +82,9 @@ class Builder:
         return self._names[key]
 
     def variable(self, stem: str, domain: Domain | None = None) -> Tree:
-        """A new variable."""
+        """A new variable. It is never the blank, which has clauses of its own."""
+        if domain and any(member is BLANK for member in domain.members):
+            raise OutOfReach("a letter that may be None would need a variable")
         self.domains[name := f"{stem.replace(SERIAL, '')}{SERIAL}{next(self._serials)}"] = domain
         return logic.var(name)
 

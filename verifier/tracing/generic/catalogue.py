@@ -32,6 +32,12 @@ class Catalogue:
         self.afterwards: dict[Hashable, Callable[[], None]] = {}
         """What is to be defined once every machine has its clauses."""
 
+    def _key(self, machine: Made) -> int:
+        """A variable for an outcome or a step serves every clause, so no machine may carry one into its own."""
+        if machine.is_inner and self._builder.running:
+            raise OutOfReach(f"{machine.recipe.name} is made and valued inside a machine or a map")
+        return identity(machine)
+
     def _name(self, machine: Made) -> str:
         shown = text(tree(machine)) if machine.recipe.args else machine.recipe.name
         stem = shown if len(shown) <= MAX_NAME and "?" not in shown else machine.recipe.name
@@ -44,12 +50,12 @@ class Catalogue:
 
     def environment(self, environment: Environment) -> EnvironmentRules:
         """The rules of `environment`. Constructions that were made alike share them."""
-        if (key := identity(environment)) not in self._environments:
+        if (key := self._key(environment)) not in self._environments:
             self._environments[key] = EnvironmentRules(self._store, self._name(environment), environment)
         return self._environments[key]
 
     def policy(self, policy: Policy) -> PolicyRules:
-        if (key := identity(policy)) not in self._policies:
+        if (key := self._key(policy)) not in self._policies:
             self._policies[key] = PolicyRules(self._store, self._name(policy), policy)
         return self._policies[key]
 
@@ -59,7 +65,7 @@ class Catalogue:
             raise OutOfReach(f"the class of {discount.recipe.name} overrides `terms`; give Discount a function")
         if discount.rate is not None:
             return {"rate": real_term(discount.rate)}
-        if identity(discount) not in self._discounts:
+        if self._key(discount) not in self._discounts:
             builder, entry = self._builder, Entry(ages=discount.ages)
             clock = [builder.variable(name, Domain("nat")) for name in ("t", "age")]
             builder.flush()

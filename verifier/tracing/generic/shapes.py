@@ -6,10 +6,14 @@ from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable
 from dataclasses import dataclass
 from itertools import product
+from types import FunctionType
 from typing import Any, TypeAlias
 
 from verifier.constructions.rules import Belief
+from verifier.core.frozen.kinds import ATOMS
+from verifier.core.frozen.reach import Reach
 from verifier.core.history import ANY, BLANK, History, opening_of
+from verifier.core.recipe import Made
 from verifier.language.named import Count
 from verifier.scalars.symbolic import Symbolic, is_number
 from verifier.tracing.generic import logic
@@ -122,7 +126,15 @@ def shape_of(value: Any, holes: list[Tree], widening: Widening | None = None, pa
     if isinstance(value, Belief):  # how it reads a percept of probability 0 depends on which weights are 0
         raise OutOfReach("a machine's state is a belief over the hidden states of another")
     hash(value)
+    if type(value) not in ATOMS and _may_hide_stand_ins(value):
+        raise OutOfReach(f"a state keeps what it saw in a {type(value).__name__}; keep it in a tuple")
     return Constant(kind, int(value) if kind is int else value)
+
+
+def _may_hide_stand_ins(value: object) -> bool:
+    (reach := Reach(copying=False)).add(value, "a state")
+    ours = (x for x in reach.kept if not isinstance(x, FunctionType))
+    return reach.has_stand_ins or any(not isinstance(x, Made) or x.is_inner for x in ours)
 
 
 def _is_bare_history(value: object) -> bool:

@@ -11,7 +11,6 @@ from enum import Enum
 from itertools import islice
 from typing import Any, NoReturn
 
-from verifier.core.canonical import canonical
 from verifier.core.history import ANY, BLANK, opening_of
 from verifier.core.letters import BITS, BitStrings, label
 from verifier.core.recipe import Recipe
@@ -415,17 +414,8 @@ def is_history(value: object) -> bool:
     return isinstance(value, Sequence | Past) or (isinstance(value, tuple) and all(isinstance(x, tuple) for x in value))
 
 
-def _has_numeral(item: object) -> bool:
-    """Whether `item` has text that a drawn function reads as a number in a tuple, though not in a `History`."""
-    return (
-        any(map(_has_numeral, item)) if isinstance(item, tuple) else isinstance(item, str) and canonical(item) != item
-    )
-
-
 def argument_term(value: object) -> Tree:
     """The term of an argument of a drawn function. Values that are not equal never share one."""
-    if isinstance(value, Sequence) and any(map(_has_numeral, value.suffix)):
-        raise OutOfReach("a drawn function is given a history with a number written as text")
     if isinstance(value, Sequence | Past):
         return value.term
     if opening_of(value) is not ANY:

@@ -163,9 +163,10 @@ def _translate(translator: Translator, run: Statement) -> None:
     for number, formula in enumerate(run.formulas, 1):
         says = "the claim" if len(run.formulas) == 1 else f"formula {number} of the claim"
         add(formula, "claim", says, next(iter(record.places.get(id(formula), ())), None))
+    before = len(builder.conditions)
     translator.machines.close()
     builder.flush()
-    builder.assumptions += assumptions.entries()
+    builder.assumptions += assumptions.entries(builder.conditions[before:])
 
 
 def _obstacle(error: Exception, refusals: list[str], sets: Iterable[AbstractSet]) -> Exception:

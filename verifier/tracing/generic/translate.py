@@ -66,9 +66,7 @@ class Translator:
 
     def scalar(self, node: Node) -> Scalar:
         """The number that a machine's code gets for the term `node`."""
-        term, conditions = self.with_conditions(node)
-        self.builder.borrowed += conditions
-        return scalar(term)
+        return scalar(self.term(node))
 
     def with_conditions(self, node: Node) -> tuple[Tree, list[Entry]]:
         """`term`, and the side conditions on which it means what `node` does."""
@@ -177,6 +175,8 @@ def _implication(translator: Translator, node: Node) -> Tree:
 @translates("if")
 def _conditional(translator: Translator, node: Node) -> Tree:
     condition, branches = translator.term(node.args[0]), []
+    if any(part[0] == "forall" for part in logic.subterms(condition)):
+        raise OutOfReach("the condition of an if_else has a for_all")
     for guard, branch in zip((condition, ("not", condition)), node.args[1:], strict=True):
         with translator.builder.guarded(guard):
             branches.append(translator.term(branch))

@@ -17,7 +17,7 @@ from verifier.language.binders import bind, sum_over
 from verifier.language.body import Record
 from verifier.language.cases import Case
 from verifier.language.claim import Scope
-from verifier.language.drawing import Letters
+from verifier.language.drawing import Letters, require_unquantified
 from verifier.language.mdp.draws import Draws
 from verifier.language.mdp.vectors import Space
 from verifier.language.quantities import chance
@@ -299,6 +299,7 @@ class GenericWorld(World):
         def letter() -> Letter | Real:
             """In a map, a function of what precedes the step: that is another history at each step."""
             builder = self._builder
+            require_unquantified(f"{name} is called")
             if builder.has_binders or len(builder.mapping) > 1 or builder.running > len(builder.mapping):
                 raise OutOfReach(f"{name} is called for each element of a set, or by a machine")
             self._fresh += 1
@@ -336,7 +337,8 @@ class GenericWorld(World):
     def _given(self, name: str, assumption: Formula) -> None:
         if self._builder.running:
             raise OutOfReach("an assumption is made by a machine, or for each step of a history")
-        self._builder.borrowed_before.append(len(self._builder.borrowed))
+        self._builder.flush()
+        self._builder.before_assumptions.append(len(self._builder.conditions))
         super()._given(name, assumption)
 
     def _admit(self, assumption: Formula) -> None:
