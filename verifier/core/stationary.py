@@ -163,7 +163,7 @@ def state_values(environment: Environment, rate: Scalar) -> dict[Hashable, Scala
 
 def finite_closure(unfolding: Unfolding, roots: Iterable[int]) -> list[int]:
     """All the situations that `roots` lead to, roots first. In each, the state is known."""
-    remembered, done, (most, progress, _) = 0, count(), limits.get()
+    remembered, done, (most, progress, *_) = 0, count(), limits.get()
     what = "pairs of a state and a policy's memory"
     remedy = "neither may keep the whole history, so give a horizon"
 

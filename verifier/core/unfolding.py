@@ -24,17 +24,19 @@ from verifier.scalars.symbolic import ONE, ZERO, Rational, Scalar, total
 
 MAX_WEIGHTS = 5_000_000
 MAX_SITUATIONS = 500_000
+MAX_RUNS = 100_000
 MAX_HORIZON = 1_000_000
 Choice = tuple[int, Action]
 Edges = Mapping[int, dict[str, Any]]
 
 
 class Limits(NamedTuple):
-    """`weights` and `situations` cap what one graph holds. `progress` hears (what, done, total or None)."""
+    """`weights` and `situations` cap a graph, and `runs` a list of histories. `progress` hears (what, done, all)."""
 
     weights: int = MAX_WEIGHTS
     progress: Callable[[str, int, int | None], None] = lambda *_: None
     situations: int = MAX_SITUATIONS
+    runs: int = MAX_RUNS
 
 
 limits: ContextVar[Limits] = ContextVar("limits", default=Limits())  # noqa: B039 (a tuple is immutable)

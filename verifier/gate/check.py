@@ -129,6 +129,8 @@ def _decided(general: Attempt, bounded: Bounded, hunting: bool, name: str) -> Fi
         proved = None if bounded.has_false_step() else general.prove(when_slow=search_on)
     except Found as found:
         return _refuted(bounded, found.run, name)
+    if proved and (run := general.counterexample(proved)):
+        return _refuted(bounded, run, name)
     if proved and ((opinion := second_opinion(bounded.tracer)).met or bounded.find_example()):
         bounded.tracer.finish()
         return _seconded(proved, opinion, bounded, name)

@@ -8,6 +8,8 @@ from verifier.errors import TooLarge
 from verifier.language.claim import Claim, Scope
 from verifier.prove.coverage import ALPHABETS, Coverage
 from verifier.prove.result import Finding
+from verifier.refute.beyond import beyond
+from verifier.refute.search import Run
 from verifier.tracing.generic import General, OutOfReach, statements
 from verifier.tracing.generic.codes import DIGITS
 
@@ -34,6 +36,10 @@ class Attempt:
             self.obstacle = f"it has no statement for all sizes, because {obstacle}"
             return None
         return self._certified(general, general.strength, when_slow) if general.strength else None
+
+    def counterexample(self, proved: Finding) -> Run | None:
+        """A failing run past the scope, at sizes that are `proved`. There is none unless the trace is at fault."""
+        return beyond(*self._subject, any_alphabets=proved.strength == "universal")
 
     def _certified(self, general: General, strength: str, when_slow: Callable[[], None]) -> Finding | None:
         from verifier.prove.unbounded import Stuck, certify

@@ -10,13 +10,14 @@ from verifier.core.aliases import Horizon
 from verifier.core.history import BLANK, History
 from verifier.core.policy import Policy
 from verifier.core.recipe import Recipe
+from verifier.core.unfolding import limits
 from verifier.errors import IllFormed, TooLarge
 from verifier.language.binders import Listed, bind, for_all, universe
 from verifier.language.domains import Alphabets
 from verifier.language.endless import AnyLength, read_by
 from verifier.language.mdp.draws import restricted
 from verifier.language.quantities import as_horizon, memory_after
-from verifier.language.runs import MAX_RUNS, next_action
+from verifier.language.runs import next_action
 from verifier.language.stores import Numbers, Shape, Store
 from verifier.language.terms import Formula, Term, term
 from verifier.scalars.symbolic import is_number
@@ -33,9 +34,9 @@ def histories(alphabets: Alphabets, before: Any) -> Any:
     if as_horizon(before) is None:
         examples = [(), *([(actions[0], o, rewards[0])] for o in observations)]
         return Listed((AnyLength(History(steps)) for steps in examples), Recipe("histories"))
-    steps = list(product(*alphabets))
-    if before > MAX_RUNS or sum(len(steps) ** length for length in range(before)) > MAX_RUNS:
-        raise TooLarge(f"the limit for a set of histories is {MAX_RUNS}; narrow the claim's Scope")
+    steps, most = list(product(*alphabets)), limits.get().runs
+    if before > most or sum(len(steps) ** length for length in range(before)) > most:
+        raise TooLarge(f"the limit for a set of histories is {most}; narrow the claim's Scope")
     listed = (History(h) for length in range(before) for h in product(steps, repeat=length))
     return Listed(listed, Recipe("histories", (before,)))
 

@@ -12,6 +12,7 @@ from verifier.core.frozen import freeze_for_all
 from verifier.core.history import ANY, BLANK, History
 from verifier.core.policy import Policy
 from verifier.core.recipe import Recipe
+from verifier.core.unfolding import limits
 from verifier.errors import IllFormed, TooLarge
 from verifier.language.binders import Binding, Listed, title_of, universe, unlisted, variable_names
 from verifier.language.distributions import Distribution, Outcome, weighted
@@ -29,8 +30,6 @@ from verifier.language.quantities import (
 from verifier.language.terms import Term, defined, term
 from verifier.scalars import tape
 from verifier.scalars.symbolic import require
-
-MAX_RUNS = 100_000
 
 
 class NextAction(Distribution):
@@ -103,8 +102,8 @@ class Runs(Distribution):
         layer = _opened(self.mu, self.h)
         for _ in range(len(self.h), self.m):
             layer = [History((*h, step), h.opening) for h in layer for step in NextStep(self.mu, self.pi, h).listed()]
-            if len(layer) > MAX_RUNS:
-                raise TooLarge(f"the limit for a mean over runs is {MAX_RUNS} runs; shorten the horizon")
+            if len(layer) > (most := limits.get().runs):
+                raise TooLarge(f"the limit for a mean over runs is {most} runs; shorten the horizon")
         return [(h,) for h in layer]
 
     def weight(self, *outcome: Any) -> Term:

@@ -19,20 +19,18 @@ from verifier.decide import logic
 from verifier.decide.decider import Decider
 from verifier.errors import InputError, TooLarge
 from verifier.language.cases import Case
-from verifier.language.stores import Key, Numbers, Point, Shape, Symbols, plain_values
+from verifier.language.stores import Point, Symbols
 from verifier.language.terms import Formula, Node
 from verifier.refute.search import Run, Search, draws_numbers
+from verifier.refute.sparse import Sparse
 from verifier.refute.witness import NoCertificate, Writer
 from verifier.scalars import tape
-from verifier.scalars.symbolic import Rational, Scalar
 from verifier.tracing.statement import Statement
 from verifier.tracing.tracer import Tracer
 
 FEWEST_POINTS, MOST_POINTS, MOST_ATTEMPTS = 6, 24, 60
 WORK, WORK_AT_A_POINT, MOST_AT_A_POINT = 2_500, 600, 6_000
 """In entries of tables and terms: after which no point is begun, no formula is begun, and a point is given up."""
-DENSE_ROWS, SPARSE_ROWS = 12, 40
-"""So many rows of a run may have every outcome, and up to so many two. The rest have one, which keeps tables small."""
 TRACE = 10
 """The work of a run of the body, beside that of its rows."""
 CORNERS = 0, 1, 0.5
@@ -89,29 +87,6 @@ class _Spread(Case):
         return super().pick(key, options, is_size)
 
 
-class _Sparse(Numbers):
-    """The numbers of `point`, and random ones elsewhere: a share `corners` of them at corners."""
-
-    def __init__(self, point: Point, corners: float, chance: random.Random) -> None:
-        super().__init__(point)
-        self._share, self._random = corners, chance
-
-    def _make(self, key: Key, shape: Shape) -> tuple[Scalar, ...]:
-        size, chance = len(shape.signs), self._random
-        if key in self._point:
-            return super()._make(key, shape)
-        corner = chance.random() < self._share
-        if not shape.row:
-            inside = Rational(chance.randint(1 if shape.signs[0] else -12, 12), chance.choice((3, 4, 5)))
-            return chance.choice(plain_values(shape)) if corner else (inside,)
-        rows = len(self.drawn)
-        support = 1 if corner or shape.vertex or rows > SPARSE_ROWS else 2 if rows > DENSE_ROWS else size
-        chosen = chance.sample(range(size), min(size, support))
-        weights = [chance.randint(1, 5) if i in chosen or sign == ">" else 0 for i, sign in enumerate(shape.signs)]
-        whole = sum(weights)
-        return tuple(Rational(weight, whole) for weight in weights)
-
-
 class _Points:
     def __init__(self, tracer: Tracer) -> None:
         self._tracer, self._chance, self._decider = tracer, random.Random(0), Decider()
@@ -164,7 +139,7 @@ class _Points:
 
     def _run(self, case: Case, point: Point, corners: float) -> Statement | None:
         """A concrete run, if its assumptions hold and it asserts something."""
-        said = self._tracer.trace(case, _Sparse(point, corners, self._chance), evaluate=False)
+        said = self._tracer.trace(case, Sparse(point, corners, self._chance), evaluate=False)
         self._work += TRACE + len(said.store.drawn)
         if said.excluded:
             return None

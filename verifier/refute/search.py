@@ -158,8 +158,11 @@ class Search:
 
     def run(self, picks: Mapping[Hashable, int], point: Point, chance: random.Random | None = None) -> Run | None:
         """The run at `point`, filled in at random or plainly. None if an assumption fails there."""
-        store = Numbers(point, chance)
-        said = self._tracer.trace(Case(picks, chance), store)
+        return self.evaluated(Case(picks, chance), Numbers(point, chance))
+
+    def evaluated(self, case: Case, store: Numbers) -> Run | None:
+        """The run of `case` on the numbers of `store`. None if an assumption fails there."""
+        said = self._tracer.trace(case, store)
         run = Run(said)
         if said.excluded or not self._decider.truth(said.assumed):
             return None
