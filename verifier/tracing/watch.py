@@ -16,7 +16,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager
 from fractions import Fraction
 from itertools import chain
 from types import FrameType
-from typing import Any
+from typing import Any, NamedTuple
 
 from verifier.core.frozen.callbacks import Session, entering
 from verifier.core.frozen.kinds import ATOMS
@@ -35,6 +35,14 @@ _INNOCENT = LookupError, StopIteration, ArithmeticError, ImportError, OSError, G
 """A stand-in cannot cause these without being asked something."""
 _CALLS_BACK = Snapshot.run.__code__
 UNVETTED = "gives a stand-in to compiled code, which may test its type"
+
+
+class _Raised(NamedTuple):
+    """An `error` that has reached the user's code: where it last did, and whether a stand-in was ever at hand."""
+
+    error: BaseException
+    title: str
+    at_hand: bool
 
 
 def _title(frame: FrameType) -> str:
@@ -62,8 +70,7 @@ class Watch:
         self.doubts: list[str] = []
         self._letters, self._symbolic, self._active = letters, symbolic, False
         self._operands, self.kept_on = Operands(), ExitStack()
-        self._raised: dict[BaseException, tuple[str, bool]] = {}
-        """Each exception that has reached the user's code: where it last did, and whether a stand-in was at hand."""
+        self._raised: dict[int, _Raised] = {}
 
     def __enter__(self) -> None:
         self._previous, self._active = sys.gettrace(), True
@@ -75,9 +82,8 @@ class Watch:
         self._active = False
         self._operands.returned.clear()
         # A library may have caught one. exactrl's own are caught by exactrl, as are gmpy2's `SystemError`s.
-        swallowed = (x for x in self._raised if class_owner(type(x)) != "exactrl" and type(x) is not SystemError)
-        self._doubt_errors([] if error else list(swallowed))
-        self._raised.clear()
+        others = (x for x in self._raised.values() if class_owner(type(x.error)) != "exactrl")
+        self._doubt_errors(x for x in others if error is None and type(x.error) is not SystemError)
 
     def over(self, reach: Reach) -> AbstractContextManager[object] | None:
         """This watch, if the code that `reach` found has anything to watch, and it is not being watched already.
@@ -128,12 +134,13 @@ class Watch:
         if frame in self._operands.returned and not isinstance(error, _INNOCENT):
             at_hand = isinstance(error, InputError) and (self._letters or self._symbolic())
             at_hand |= not isinstance(error, InputError) and self._holds(self._operands.everything(frame).sources)
-            self._raised[error] = _title(frame), at_hand or self._raised.get(error, ("", False))[1]
+            before = self._raised.get(id(error))
+            self._raised[id(error)] = _Raised(error, _title(frame), at_hand or bool(before and before.at_hand))
 
-    def _doubt_errors(self, caught: list[BaseException]) -> None:
-        for error in caught:
-            title, at_hand = self._raised.pop(error)
+    def _doubt_errors(self, caught: Iterable[_Raised]) -> None:
+        for error, title, at_hand in caught:
             self.doubts += [f"{title} catches a {type(error).__name__}, which a stand-in may have caused"] * at_hand
+        self._raised.clear()
 
     def _judge_callback(self, frame: FrameType) -> None:
         """A machine's function is about to be called, and may be a library's own."""
@@ -151,7 +158,7 @@ class Watch:
     def _judge(self, site: Site, frame: FrameType) -> str | None:
         """What is wrong with running `site` now, if anything."""
         if site.kind == "handled":
-            self._doubt_errors(list(self._raised))
+            self._doubt_errors(self._raised.values())
             return None
         if site.kind == "special":
             return UNVETTED if self._letters and self._is_stand_in(self._operands.everything(frame)) else None
@@ -163,11 +170,7 @@ class Watch:
         if site.kind == "is":
             return self._judge_identity(*values)
         if self._is_stand_in(values[0], _any if site.kind == "type" else _no_number):
-            return (
-                "reads an attribute of a stand-in"
-                if site.kind == "attribute"
-                else f"tests the {site.kind} of a stand-in"
-            )
+            return f"{'reads an' if site.kind == 'attribute' else 'tests the'} {site.kind} of a stand-in"
         return None
 
     def _judge_identity(self, first: object, second: object) -> str | None:
