@@ -212,7 +212,28 @@ def a_condition_on_every_action(w):
     yield v.if_else(v.for_all(w.actions, lambda a: f(a) > 0), 1, 0) >= 0
 
 
+def members_that_may_be_alike(w):
+    @v.construction
+    def arm(o):
+        return v.automaton([0], 0, lambda s, a: [(o, 1, 1)], lambda *_: 0)
+
+    o, p = w.observation("o"), w.observation("p")
+    yield term(v.Mixture([(arm(o), "1/2"), (arm(p), "1/2")]).prior(arm(o))) == "1/2"
+
+
+def a_vector_inside_an_exists(w):
+    s = w.state("s", on=(M := w.mdp("M")))
+    yield v.exists("c", [1, -1], lambda c: c * w.vector("u", on=M)(s) >= 0)
+
+
+def a_vector_with_no_room(w):
+    yield w.vector("u", on=w.mdp("M"), at_least=1, at_most=0) >= 1
+
+
 REFUSED = {
+    "members": (members_that_may_be_alike, "told apart"),
+    "an exists": (a_vector_inside_an_exists, "there exists"),
+    "no room": (a_vector_with_no_room, "no room"),
     "greedy": (greedy_on_one_branch, "an assumption is made"),
     "a cache": (counting(functools.cache), "changes"),
     "a cache with a limit": (counting(functools.lru_cache(4)), "changes"),
@@ -254,3 +275,19 @@ def test_a_policy_that_has_a_length_is_not_the_optimum():
         yield v.V(v.iid({0: {0: 1}, 1: {1: 1}}), Table(lambda _: 0, lambda *_: ()), 1, m) == 0
 
     assert strength(body, {}, Scope()) == "all-horizons"
+
+
+def test_a_history_is_not_taken_to_have_an_environments_actions():
+    def body(w):
+        yield v.chance(w.environment("mu", actions=v.BITS), w.history("h"), 0) == 1
+
+    assert strength(body, {}, Scope()) == "all-horizons" and strength(body, {}, Scope(actions=3)) is None
+
+
+def test_the_scope_says_that_some_sizes_have_no_history():
+    def body(w):
+        w.history("h", before=3 - (m := w.horizon("m")))
+        yield term(m) < 3
+
+    result = v.check(v.claim(body))
+    assert result.strength == "all-horizons" and "without the sizes at which h has no options" in result.scope["text"]

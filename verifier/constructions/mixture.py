@@ -9,6 +9,7 @@ from verifier.core.environment import Branch, Environment
 from verifier.core.recipe import Recipe, identity
 from verifier.core.weights import exact_row
 from verifier.errors import IllFormed
+from verifier.scalars import tape
 from verifier.scalars.symbolic import ONE, Scalar, total
 
 Prior = Mapping[Environment, Any] | Iterable[tuple[Environment, Any]]
@@ -48,7 +49,10 @@ class Mixture(_Sum):
         """The prior weight of `member`."""
         pairs = list(zip(self.members, self.weights, strict=True))
         # Inside a claim, a construction that is made again stands for the member that it was made like.
-        own = [w for nu, w in pairs if nu is member] or [w for nu, w in pairs if identity(nu) == identity(member)]
+        own = [w for nu, w in pairs if nu is member]
+        if not own and not tape.may_hash() and sum(nu.recipe.name == member.recipe.name for nu in self.members) > 1:
+            tape.concretise(f"members of a mixture that {member.recipe.name} made were told apart")  # they may be alike
+        own = own or [w for nu, w in pairs if identity(nu) == identity(member)]
         if not own:
             raise IllFormed(f"{member.recipe.name} is not a member of the mixture")
         return total(own)

@@ -32,6 +32,8 @@ class Record:
     cited: list[Claim] = field(default_factory=list)
     places: dict[int, tuple[int, ...]] = field(default_factory=dict)
     file: str = ""
+    may_be_skipped: list[str] = field(default_factory=list)
+    """In a run for all sizes, the draws that have no options at some of them."""
     skipped: str = ""
     """The name of a draw that has no options in this case."""
     general: bool = False

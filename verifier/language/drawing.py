@@ -126,6 +126,12 @@ class Drawing:
         return options[index]
 
 
+def require_room(name: str, low: Any, high: Any) -> None:
+    """Insist that the bounds of the draw `name`, where it has both, are in order."""
+    if low is not None and high is not None and low >= high:
+        raise IllFormed(f"the bounds of {name} leave it no room; its least value must be below its greatest")
+
+
 def require_unquantified(what: str) -> None:
     """Insist that `what` does not happen inside an `exists`."""
     if session.get().quantified:

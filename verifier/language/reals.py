@@ -11,7 +11,7 @@ from verifier.core.letters import alphabet
 from verifier.errors import IllFormed
 from verifier.language.cases import Largest
 from verifier.language.domains import Distributions, Reals
-from verifier.language.drawing import Drawing, adjectives, plain_number, read_of
+from verifier.language.drawing import Drawing, adjectives, plain_number, read_of, require_room
 from verifier.language.stores import Shape
 from verifier.language.terms import Term, defined, term
 from verifier.scalars.symbolic import ZERO, NumberLike, Scalar, exact
@@ -54,8 +54,7 @@ class RealDraws(Drawing):
         self, name: str, noun: str, at_least: Bound, at_most: Bound, above: Bound, below: Bound
     ) -> Callable[..., Term]:
         (low, low_sign), (high, high_sign) = _bound(at_least, above), _bound(at_most, below)
-        if low is not None and high is not None and low >= high:
-            raise IllFormed(f"the bounds of {name} leave it no room; its least value must be below its greatest")
+        require_room(name, low, high)
         domain = self._record.domains[name] = Reals(low, low_sign, high, high_sign)
         shape = domain.shape
 

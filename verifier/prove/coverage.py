@@ -42,6 +42,7 @@ class Coverage:
         self._pinned: dict[str, dict[str, None]] = {}
         self._shortened: dict[str, None] = {}
         self._skipped: Counter[str] = Counter()
+        self._may_be_skipped: dict[str, None] = {}
         self.extent = Extent()
         self.open: Shown | None = None
         """The first case and formula that stayed open."""
@@ -69,6 +70,7 @@ class Coverage:
             by_bits = isinstance(letters, Coded) and record.families
             words = "with codes of the stated bits" if by_bits else f"in {_listing(letters)}"
             self._pinned.setdefault(kind, {})[words] = None
+        self._may_be_skipped |= dict.fromkeys(record.may_be_skipped)
         if asserted or not self._last[1]:
             self._last = record, asserted
         self._reaching.update(dict.fromkeys(record.places.values(), self._last) if asserted else {})
@@ -138,6 +140,7 @@ class Coverage:
             parts.append(f"{name} in {'part of ' * (name in self._varying)}{_listing(options)}")
         for name, count in self._skipped.items():
             parts.append(f"without the {f'{count} cases' if count > 1 else 'case'} in which {name} has no options")
+        parts += [f"without the sizes at which {name} has no options" for name in self._may_be_skipped]
         if self._silent:
             parts.append(f"but nothing is asserted in {self._silent} of the {self.cases} cases")
         if strength == "instance":

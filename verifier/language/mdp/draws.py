@@ -9,6 +9,7 @@ from verifier.core.recipe import Recipe
 from verifier.errors import IllFormed
 from verifier.language import domains
 from verifier.language.binders import Listed
+from verifier.language.drawing import require_room, require_unquantified
 from verifier.language.mdp.process import Process, Transitions, as_process
 from verifier.language.mdp.vectors import Space, StationaryPolicy, Table, Vector, as_vector
 from verifier.language.stores import Numbers, Shape
@@ -32,6 +33,7 @@ class Draws:
         if not isinstance(name, str):
             raise IllFormed('the first argument of a draw is its name, as in w.mdp("M")')
         if name not in self._made and name not in self._record.draws:
+            require_unquantified(f"{name} is first drawn")
             self._made[name] = (words, spec), make()
             self._record.draws[name], self._record.general = words, True
         if name not in self._made or self._made[name][0] != (words, spec):
@@ -69,6 +71,7 @@ class Draws:
 
     def _function(self, name: str, space: Space, per_action: bool, at_least: object, at_most: object) -> Vector:
         bounds = [None if bound is None else _number(bound) for bound in (at_least, at_most)]
+        require_room(name, *bounds)
         entry = None if space.is_abstract else self._world.function(name, *bounds)
 
         def meaning() -> Table:

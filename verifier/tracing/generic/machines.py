@@ -182,8 +182,9 @@ class EnvironmentRules(Rules):
 
     def follow(self, steps: Iterable[Step]) -> None:
         """Have clauses for a history with these steps."""
-        for inputs in map(shapes_of, steps):
-            self.is_closed &= inputs in self.steps
+        for step in steps:
+            self.require_action(step.action)
+            self.is_closed &= (inputs := shapes_of(step)) in self.steps
             self.steps[inputs] = None
 
     def _close(self) -> None:

@@ -236,8 +236,12 @@ class GenericWorld(World):
         self._record.values[name] = h = element(self._store.applied(name, (), "function", values=domain))
         if before is not None and is_new:
             may_be_skipped = self._record.asserted or self._builder.mapping or session.get().in_callback
-            if may_be_skipped and not self._is_positive(before):
-                raise OutOfReach(f"{name} is drawn after a yield or by a function, and there may be no such history")
+            if not self._is_positive(before):
+                if may_be_skipped:
+                    raise OutOfReach(
+                        f"{name} is drawn after a yield or by a function, and there may be no such history"
+                    )
+                self._record.may_be_skipped.append(name)
             formula = ("<", letter_term(h.length()), letter_term(before))
             self._builder.assumptions.append({"formula": formula, "says": f"{name} ends before the horizon"})
         return h
