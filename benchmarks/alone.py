@@ -50,15 +50,14 @@ class Timing(NamedTuple):
     right: bool
 
 
-def _checked(choose: Callable[..., dict[str, object]], wanted: str, target: float) -> Iterator[Timing]:
-    """`check` on the claims that `choose` makes of each textbook lemma, after one run that imports all it needs."""
-    from theorems import textbook
+def _checked(shelf: str, choose: Callable[..., dict[str, object]], wanted: str, target: float) -> Iterator[Timing]:
+    """`check` on the claims that `choose` makes of each lemma of a `shelf`, after a run that imports all it needs."""
     from verifier import check
     from verifier.language.claim import Claim
 
-    claims = {}
-    for module in pkgutil.iter_modules(textbook.__path__):
-        for name, found in vars(importlib.import_module(f"{textbook.__name__}.{module.name}")).items():
+    claims, package = {}, importlib.import_module(f"theorems.{shelf}")
+    for module in pkgutil.iter_modules(package.__path__):
+        for name, found in vars(importlib.import_module(f"{package.__name__}.{module.name}")).items():
             if isinstance(found, Claim) and found.expect == "proved":
                 claims |= {f"`{module.name}.{name}`{label}": made for label, made in choose(found).items()}
     check(next(iter(claims.values())))
@@ -71,9 +70,10 @@ def _checked(choose: Callable[..., dict[str, object]], wanted: str, target: floa
 
 def lemmas() -> Iterator[Timing]:
     """Each lemma, proved for every size with its certificate checked."""
-    timings = list(_checked(lambda lemma: {"": replace(lemma, fails_if={})}, "proved, universal", 1))
-    median = statistics.median(timing.seconds for timing in timings)
-    yield from [*timings, Timing(f"the median of these {len(timings)} lemmas", median, 0.2, "", True)]
+    for shelf in "textbook", "general":
+        timings = list(_checked(shelf, lambda lemma: {"": replace(lemma, fails_if={})}, "proved, universal", 1))
+        median = statistics.median(timing.seconds for timing in timings)
+        yield from [*timings, Timing(f"the median of these {len(timings)} lemmas", median, 0.2, "", True)]
 
 
 def search() -> Iterator[Timing]:
@@ -90,7 +90,7 @@ def search() -> Iterator[Timing]:
 
         return {f", with c = {given['c']}": made(given["c"]) for given in lemma.fails_if.values() if "c" in given}
 
-    return _checked(tightened, "refuted", 5)
+    return _checked("textbook", tightened, "refuted", 5)
 
 
 def _command(*words: object, folder: str | None = None) -> tuple[float, subprocess.CompletedProcess[str]]:

@@ -93,8 +93,10 @@ def failure(witness: Witness, notation: Notation) -> list[Line | Table]:
 
 def brief(witness: Witness, notation: Notation) -> Line:
     """The failure in one line."""
-    if witness["sides"]:
-        return [fact(witness["sides"][0], notation), "."]
+    if sides := witness["sides"]:
+        if witness["shown"][0] == "or":  # every part fails, and one that compares two plain numbers says least
+            sides = sorted(sides, key=lambda side: all(term[0] == "number" for term in side["formula"][1:]))
+        return [fact(sides[0], notation), "."]
     if witness["shown"] == ["or"]:
         return ["its “or” has no alternative left."]
     return ["it is false that ", notation(witness["shown"]), ". ", *next(_certificates(witness, notation), [])]
