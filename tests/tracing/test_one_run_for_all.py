@@ -230,7 +230,31 @@ def a_vector_with_no_room(w):
     yield w.vector("u", on=w.mdp("M"), at_least=1, at_most=0) >= 1
 
 
+def a_late_name(w):
+    m, gamma = w.horizon("m"), v.Discount.sequence(lambda t: 1 if t < 100 else tail)
+    tail = 0
+    left = v.remaining(gamma, m)
+    tail = 1
+    yield left == m
+
+
+def an_error_at_some_sizes(w):
+    m = w.horizon("m")
+    try:
+        v.remaining(1, 100 - m)
+    except v.InputError:
+        yield term(0) == 1
+    yield term(m) >= 0
+
+
+def an_evaluated_formula(w):
+    yield term([(term(w.horizon("m")) >= 100).evaluate()].count(True)) == 0
+
+
 REFUSED = {
+    "a late name": (a_late_name, "`tail` had no value"),
+    "a handler": (an_error_at_some_sizes, "at some sizes alone"),
+    "evaluate": (an_evaluated_formula, "evaluates a formula"),
     "members": (members_that_may_be_alike, "told apart"),
     "an exists": (a_vector_inside_an_exists, "there exists"),
     "no room": (a_vector_with_no_room, "no room"),

@@ -159,9 +159,21 @@ def _site(step: dis.Instruction, before: list[Op], blind: bool, after: list[dis.
 
 
 @lru_cache(8192)
+def guarded(code: CodeType) -> frozenset[int]:
+    """The offsets of `code` at which it may catch an exception."""
+    if all(site.kind != "handled" for site in sites(code).values()):
+        return frozenset()
+    steps = dis.Bytecode(code)
+    handlers = {step.offset for step in steps if step.opname == "PUSH_EXC_INFO"}
+    entries = (entry for entry in vars(steps)["exception_entries"] if entry.target in handlers)
+    return frozenset(offset for entry in entries for offset in range(entry.start, entry.end))
+
+
+@lru_cache(8192)
 def is_suspect(code: CodeType) -> bool:
     """Whether `code`, or a function defined in it, has a site other than the call of something that it is given."""
     return any(
-        not BLIND.isdisjoint(inner.co_names) or any(site.kind != "call" for site in sites(inner).values())
+        not {*BLIND, "evaluate"}.isdisjoint(inner.co_names)
+        or any(site.kind != "call" for site in sites(inner).values())
         for inner in nested(code)
     )

@@ -22,12 +22,13 @@ from verifier.core.frozen.callbacks import Session, entering
 from verifier.core.frozen.kinds import ATOMS
 from verifier.core.frozen.reach import Reach
 from verifier.core.frozen.snapshot import Snapshot
+from verifier.decide.logic import Open
 from verifier.errors import InputError
-from verifier.provenance import OURS, class_owner, is_users, owner, place
+from verifier.provenance import OURS, class_owner, frames, is_users, owner, place
 from verifier.scalars.symbolic import Rational, Symbolic
 from verifier.scalars.tape import Sealed, note_concretisation
 from verifier.tracing.operands import Operands, Unknown, within
-from verifier.tracing.sites import Site, is_suspect, sites
+from verifier.tracing.sites import Site, guarded, is_suspect, sites
 from verifier.tracing.vetted import BLIND, IDENTITY_TESTS, is_one_sided, is_plain, is_unvetted, only_carries
 
 _NUMBERS = int, Fraction, Rational
@@ -113,6 +114,8 @@ class Watch:
             return None
         if whose == "library" and not only_carries(frame) and self._holds(_arguments(frame), deep=False):
             self._doubt(caller, f"gives a stand-in to `{code.co_name}`, which may test its type")
+        if whose == "exactrl" and self._letters and not isinstance(frame.f_locals.get("self"), Sealed):
+            self._judge_handlers(caller)
         frame.f_trace_lines = False
         return self._stepped
 
@@ -124,6 +127,8 @@ class Watch:
             self._note_error(frame, argument[1])
         elif event == "return" and frame.f_back in self._operands.returned and type(argument) not in ATOMS:
             self._operands.returned[frame.f_back].append((frame.f_back.f_lasti, argument))
+            if isinstance(argument, Open):
+                self._doubt(frame.f_back, "evaluates a formula that is true of some values alone")
         return self._stepped
 
     def _doubt(self, frame: FrameType, fault: str) -> None:
@@ -141,6 +146,12 @@ class Watch:
         for error, title, at_hand in caught:
             self.doubts += [f"{title} catches a {type(error).__name__}, which a stand-in may have caused"] * at_hand
         self._raised.clear()
+
+    def _judge_handlers(self, caller: FrameType) -> None:
+        """exactrl may raise on some values and not on the stand-in for them, so no handler may be waiting."""
+        for frame in frames(caller):
+            if frame in self._operands.returned and frame.f_lasti in guarded(frame.f_code):
+                self._doubt(frame, "may catch an error that exactrl raises at some sizes alone")
 
     def _judge_callback(self, frame: FrameType) -> None:
         """A machine's function is about to be called, and may be a library's own."""

@@ -37,7 +37,7 @@ from verifier.core.frozen.mutables import CONTAINERS, UNBOUND, Binding, Containe
 from verifier.core.frozen.names import names
 from verifier.errors import IllFormed
 from verifier.provenance import class_owner, owner, package
-from verifier.scalars.tape import Sealed
+from verifier.scalars.tape import Sealed, may_hash, note_concretisation
 
 _BY_ANY_NAME = frozenset(["globals", "eval", "exec", "getattr", "setattr", "vars", "__dict__"])
 _CACHED = type(cache(abs))
@@ -90,13 +90,18 @@ class Reach:
         """Take in the names that were unbound and now have a value. Say whether any variable is still unbound."""
         for i, binding in enumerate(self.bindings):
             if self.values[i] is UNBOUND and not self._shadows(binding) and (value := binding.get()) is not UNBOUND:
-                self.values[i] = self._visit(value, binding.name)
+                self.values[i] = self._late(value, binding.name)
         for thing, table in self._instances:
             for name in vars(thing).keys() & self._attributes.keys() - table.keys():
                 if not hasattr(type(thing), name):
-                    table[name] = self._visit(vars(thing)[name], name)
+                    table[name] = self._late(vars(thing)[name], name)
         self._finish()
         return any(value is UNBOUND for value in self.values)
+
+    def _late(self, value: object, name: str) -> Any:
+        if not may_hash():  # a run on stand-ins first uses a machine at another moment than a run on values does
+            note_concretisation(f"`{name}` had no value when a machine that reads it was made")
+        return self._visit(value, name)
 
     def _shadows(self, binding: Binding) -> bool:
         return ("inherited", binding.origin) in self._bound
