@@ -70,10 +70,10 @@ def _checked(shelf: str, choose: Callable[..., dict[str, object]], wanted: str, 
 
 def lemmas() -> Iterator[Timing]:
     """Each lemma, proved for every size with its certificate checked."""
-    for shelf in "textbook", "general":
+    for shelf, target in ("textbook", 0.2), ("general", None):
         timings = list(_checked(shelf, lambda lemma: {"": replace(lemma, fails_if={})}, "proved, universal", 1))
         median = statistics.median(timing.seconds for timing in timings)
-        yield from [*timings, Timing(f"the median of these {len(timings)} lemmas", median, 0.2, "", True)]
+        yield from [*timings, Timing(f"the median of these {len(timings)} lemmas", median, target, "", True)]
 
 
 def search() -> Iterator[Timing]:

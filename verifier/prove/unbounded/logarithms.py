@@ -103,8 +103,6 @@ def _one(context: Context, x: Poly, *why: dict[str, Tree]) -> str:
 
 def rewrite_all(context: Context, gap: Poly, aside: Tactic) -> bool:
     """Expand each logarithm that has no variable, in `gap` and in the facts. Returns whether there was one."""
-    if not any(is_composite(context, x) for x in gap.atoms if not x.free):
-        add_sign(context, gap, aside)
     polys = [gap, *(fact.pattern for fact in context.facts.values() if not fact.binders and not fact.premise)]
     found = [x for poly in polys for x in poly.atoms if not x.free and is_composite(context, x)]
     rewritten = []
@@ -120,14 +118,14 @@ def rewrite_all(context: Context, gap: Poly, aside: Tactic) -> bool:
     return bool(rewritten)
 
 
-def add_sign(context: Context, gap: Poly, aside: Tactic) -> None:
+def add_sign(context: Context, gap: Poly, aside: Tactic) -> bool:
     """Learn that the terms k·ln x of `gap` add up to at least 0, if they are the logarithm of something at least 1."""
     terms = [(m[0].args[0], c) for m, c in gap.items() if len(m) == 1 and m[0].op == "ln" and not m[0].free]
     if not terms or (key := ("tried", "logarithms", *terms)) in context.notes:
-        return
+        return False
     context.notes[key], unit, forms = None, min(abs(c) for _, c in terms), context.forms
     if any((c / unit).denominator != 1 or abs(c / unit) > MAX_POWER for _, c in terms):
-        return
+        return False
     inverse = product(
         x if c < 0 else forms.build("/", None, [UNIT, x]) for x, c in terms for _ in range(int(abs(c / unit)))
     )
@@ -137,7 +135,7 @@ def add_sign(context: Context, gap: Poly, aside: Tactic) -> None:
         tangent = small and inner.apply("ln.tangent", [goal[1][1]], aside)
         return inner.finish("sum", terms=[term("1", [small]), term("1", [tangent])]) if tangent else None
 
-    context.have(("<=", ("ln", context.table.quote(inverse)), "0"), by_tangent, "monotone", 1)
+    return bool(context.have(("<=", ("ln", context.table.quote(inverse)), "0"), by_tangent, "monotone", 1))
 
 
 def _under_sums(context: Context, gap: Poly) -> Iterator[tuple[tuple[Atom, ...], tuple[Atom, ...], Atom, Poly]]:

@@ -28,6 +28,8 @@ def _uses(context: Context, instances: Instances, gap: Poly) -> Iterator[Use]:
         for path, summand in instances.levels(monomial):
             variables, factors = tuple(x for _, x in path), sum((outer for outer, _ in path), summand)
             for fact, args in instances.about(summand) if path else ():
+                if fact.name == "ln.tangent" and args[0].atom is None:
+                    continue  # the logarithm of a sum or a product has a tangent of its own, from `add_tangents`
                 if _is_conditional(context, fact) and any(arg.free for arg in args):
                     own = [x for x in fact.instance(args).atoms if x.label not in context.problem.rows]
                     weight = (x for x in factors if x.op != "var" and x.free and x not in own)

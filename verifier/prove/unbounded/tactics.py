@@ -174,6 +174,8 @@ class Prover:
         inductive = (counted or values) and not (self.stepping and counted)
         if proof := self._add_up(context, op, gap, first := min(SHORT if inductive else FAIR, self.effort)):
             return proof
+        if self.asides and logarithms.add_sign(context, gap, self.aside):
+            return self._compare(context, goal)
         if op != "==" and not counted and moments.learn(context, gap):
             return self._search(context, goal, op, gap)
         if self.effort > SHORT and op != "==" and (proof := self._recast(context, op, gap)):
