@@ -87,8 +87,6 @@ class Meaning:
         if width := draw["over"].count(("set", "B")):
             alphabets = [alphabets[0], exact_rewards(width)]
             given = (*given[:-width], sum(b / 2**j for j, b in enumerate(given[-width:])))
-        if getattr(domain, "stationary", False):
-            context = (tuple((x,) for x in given[0]),)
         row = store.row(name, context, alphabets, bool(draw.get("semimeasure")), bool(draw.get("deterministic")))
         return dict(row).get(given[at:], mpq(0))
 

@@ -69,6 +69,12 @@ def a_value_after_an_impossible_history(w):
     yield v.P(mu, h) > 0
 
 
+def two_memories_of_one_observation(w):
+    pi = w.policy("pi", stationary=True)
+    rho = v.Policy(pi.act, lambda past, a, o, r: past + (o,))  # noqa: RUF005
+    yield v.chance(rho, [(0, 0, 0)], 0) == v.chance(pi, [(0, 0, 0)], 0)
+
+
 def a_draw_called_itself(w):
     f = w.function("itself", 1, 2)
     yield v.sum_over(v.times(7, w.horizon("m")), lambda t: f(t - 7)) == 0
@@ -90,6 +96,7 @@ def a_reward_that_is_still_text(w):
         a_negative_power_in_a_machine,
         a_negative_power_as_a_discount,
         a_value_after_an_impossible_history,
+        two_memories_of_one_observation,
         a_draw_called_itself,
         a_reward_that_is_still_text,
     ],
@@ -251,7 +258,14 @@ def an_evaluated_formula(w):
     yield term([(term(w.horizon("m")) >= 100).evaluate()].count(True)) == 0
 
 
+def an_evaluated_chance(w):
+    mu, pi = w.environment("mu"), w.policy("pi")
+    nu = v.Transformed(mu, lambda b: [b.but(chance=v.chance(pi, (), 0).evaluate() * v.chance(pi, (), 1).evaluate())])
+    yield v.V(nu, pi, 1, 1) == 0
+
+
 REFUSED = {
+    "a chance": (an_evaluated_chance, "a term was evaluated"),
     "a late name": (a_late_name, "`tail` had no value"),
     "a handler": (an_error_at_some_sizes, "at some sizes alone"),
     "evaluate": (an_evaluated_formula, "evaluates a formula"),

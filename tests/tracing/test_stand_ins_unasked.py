@@ -8,6 +8,7 @@ import sys
 from collections import namedtuple
 from collections.abc import Mapping
 
+import gmpy2
 import pytest
 from prove.all_sizes import A_LITTLE, strength
 
@@ -69,7 +70,7 @@ def printed(t):
 
 IS_7 = functools.partial(operator.is_, 7)
 TESTS = {"seven": IS_7}
-COMPILED = "compiled code"
+COMPILED, THOUSAND = "compiled code", gmpy2.mpz(1000)
 WEIGHTS = {
     "a partial function": (lambda t: int(not IS_7(t)), COMPILED),
     "one from a table": (lambda t: int(not TESTS.get("seven")(t)), COMPILED),
@@ -80,6 +81,7 @@ WEIGHTS = {
     "a context manager": (in_a_context, "catches a AttributeError"),
     "two handlers": (in_two_handlers, "catches a AttributeError"),
     "repeated text": (lambda t: int("1" * t != "1111111"), "arithmetic with text"),
+    "another kind of integer": (lambda t: int(t / THOUSAND * 1000 == t), "arithmetic with a mpz"),
     "a power that is halved": (lambda t: int((2**t + 1) / 2 > 2**t / 2), "made a float"),
     "a square that is divided": (lambda t: int(t * t / 49 * 49 == t**2), "made a float"),
     "a negative power": (lambda t: int(abs(t + 1) ** -1 * (t + 1) == 1), "made a float"),

@@ -50,8 +50,8 @@ class Mixture(_Sum):
         pairs = list(zip(self.members, self.weights, strict=True))
         # Inside a claim, a construction that is made again stands for the member that it was made like.
         own = [w for nu, w in pairs if nu is member]
-        if not own and not tape.may_hash() and sum(nu.recipe.name == member.recipe.name for nu in self.members) > 1:
-            tape.concretise(f"members of a mixture that {member.recipe.name} made were told apart")  # they may be alike
+        if not own and not tape.may_hash() and sum(not nu.is_drawn for nu in self.members) > 1:
+            tape.concretise("the members of a mixture were told apart by how they were made")  # they may be alike
         own = own or [w for nu, w in pairs if identity(nu) == identity(member)]
         if not own:
             raise IllFormed(f"{member.recipe.name} is not a member of the mixture")

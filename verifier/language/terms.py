@@ -53,6 +53,8 @@ class Node:
         """The scalar of a term, or the fact of a formula."""
         if self.meaning is None:
             return _evaluate(self, special)
+        if self.op not in ("number", "log") and not tape.may_hash():  # the engine would take one outcome for them all
+            tape.concretise("a term was evaluated")
         meaning = self.meaning if special is None else special.get(self.op, self.meaning)
         return meaning(*self.args) if self.op == "number" else guards.ask(meaning, self.args, self.op == "log")
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 import numbers
 from collections.abc import Callable, Iterable, Mapping
 from enum import Enum
+from fractions import Fraction
 from itertools import islice
 from typing import Any, NoReturn
 
@@ -15,6 +16,7 @@ from verifier.core.history import ANY, BLANK, opening_of
 from verifier.core.letters import BITS, BitStrings, label
 from verifier.core.recipe import Recipe
 from verifier.language.terms import Node
+from verifier.provenance import package
 from verifier.scalars import symbolic, tape
 from verifier.scalars.symbolic import Scalar, Symbolic, Variable, exact, is_number
 from verifier.tracing.generic import forks, logic
@@ -190,8 +192,9 @@ class Real(StandIn, Variable):
     __hash__ = StandIn.__hash__  # type: ignore[assignment]
 
     def _operand(self, other: object, divides: bool = False) -> Scalar:
-        if isinstance(other, str):
-            self._refuse("used in arithmetic with text")
+        is_exact = isinstance(other, int | Fraction | symbolic.Rational | tape.Sealed)
+        if not (is_exact or hasattr(type(other), "__scalar__") or package(type(other).__module__) == "sympy"):
+            self._refuse(f"used in arithmetic with {'text' if isinstance(other, str) else f'a {type(other).__name__}'}")
         if divides and _may_be_int(self) and _may_be_int(other):
             self._refuse("made a float")
         return exact(other)

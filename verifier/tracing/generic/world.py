@@ -43,6 +43,7 @@ from verifier.tracing.generic.stand_ins import (
     is_history,
     letter_term,
     real_term,
+    sequence_term,
 )
 
 ALPHABETS = {"actions": ("A", (0,), False), "observations": ("O", (0,), False), "rewards": ("R", (ZERO, ONE), True)}
@@ -129,7 +130,7 @@ class StandIns(Store):
         return Past(logic.EMPTY)
 
     def remember(self, name: str, past: Past, items: tuple[Any, ...]) -> Past:
-        return Past(("make", "then", past.term, *map(letter_term, items)))
+        return Past(sequence_term(past.term, [items]))
 
 
 class Row(Opaque):
