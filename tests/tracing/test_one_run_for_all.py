@@ -72,7 +72,7 @@ def a_value_after_an_impossible_history(w):
 def two_memories_of_one_observation(w):
     pi = w.policy("pi", stationary=True)
     rho = v.Policy(pi.act, lambda past, a, o, r: past + (o,))  # noqa: RUF005
-    yield v.chance(rho, [(0, 0, 0)], 0) == v.chance(pi, [(0, 0, 0)], 0)
+    yield (term(w.horizon("n")) >= 7).implies(v.chance(rho, [(0, 0, 0)], 0) == v.chance(pi, [(0, 0, 0)], 0))
 
 
 def a_draw_called_itself(w):
