@@ -1,13 +1,11 @@
 """Whose code a function, class or frame is: exactrl's, a library's, or the user's."""
 
-import dis
 import site
 import sys
 import sysconfig
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
-from itertools import pairwise
 from pathlib import Path
 from traceback import walk_tb
 from types import CodeType, FrameType, FunctionType, ModuleType
@@ -103,36 +101,6 @@ def place_of(error: BaseException) -> str:
     """The `place` in the user's code that `error` came from, if any."""
     steps = [step for step in walk_tb(error.__traceback__) if owner(step[0].f_globals) == "user"]
     return place(steps[-1][0].f_code.co_filename, steps[-1][1]) if steps else vars(error).get("users_place", "")
-
-
-def is_printing(frame: FrameType | None) -> bool:
-    """Whether `frame` works for a call of `print`, or for a logger, in the user's code."""
-    for caller in frames(frame):
-        if (whose := owner(caller.f_globals)) == "exactrl":
-            return False
-        if package(caller.f_globals.get("__name__")) == "logging":
-            return True
-        if whose == "user" and caller.f_lasti in _in_print(caller.f_code):
-            return True
-    return False
-
-
-@cache
-def _in_print(code: CodeType) -> frozenset[int]:
-    """The offsets, in `code`, from each mention of `print` to its call, unless that is to a file that could be read."""
-    offsets: set[int] = set()
-    opened: dict[object, int] = {}
-    for step, following in pairwise(steps := list(dis.get_instructions(code))):
-        start = step.positions and (step.positions.lineno, step.positions.col_offset)
-        if step.opname == "LOAD_GLOBAL" and step.argval == "print":
-            opened[start] = step.offset
-        elif step.opname.startswith("CALL") and start in opened:
-            span = range(opened[start], following.offset)
-            named = [x.arg for x in steps if x.offset in span and x.opcode in dis.hasconst]
-            to_file = any(type(words := code.co_consts[at or 0]) is tuple and "file" in words for at in named)
-            if not to_file or any(x.offset in span and x.argval in ("stdout", "stderr") for x in steps):
-                offsets.update(span)
-    return frozenset(offsets)
 
 
 def users_place() -> str:

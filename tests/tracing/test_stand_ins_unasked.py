@@ -9,6 +9,7 @@ from collections import namedtuple
 from collections.abc import Mapping
 
 import gmpy2
+import numpy as np
 import pytest
 from prove.all_sizes import A_LITTLE, strength
 
@@ -76,7 +77,7 @@ WEIGHTS = {
     "one from a table": (lambda t: int(not TESTS.get("seven")(t)), COMPILED),
     "one that is handed on": (lambda t: int(not any(map(IS_7, [t]))), COMPILED),
     "unpacked arguments": (lambda t: int(not IS_7(*[t])), COMPILED),
-    "another module": (lambda t: int(sys.getsizeof(t) > 40 or t != 7), COMPILED),
+    "another module": (lambda t: int(np.empty(1, object).fill(t) or t != 7), COMPILED),
     "a special method": (lambda t: int(object.__sizeof__(t) > 40 or t != 7), COMPILED),
     "a context manager": (in_a_context, "catches a AttributeError"),
     "two handlers": (in_two_handlers, "catches a AttributeError"),

@@ -11,6 +11,7 @@ import inspect
 from collections.abc import Callable, Iterable, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal, NoReturn, Protocol, Self, cast
 
 from verifier.core.environment import Environment
@@ -160,14 +161,14 @@ def _nested(kind: Kind, given: tuple[Any, ...]) -> Node:
         raise IllFormed("give a set and a function of its elements, as in sum_over(w.actions, lambda a: ...)")
     *sets, body = given
     names = variable_names(body, len(sets))
-    domains = [tuple(s) if hasattr(type(s), "__next__") else s for s in sets]
+    return _inner(kind, tuple(names), tuple(tuple(s) if hasattr(type(s), "__next__") else s for s in sets), body)
 
-    def inner(*chosen: object) -> Node:
-        if (at := len(chosen)) == len(domains):
-            return cast(Node, body(*chosen))
-        return bind(kind, names[at], domains[at], lambda element: inner(*chosen, element))
 
-    return inner()
+def _inner(kind: Kind, names: tuple[str, ...], domains: tuple[object, ...], body: Any, *chosen: object) -> Node:
+    """The binders over the sets that are left. A snapshot sees into a `partial`, and so watches the sets' elements."""
+    if (at := len(chosen)) == len(domains):
+        return cast(Node, body(*chosen))
+    return bind(kind, names[at], domains[at], partial(_inner, kind, names, domains, body, *chosen))
 
 
 def sum_over(*sets_and_body: object) -> Term:

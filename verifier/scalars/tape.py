@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, NoReturn, Self
 
 from verifier.dynamic import setting
 from verifier.errors import InputError
-from verifier.provenance import is_printing, users_place
+from verifier.provenance import users_place
+from verifier.scalars.printing import is_printing
 
 if TYPE_CHECKING:
     from verifier.scalars.symbolic import Scalar

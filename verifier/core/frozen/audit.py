@@ -121,11 +121,10 @@ def _repeat(callbacks: Callbacks, state: Saved) -> Changes:
     callbacks.audited, callbacks.checked = len(calls), state
     if not due:
         return {}
-    sources = [source.read() for source in callbacks.generators]
+    drawn = callbacks.drawn()
     restless = _ask_and_compare(callbacks, state, due[::-1] * (1 + CHANCES // len(due) * _is_noisy(callbacks)))
-    for source, before in zip(callbacks.generators, sources, strict=True):
-        if source.read() != before:
-            raise due[0].function.error(f"takes random numbers from `{source.name}`; give probabilities instead")
+    if sources := callbacks.drawn_since(drawn):
+        raise due[0].function.error(f"takes random numbers from `{sources[0]}`; give probabilities instead")
     settled = changes(callbacks, callbacks.initial, state)
     if settled:
         callbacks.restore(callbacks.initial)

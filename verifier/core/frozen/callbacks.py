@@ -14,9 +14,10 @@ from weakref import WeakSet
 from verifier.core.frozen.answers import imprint, same
 from verifier.core.frozen.changes import Place, changes
 from verifier.core.frozen.kinds import ATOMS
-from verifier.core.frozen.mutables import EVICTING_CACHE
+from verifier.core.frozen.mutables import EVICTING_CACHE, Contents
 from verifier.core.frozen.reach import Reach
 from verifier.core.frozen.snapshot import Saved, Snapshot
+from verifier.core.frozen.unseen import unseen
 from verifier.dynamic import setting
 from verifier.errors import IllFormed
 from verifier.provenance import class_owner, is_users, owner, place
@@ -119,7 +120,15 @@ class Callbacks(Snapshot):
         kept = [name for spot, (name, new) in changed if not self._is_memo(spot, new)]
         caches = (held for held in self.containers if held.kind is EVICTING_CACHE)  # what is in these cannot be seen
         kept += [held.name for held in caches if held.thing.cache_info().currsize]
-        return kept + ["cache_info"] * ("cache_info" in self._attributes)
+        return kept + ["cache_info"] * ("cache_info" in self.attributes)
+
+    def drawn(self) -> list[Contents]:
+        """The state of each source of random numbers."""
+        return [source.read() for source in self.generators]
+
+    def drawn_since(self, before: list[Contents]) -> list[str]:
+        """The names of the sources that calls have taken random numbers from."""
+        return [source.name for source, state in zip(self.generators, before, strict=True) if source.read() != state]
 
     def _is_memo(self, spot: Place, value: object) -> bool:
         is_constant = _is_hashable(value) or class_owner(type(value)) == "exactrl"
@@ -157,6 +166,9 @@ class Frozen:
 
     def _logged(self, now: Session, args: tuple[object, ...]) -> object:
         callbacks = self.callbacks
+        if (callbacks.unread or callbacks.routines or callbacks.libraries) and not tape.may_hash():
+            for name in unseen(callbacks)[:1]:
+                tape.note_concretisation(f"{self._title()} can reach `{name}`, which may change from call to call")
         if not now.logging or (callbacks.is_stateless and not any(map(callable, args))):
             return callbacks.run(self.function, args)
         if not tape.may_hash():
@@ -177,10 +189,10 @@ class Frozen:
     def _unrepeatable(self, args: tuple[object, ...]) -> object:
         """One call on stand-ins is for all the calls of a run, so it may keep nothing, nor leave work for later."""
         callbacks = self.callbacks
-        before, given = callbacks.save(), imprint(args)
+        before, given, drawn = callbacks.save(), imprint(args), callbacks.drawn()
         try:
             answer = callbacks.run(self.function, args)
-            kept = callbacks.kept_since(before)
+            kept = callbacks.kept_since(before) + callbacks.drawn_since(drawn)
         finally:
             callbacks.restore(before)
         if kept or not same(given, imprint(args)):
@@ -249,7 +261,7 @@ def _leads_outside(function: object) -> bool:
         return True
     reach = Reach(copying=False)
     reach.add(function, "an argument")
-    return bool(reach.codes or reach.containers or reach.libraries or reach.routines)
+    return bool(reach.codes or reach.containers or reach.libraries or reach.routines or reach.unread)
 
 
 def freeze_again(functions: dict[str, Any]) -> dict[str, Any]:

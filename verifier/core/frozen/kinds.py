@@ -1,11 +1,16 @@
 """What is known of libraries and classes: which of their objects are values, and where the others keep their state."""
 
+import gc
+import inspect
+import sys
 from collections.abc import Callable
 from fractions import Fraction
 from functools import cached_property, lru_cache
-from types import MemberDescriptorType
+from types import BuiltinFunctionType, FunctionType, MemberDescriptorType, SimpleNamespace
 from typing import Any, TypeVar
 
+from verifier.core.frozen.mutables import CONTAINERS
+from verifier.provenance import nested, package
 from verifier.scalars.symbolic import Rational
 
 T = TypeVar("T")
@@ -21,14 +26,15 @@ PURE = words(
     """builtins math fractions numbers itertools operator _operator functools _functools collections typing dataclasses
     enum abc string bisect _bisect heapq _heapq sympy gmpy2 __future__"""
 )
-"""Libraries whose functions have no state, and whose objects are values unless they are containers."""
+"""Libraries whose functions have no state, those that draw at random aside."""
 UNCOPIED = PURE | words(
     """io _io sys os logging threading _thread contextvars _contextvars weakref re pathlib datetime decimal tempfile
     flint z3 rich tqdm pytest _pytest hypothesis unittest ipykernel IPython"""
 )
 TRANSPARENT = words("collections types argparse networkx")
 """Libraries whose objects are made of attributes, as the user's are."""
-IMPURE_BUILTINS = words("open input id setattr delattr exec eval globals vars")
+IMPURE_BUILTINS = words("open input id setattr delattr exec eval globals vars __import__")
+_OPEN = ATOMS | {object, tuple, frozenset, SimpleNamespace, *CONTAINERS}
 BOOKKEEPING = frozenset(["_abc_impl", "_field_defaults", "_fields", "_make", "_replace", "_asdict", "_is_protocol"])
 
 
@@ -53,6 +59,36 @@ def slots_of(kind: type) -> dict[str, MemberDescriptorType]:
 @_by_class
 def cached_properties(kind: type) -> list[str]:
     return [name for base in kind.__mro__ for name, part in vars(base).items() if isinstance(part, cached_property)]
+
+
+@_by_class
+def own_names(kind: type) -> frozenset[str]:
+    """The attributes that `kind` declares or that its code mentions. An object got any other from outside."""
+    tables = [vars(base) for base in kind.__mro__]
+    parts = (inspect.unwrap(getattr(x, "func", x)) for table in tables for x in table.values())
+    codes = (code for part in parts if isinstance(part, FunctionType) for code in nested(part.__code__))
+    return frozenset().union(*tables, *map(inspect.get_annotations, kind.__mro__), *(code.co_names for code in codes))
+
+
+@_by_class
+def has_hidden_parts(kind: type) -> bool:
+    """Whether `kind` has a compiled base that may keep state outside its attributes and items."""
+    compiled = (base for base in kind.__mro__ if isinstance(vars(base).get("__new__"), BuiltinFunctionType))
+    return not _OPEN.issuperset(compiled)
+
+
+def is_value(thing: object) -> bool:
+    """Whether a library's object is sure to answer alike for ever."""
+    kind, library = type(thing), package(type(thing).__module__)
+    hashed: object = kind.__hash__
+    if hashed is None or kind is memoryview:
+        return False
+    if hashed is not object.__hash__ or library in ("typing", "dataclasses", "__future__"):
+        return True
+    if callable(thing) and getattr(sys.modules.get(library), getattr(thing, "__name__", ""), None) is thing:
+        return True
+    parts = (x for part in gc.get_referents(thing) for x in (part if type(part) is tuple else [part]))
+    return not has_parts(thing) and all(type(part) in ATOMS or isinstance(part, type) for part in parts)
 
 
 def is_frozen(kind: type) -> bool:

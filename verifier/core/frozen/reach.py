@@ -59,12 +59,16 @@ class Reach:
         self.generators: list[Container] = []
         """Sources of random numbers, which are never copied."""
         self.codes: dict[CodeType, None] = {}
+        self.attributes: dict[str, None] = {}
+        """The attributes that the `codes` read."""
         self.kept: list[object] = []
         """The objects of exactrl's that were met. They are values already."""
         self.libraries: set[str] = set()
         """The packages, outside `PURE`, of which something was met."""
         self.routines: list[object] = []
         """The functions and classes of libraries that were met."""
+        self.unread: list[str] = []
+        """The names of the objects that were met whose state can be neither copied nor compared."""
         self.writes = self.has_stand_ins = False
         self.memos: set[Hashable] = set()
         """The origins of the tables of `functools.cache`, and the names of cached properties."""
@@ -72,7 +76,6 @@ class Reach:
         self._images: dict[int, tuple[Any, Any]] = {}
         self._bound: set[Hashable] = set()
         self._waiting: deque[Callable[[], None]] = deque()
-        self._attributes: dict[str, None] = {}
         self._assigned: dict[str, None] = {}
         self._modules: list[ModuleType] = []
         self._classes: list[type] = []
@@ -92,7 +95,7 @@ class Reach:
             if self.values[i] is UNBOUND and not self._shadows(binding) and (value := binding.get()) is not UNBOUND:
                 self.values[i] = self._late(value, binding.name)
         for thing, table in self._instances:
-            for name in vars(thing).keys() & self._attributes.keys() - table.keys():
+            for name in vars(thing).keys() & self.attributes.keys() - table.keys():
                 if not hasattr(type(thing), name):
                     table[name] = self._late(vars(thing)[name], name)
         self._finish()
@@ -113,22 +116,22 @@ class Reach:
             self._open_namespaces()
             if not self._waiting:
                 break
-        if used := [name for name in self._iterators if not name.startswith(".") or name[1:] in self._attributes]:
+        if used := [name for name in self._iterators if not name.startswith(".") or name[1:] in self.attributes]:
             raise IllFormed(f"`{used[0].lstrip('.')}` is an iterator, which one run would use up; make it a tuple")
 
     def _open_namespaces(self) -> None:
         """Of a module, only what the code names is taken in. A class may gain any attribute that the code names."""
         for module in self._modules:
             table = vars(module)
-            every = [] if _BY_ANY_NAME.isdisjoint(self._attributes) else kinds.public_names(table)
-            for name in *every, *self._attributes, *self._assigned:
+            every = [] if _BY_ANY_NAME.isdisjoint(self.attributes) else kinds.public_names(table)
+            for name in *every, *self.attributes, *self._assigned:
                 if name in table or name in self._assigned:
                     self._bind(mutables.variable(table, name))
         for machine in self._machines:  # the user may have given it attributes of their own
             for name in *vars(machine).get("_added", ()), *(x for x in self._assigned if not hasattr(machine, x)):
                 self._bind(mutables.attribute(machine, name))
         for kind in self._classes:
-            for name in self._attributes | self._assigned:
+            for name in self.attributes | self._assigned:
                 inherited = name not in vars(kind) and any(name in vars(base) for base in kind.__mro__)
                 if name.startswith("__") or (id(kind), name) in self._bound:
                     continue
@@ -165,6 +168,11 @@ class Reach:
         images = tuple([self._visit(thing, name) for thing in things])
         return things if mutables.identical(images, things) else images
 
+    def _uncopied(self, things: tuple[object, ...], name: str) -> None:
+        """Take in the parts of something that cannot be given copies of them."""
+        if self._each(things, name) is not things:
+            self.unread.append(name)
+
     def _image(self, thing: Any, name: str) -> Any:
         kind = type(thing)
         if kind is tuple:
@@ -186,7 +194,7 @@ class Reach:
         elif kind in (MethodType, BuiltinMethodType, MethodWrapperType, partial, _CACHED) or kind in _VIEWS:
             return self._wrapper(thing, name)
         elif isinstance(thing, _DESCRIPTORS):
-            self._each(tuple(getattr(thing, part, None) for part in ("fget", "fset", "func", "__func__")), name)
+            self._uncopied(tuple(getattr(thing, part, None) for part in ("fget", "fset", "func", "__func__")), name)
         else:
             return self._object(thing, name)
         return thing
@@ -199,12 +207,12 @@ class Reach:
             for held in cells:  # it may wrap a function of the user's
                 if callable(value := held.get()) and self._visit(value, held.name) is not value:
                     self._bind(held)
-            self._each(tuple(getattr(function, "registry", {}).values()), function.__name__)
+            self._uncopied(tuple(getattr(function, "registry", {}).values()), function.__name__)
             return
         mentioned = names(code)
         self.codes[code] = None
         self.writes |= mentioned.writes
-        self._attributes.update(dict.fromkeys(mentioned.attributes))
+        self.attributes.update(dict.fromkeys(mentioned.attributes))
         self._assigned.update(dict.fromkeys(mentioned.assigned))
         for held in cells:
             self._bind(held)
@@ -213,7 +221,7 @@ class Reach:
                 self._bind(mutables.variable(namespace, name))
             elif name in kinds.IMPURE_BUILTINS or name in _BY_ANY_NAME:
                 self.libraries.update(["builtins"] * (name in kinds.IMPURE_BUILTINS))
-                self._attributes[name] = None
+                self.attributes[name] = None
                 for other in kinds.public_names(namespace) if name in ("globals", "eval", "exec") else ():
                     self._bind(mutables.variable(namespace, other))
         for part in "__defaults__", "__kwdefaults__":
@@ -229,8 +237,8 @@ class Reach:
 
     def _routine(self, routine: object) -> None:
         self.routines.append(routine)
-        if (name := package(getattr(routine, "__module__", None) or "builtins")) not in PURE:
-            self.libraries.add(name)
+        home = getattr(routine, "__globals__", {}).get("__name__") or getattr(routine, "__module__", None)
+        self.libraries.update({package(home or "builtins")} - PURE)
 
     def _module(self, module: ModuleType) -> None:
         if (whose := owner(vars(module))) == "user":
@@ -245,8 +253,8 @@ class Reach:
     def _class(self, kind: type) -> None:
         if (whose := class_owner(kind)) == "library":
             self._routine(kind)
-        for base in kind.__bases__ if whose == "user" else ():
-            if class_owner(base) == "user":
+        for base in (*kind.__bases__, type(kind)) if whose == "user" else ():
+            if class_owner(base) == "user" or package(base.__module__) not in PURE:
                 self._visit(base, base.__name__)
         if whose == "user":
             self._classes.append(kind)
@@ -321,10 +329,12 @@ class Reach:
         whose, library = class_owner(kind), package(kind.__module__)
         if whose == "exactrl":
             self.kept.append(thing)
-            self._machines += [thing] * hasattr(kind, "_machinery")
-            self._each(getattr(kind, "leads_to", lambda _: ())(thing), name)
+            self._machines.append(thing) if hasattr(kind, "_machinery") else self._strays(thing)
+            parts = tuple(thing) if isinstance(thing, tuple) else getattr(kind, "leads_to", lambda _: ())(thing)
+            self._uncopied(parts, name)
         elif whose == "user":
             self._visit(kind, kind.__name__)
+            self.unread += [name] * kinds.has_hidden_parts(kind)
             return self._instance(thing, name)
         elif source := mutables.random_source(thing):
             self.libraries.add(library)
@@ -339,16 +349,30 @@ class Reach:
             return self._container(thing, thing.copy() if self._copying else None, mutables.NDARRAY, name)
         elif isinstance(thing, Iterator) and not hasattr(thing, "write"):
             self._iterators.append(name)
-        elif library not in kinds.UNCOPIED and not isinstance(thing, numbers.Number | enum.Enum):
-            self.libraries.add(library)
-            if callable(thing):
-                self.routines.append(thing)
-                self._each(tuple(filter(callable, getattr(thing, "__dict__", {}).values())), name)
-            elif mutables.is_picklable(thing):
-                return self._container(thing, copy.deepcopy(thing) if self._copying else None, mutables.PICKLED, name)
-        elif library not in PURE:
-            self.libraries.add(library)
+            self.unread.append(name)
+        else:
+            return self._opaque(thing, name, library)
         return thing
+
+    def _opaque(self, thing: object, name: str, library: str) -> object:
+        """A library's object. It is copied, or is known to be a value, or else is `unread`."""
+        self.libraries.update({library} - PURE)
+        is_known = library in kinds.UNCOPIED or isinstance(thing, numbers.Number | enum.Enum)
+        if callable(thing) and not is_known:
+            self.routines.append(thing)
+            self._uncopied(tuple(filter(callable, getattr(thing, "__dict__", {}).values())), name)
+        if (type(thing).__hash__ is None or not (is_known or callable(thing))) and mutables.is_picklable(thing):
+            return self._container(thing, copy.deepcopy(thing) if self._copying else None, mutables.PICKLED, name)
+        if library == "logging":
+            self._strays(thing)
+        elif not kinds.is_value(thing):
+            self.unread.append(name)
+        return thing
+
+    def _strays(self, thing: object) -> None:
+        """Take in the attributes that the user has given to an object of a class that is not theirs."""
+        for name in getattr(thing, "__dict__", {}).keys() - kinds.own_names(type(thing)):
+            self._bind(mutables.attribute(thing, name))
 
     def _instance(self, thing: Any, name: str) -> object:
         """An object that is made of attributes, and perhaps is a container too."""
