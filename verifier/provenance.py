@@ -108,6 +108,6 @@ def users_place() -> str:
     for frame in frames(sys._getframe(1)):
         if owner(frame.f_globals) == "user":
             return place(frame.f_code.co_filename, frame.f_lineno)
-        if frame.f_globals.get("__name__") == "verifier.tracing.tracer":
+        if frame.f_globals.get("__name__") in ("verifier.tracing.tracer", "verifier.tracing.generic.statements"):
             break  # whoever asked for the trace is no part of the claim
     return ""

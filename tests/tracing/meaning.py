@@ -14,7 +14,8 @@ from verifier.kernel import Theory
 from verifier.kernel.syntax import read
 from verifier.language import domains
 from verifier.language.drawn import reward_alphabet
-from verifier.tracing.generic.stand_ins import argument_term, letter_term
+from verifier.tracing.generic.sequences import argument_term
+from verifier.tracing.generic.stand_ins import letter_term
 
 RELATIONS = {
     "==": operator.eq,

@@ -327,7 +327,9 @@ class World(RealDraws):
         if self._record.asserted:
             raise IllFormed("state every assumption before the first yield, or use .implies")
         if session.get().in_callback:
-            raise IllFormed("a machine's function cannot assume anything; assume it in the body of the claim")
+            raise IllFormed(
+                "a machine's or a binder's function cannot assume anything; assume it in the body of the claim"
+            )
         require_unquantified("an assumption is made")
         self._given(name, formula(assumption))
         self._admit(assumption)

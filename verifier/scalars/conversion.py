@@ -5,11 +5,14 @@ import re
 import sys
 from collections.abc import Callable
 from functools import cache, cmp_to_key, lru_cache
+from itertools import takewhile
+from types import FrameType
 from typing import Any, NoReturn
 
 from gmpy2 import mpz
 
 from verifier.errors import IllFormed, TooLarge
+from verifier.provenance import frames, package
 from verifier.scalars import symbolic, tape
 from verifier.scalars.rational import Rational
 from verifier.scalars.symbolic import Scalar, Variable
@@ -18,6 +21,7 @@ MAX_EXPONENT = 10_000
 MAX_MAXIMA = 2_000
 MAX_NESTED_TERMS = 20_000
 _NESTED = "the maxima in this value are too many to write out; give numbers, fix a policy, or shorten the horizon"
+_OPERATOR = re.compile(r"__(r?(add|sub|mul|truediv|pow)|eq|ne|[lg][te])__|__sympifyit_wrapper|_func|binary_op_wrapper")
 _NUMBER = re.compile(r"([-+]?)(?:(\d+)/(\d+)|(?=\.?\d)(\d*)\.?(\d*)(?:[eE]([-+]?\d{1,9}))?)", re.ASCII)
 
 
@@ -42,8 +46,19 @@ def introduce_to_sympy() -> None:
         converters[Rational], converters[tape.Sealed] = to_sympy, _decline
 
 
+def is_sympy_operator(frame: FrameType) -> bool:
+    """Whether a `frame` of sympy's is that of arithmetic or a comparison, on one of its numbers or expressions."""
+    code = frame.f_code
+    left = frame.f_locals.get(code.co_varnames[0]) if code.co_argcount else None
+    is_scalar = isinstance(left, sys.modules["sympy"].Expr) and not left.is_Matrix
+    return is_scalar and bool(_OPERATOR.fullmatch(code.co_name))
+
+
 def _decline(stand_in: tape.Sealed) -> NoReturn:
-    """sympy then leaves the arithmetic to the stand-in, without asking it anything."""
+    """An operator of sympy's then leaves the answer to the stand-in. Its other code would answer without asking."""
+    *_, called = takewhile(lambda frame: package(frame.f_globals.get("__name__")) == "sympy", frames(sys._getframe(1)))
+    if not is_sympy_operator(called):
+        stand_in._refuse("given to SymPy")
     raise sys.modules["sympy"].SympifyError("a stand-in")
 
 

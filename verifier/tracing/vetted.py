@@ -9,13 +9,13 @@ from types import BuiltinMethodType, FrameType, FunctionType, MethodType, Method
 
 from verifier.core.frozen.kinds import words
 from verifier.provenance import class_owner, owner, package
+from verifier.scalars.conversion import is_sympy_operator
 from verifier.tracing.sites import ONE_SIDED, is_special
 
 IDENTITY_TESTS = (operator.is_, operator.is_not)
 BLIND = {id(function) for function in (type, isinstance, id, callable, hasattr, getattr, dir, vars, *IDENTITY_TESTS)}
 _CARRIERS = words("abc collections contextlib copy dataclasses enum fractions logging typing")
 """Libraries that pass their arguments along, or leave the answer to them."""
-_OPERATORS = frozenset(["__sympifyit_wrapper", "_func", "binary_op_wrapper"])
 _ASKING = words("builtins math itertools operator _operator functools _functools collections _collections gmpy2")
 _ASKING |= words("bisect _bisect heapq _heapq")
 """The compiled modules whose routines ask, but for those that are `BLIND` or `_BY_NAME`, and most special methods."""
@@ -27,7 +27,7 @@ def only_carries(frame: FrameType) -> bool:
     """Whether a library's `frame` is sure not to test the type of its arguments."""
     library, name = package(frame.f_globals.get("__name__")), frame.f_code.co_name
     if library == "sympy":
-        return name in _OPERATORS or (name.startswith("__") and name not in ("__new__", "__call__"))
+        return is_sympy_operator(frame)
     return (library in _CARRIERS and (library, name) != ("fractions", "__new__")) or library.startswith("namedtuple_")
 
 

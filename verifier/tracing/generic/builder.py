@@ -13,7 +13,8 @@ from verifier.scalars import tape
 from verifier.tracing.generic import forks, logic
 from verifier.tracing.generic.forks import Way
 from verifier.tracing.generic.logic import SERIAL, Binders, OutOfReach, Tree
-from verifier.tracing.generic.stand_ins import UNIT, Domain, Letter, Opaque, Real, Whole, real_term
+from verifier.tracing.generic.reals import Real, Whole
+from verifier.tracing.generic.stand_ins import UNIT, Domain, Letter, Opaque, real_term
 
 T = TypeVar("T")
 Entry = dict[str, Any]

@@ -13,7 +13,8 @@ from verifier.tracing.generic import endless, forks, logic
 from verifier.tracing.generic.builder import Entry
 from verifier.tracing.generic.logic import OutOfReach, Tree
 from verifier.tracing.generic.machines import EnvironmentRules, PolicyRules, Rules
-from verifier.tracing.generic.stand_ins import Domain, Whole, real_term
+from verifier.tracing.generic.reals import Whole
+from verifier.tracing.generic.stand_ins import Domain, real_term
 from verifier.tracing.generic.world import StandIns
 
 MAX_NAME = 40

@@ -14,7 +14,8 @@ from verifier.tracing.generic.builder import Builder
 from verifier.tracing.generic.forks import Way
 from verifier.tracing.generic.histories import AnyHistory, Block, Image, domain_of, letters
 from verifier.tracing.generic.logic import Tree
-from verifier.tracing.generic.stand_ins import Domain, Letter, Opaque, Real, real_term
+from verifier.tracing.generic.reals import Real
+from verifier.tracing.generic.stand_ins import Domain, Letter, Opaque, real_term
 
 CODES = "codes"
 """Among the kinds of alphabet that are listed, it says that no code is taken bit by bit."""

@@ -14,15 +14,9 @@ from verifier.tracing.generic import forks, logic
 from verifier.tracing.generic.builder import AbstractSet, Builder
 from verifier.tracing.generic.forks import Way
 from verifier.tracing.generic.logic import OutOfReach, Tree
-from verifier.tracing.generic.stand_ins import (
-    Domain,
-    Opaque,
-    Sequence,
-    Whole,
-    letter_term,
-    sequence_term,
-    whole,
-)
+from verifier.tracing.generic.reals import Whole, whole
+from verifier.tracing.generic.sequences import Sequence, sequence_term
+from verifier.tracing.generic.stand_ins import Domain, Opaque, letter_term
 
 Alphabet = AbstractSet | tuple[object, ...]
 

@@ -16,11 +16,12 @@ from verifier.core.history import Step
 from verifier.core.letters import label
 from verifier.core.policy import Choices, Policy
 from verifier.scalars import tape
-from verifier.tracing.generic import forks, logic, shapes, stand_ins
+from verifier.tracing.generic import forks, logic, sequences, shapes, stand_ins
 from verifier.tracing.generic.builder import Clause, Entry
 from verifier.tracing.generic.forks import Way
 from verifier.tracing.generic.histories import domain_of
 from verifier.tracing.generic.logic import OutOfReach, Tree
+from verifier.tracing.generic.reals import Real
 from verifier.tracing.generic.shapes import Inputs, Shape, Widened, Widening, patterns_for, shape_of, shapes_of
 from verifier.tracing.generic.stand_ins import Refusal, StandIn, letter_term, real_term
 from verifier.tracing.generic.world import Row, StandIns
@@ -81,9 +82,9 @@ class Rules:
         """Keep more in sight, if there is more."""
         refusal, widening = next(iter(tape.concretisations()), None), self._widening
         about = refusal.stand_in if isinstance(refusal, Refusal) else None
-        if isinstance(about, stand_ins.Sequence):
+        if isinstance(about, sequences.Sequence):
             widening.window += 1
-            return str(refusal).endswith(stand_ins.INDEXED) and widening.window <= MAX_WINDOW
+            return str(refusal).endswith(sequences.INDEXED) and widening.window <= MAX_WINDOW
         if about is not None and about.domain and about.domain.term[0] == "set" and self._level:
             return False
         if self._level + 1 < len(LEVELS):
@@ -195,7 +196,7 @@ class EnvironmentRules(Rules):
             self.starts.append((shapes_of([opening]), mode, term))
             outcomes.append(Outcome(real_term(weight), (letter_term(opening), term)))
         self._add("start", (), self._row([Way({}, outcomes)]))
-        kind = stand_ins.Real if self.actions.unit else stand_ins.Letter
+        kind = Real if self.actions.unit else stand_ins.Letter
         (actions,) = patterns_for([(shapes.Hole(kind, self.actions),)], keep[:1]).values()
         steps = {pattern: None for patterns in patterns_for(self.steps, keep).values() for pattern in patterns}
         waiting = list(self.modes.values())

@@ -19,7 +19,8 @@ from verifier.tracing.generic.builder import Builder
 from verifier.tracing.generic.histories import AnyHistory, history_term, length_of, matches
 from verifier.tracing.generic.logic import OutOfReach, Tree
 from verifier.tracing.generic.machines import EnvironmentRules, Rules
-from verifier.tracing.generic.stand_ins import Whole, letter_term, real_term
+from verifier.tracing.generic.reals import Whole
+from verifier.tracing.generic.stand_ins import letter_term, real_term
 from verifier.tracing.generic.translate import Translator, translates
 
 Past = AnyHistory | History

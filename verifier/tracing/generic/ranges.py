@@ -17,7 +17,8 @@ from verifier.tracing.generic import forks, logic
 from verifier.tracing.generic.builder import AbstractSet, Builder
 from verifier.tracing.generic.histories import Alphabet, AnyHistory, Histories
 from verifier.tracing.generic.logic import OutOfReach
-from verifier.tracing.generic.stand_ins import Domain, Opaque, Whole, real_term, scalar
+from verifier.tracing.generic.reals import Whole, scalar
+from verifier.tracing.generic.stand_ins import Domain, Opaque, real_term
 from verifier.tracing.generic.world import StandIns
 
 

@@ -25,7 +25,8 @@ from verifier.tracing.generic.builder import SELF
 from verifier.tracing.generic.histories import AnyHistory, Histories, domain_of, history_term, length_of, letters
 from verifier.tracing.generic.logic import OutOfReach, Tree
 from verifier.tracing.generic.ranges import Pasts, Ranges, Times
-from verifier.tracing.generic.stand_ins import Domain, StandIn, Whole, letter_term, real_term
+from verifier.tracing.generic.reals import Whole
+from verifier.tracing.generic.stand_ins import Domain, StandIn, letter_term, real_term
 from verifier.tracing.generic.translate import Translator, translates
 
 COMPLETE = "every outcome is in the alphabets"

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable
 from dataclasses import dataclass
 from itertools import product
+from numbers import Number
 from types import FunctionType
 from typing import Any, TypeAlias
 
@@ -17,22 +18,12 @@ from verifier.core.recipe import Made
 from verifier.language.named import Count
 from verifier.scalars.symbolic import Symbolic, is_number
 from verifier.tracing.generic import logic
+from verifier.tracing.generic.answers import is_ordinary
 from verifier.tracing.generic.builder import Builder
 from verifier.tracing.generic.logic import OutOfReach, Tree
-from verifier.tracing.generic.stand_ins import (
-    UNIT,
-    Domain,
-    Integer,
-    Letter,
-    Past,
-    Real,
-    Sequence,
-    StandIn,
-    Whole,
-    letter_term,
-    real_term,
-    sequence_term,
-)
+from verifier.tracing.generic.reals import Integer, Real, SympyReal, Whole
+from verifier.tracing.generic.sequences import Sequence, sequence_term
+from verifier.tracing.generic.stand_ins import UNIT, Domain, Letter, Past, StandIn, letter_term, real_term
 
 MAX_LENGTHS = 20
 """A tuple in a state that has had more lengths than this is taken to be a history."""
@@ -106,9 +97,10 @@ def shape_of(value: Any, holes: list[Tree], widening: Widening | None = None, pa
     if isinstance(value, StandIn | Symbolic):
         holes.append(value.term if isinstance(value, StandIn) else real_term(value))
         if not isinstance(value, StandIn):
-            return Hole(Real)
+            return Hole(SympyReal)
         return Hole(
-            next((kind for kind in (Whole, Integer, Real) if isinstance(value, kind)), type(value)), value.domain
+            next((kind for kind in (Whole, Integer, SympyReal, Real) if isinstance(value, kind)), type(value)),
+            value.domain,
         )
     kind = int if type(value) is Count else type(value)
     if kind is tuple and widening and widening.applies(path, value) and len(value) >= widening.window:
@@ -163,7 +155,7 @@ def instance(shape: Shape, builder: Builder, holes: list[Tree], stem: str = "x")
     if shape.kind is Whole:
         holes.append(builder.variable("t", Domain("int")))
         return Whole({holes[-1]: 1})
-    if shape.kind not in (Integer, Real, Letter):
+    if shape.kind not in (Integer, SympyReal, Real, Letter):
         raise OutOfReach("a state holds a set or a distribution of any size")
     drawn = shape.domain is not None and shape.domain.term[0] == "set"
     holes.append(builder.variable(shape.domain.term[1][0].lower() if shape.domain and drawn else stem, shape.domain))
@@ -214,8 +206,11 @@ def _joined(shapes: list[Shape]) -> Hole:
     values = list({letter_term(value): value for value in map(_value, filter(_is_ground, shapes))}.values())
     others = [shape for shape in shapes if not _is_ground(shape)]
     holes = [shape for shape in others if isinstance(shape, Hole)]
-    numeric = all(map(is_number, values)) and len(holes) == len(others) and all(x.kind is Real for x in holes)
-    kind = Real if numeric else Letter
+    kinds = {x.kind for x in holes}
+    numeric = all(map(is_number, values)) and len(holes) == len(others) and kinds <= {Real, SympyReal}
+    kind = Letter if not numeric else SympyReal if SympyReal in kinds else Real
+    if others and any(isinstance(x, Number) and not is_ordinary(x) for x in values):
+        raise OutOfReach("a letter is drawn on some steps, and is a library's number on others; make that an int")
     domains = {shape.domain if isinstance(shape, Hole) else None for shape in others}
     if not others:
         return Hole(kind, Domain.of(values))

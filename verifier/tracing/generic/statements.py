@@ -176,6 +176,7 @@ def _obstacle(error: Exception, refusals: list[str], sets: Iterable[AbstractSet]
         known = isinstance(error, OutOfReach | InputError)
         return OutOfReach(f"{error if known else f'{type(error).__name__}: {error}'}{place}")
     if isinstance(refusal := refusals[0], Refusal):
+        place = refusal.place or place
         for one in sets:
             if one.elements == refusal.stand_in.domain and (one.kind in ALPHABETS or one.kind == "hidden states"):
                 return _Unlisted(one.kind, f"{refusal}{place}")

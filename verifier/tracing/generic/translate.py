@@ -17,7 +17,8 @@ from verifier.tracing.generic import logic
 from verifier.tracing.generic.builder import Entry
 from verifier.tracing.generic.catalogue import Catalogue
 from verifier.tracing.generic.logic import OutOfReach, Tree
-from verifier.tracing.generic.stand_ins import StandIn, Whole, letter_term, real_term, scalar
+from verifier.tracing.generic.reals import Whole, scalar
+from verifier.tracing.generic.stand_ins import StandIn, letter_term, real_term
 from verifier.tracing.generic.world import StandIns
 
 Translation = Callable[["Translator", Node], Tree]

@@ -17,7 +17,8 @@ from types import CodeType, FunctionType, ModuleType
 
 from verifier.core.recipe import Recipe
 from verifier.provenance import is_users, nested
-from verifier.tracing.generic.stand_ins import Sequence, Whole
+from verifier.tracing.generic.reals import Whole
+from verifier.tracing.generic.sequences import Sequence
 
 _PLACEHOLDER = "the calls of a twin"
 MAX_OBJECTS = 20_000

@@ -30,21 +30,9 @@ from verifier.tracing.generic import codes, logic
 from verifier.tracing.generic.builder import AbstractSet, Builder
 from verifier.tracing.generic.histories import Alphabet, Histories, domain_of, letters
 from verifier.tracing.generic.logic import OutOfReach, Tree
-from verifier.tracing.generic.stand_ins import (
-    UNIT,
-    Domain,
-    Letter,
-    Opaque,
-    Past,
-    Real,
-    StandIn,
-    Whole,
-    argument_term,
-    is_history,
-    letter_term,
-    real_term,
-    sequence_term,
-)
+from verifier.tracing.generic.reals import Real, Whole
+from verifier.tracing.generic.sequences import argument_term, is_history, sequence_term
+from verifier.tracing.generic.stand_ins import UNIT, Domain, Letter, Opaque, Past, StandIn, letter_term, real_term
 
 ALPHABETS = {"actions": ("A", (0,), False), "observations": ("O", (0,), False), "rewards": ("R", (ZERO, ONE), True)}
 """The name of each, the letters that it always has, and whether they are numbers from 0 to 1."""
