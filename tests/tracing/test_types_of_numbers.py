@@ -22,6 +22,7 @@ from verifier.tracing.generic import OutOfReach, forks
 from verifier.tracing.generic.answers import Truth
 from verifier.tracing.generic.reals import Real, Whole
 from verifier.tracing.generic.stand_ins import Letter, real_term
+from verifier.tracing.vetted import sorts_no_numbers
 
 
 class Level(enum.IntEnum):
@@ -188,6 +189,10 @@ def weighted(weight):
         lambda t: 0 if t in BONUS else 1,
         lambda t: 0 if sympy.Tuple(100) == (t,) else 1,
         looked_up,
+        lambda t: 0 if t * HALF / 50 is sympy.S.One else 1,
+        lambda t: 0 if t and isinstance(t * HALF / 50, sympy.Integer) else 1,
+        lambda t: 0 if t and isinstance(t * HALF / 50, str | sympy.Integer) else 1,
+        lambda t: 0 if t > 99 and isinstance(t * gmpy2.mpz(1), (tuple, gmpy2.mpz)) else 1,
         lambda t: 1 if t < 100 or t**0 / 10 == Fraction(1, 10) else 0,
     ],
 )
@@ -203,6 +208,7 @@ def test_a_weight_that_is_0_at_step_100(weight):
         lambda t: 1 if (t >= CUTOFFS[0]) | (t < CUTOFFS[1]) else 0,
         lambda t: HALF * (t + 2) - t / sympy.Integer(2),
         lambda t: 0 if (HALF * t > 1) & (t < HALF) else 1,
+        lambda t: 0 if t is None or isinstance(t, float) or isinstance(t * HALF, At) else 1,
     ],
 )
 def test_a_weight_that_is_always_1(weight):
@@ -210,13 +216,28 @@ def test_a_weight_that_is_always_1(weight):
     assert strength(weighted(weight), {}, Scope()) == "universal"
 
 
-def test_a_drawn_real_is_not_looked_up_in_a_table_of_sympys():
-    table = sympy.Dict({sympy.Rational(1234, 9871): 1})
+RARE = sympy.Rational(1234, 9871)
+TABLE = sympy.Dict({RARE: 1})
+
+
+@pytest.mark.parametrize(
+    "is_rare", [lambda r: r in TABLE, lambda r: r - RARE is sympy.S.Zero, lambda r: isinstance(r / RARE, sympy.Integer)]
+)
+def test_a_drawn_real_is_not_told_apart_by_sympy(is_rare):
+    introduce_to_sympy()
+    assert is_rare(Rational(1234, 9871))
 
     def body(w):
-        x = w.real("x", 0, 1)
+        x = w.real("x", "1/10", "1/5")
         paying = v.Transformed(v.iid({0: {1: 1}}), lambda b: [b.but(reward=x, shown=1)])
-        tested = v.Transformed(paying, lambda b: [b.but(reward=0 if b.reward in table else 1, shown=1)])
+        tested = v.Transformed(paying, lambda b: [b.but(reward=0 if is_rare(b.reward) else 1, shown=1)])
         yield v.V(tested, v.Policy.always(0), 1, 1) == 1
 
     assert v.check(v.claim(body)).verdict != "proved"
+
+
+def test_no_class_of_an_exact_number_passes_for_harmless():
+    numbers = [x for x in (*CONSTANTS, sympy.zoo, sympy.true, sympy.S.Half) if not isinstance(x, float)]
+    kinds = {kind for x in numbers for kind in type(x).__mro__} - {object}
+    assert len(kinds) > 20
+    assert not [kind for kind in kinds if sorts_no_numbers(kind)]

@@ -4,12 +4,26 @@ Python code can be seen as it is called. Compiled code cannot, so only what is l
 """
 
 import operator
+from abc import ABCMeta
+from enum import EnumType
 from functools import partial
-from types import BuiltinMethodType, FrameType, FunctionType, MethodType, MethodWrapperType, ModuleType
+from numbers import Number
+from types import (
+    BuiltinMethodType,
+    FrameType,
+    FunctionType,
+    MethodType,
+    MethodWrapperType,
+    ModuleType,
+    NoneType,
+    UnionType,
+)
+from typing import get_args
 
 from verifier.core.frozen.kinds import words
 from verifier.provenance import class_owner, owner, package
 from verifier.scalars.conversion import is_sympy_operator
+from verifier.scalars.tape import Sealed
 from verifier.tracing.sites import ONE_SIDED, is_special
 
 IDENTITY_TESTS = (operator.is_, operator.is_not)
@@ -21,6 +35,20 @@ _ASKING |= words("bisect _bisect heapq _heapq")
 """The compiled modules whose routines ask, but for those that are `BLIND` or `_BY_NAME`, and most special methods."""
 _VETTED = _ASKING | _CARRIERS | words("sympy types")
 _BY_NAME = words("attrgetter methodcaller length_hint")
+_NO_NUMBERS = NoneType, object, type, FunctionType, float, str, bytes, tuple, list, dict, set, frozenset
+
+
+def sorts_no_numbers(kinds: object) -> bool:
+    """Whether a test for `kinds`, or for one object of that class, is sure to treat a number and its stand-in alike.
+
+    Any class of a library's that is not listed may be that of a number, as SymPy's `Integer` and `One` are.
+    """
+    if type(kinds) in (tuple, UnionType):
+        return all(map(sorts_no_numbers, kinds if isinstance(kinds, tuple) else get_args(kinds)))
+    if not isinstance(kinds, type) or (whose := class_owner(kinds)) == "library":
+        return any(kinds is kind for kind in _NO_NUMBERS)
+    by_descent = type(kinds) in (type, EnumType) or (whose == "exactrl" and type(kinds) is ABCMeta)
+    return by_descent and not issubclass(kinds, Number | Sealed)
 
 
 def only_carries(frame: FrameType) -> bool:

@@ -13,7 +13,6 @@ import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
-from fractions import Fraction
 from itertools import chain
 from types import FrameType
 from typing import Any, NamedTuple
@@ -25,13 +24,20 @@ from verifier.core.frozen.snapshot import Snapshot
 from verifier.decide.logic import Open
 from verifier.errors import InputError
 from verifier.provenance import OURS, class_owner, frames, is_users, owner, place
-from verifier.scalars.symbolic import Rational, Symbolic
+from verifier.scalars.symbolic import Symbolic
 from verifier.scalars.tape import Sealed, note_concretisation
 from verifier.tracing.operands import Operands, Unknown, within
 from verifier.tracing.sites import Site, guarded, is_suspect, sites
-from verifier.tracing.vetted import BLIND, IDENTITY_TESTS, is_one_sided, is_plain, is_unvetted, only_carries
+from verifier.tracing.vetted import (
+    BLIND,
+    IDENTITY_TESTS,
+    is_one_sided,
+    is_plain,
+    is_unvetted,
+    only_carries,
+    sorts_no_numbers,
+)
 
-_NUMBERS = int, Fraction, Rational
 _INNOCENT = LookupError, StopIteration, ArithmeticError, ImportError, OSError, GeneratorExit
 """A stand-in cannot cause these without being asked something."""
 _CALLS_BACK = Snapshot.run.__code__
@@ -186,7 +192,7 @@ class Watch:
 
     def _judge_identity(self, first: object, second: object) -> str | None:
         for one, other in (first, second), (second, first):
-            numeric = isinstance(other, (*_NUMBERS, Sealed, Unknown))
+            numeric = isinstance(other, Unknown) or not sorts_no_numbers(type(other))
             if self._is_stand_in(one, _any if numeric else _maybe_none if other is None else _no_number):
                 return "uses `is` on a stand-in"
         return None
@@ -206,7 +212,7 @@ class Watch:
             return "tests the type of a stand-in" if not is_class and self._holds(given) else None
         if function in IDENTITY_TESTS:
             return self._judge_identity(*given[:2]) if len(given) > 1 else None
-        harmless = function is isinstance and len(given) > 1 and _excludes_numbers(given[1])
+        harmless = function is isinstance and len(given) > 1 and sorts_no_numbers(given[1])
         if given and self._is_stand_in(given[0], _no_number if harmless else _any):
             return f"uses `{function.__name__}` on a stand-in"
         return None
@@ -224,13 +230,6 @@ class Watch:
 
 def _sources(values: Iterable[object]) -> list[object]:
     return [source for value in values for source in (value.sources if isinstance(value, Unknown) else [value])]
-
-
-def _excludes_numbers(kinds: Any) -> bool:
-    try:
-        return not any(issubclass(number, kinds) for number in (*_NUMBERS, Symbolic))
-    except TypeError:
-        return False
 
 
 def _arguments(frame: FrameType) -> list[object]:
