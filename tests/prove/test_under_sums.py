@@ -1,6 +1,7 @@
 """Logarithms, quotients and premises under sums. Each lemma gets a certificate, and its false neighbour gets none."""
 
 import pytest
+from prove.all_sizes import strength
 
 import verifier as v
 from verifier.prove.unbounded import Stuck, certify
@@ -76,3 +77,12 @@ def test_its_false_neighbour_is_refuted(lemma):
 def test_its_false_neighbour_has_no_certificate(lemma):
     with pytest.raises(Stuck):
         certify("lemma", statements(lemma, {"false": True}, v.Scope()).statements)
+
+
+def test_a_value_under_a_sum_keeps_its_variables_bound():
+    def one_step_too_far(w):
+        mu, pi, m = w.environment("mu"), w.policy("pi"), w.horizon("m")
+        nu = w.environment("nu", within=(mu, 0, m))
+        yield (v.term(m) >= 100).implies(v.V(mu, pi, 1, m + 1) == v.V(nu, pi, 1, m + 1))
+
+    assert strength(one_step_too_far, {}, v.Scope(), 30_000) is None

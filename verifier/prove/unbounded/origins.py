@@ -24,7 +24,8 @@ def moved(context: Context, poly: Poly, h: Atom, to_same_horizon: bool = False) 
     """`poly` with `h` for the empty history, and its length for the time 0 of each value."""
     forms, length = context.forms, context.forms.build("length", None, [h.poly])
     later = forms.substitute(poly, {forms.term(EMPTY, {}).atoms[0]: h.poly}, True)
-    gone, values = length if to_same_horizon else ZERO, (x for x in later.deep() if horizon.is_counted(context, x))
+    gone = length if to_same_horizon else ZERO
+    values = (x for x in later.deep() if horizon.is_counted(context, x) and x.free <= later.free)  # none under a sum
     images = {x: forms.build("app", x.label, [x.args[0] - gone, *(y or length for y in x.args[1:])]) for x in values}
     return forms.substitute(later, images, True)
 
