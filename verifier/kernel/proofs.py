@@ -252,6 +252,7 @@ def check(certificate: Tree) -> None:
     try:
         need(certificate["format"] == FORMAT, f"the format is not {FORMAT}")
         need(certificate["statements"], "there is no statement")
+        need(len(certificate["statements"]) == len(certificate["proof"]), "there is not one proof for each statement")
         for statement, proof in zip(certificate["statements"], certificate["proof"], strict=True):
             theory = Theory(statement)
             root = Branch(Forms(theory), {}, theory.goal)
