@@ -6,7 +6,7 @@ import pytest
 from prove.all_sizes import A_LITTLE, strength
 from prove.false_claims import FALSE
 
-from verifier import Scope, check, claim, term
+from verifier import Scope, check, claim, if_else, same, sum_over, term
 
 THEOREMS = """
     binarisation.definition_01.well_formed binarisation.lemma_02.conditional binarisation.definition_05.closed
@@ -51,3 +51,13 @@ def test_a_fault_in_the_search_for_a_proof_leaves_the_bounded_check(monkeypatch)
     monkeypatch.setattr("verifier.prove.unbounded.certificate.prove", lambda *_: {}["a key"])
     result = check(body)
     assert (result.verdict, result.strength) == ("proved", "bounded") and "KeyError" in result.reason
+
+
+def test_the_scope_says_which_rewards_every_set_has():
+    def body(w):
+        w.environment("mu"), w.horizon("m")
+        yield sum_over(w.rewards, lambda r: if_else(same(r, 1), 1, 0)) == 1
+
+    result = check(claim(body))
+    assert result.strength == "universal"
+    assert "rewards in [0, 1], including 0 and 1" in result.scope["text"]

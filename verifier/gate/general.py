@@ -6,7 +6,7 @@ from typing import Any
 from verifier import kernel
 from verifier.errors import TooLarge
 from verifier.language.claim import Claim, Scope
-from verifier.prove.coverage import ALPHABETS, Coverage
+from verifier.prove.coverage import ALPHABETS, Coverage, any_set_of
 from verifier.prove.result import Finding
 from verifier.refute.beyond import beyond
 from verifier.refute.search import Run
@@ -73,14 +73,10 @@ def _unlimited(general: General) -> list[str]:
     """In words, each size that the statements leave free."""
     entries = [entry for statement in general.statements for entry in (*statement["draws"], *statement["definitions"])]
     sizes = {kind for run in general.runs for kind in run.record.sizes}
-    sets = {
-        x["says"].rpartition(".")[2] + " in [0, 1]" * ("at_most" in x): None
-        for x in entries
-        if x["is"] == "set" and x["says"] != DIGITS
-    }
+    sets = {x["says"].rpartition(".")[2]: None for x in entries if x["is"] == "set" and x["says"] != DIGITS}
     times = ["every finite horizon and history"] * bool({"horizon", "history"} & sizes)
     times += ["values with no horizon"] * any("members" in entry for entry in entries)
-    return [*times, *(f"any finite set of {kind}" for kind in sets)]
+    return [*times, *map(any_set_of, sets)]
 
 
 def _stuck_at(statement: Mapping[str, Any], goal: Mapping[str, object], reason: str) -> str:

@@ -24,6 +24,11 @@ MAX_FORMULAS, MAX_OTHER_CASES, MAX_LISTED = 6, 6, 6
 ALPHABETS = ("actions", "observations", "rewards")
 
 
+def any_set_of(kind: str) -> str:
+    """The words for a set that a proof leaves free."""
+    return f"any finite set of {kind}" + " in [0, 1], including 0 and 1" * (kind == "rewards")
+
+
 class Coverage:
     """Adds up the records of a claim's cases."""
 
@@ -125,7 +130,7 @@ class Coverage:
             if strength == "universal" and any(words.startswith(f"any finite set of {kind} of ") for words in parts):
                 continue  # the states or actions of a drawn MDP
             if kind in ALPHABETS and strength == "universal":
-                parts.append(f"any finite set of {kind}" + (" in [0, 1]" if kind == "rewards" else ""))
+                parts.append(any_set_of(kind))
             elif kind == "rewards":
                 parts.append(f"rewards in {_listing(reward_alphabet(size))}")
             elif kind in ("horizon", "history"):
