@@ -90,6 +90,8 @@ def pomdp(
     """`transitions[state][action]` weighs next states; `emissions[next state]` weighs (observation, reward) pairs."""
 
     def checked(row: Mapping[Any, object], place: str) -> list[tuple[Any, Any]]:
+        if not isinstance(row, Mapping):
+            raise IllFormed(f"{name}, {place}: a row is a dict from outcomes to probabilities")
         return list(zip(row, exact_row(row.values(), lambda: f"{name}, {place}"), strict=True))
 
     moves = {

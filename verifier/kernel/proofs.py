@@ -182,7 +182,9 @@ class Branch:
     def _both(self, step: Tree) -> None:
         op, *args = self.goal
         need(op in ("and", "=="), "the goal has no parts")
-        for goal, proof in zip(args if op == "and" else [(">=", *args), ("<=", *args)], step["proofs"], strict=True):
+        parts = args if op == "and" else [(">=", *args), ("<=", *args)]
+        need(len(parts) == len(step["proofs"]), "there is not one proof for each part of the goal")
+        for goal, proof in zip(parts, step["proofs"], strict=True):
             self.fork(goal).prove(proof)
 
     def _split(self, cases: Tree, step: Tree) -> None:
