@@ -1,12 +1,22 @@
 """The errors that users are meant to read. Each message is one line that names the cause and, if any, the remedy."""
 
 
+def a_kind(thing: object) -> str:
+    """The name of the class of `thing`, after "a" or "an"."""
+    name = type(thing).__name__
+    return f"{'an' if name[:1].lower() in 'aeio' else 'a'} {name}"
+
+
 class InputError(ValueError):
     """Something given to exactrl cannot be used. The commands print the message and exit with 2."""
 
 
 class IllFormed(InputError):
     """An environment, policy, discount or number breaks its definition."""
+
+
+class Slip(InputError):
+    """Code that Python runs, and that cannot mean what it does. Whichever run meets it, the claim is an error."""
 
 
 class Endless(InputError):

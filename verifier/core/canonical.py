@@ -1,4 +1,4 @@
-"""One form for each value that a user gives as the argument of a drawn function, so that equal values are one key."""
+"""One form for each value that a user gives to a drawn function, to `same` or as an outcome, however it is written."""
 
 import numbers
 import re
@@ -14,6 +14,11 @@ _NUMERAL = re.compile(r"-?(0|[1-9]\d*)([/.]\d+)?", re.ASCII)
 """Text such as "01" may be a string of bits, and is another thing than "1"."""
 
 
+def is_numeral(given: object) -> bool:
+    """Whether `given` is text that writes a number."""
+    return isinstance(given, str) and bool(_NUMERAL.fullmatch(given))
+
+
 def canonical(given: object) -> object:
     """`given`, with every number in it exact, however it was written, and a tuple for each list."""
     if isinstance(given, int):
@@ -25,7 +30,7 @@ def canonical(given: object) -> object:
     if isinstance(given, tuple | list):
         parts = tuple(map(canonical, given))
         return given if isinstance(given, tuple) and all(a is b for a, b in zip(parts, given, strict=True)) else parts
-    if isinstance(given, str) and _NUMERAL.fullmatch(given):
+    if is_numeral(given):
         with suppress(IllFormed):
             return exact(given)
     return exact(given) if isinstance(given, numbers.Real) else given

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 
-from verifier.errors import IllFormed
+from verifier.errors import IllFormed, a_kind
 from verifier.provenance import is_ours
 from verifier.scalars import tape
 from verifier.scalars.symbolic import Scalar, exact, is_number, require, total
@@ -12,7 +12,7 @@ from verifier.scalars.symbolic import Scalar, exact, is_number, require, total
 def exact_list(given: Iterable[object], what: str) -> tuple[Scalar, ...]:
     """Numbers whose places matter."""
     if isinstance(given, Mapping | Set | str):
-        raise IllFormed(f"{what} are a list, and not a {type(given).__name__}")
+        raise IllFormed(f"{what} are a list, and not {a_kind(given)}")
     return tuple(map(exact, given))
 
 

@@ -14,13 +14,14 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal, NoReturn, Protocol, Self, cast
 
+from verifier.core.canonical import canonical
 from verifier.core.environment import Environment
 from verifier.core.frozen import freeze_for_all
 from verifier.core.letters import in_order
 from verifier.core.policy import Policy
 from verifier.core.recipe import Recipe
 from verifier.decide import logic
-from verifier.errors import IllFormed
+from verifier.errors import IllFormed, a_kind
 from verifier.language.guards import guarded
 from verifier.language.terms import Formula, Meanings, Node, Term, defined, formula, term
 from verifier.scalars import tape
@@ -113,7 +114,7 @@ def bind(kind: Kind, name: str, domain: object, body: Callable[[Any], object]) -
         variable = cast(Abstract, domain).stand_in(name)
         return made("bind", Binding(kind, name, domain, (variable,), (coerce(body(variable)),)), meaning=unlisted)
     if isinstance(domain, str) or not isinstance(domain, Iterable):
-        raise IllFormed(f"{name} must go over a set such as w.actions, and not over a {type(domain).__name__}")
+        raise IllFormed(f"{name} must go over a set such as w.actions, and not over {a_kind(domain)}")
     elements = tuple(in_order(domain))
     if not elements and kind in ("max", "min"):
         raise IllFormed(f"a maximum or minimum over {name} needs at least one element")
@@ -161,7 +162,16 @@ def _nested(kind: Kind, given: tuple[Any, ...]) -> Node:
         raise IllFormed("give a set and a function of its elements, as in sum_over(w.actions, lambda a: ...)")
     *sets, body = given
     names = variable_names(body, len(sets))
-    return _inner(kind, tuple(names), tuple(tuple(s) if hasattr(type(s), "__next__") else s for s in sets), body)
+    return _inner(kind, tuple(names), tuple(map(_lasting, sets)), body)
+
+
+def _lasting(domain: Any) -> object:
+    """`domain`, which can then be gone through more than once."""
+    if not hasattr(type(domain), "__next__"):
+        return domain
+    if not (elements := tuple(domain)):
+        raise IllFormed("a set is an iterator with nothing in it, and may have been used up; make it a list")
+    return elements
 
 
 def _inner(kind: Kind, names: tuple[str, ...], domains: tuple[object, ...], body: Any, *chosen: object) -> Node:
@@ -201,12 +211,22 @@ def times(*ends: Any) -> Any:
 
 
 def same(x: object, y: object) -> Formula:
-    """The formula that two letters are equal. Unlike `==`, it can be said of letters from an alphabet of any size."""
+    """The formula that two letters are equal. Unlike `==`, it can be said of letters from an alphabet of any size.
+
+    They are compared by value, as the arguments of a drawn function are: "1/2" is the reward 1/2.
+    """
     if isinstance(x, Node) or isinstance(y, Node):
         return term(x) == term(y)  # type: ignore[no-any-return, unused-ignore]
-    if isinstance(x, tape.Sealed) or isinstance(y, tape.Sealed):
-        return Formula("same", x, y, meaning=lambda *_: tape.concretise("two letters were compared"))
-    return cast(Formula, defined("same", (x, y), term(0) == int(x != y)))
+    values = canonical(x), canonical(y)
+    if _has_stand_in(values):
+        return Formula("same", *values, meaning=lambda *_: tape.concretise("two letters were compared"))
+    if isinstance(differ := values[0] != values[1], Node):
+        raise IllFormed("same compares letters; compare terms and functions of states with ==")
+    return cast(Formula, defined("same", (x, y), term(0) == int(differ)))
+
+
+def _has_stand_in(value: object) -> bool:
+    return isinstance(value, tape.Sealed) or (isinstance(value, tuple) and any(map(_has_stand_in, value)))
 
 
 class Conditional(Term):

@@ -10,9 +10,10 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, TypeAlias, cast
 
+from verifier.core.canonical import canonical
 from verifier.core.frozen import freeze_for_all
 from verifier.core.recipe import Recipe
-from verifier.errors import IllFormed
+from verifier.errors import IllFormed, a_kind
 from verifier.language.binders import Binding, Conditional, title_of, universe, unlisted, variable_names
 from verifier.language.terms import Formula, Meanings, Term, all_of, defined, formula, log, term
 from verifier.scalars import tape
@@ -109,7 +110,9 @@ class _Table(Distribution):
     parts = ("x",)
 
     def __init__(self, weights: Mapping[Any, object]) -> None:
-        self._table = {outcome: term(p) for outcome, p in weights.items()}
+        self._table = {canonical(outcome): term(p) for outcome, p in weights.items()}
+        if len(self._table) < len(weights):
+            raise IllFormed("a distribution has one outcome twice, written in two ways")
         self.recipe = Recipe("distribution", tuple(self._table.values()))
 
     def listed(self) -> Sequence[Outcome]:
@@ -148,8 +151,8 @@ def as_distribution(given: object, what: str) -> Distribution:
         return DrawnRow(given)
     if not isinstance(given, Mapping):
         raise IllFormed(
-            f"{what} takes distributions, such as next_percept(mu, h, a), runs(mu, pi, m) or a mapping, and got a"
-            f" {type(given).__name__}"
+            f"{what} takes distributions, such as next_percept(mu, h, a), runs(mu, pi, m) or a mapping, and got"
+            f" {a_kind(given)}"
         )
     return _Table(given)
 

@@ -18,7 +18,7 @@ from verifier.core.discount import DiscountLike, as_discount
 from verifier.core.environment import Environment
 from verifier.core.history import ANY, BLANK, History, HistoryLike, as_history, make_step
 from verifier.core.policy import Choices, Policy, require_drawn_from
-from verifier.errors import IllFormed
+from verifier.errors import IllFormed, a_kind
 from verifier.language.endless import bounded, read_by, require_finite_memory
 from verifier.language.terms import Formula, Meanings, Term, all_of, defined, term
 from verifier.scalars.symbolic import ONE, ZERO, Scalar, is_nil, total
@@ -28,14 +28,14 @@ from verifier.scalars.tape import Sealed
 def as_environment(mu: Environment) -> Environment:
     """`mu`, checked to be an environment."""
     if not isinstance(mu, Environment):
-        raise IllFormed(f"expected an environment, and got a {type(mu).__name__}")
+        raise IllFormed(f"expected an environment, and got {a_kind(mu)}")
     return mu
 
 
 def as_policy(pi: Policy) -> Policy:
     """`pi`, checked to be a policy."""
     if not isinstance(pi, Policy):
-        raise IllFormed(f"expected a policy, and got a {type(pi).__name__}; for the optimal value use Vstar or Qstar")
+        raise IllFormed(f"expected a policy, and got {a_kind(pi)}; for the optimal value use Vstar or Qstar")
     return pi
 
 

@@ -9,7 +9,7 @@ from verifier.core import belief
 from verifier.core.discount import Discount, as_discount
 from verifier.core.environment import Environment
 from verifier.core.frozen import freeze_for_all
-from verifier.core.history import ANY, BLANK, History
+from verifier.core.history import ANY, BLANK, History, as_history
 from verifier.core.policy import Policy
 from verifier.core.recipe import Recipe
 from verifier.core.unfolding import limits
@@ -107,7 +107,7 @@ class Runs(Distribution):
         return [(h,) for h in layer]
 
     def weight(self, *outcome: Any) -> Term:
-        mu, h, (run,) = self.mu, self.h, outcome
+        mu, h, run = self.mu, self.h, as_history(*outcome)
         if len(run) != max(self.m, len(h)) or tuple(run)[: len(h)] != tuple(h) or h.opening not in (ANY, run.opening):
             return term(0)
         later = [(History(tuple(run)[:t], run.opening), run[t]) for t in range(len(h), len(run))]

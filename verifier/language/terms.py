@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 from verifier.core.frozen.audit import require_functions_outside
 from verifier.decide import logic
 from verifier.decide.logic import Fact
-from verifier.errors import IllFormed
+from verifier.errors import IllFormed, a_kind
 from verifier.language import guards
 from verifier.scalars import symbolic, tape
 from verifier.scalars.conversion import to_sympy
@@ -219,8 +219,7 @@ def formula(given: object) -> Formula:
     """`given`, which must be a formula."""
     if not isinstance(given, Formula):
         raise IllFormed(
-            f"expected a formula, and got a {type(given).__name__}; compare terms, such as V(...) == V(...) or"
-            " term(3) > 2"
+            f"expected a formula, and got {a_kind(given)}; compare terms, such as V(...) == V(...) or term(3) > 2"
         )
     return given
 

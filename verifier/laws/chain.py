@@ -16,7 +16,7 @@ from verifier.core.policy import Policy
 from verifier.core.reach import closure, within_limit
 from verifier.core.unfolding import Unfolding
 from verifier.core.weights import note_listing, require_possible
-from verifier.errors import InputError
+from verifier.errors import InputError, a_kind
 from verifier.scalars.symbolic import ONE, ZERO, Scalar, exact, is_number, require, total
 from verifier.solvers.bellman import solve_linear
 
@@ -66,7 +66,7 @@ class Chain:
 
     def _holds(self, event: Callable[[Any], bool], node: int) -> bool:
         if (answer := event(self.pairs[node][1])) not in (True, False):
-            raise InputError(f"an event must give True or False, and gave a {type(answer).__name__}")
+            raise InputError(f"an event must give True or False, and gave {a_kind(answer)}")
         return answer
 
     def option(self, node: int, actions: Iterable[tuple[object, Scalar]]) -> Option:

@@ -19,7 +19,7 @@ from verifier.core.history import ANY, History, HistoryLike, as_history
 from verifier.core.policy import Policy
 from verifier.core.reach import closure
 from verifier.core.recipe import Cache
-from verifier.errors import IllFormed
+from verifier.errors import IllFormed, a_kind
 from verifier.language.quantities import V, Vstar, require_all_actions
 from verifier.language.terms import Formula, Term, defined, term
 from verifier.laws.agent import Agent
@@ -85,9 +85,7 @@ def _leaf(
 
 def _machines(mu: Environment, pi: Policy) -> None:
     if not isinstance(mu, Environment) or not isinstance(pi, Policy):
-        raise IllFormed(
-            f"expected an environment and a policy, and got a {type(mu).__name__} and a {type(pi).__name__}"
-        )
+        raise IllFormed(f"expected an environment and a policy, and got {a_kind(mu)} and {a_kind(pi)}")
     require_all_actions(mu, pi)
 
 

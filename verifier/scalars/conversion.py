@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 
 from gmpy2 import mpz
 
-from verifier.errors import IllFormed, TooLarge
+from verifier.errors import IllFormed, TooLarge, a_kind
 from verifier.provenance import frames, package
 from verifier.scalars import symbolic, tape
 from verifier.scalars.rational import Rational
@@ -71,7 +71,7 @@ def convert(given: Any) -> Scalar:
         return _from_sympy(given) if tape.is_recording() else _remembered(given)
     if hasattr(type(given), "as_integer_ratio"):
         raise _float_error(float(given))
-    raise IllFormed(f"expected an exact number, and got a {type(given).__name__}")
+    raise IllFormed(f"expected an exact number, and got {a_kind(given)}")
 
 
 def _float_error(x: float) -> IllFormed:

@@ -22,7 +22,7 @@ from verifier.core.frozen.kinds import ATOMS
 from verifier.core.frozen.reach import Reach
 from verifier.core.frozen.snapshot import Snapshot
 from verifier.decide.logic import Open
-from verifier.errors import InputError
+from verifier.errors import InputError, a_kind
 from verifier.provenance import OURS, class_owner, frames, is_users, owner, place
 from verifier.scalars.symbolic import Symbolic
 from verifier.scalars.tape import Sealed, note_concretisation
@@ -150,7 +150,7 @@ class Watch:
 
     def _doubt_errors(self, caught: Iterable[_Raised]) -> None:
         for error, title, at_hand in caught:
-            self.doubts += [f"{title} catches a {type(error).__name__}, which a stand-in may have caused"] * at_hand
+            self.doubts += [f"{title} catches {a_kind(error)}, which a stand-in may have caused"] * at_hand
         self._raised.clear()
 
     def _judge_handlers(self, caller: FrameType) -> None:

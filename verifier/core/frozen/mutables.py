@@ -13,7 +13,7 @@ from operator import is_
 from types import CellType, MemberDescriptorType
 from typing import Any, NamedTuple
 
-from verifier.errors import IllFormed
+from verifier.errors import IllFormed, a_kind
 
 UNBOUND: object = object()
 Contents = tuple[Any, ...] | bytes
@@ -117,7 +117,7 @@ def _write_ndarray(held: Any, contents: Contents) -> None:
 
 
 def _refuse(thing: object, _: Contents) -> None:
-    raise IllFormed(f"the claim changes a {type(thing).__name__} that was made outside it; change a copy")
+    raise IllFormed(f"the claim changes {a_kind(thing)} that was made outside it; change a copy")
 
 
 def _generator(get: Callable[[Any], object], put: Callable[[Any, Any], None]) -> Kind:

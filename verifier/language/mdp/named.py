@@ -11,7 +11,7 @@ from verifier.core.environment import Environment
 from verifier.core.families import mdp
 from verifier.core.letters import label
 from verifier.core.recipe import Recipe
-from verifier.errors import IllFormed, TooLarge
+from verifier.errors import IllFormed, TooLarge, a_kind
 from verifier.language.binders import Listed
 from verifier.language.mdp.process import Process, Transitions
 from verifier.language.mdp.vectors import Space, Table, Vector
@@ -37,7 +37,7 @@ class MDP(Process):
             environment, roots = model.environment, list(model.states)
             gamma = model.discount if gamma is None else gamma
         else:
-            raise IllFormed(f"MDP takes a loaded model, an environment or a table, and got a {type(model).__name__}")
+            raise IllFormed(f"MDP takes a loaded model, an environment or a table, and got {a_kind(model)}")
         if gamma is None:
             raise IllFormed(f'{name} has no discount of its own; give one, as in MDP(model, "9/10")')
         discount = term(gamma)

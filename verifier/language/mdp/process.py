@@ -10,7 +10,7 @@ from typing import Any, cast
 from verifier.core.letters import label
 from verifier.core.policy import Policy
 from verifier.core.recipe import Recipe
-from verifier.errors import IllFormed
+from verifier.errors import IllFormed, a_kind
 from verifier.language.binders import binding_of, sum_over
 from verifier.language.distributions import Given, total_variation
 from verifier.language.mdp.vectors import Place, Space, StationaryPolicy, Table, Vector, as_policy, as_vector, largest
@@ -167,7 +167,7 @@ class Process:
 
     def _listed(self, choices: object, name: str) -> Vector:
         if not (callable(choices) or isinstance(choices, Mapping)) or isinstance(choices, Node):
-            raise IllFormed(f"expected a policy, and got a {type(choices).__name__}")
+            raise IllFormed(f"expected a policy, and got {a_kind(choices)}")
         read = _reader(choices, name)
         rows = {s: row if isinstance(row := read(s), Mapping) else {row: 1} for s in self.states}
         for stray in (a for row in rows.values() for a in row if a not in self.actions):
@@ -217,7 +217,7 @@ def entries(listing: Node, variables: int) -> list[tuple[Place, Node]]:
 def as_process(given: object, what: str) -> Process:
     """`given`, which `what` needs to be an MDP."""
     if not isinstance(given, Process):
-        raise IllFormed(f"{what} takes an MDP, from w.mdp(name) or MDP(model, gamma), and got a {type(given).__name__}")
+        raise IllFormed(f"{what} takes an MDP, from w.mdp(name) or MDP(model, gamma), and got {a_kind(given)}")
     return given
 
 

@@ -9,6 +9,7 @@ from itertools import takewhile
 
 from gmpy2 import mpz
 
+from verifier.errors import a_kind
 from verifier.provenance import class_owner, package
 from verifier.scalars.rational import Rational
 from verifier.scalars.tape import Sealed, concretise
@@ -58,5 +59,5 @@ def answer(holds: bool, other: object) -> bool | Truth:
     if not isinstance(other, numbers.Number) or is_ordinary(other):
         return holds
     if package(type(other).__module__) not in ("numpy", "sympy"):
-        concretise(f"a stand-in was compared with a {type(other).__name__}, which has operators of its own")
+        concretise(f"a stand-in was compared with {a_kind(other)}, which has operators of its own")
     return Truth(holds)

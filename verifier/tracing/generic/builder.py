@@ -71,6 +71,8 @@ class Builder:
         """Whether a drawn string of bits has a stand-in for each."""
         self.has_binders = False
         """Whether a function of the body's has been called once for all the elements of a set."""
+        self.has_same = False
+        """Whether a stand-in is compared by `same`, which reads a numeral as its number where `==` does not."""
         self._names: dict[Hashable, str] = {object(): SELF}
         self._serials = count()
         self._guards: list[Tree] = []

@@ -1,15 +1,29 @@
 """The last pass over a statement: plain names for variables, and just the definitions that it needs, in order."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
+from verifier.core.canonical import is_numeral
 from verifier.tracing.generic import logic
 from verifier.tracing.generic.builder import Builder, Clause, Entry
-from verifier.tracing.generic.logic import Tree
+from verifier.tracing.generic.logic import OutOfReach, Tree
 
 
 def finish(builder: Builder, resolve: Callable[[Tree], Tree]) -> Entry:
     """The statement of `builder`, with `resolve` applied to each operation."""
-    return _Finisher(builder, resolve).statement()
+    statement = _Finisher(builder, resolve).statement()
+    for numeral in _numerals(statement) if builder.has_same else ():
+        raise OutOfReach(f"`same` may meet the letter {numeral}, which is text; make that letter a number")
+    return statement
+
+
+def _numerals(data: object) -> Iterator[str]:
+    """The letters anywhere in `data` that are text for a number."""
+    match data:
+        case "make", str(tag) if is_numeral(tag.strip("'")):
+            yield tag
+        case dict() | tuple() | list():
+            for part in data.values() if isinstance(data, dict) else data:
+                yield from _numerals(part)
 
 
 class _Finisher:

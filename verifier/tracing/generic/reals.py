@@ -7,8 +7,10 @@ from collections.abc import Callable, Mapping
 from fractions import Fraction
 from typing import Any, TypeGuard
 
+from verifier.core.canonical import is_numeral
 from verifier.core.history import ANY, BLANK
 from verifier.core.recipe import Recipe
+from verifier.errors import Slip, a_kind
 from verifier.language.terms import Node
 from verifier.provenance import package
 from verifier.scalars import symbolic, tape
@@ -57,6 +59,8 @@ def _comparison(relation: str, negated: bool = False) -> Any:
     def method(self: Real, other: object) -> object:
         if isinstance(other, Node):
             return NotImplemented
+        if is_numeral(other):
+            raise Slip(f"a number is compared with the text {other!r}, which Python leaves as text; use a Fraction")
         if relation == "==" and (other is BLANK or other is ANY or isinstance(other, str | tuple)):
             return negated
         if not isinstance(other, numbers.Rational | Symbolic):
@@ -91,7 +95,7 @@ class Real(StandIn, Variable):
     def _operand(self, other: object, divides: bool = False) -> Scalar:
         is_exact = isinstance(other, int | Fraction | symbolic.Rational) and is_ordinary(other)
         if not (is_exact or isinstance(other, tape.Sealed | Node) or _is_sympys(other)):
-            self._refuse(f"used in arithmetic with {'text' if isinstance(other, str) else f'a {type(other).__name__}'}")
+            self._refuse(f"used in arithmetic with {'text' if isinstance(other, str) else a_kind(other)}")
         if divides and _may_be_int(self) and _may_be_int(other):
             self._refuse("made a float")
         return exact(other)

@@ -15,6 +15,7 @@ from verifier.core.frozen.kinds import ATOMS
 from verifier.core.frozen.reach import Reach
 from verifier.core.history import ANY, BLANK, History, opening_of
 from verifier.core.recipe import Made
+from verifier.errors import a_kind
 from verifier.language.named import Count
 from verifier.scalars.symbolic import Symbolic, is_number
 from verifier.tracing.generic import logic
@@ -119,7 +120,7 @@ def shape_of(value: Any, holes: list[Tree], widening: Widening | None = None, pa
         raise OutOfReach("a machine's state is a belief over the hidden states of another")
     hash(value)
     if type(value) not in ATOMS and _may_hide_stand_ins(value):
-        raise OutOfReach(f"a state keeps what it saw in a {type(value).__name__}; keep it in a tuple")
+        raise OutOfReach(f"a state keeps what it saw in {a_kind(value)}; keep it in a tuple")
     return Constant(kind, int(value) if kind is int else value)
 
 

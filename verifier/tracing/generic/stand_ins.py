@@ -14,6 +14,7 @@ from typing import Any, NoReturn
 from verifier.core.history import ANY, BLANK
 from verifier.core.letters import BITS, BitStrings, label
 from verifier.core.recipe import Recipe
+from verifier.errors import a_kind
 from verifier.language.terms import Node
 from verifier.provenance import users_place
 from verifier.scalars import symbolic, tape
@@ -191,7 +192,7 @@ def letter_term(value: object) -> Tree:
         return "make", str.__repr__(value)
     if isinstance(value, Enum) and equality is object.__eq__ and _ENUMS.setdefault(label(value), value) is value:
         return "make", f"<{label(value)}>"
-    raise OutOfReach(f"a {type(value).__name__} is used as a letter, and not a number, text or a tuple")
+    raise OutOfReach(f"{a_kind(value)} is used as a letter, and not a number, text or a tuple")
 
 
 _ENUMS: dict[str, Enum] = {}

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from verifier.core.letters import Coded, label
-from verifier.errors import InputError
+from verifier.errors import InputError, Slip
 from verifier.language.binders import universe
 from verifier.language.cases import Case, cases
 from verifier.language.claim import Scope
@@ -136,7 +136,7 @@ def _statement(tracer: Tracer, case: Case, listed: Collection[str]) -> tuple[Sta
                 statement = finish(builder, translator.machines.resolver())
         if store.tape.concretisations:
             raise tape.Concretised
-    except (MemoryError, _Fixed):
+    except (MemoryError, Slip, _Fixed):
         raise
     except Exception as error:
         if builder.has_bits:

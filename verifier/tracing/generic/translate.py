@@ -186,6 +186,7 @@ def _conditional(translator: Translator, node: Node) -> Tree:
 
 @translates("same")
 def _same(translator: Translator, node: Node) -> Tree:
+    translator.builder.has_same = True
     return "==", *map(letter_term, node.args)
 
 
