@@ -69,7 +69,7 @@ class Branch:
     def _arguments(self, binders: Tree, terms: Tree, scope: Scope) -> Scope:
         """The values of `terms`, each of which must lie in the domain of its variable."""
         values: Scope = {}
-        for (name, domain), term in zip(binders, terms, strict=True):
+        for (name, domain), term in _paired(binders, terms, "term for each variable"):
             if domain[0] == "function":
                 need(term[0] == "lambda" and len(term[1]) == domain[1], f"{name} is not given a function")
                 values[name] = self.forms.function(term, scope)
@@ -101,7 +101,7 @@ class Branch:
 
     def _fix(self, step: Tree) -> None:
         binders, body = prefix(self.goal)
-        made = {x: self._declare(name, domain) for name, (x, domain) in zip(step["names"], binders, strict=True)}
+        made = {x: self._declare(name, domain) for name, (x, domain) in _named(step, binders)}
         self.goal = substitute(body, made)
 
     def _assume(self, step: Tree) -> None:
@@ -115,9 +115,7 @@ class Branch:
         need(op == "exists" and all(domain[0] != "function" for _, domain in outer), "nothing is said to exist")
         given = tuple((f"#{step['names'][0]}.{i}", domain) for i, (_, domain) in enumerate(outer))
         images = dict(zip(names(outer), map(var, names(given)), strict=True))
-        images |= {
-            y: self._declare(name, domain, given) for name, (y, domain) in zip(step["names"], inner, strict=True)
-        }
+        images |= {y: self._declare(name, domain, given) for name, (y, domain) in _named(step, inner)}
         self.learn(step["name"], bind("forall", given, substitute(body, images)))
 
     def _witness(self, step: Tree) -> None:
@@ -183,12 +181,11 @@ class Branch:
         op, *args = self.goal
         need(op in ("and", "=="), "the goal has no parts")
         parts = args if op == "and" else [(">=", *args), ("<=", *args)]
-        need(len(parts) == len(step["proofs"]), "there is not one proof for each part of the goal")
-        for goal, proof in zip(parts, step["proofs"], strict=True):
+        for goal, proof in _paired(parts, step["proofs"], "proof for each part of the goal"):
             self.fork(goal).prove(proof)
 
     def _split(self, cases: Tree, step: Tree) -> None:
-        for case, proof in zip(cases, step["proofs"], strict=True):
+        for case, proof in _paired(cases, step["proofs"], "proof for each case"):
             self.fork(self.goal).learn(step["name"], case).prove(proof)
 
     def _either(self, step: Tree) -> None:
@@ -205,7 +202,7 @@ class Branch:
         need(domain in ("nat", "int") or domain[0] == "history", "there is no induction on this domain")
         branch, history = self.fork(self.goal), domain[0] == "history"
         domains = (domain, *domain[1:]) if history else ("nat",)
-        new = [branch._declare(name, one) for name, one in zip(step["names"], domains, strict=True)]
+        new = [branch._declare(name, one) for name, one in _named(step, domains)]
         least = ("make", "empty") if history else "0" if domain == "nat" else ("-", "0", new[0])
         base, known, goal = (
             substitute(bind("forall", rest, body), {x: image})
@@ -249,13 +246,21 @@ class Branch:
         need(add(total) == multiply([self._gap(goal, {}), self._product(scale, {})]), "the terms do not add up")
 
 
+def _paired(first: Tree, second: Tree, what: str) -> list[Tree]:
+    need(len(first) == len(second), f"there is not one {what}")
+    return list(zip(first, second, strict=True))
+
+
+def _named(step: Tree, variables: Tree) -> list[Tree]:
+    return _paired(step["names"], variables, "name for each variable")
+
+
 def check(certificate: Tree) -> None:
     """Raise `Rejected` unless each statement of `certificate` has a proof."""
     try:
         need(certificate["format"] == FORMAT, f"the format is not {FORMAT}")
         need(certificate["statements"], "there is no statement")
-        need(len(certificate["statements"]) == len(certificate["proof"]), "there is not one proof for each statement")
-        for statement, proof in zip(certificate["statements"], certificate["proof"], strict=True):
+        for statement, proof in _paired(certificate["statements"], certificate["proof"], "proof for each statement"):
             theory = Theory(statement)
             root = Branch(Forms(theory), {}, theory.goal)
             need(all(root.forms.is_bounded((), *sup) for sup in theory.sups), "rewards may be unbounded")

@@ -8,7 +8,7 @@ a stand-in for any element.
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partial
@@ -63,18 +63,48 @@ universe: ContextVar[Universe | None] = ContextVar("universe", default=None)
 
 
 class Listed(tuple[object, ...]):
-    """A finite set that prints as its recipe, and not as its elements. One with no arguments goes without saying.
-
-    If it has `premises`, each element belongs to it only where that formula holds.
-    """
+    """A finite set that prints as its recipe, and not as its elements. One with no arguments goes without saying."""
 
     recipe: Recipe
-    premises: Sequence[Formula] | None = None
 
     def __new__(cls, elements: Iterable[object] = (), recipe: Recipe = Recipe("set")) -> Self:  # noqa: B008
         made = super().__new__(cls, elements)
         made.recipe = recipe
         return made
+
+
+class Possible(Sequence[object]):
+    """A finite set, each of whose candidates belongs to it only where its premise holds.
+
+    A binder carries the premises along. Any other use asks for the members, so the premises must then be decided.
+    """
+
+    def __init__(self, candidates: Iterable[tuple[object, Formula]], recipe: Recipe) -> None:
+        self._candidates, self.recipe = tuple(candidates), recipe
+
+    def _members(self) -> list[object]:
+        facts = [(candidate, premise.evaluate()) for candidate, premise in self._candidates]
+        if not all(isinstance(fact, bool) for _, fact in facts):
+            tape.note_concretisation(
+                f"the members of {self.recipe.name}(...) depend on drawn numbers, and were listed outside a sum_over or"
+                " a for_all"
+            )
+        return [candidate for candidate, fact in facts if fact is not False]
+
+    def __iter__(self) -> Iterator[object]:
+        return iter(self._members())
+
+    def __len__(self) -> int:
+        return len(self._members())
+
+    def __getitem__(self, at: Any) -> Any:
+        return self._members()[at]
+
+    def __eq__(self, other: object) -> bool:
+        return tuple(self) == other
+
+    def __hash__(self) -> int:
+        return hash(tuple(self))
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,16 +145,16 @@ def bind(kind: Kind, name: str, domain: object, body: Callable[[Any], object]) -
         return made("bind", Binding(kind, name, domain, (variable,), (coerce(body(variable)),)), meaning=unlisted)
     if isinstance(domain, str) or not isinstance(domain, Iterable):
         raise IllFormed(f"{name} must go over a set such as w.actions, and not over {a_kind(domain)}")
-    elements = tuple(in_order(domain))
+    if isinstance(domain, Possible) and kind not in ("sum", "all"):
+        raise IllFormed(f"which values {name} takes depends on the draws, so it can go only in a sum or a for_all")
+    elements = tuple((x for x, _ in domain._candidates) if isinstance(domain, Possible) else in_order(domain))
     if not elements and kind in ("max", "min"):
         raise IllFormed(f"a maximum or minimum over {name} needs at least one element")
     bodies = tuple(coerce(body(element)) for element in elements)
-    binding = Binding(kind, name, domain if isinstance(domain, Listed) else elements, elements, bodies)
-    if isinstance(domain, Listed) and domain.premises is not None:
-        if kind not in ("sum", "all"):
-            raise IllFormed(f"which values {name} takes depends on the draws, so it can go only in a sum or a for_all")
+    binding = Binding(kind, name, domain if isinstance(domain, Listed | Possible) else elements, elements, bodies)
+    if isinstance(domain, Possible):
         guard: Any = Formula.implies if kind == "all" else lambda premise, x: if_else(premise, x, 0)
-        bodies = tuple(map(guard, domain.premises, bodies))
+        bodies = tuple(guard(premise, x) for (_, premise), x in zip(domain._candidates, bodies, strict=True))
     return cast(Node, defined(kind, (binding,), made(_UNROLLED[kind], *bodies)))
 
 

@@ -138,7 +138,7 @@ def _bound(binding: Binding) -> Tree:
     named = bool(bodies) and all(values == [symbol] for symbol, values in roles)
     body = _pattern(bodies, roles) if named or bodies[1:] else _NO_PATTERN
     if body is _NO_PATTERN:
-        if unrolls and getattr(domain, "premises", None) is None:
+        if unrolls:
             return None
         body = ["apply", binding.title, *(["name", name] for name in names)]
     goes_unsaid = binding.kind != "derivative" and over[0] == "name"

@@ -29,7 +29,7 @@ class Distribution:
     recipe: Recipe
     parts: tuple[str, ...]
 
-    def listed(self) -> Sequence[Outcome]:
+    def _listed(self) -> Sequence[Outcome]:
         """The outcomes that may have a weight other than 0."""
         raise NotImplementedError
 
@@ -43,7 +43,7 @@ class Distribution:
 
     @cached_property
     def _weights(self) -> list[tuple[Outcome, Term]]:
-        return [(outcome, self.weight(*outcome)) for outcome in self.listed()]
+        return [(outcome, self.weight(*outcome)) for outcome in self._listed()]
 
     def mean(self, f: Callable[..., object]) -> Term:
         """The expectation of `f`, which takes the parts of an outcome."""
@@ -115,7 +115,7 @@ class _Table(Distribution):
             raise IllFormed("a distribution has one outcome twice, written in two ways")
         self.recipe = Recipe("distribution", tuple(self._table.values()))
 
-    def listed(self) -> Sequence[Outcome]:
+    def _listed(self) -> Sequence[Outcome]:
         return [(outcome,) for outcome in self._table]
 
     def weight(self, *outcome: Any) -> Term:
@@ -181,5 +181,5 @@ def total_variation(first: object, second: object) -> Term:
     p, q = _pair(first, second, "tv")
     if p.stand_ins(p.parts) is not None:
         return Term("tv", p, q, meaning=lambda *_: tape.concretise("the outcomes of a distribution were listed"))
-    gaps = [p.weight(*x) - q.weight(*x) for x in dict.fromkeys([*p.listed(), *q.listed()])]
+    gaps = [p.weight(*x) - q.weight(*x) for x in dict.fromkeys([*p._listed(), *q._listed()])]
     return cast(Term, defined("tv", (p, q), Term("+", *map(abs, gaps), abs(Term("+", *gaps))) / 2))

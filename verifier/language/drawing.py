@@ -34,6 +34,8 @@ class Drawing:
         self._scope, self._case, self._store, self._record = scope, case, store, record
         self._specs: dict[str, Hashable] = {}
         self._limits: dict[str, object] = {}
+        self._taken: set[str] = set()
+        """The names under which the numbers of an MDP, or of a draw on one, are kept."""
         self._forgetful = False
 
     def _describe(self, name: str, words: str, spec: object) -> None:
@@ -41,8 +43,8 @@ class Drawing:
             raise IllFormed('the first argument of a draw is its name, as in w.real("x")')
         if name not in self._specs:
             require_unquantified(f"{name} is first drawn")
-        if self._specs.setdefault(name, key := (words, self._store.key(spec))) != key:
-            raise IllFormed(f"two different things are drawn under the name {name!r}")
+        if name in self._taken or self._specs.setdefault(name, key := (words, self._store.key(spec))) != key:
+            raise clash(name)
         self._record.draws[name] = words
 
     def _draw(self, name: str, words: str, spec: object, make: Callable[[], object]) -> Any:
@@ -57,7 +59,7 @@ class Drawing:
         """Make `limit`, an option that narrows the draw `name`, part of what it is. Say whether the draw is new."""
         is_new = name not in self._limits
         if not _is_same_limit(self._limits.setdefault(name, limit), limit):
-            raise IllFormed(f"two different things are drawn under the name {name!r}")
+            raise clash(name)
         return is_new
 
     def _size(self, kind: str, least: int, name: str = "", checked_to: int | None = None) -> int:
@@ -124,6 +126,11 @@ class Drawing:
         if not options:
             self._skip(str(key))
         return options[index]
+
+
+def clash(name: str) -> IllFormed:
+    """The error that `name` stands for two things."""
+    return IllFormed(f"two different things are drawn under the name {name!r}")
 
 
 def require_room(name: str, low: Any, high: Any) -> None:

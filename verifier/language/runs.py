@@ -14,7 +14,7 @@ from verifier.core.policy import Policy
 from verifier.core.recipe import Recipe
 from verifier.core.unfolding import limits
 from verifier.errors import IllFormed, TooLarge
-from verifier.language.binders import Binding, Listed, title_of, universe, unlisted, variable_names
+from verifier.language.binders import Binding, Possible, title_of, universe, unlisted, variable_names
 from verifier.language.distributions import Distribution, Outcome, weighted
 from verifier.language.endless import AnyLength, bounded, ending, read_by, require_drawn
 from verifier.language.mdp.process import Equations
@@ -41,7 +41,7 @@ class NextAction(Distribution):
         self.pi, self.h = as_policy(pi), read_by(h, pi)
         self.recipe = Recipe("next_action", (pi, self.h))
 
-    def listed(self) -> Sequence[Outcome]:
+    def _listed(self) -> Sequence[Outcome]:
         return list({(action,): None for action, _ in self.pi.act(memory_after(self.pi, self.h))})
 
     def weight(self, *outcome: Any) -> Term:
@@ -57,7 +57,7 @@ class NextPercept(Distribution):
         self.mu, self.h, self.a = _unsigned(mu), read_by(h, mu), a
         self.recipe = Recipe("next_percept", (mu, self.h, a))
 
-    def listed(self) -> Sequence[Outcome]:
+    def _listed(self) -> Sequence[Outcome]:
         states = (state for weights in belief.posterior(self.mu, self.h)[0].values() for state in weights)
         return list({(b.observation, b.shown): None for state in states for b in self.mu.step(state, self.a)})
 
@@ -78,9 +78,9 @@ class NextStep(Distribution):
         if others:
             raise IllFormed("the next step depends on the first observation; give History(steps, opening=...)")
 
-    def listed(self) -> Sequence[Outcome]:
-        actions = NextAction(self.pi, self._seen).listed()
-        return [(a, *percept) for (a,) in actions for percept in NextPercept(self.mu, self.h, a).listed()]
+    def _listed(self) -> Sequence[Outcome]:
+        actions = NextAction(self.pi, self._seen)._listed()
+        return [(a, *percept) for (a,) in actions for percept in NextPercept(self.mu, self.h, a)._listed()]
 
     def weight(self, *outcome: Any) -> Term:
         return chance(self.pi, self._seen, outcome[0]) * chance(self.mu, self.h, *outcome)
@@ -98,10 +98,10 @@ class Runs(Distribution):
             raise IllFormed("runs need a horizon; for a discounted sum with none, use total")
         self.recipe = Recipe("runs", (mu, pi, m, self.h))
 
-    def listed(self) -> Sequence[Outcome]:
+    def _listed(self) -> Sequence[Outcome]:
         layer = _opened(self.mu, self.h)
         for _ in range(len(self.h), self.m):
-            layer = [History((*h, step), h.opening) for h in layer for step in NextStep(self.mu, self.pi, h).listed()]
+            layer = [History((*h, step), h.opening) for h in layer for step in NextStep(self.mu, self.pi, h)._listed()]
             if len(layer) > (most := limits.get().runs):
                 raise TooLarge(f"the limit for a mean over runs is {most} runs; shorten the horizon")
         return [(h,) for h in layer]
@@ -230,7 +230,7 @@ def total(
     else:
         laws = [Runs(mu, pi, t, h) for t in range(len(h), m)]
         pairs = zip(_weights(gamma, m, len(h)), laws, strict=True)
-        cases = [(past, weight * law.weight(past)) for weight, law in pairs for (past,) in law.listed()]
+        cases = [(past, weight * law.weight(past)) for weight, law in pairs for (past,) in law._listed()]
     pasts, bodies = tuple(past for past, _ in cases), tuple(term(f(past)) for past, _ in cases)
     unrolled = Term("+", *(weighted(weight, body) for (_, weight), body in zip(cases, bodies, strict=True)))
     return cast(Term, defined("total", (Binding("total", name, domain, pasts, bodies, title_of(f)),), unrolled))
@@ -242,7 +242,7 @@ def _endings(mu: Environment, pi: Policy, h: History) -> tuple[list[AnyLength], 
     pasts, places, rows = [AnyLength(h)], {ending(h): 0}, []
     for past in pasts:
         step, moves = NextStep(mu, pi, past), dict[int, list[Term]]()
-        for outcome in step.listed():
+        for outcome in step._listed():
             if (place := places.setdefault(ending((outcome,)), len(pasts))) == len(pasts):
                 pasts.append(AnyLength(History([outcome])))
             moves.setdefault(place, []).append(step.weight(*outcome))
@@ -279,7 +279,5 @@ def reachable(mu: Environment, pi: Policy, before: Any = None) -> Any:
     if as_horizon(before) is None:
         cases = _visits(mu, pi, term("1/2"), History())
     else:
-        cases = [(h, law.weight(h)) for t in range(before) for law in [Runs(mu, pi, t, ())] for (h,) in law.listed()]
-    listed = Listed((h for h, _ in cases), Recipe("reachable", (mu, pi, before)))
-    listed.premises = [weight > 0 for _, weight in cases]
-    return listed
+        cases = [(h, law.weight(h)) for t in range(before) for law in [Runs(mu, pi, t, ())] for (h,) in law._listed()]
+    return Possible(((h, weight > 0) for h, weight in cases), Recipe("reachable", (mu, pi, before)))

@@ -53,7 +53,7 @@ class World(RealDraws):
         if self._forgetful:
             raise IllFormed("a question with no horizon is put to a machine that was drawn outside this claim")
         vars(self._record).update(vars(Record(forgetful=True)))
-        self._specs, self._limits, self._nearness = {}, {}, []
+        self._specs, self._limits, self._taken, self._nearness = {}, {}, set(), []
         if isinstance(self._store, Numbers):  # a witness lists all that its store holds
             self._store.objects.clear()
             self._store.drawn.clear()

@@ -9,7 +9,7 @@ from verifier.core.recipe import Recipe
 from verifier.errors import IllFormed
 from verifier.language import domains
 from verifier.language.binders import Listed
-from verifier.language.drawing import require_room, require_unquantified
+from verifier.language.drawing import clash, require_room, require_unquantified
 from verifier.language.mdp.process import Process, Transitions, as_process
 from verifier.language.mdp.vectors import Space, StationaryPolicy, Table, Vector, as_vector
 from verifier.language.stores import Numbers, Shape
@@ -29,15 +29,23 @@ class Draws:
         self._world, self._record = world, world._record
         self._made: dict[str, tuple[Hashable, Any]] = {}
 
-    def _once(self, name: str, words: str, spec: Hashable, make: Callable[[], Drawn]) -> Drawn:
+    def _once(self, name: str, words: str, spec: Hashable, make: Callable[[], Drawn], *parts: str) -> Drawn:
+        """What `make` draws. Its numbers go under `name` and the names of its `parts`, which nothing else may have."""
         if not isinstance(name, str):
             raise IllFormed('the first argument of a draw is its name, as in w.mdp("M")')
-        if name not in self._made and name not in self._record.draws:
+        if name not in self._made:
+            names, drawn = [name, *(f"{name}.{part}" for part in parts)], self._record.draws
+            for one in names:
+                if one in drawn or one in self._world._taken:
+                    raise clash(one)
             require_unquantified(f"{name} is first drawn")
             self._made[name] = (words, spec), make()
-            self._record.draws[name], self._record.general = words, True
-        if name not in self._made or self._made[name][0] != (words, spec):
-            raise IllFormed(f"two different things are drawn under the name {name!r}")
+            self._world._taken.update(names)
+            for one in names[1:]:
+                drawn.pop(one, None)
+            drawn[name], self._record.general = words, True
+        if self._made[name][0] != (words, spec):
+            raise clash(name)
         return cast(Drawn, self._made[name][1])
 
     def mdp(self, name: str, like: object) -> Process:
@@ -49,9 +57,6 @@ class Draws:
             gamma = model.gamma if model else world.real(f"{name}.gamma", 0, below=1)
             row = self._kernel(f"{name}.P", space, space.states)
             r = self._function(f"{name}.r", space, True, 0, 1)
-            for part in "gamma", "P", "r":
-                self._record.draws.pop(f"{name}.{part}", None)
-                self._made[f"{name}.{part}"] = ("a part of an MDP", None), None
             if not space.is_abstract:
                 world._describe(name, "MDP", (space.states, space.actions))
                 rate = gamma.args[0] if gamma.op == "defined" else ""
@@ -59,7 +64,7 @@ class Draws:
             return Process(Transitions(Recipe(name), space, row, drawn=True), r, gamma, Recipe(name))
 
         words = f"MDP with the states, actions and discount of {model.space.name}" if model else "MDP"
-        return self._once(name, words, model and (model.space, id(model.gamma)), make)
+        return self._once(name, words, model and (model.space, id(model.gamma)), make, "gamma", "P", "r")
 
     def space(self, name: str) -> Space:
         """The states and actions of a new MDP. Each MDP has sizes of its own."""

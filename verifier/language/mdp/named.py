@@ -11,6 +11,7 @@ from verifier.core.environment import Environment
 from verifier.core.families import mdp
 from verifier.core.letters import label
 from verifier.core.recipe import Recipe
+from verifier.core.weights import require_possible
 from verifier.errors import IllFormed, TooLarge, a_kind
 from verifier.language.binders import Listed
 from verifier.language.mdp.process import Process, Transitions
@@ -33,6 +34,7 @@ class MDP(Process):
             roots = list(model)
         elif isinstance(model, Environment):
             environment, roots = model, [start.state for start in model.start]
+            require_possible(*gather((start.state, start.weight) for start in model.start).values())
         elif isinstance(getattr(model, "environment", None), Environment):
             environment, roots = model.environment, list(model.states)
             gamma = model.discount if gamma is None else gamma
@@ -82,6 +84,7 @@ def _observed_states(environment: Environment, roots: Iterable[object]) -> list[
                 if following.setdefault((branch.observation, branch.shown), branch.state) != branch.state:
                     raise IllFormed(f"{name} hides which state follows {label(state)}, so it is no MDP")
                 if branch.state not in met:
+                    require_possible(branch.probability)
                     met.add(branch.state)
                     states.append(branch.state)
         if len(states) > MAX_STATES:

@@ -16,7 +16,10 @@ T = TypeVar("T")
 MAX_QUESTIONS = 32
 """How many comparisons of stand-ins one run may make."""
 MAX_WAYS = 256
-UNSTEADY = "a function asks other questions when it is called again, so it may keep something between calls"
+UNSTEADY = (
+    "a function asks other questions when it is called again: it keeps something between calls, or it tests a binder's"
+    " variable with Python's `if`, where if_else is needed"
+)
 
 
 class Run:
