@@ -1,6 +1,7 @@
 """What has a drawn probability may have the probability 0, and is then not there."""
 
 from fractions import Fraction
+from functools import cache
 
 import pytest
 
@@ -64,3 +65,79 @@ def test_an_environment_has_only_the_states_that_it_can_reach(model):
 
 def test_a_table_has_all_its_states():
     assert v.check(v.claim(lambda w: v.largest(v.MDP(door(w.real("p", 0, 1)), "1/2").Vstar) >= 1)).verdict == "proved"
+
+
+BOTH = v.iid({0: {0: 1}, 1: {0: 1}})
+OVER_OUTCOMES = {
+    "mean": lambda pi, f: v.next_action(pi).mean(f),
+    "variance": lambda pi, f: v.next_action(pi).variance(f),
+    "surely": lambda pi, f: v.next_action(pi).surely(lambda a: v.term(f(a)) >= 0),
+    "runs": lambda pi, f: v.runs(BOTH, pi, 1).mean(lambda h: f(h[0].action)),
+    "total": lambda pi, f: v.total(BOTH, pi, 1, 2, lambda h: f(h[0].action) if h else 0),
+    "reachable": lambda pi, f: v.sum_over(v.reachable(BOTH, pi, 2), lambda h: f(h[0].action) if h else 0),
+}
+
+
+def collects(w, over, p):
+    met = set()
+    over(lambda a: met.add(a) or 0)
+    return v.term(len(met)) == 2
+
+
+def counts(w, over, p):
+    calls = 0
+
+    def count(a):
+        nonlocal calls
+        calls += a == 0
+        return 0
+
+    over(count)
+    return v.term(calls) >= 1
+
+
+def catches(w, over, p):
+    try:
+        over(lambda a: {1: 0}[a])
+    except KeyError:
+        return v.term(0) == 0
+    return v.term(0) == 1
+
+
+def assumes(w, over, p):
+    over(lambda a: (a == 0 and w.assume(v.term(p) > 0)) or 0)
+    return v.term(p) > 0
+
+
+def outcome(said, over, weight):
+    def body(w):
+        pi = v.Policy.always({0: (p := weight(w)), 1: 1 - p})
+        return said(w, lambda f: over(pi, f), p)
+
+    return v.check(v.claim(body))
+
+
+@pytest.mark.parametrize("over", OVER_OUTCOMES.values(), ids=OVER_OUTCOMES)
+@pytest.mark.parametrize("said", [collects, counts, catches])
+def test_a_call_on_an_impossible_outcome_leaves_nothing_behind(said, over):
+    assert outcome(said, over, lambda w: Fraction(1, 2)).verdict == "proved"
+    assert outcome(said, over, lambda w: 0).verdict == "refuted"
+    assert outcome(said, over, rarely_zero).verdict in ("refuted", "undecided")
+
+
+@pytest.mark.parametrize("over", OVER_OUTCOMES.values(), ids=OVER_OUTCOMES)
+def test_a_function_of_outcomes_assumes_nothing(over):
+    assert "cannot assume anything" in outcome(assumes, over, rarely_zero).reason
+
+
+def test_a_function_of_outcomes_may_fill_a_cache():
+    def body(w):
+        pi = v.Policy.always({0: (p := w.real("p", 0, 1)), 1: 1 - p})
+
+        @cache
+        def ones(left):
+            return v.next_action(pi).mean(lambda a: a + ones(left - 1)) if left else v.term(0)
+
+        return ones(3) == 3 * (1 - p)
+
+    assert v.check(v.claim(body)).verdict == "proved"

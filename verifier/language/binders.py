@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partial
@@ -23,6 +24,7 @@ from verifier.core.recipe import Recipe
 from verifier.decide import logic
 from verifier.errors import IllFormed, a_kind
 from verifier.language.guards import guarded
+from verifier.language.outcomes import at_outcomes
 from verifier.language.terms import Formula, Meanings, Node, Term, defined, formula, term
 from verifier.scalars import tape
 from verifier.scalars.piecewise import select
@@ -150,7 +152,8 @@ def bind(kind: Kind, name: str, domain: object, body: Callable[[Any], object]) -
     elements = tuple((x for x, _ in domain._candidates) if isinstance(domain, Possible) else in_order(domain))
     if not elements and kind in ("max", "min"):
         raise IllFormed(f"a maximum or minimum over {name} needs at least one element")
-    bodies = tuple(coerce(body(element)) for element in elements)
+    with at_outcomes(body, (p for _, p in domain._candidates)) if isinstance(domain, Possible) else nullcontext():
+        bodies = tuple(coerce(body(element)) for element in elements)
     binding = Binding(kind, name, domain if isinstance(domain, Listed | Possible) else elements, elements, bodies)
     if isinstance(domain, Possible):
         guard: Any = Formula.implies if kind == "all" else lambda premise, x: if_else(premise, x, 0)

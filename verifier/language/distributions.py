@@ -7,6 +7,7 @@ missing, as when an environment is a semimeasure; whatever is averaged counts as
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from functools import cached_property
 from typing import Any, TypeAlias, cast
 
@@ -15,6 +16,7 @@ from verifier.core.frozen import freeze_for_all
 from verifier.core.recipe import Recipe
 from verifier.errors import IllFormed, a_kind
 from verifier.language.binders import Binding, Conditional, title_of, universe, unlisted, variable_names
+from verifier.language.outcomes import at_outcomes
 from verifier.language.terms import Formula, Meanings, Term, all_of, defined, formula, log, term
 from verifier.scalars import tape
 from verifier.scalars.piecewise import select
@@ -81,7 +83,8 @@ class Distribution:
         variables = self.stand_ins(names)
         title, f = title_of(f), f if variables is None else freeze_for_all(f)
         outcomes = tuple(variables) if variables is not None else tuple(outcome for outcome, _ in self._weights)
-        bodies = tuple((term if kind == "mean" else formula)(f(*outcome)) for outcome in outcomes)
+        with at_outcomes(f, (p for _, p in self._weights)) if variables is None else nullcontext():
+            bodies = tuple((term if kind == "mean" else formula)(f(*outcome)) for outcome in outcomes)
         return Binding(kind, " ".join(names), self, outcomes, bodies, title), variables is None
 
 

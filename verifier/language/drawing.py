@@ -81,7 +81,7 @@ class Drawing:
 
     def _skip(self, name: str) -> NoReturn:
         """The draw `name` has no options, so the case says nothing. That must not hide what the body would say next."""
-        if self._record.asserted or session.get().in_callback:
+        if self._record.asserted or session.get().may_not_run:
             raise IllFormed(f"{name} has no options here, so the rest would go unchecked; draw it only if it has some")
         self._record.skipped = name
         raise Excluded

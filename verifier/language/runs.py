@@ -18,6 +18,7 @@ from verifier.language.binders import Binding, Possible, title_of, universe, unl
 from verifier.language.distributions import Distribution, Outcome, weighted
 from verifier.language.endless import AnyLength, bounded, ending, read_by, require_drawn
 from verifier.language.mdp.process import Equations
+from verifier.language.outcomes import at_outcomes
 from verifier.language.quantities import (
     P,
     as_environment,
@@ -231,7 +232,8 @@ def total(
         laws = [Runs(mu, pi, t, h) for t in range(len(h), m)]
         pairs = zip(_weights(gamma, m, len(h)), laws, strict=True)
         cases = [(past, weight * law.weight(past)) for weight, law in pairs for (past,) in law._listed()]
-    pasts, bodies = tuple(past for past, _ in cases), tuple(term(f(past)) for past, _ in cases)
+    with at_outcomes(f, (weight for _, weight in cases)):
+        pasts, bodies = tuple(past for past, _ in cases), tuple(term(f(past)) for past, _ in cases)
     unrolled = Term("+", *(weighted(weight, body) for (_, weight), body in zip(cases, bodies, strict=True)))
     return cast(Term, defined("total", (Binding("total", name, domain, pasts, bodies, title_of(f)),), unrolled))
 

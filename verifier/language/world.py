@@ -286,8 +286,10 @@ class World(RealDraws):
 
         def letter() -> Any:
             require_unquantified(f"a letter of {name} is drawn")
-            if session.get().in_callback:
-                raise IllFormed(f"{name} gives a new letter at each call, so a machine cannot call it; use w.map")
+            if session.get().may_not_run:
+                raise IllFormed(
+                    f"{name} gives a new letter at each call, so a machine or a mean cannot call it; use w.map"
+                )
             return self._any((name, next(calls)), letters)
 
         return letter
@@ -326,7 +328,7 @@ class World(RealDraws):
         """Claim nothing where `assumption` fails. Assume it before using what it makes well defined."""
         if self._record.asserted:
             raise IllFormed("state every assumption before the first yield, or use .implies")
-        if session.get().in_callback:
+        if session.get().may_not_run:
             raise IllFormed(
                 "a machine's or a binder's function cannot assume anything; assume it in the body of the claim"
             )

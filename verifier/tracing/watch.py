@@ -14,7 +14,8 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from itertools import chain
-from types import FrameType
+from traceback import walk_tb
+from types import FrameType, TracebackType
 from typing import Any, NamedTuple
 
 from verifier.core.frozen.callbacks import Session, entering
@@ -56,6 +57,11 @@ def _title(frame: FrameType) -> str:
     if frame.f_code is _CALLS_BACK:
         return "a machine's function"
     return f"`{frame.f_code.co_name.strip('<>')}`{place(frame.f_code.co_filename, frame.f_lineno)}"
+
+
+def _came_through_exactrl(trace: TracebackType | None) -> bool:
+    """Whether an error has come up through exactrl, which may have asked about an outcome that cannot happen."""
+    return any(owner(frame.f_globals) == "exactrl" for frame, _ in walk_tb(trace))
 
 
 def _any(_: Sealed) -> bool:
@@ -130,7 +136,7 @@ class Watch:
             if (site := sites(frame.f_code).get(frame.f_lasti)) and (fault := self._judge(site, frame)):
                 self._doubt(frame, fault)
         elif event == "exception":
-            self._note_error(frame, argument[1])
+            self._note_error(frame, *argument[1:])
         elif event == "return" and frame.f_back in self._operands.returned and type(argument) not in ATOMS:
             self._operands.returned[frame.f_back].append((frame.f_back.f_lasti, argument))
             if isinstance(argument, Open):
@@ -141,9 +147,13 @@ class Watch:
         if (doubt := f"{_title(frame)} {fault}") not in self.doubts:
             self.doubts.append(doubt)
 
-    def _note_error(self, frame: FrameType, error: BaseException) -> None:
-        if frame in self._operands.returned and not isinstance(error, _INNOCENT):
-            at_hand = isinstance(error, InputError) and (self._letters or self._symbolic())
+    def _note_error(self, frame: FrameType, error: BaseException, trace: TracebackType | None) -> None:
+        if frame not in self._operands.returned:
+            return
+        if (through := isinstance(error, InputError) or _came_through_exactrl(trace)) or not isinstance(
+            error, _INNOCENT
+        ):
+            at_hand = through and (self._letters or self._symbolic())
             at_hand |= not isinstance(error, InputError) and self._holds(self._operands.everything(frame).sources)
             before = self._raised.get(id(error))
             self._raised[id(error)] = _Raised(error, _title(frame), at_hand or bool(before and before.at_hand))

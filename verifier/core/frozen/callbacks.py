@@ -12,15 +12,15 @@ from typing import Any, NamedTuple, TypeVar, cast
 from weakref import WeakSet
 
 from verifier.core.frozen.answers import imprint, same
-from verifier.core.frozen.changes import Place, changes
+from verifier.core.frozen.changes import is_hashable, kept
 from verifier.core.frozen.kinds import ATOMS
-from verifier.core.frozen.mutables import EVICTING_CACHE, Contents
+from verifier.core.frozen.mutables import Contents
 from verifier.core.frozen.reach import Reach
 from verifier.core.frozen.snapshot import Saved, Snapshot
 from verifier.core.frozen.unseen import unseen
 from verifier.dynamic import setting
 from verifier.errors import IllFormed
-from verifier.provenance import class_owner, is_users, owner, place
+from verifier.provenance import is_users, owner, place
 from verifier.scalars import tape
 from verifier.scalars.symbolic import Rational
 
@@ -40,8 +40,15 @@ class Session:
     called: dict[Callbacks, None] | None = None
     """Those that have calls to audit. Outside claims they are in `outside`, which does not keep them alive."""
     in_callback: bool = False
+    at_outcome: bool = False
+    """Whether what runs now is a function of an outcome, which may be an impossible one."""
     quantified: bool = False
     """Whether what runs now belongs inside a "there exists"."""
+
+    @property
+    def may_not_run(self) -> bool:
+        """Whether what runs now may be left out of another run of the same case, or come at another time."""
+        return self.in_callback or self.at_outcome
 
 
 session: ContextVar[Session] = ContextVar("session", default=Session())  # noqa: B039 (it is meant to be shared)
@@ -116,11 +123,7 @@ class Callbacks(Snapshot):
 
     def kept_since(self, before: Saved) -> list[str]:
         """The names of what calls have changed, but for constants in a machine's own `functools.cache`."""
-        changed = changes(self, before, self.save()).items()
-        kept = [name for spot, (name, new) in changed if not self._is_memo(spot, new)]
-        caches = (held for held in self.containers if held.kind is EVICTING_CACHE)  # what is in these cannot be seen
-        kept += [held.name for held in caches if held.thing.cache_info().currsize]
-        return kept + ["cache_info"] * ("cache_info" in self.attributes)
+        return kept(self, before, self.save(), memos=self.has_own_caches)
 
     def drawn(self) -> list[Contents]:
         """The state of each source of random numbers."""
@@ -129,10 +132,6 @@ class Callbacks(Snapshot):
     def drawn_since(self, before: list[Contents]) -> list[str]:
         """The names of the sources that calls have taken random numbers from."""
         return [source.name for source, state in zip(self.generators, before, strict=True) if source.read() != state]
-
-    def _is_memo(self, spot: Place, value: object) -> bool:
-        is_constant = _is_hashable(value) or class_owner(type(value)) == "exactrl"
-        return self.has_own_caches and is_constant and not self.memos.isdisjoint(spot)
 
     @property
     def is_stateless(self) -> bool:
@@ -192,11 +191,11 @@ class Frozen:
         before, given, drawn = callbacks.save(), imprint(args), callbacks.drawn()
         try:
             answer = callbacks.run(self.function, args)
-            kept = callbacks.kept_since(before) + callbacks.drawn_since(drawn)
+            changed = callbacks.kept_since(before) + callbacks.drawn_since(drawn)
         finally:
             callbacks.restore(before)
-        if kept or not same(given, imprint(args)):
-            tape.note_concretisation(f"{self._title()} changes {f'`{kept[0]}`' if kept else 'its argument'}")
+        if changed or not same(given, imprint(args)):
+            tape.note_concretisation(f"{self._title()} changes {f'`{changed[0]}`' if changed else 'its argument'}")
         if _runs_later(answer):
             tape.note_concretisation(f"{self._title()} gives an object that runs code as it is read; give a list")
         return answer
@@ -219,7 +218,7 @@ DIFFERS = "gave two answers to one question; keep what changes in the machine's 
 
 def _key(function: Frozen, args: tuple[object, ...]) -> object:
     """Equal for two calls only if they are the same call."""
-    return (function, args) if _is_hashable(args) else object()
+    return (function, args) if is_hashable(args) else object()
 
 
 def _runs_later(answer: object) -> bool:
@@ -229,12 +228,6 @@ def _runs_later(answer: object) -> bool:
         return True
     parts = answer.items() if isinstance(answer, dict) else answer if isinstance(answer, tuple | list) else ()
     return any(type(part) not in ATOMS and _runs_later(part) for part in parts)
-
-
-def _is_hashable(thing: object) -> bool:
-    if isinstance(thing, tuple):
-        return ATOMS.issuperset(map(type, thing)) or all(map(_is_hashable, thing))
-    return type(thing) in ATOMS
 
 
 def freeze_together(*functions: object, holding: object = None) -> tuple[Any, ...]:

@@ -4,8 +4,11 @@ from collections.abc import Hashable, Iterator
 from typing import Any
 
 from verifier.core.frozen.answers import Unread, imprint, same
-from verifier.core.frozen.mutables import DICT, UNBOUND, Container, Contents, entries, identical
+from verifier.core.frozen.kinds import ATOMS
+from verifier.core.frozen.mutables import DICT, EVICTING_CACHE, UNBOUND, Container, Contents, entries, identical
+from verifier.core.frozen.reach import Reach
 from verifier.core.frozen.snapshot import Saved, Snapshot
+from verifier.provenance import class_owner
 
 Place = tuple[Hashable, Hashable]
 """The origin of a binding or a container, and a key in it or `WHOLE`."""
@@ -14,7 +17,7 @@ Changes = dict[Place, tuple[str, Any]]
 WHOLE = object()
 
 
-def changes(snapshot: Snapshot, before: Saved, after: Saved) -> Changes:
+def changes(snapshot: Reach, before: Saved, after: Saved) -> Changes:
     """What differs between two states of a snapshot. A value that was replaced by an equal one does not."""
     found: Changes = {}
     for binding, old, new in zip(snapshot.bindings, before.values, after.values, strict=False):
@@ -24,6 +27,26 @@ def changes(snapshot: Snapshot, before: Saved, after: Saved) -> Changes:
         if not identical(was, now):
             found.update(_changed_entries(container, was, now))
     return found
+
+
+def kept(reach: Reach, before: Saved, after: Saved, memos: bool) -> list[str]:
+    """The names of what differs between two states; with `memos`, apart from constants in a `functools.cache`."""
+    changed = changes(reach, before, after).items()
+    names = [name for spot, (name, new) in changed if not (memos and _is_memo(reach, spot, new))]
+    caches = (held for held in reach.containers if held.kind is EVICTING_CACHE)  # what is in these cannot be seen
+    names += [held.name for held in caches if held.thing.cache_info().currsize]
+    return names + ["cache_info"] * ("cache_info" in reach.attributes)
+
+
+def _is_memo(reach: Reach, spot: Place, value: object) -> bool:
+    return (is_hashable(value) or class_owner(type(value)) == "exactrl") and not reach.memos.isdisjoint(spot)
+
+
+def is_hashable(thing: object) -> bool:
+    """Whether `thing` is an atom, or is made of atoms by tuples alone."""
+    if isinstance(thing, tuple):
+        return ATOMS.issuperset(map(type, thing)) or all(map(is_hashable, thing))
+    return type(thing) in ATOMS
 
 
 def _changed_entries(container: Container, was: Contents, now: Contents) -> Iterator[tuple[Place, tuple[str, object]]]:

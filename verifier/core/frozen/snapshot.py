@@ -66,6 +66,16 @@ class Checkpoint(Reach):
         self._held = [*self.containers, *self.generators]
         self._contents = [container.read() for container in self._held]
 
+    @property
+    def then(self) -> Saved:
+        """The state at the checkpoint."""
+        return Saved(tuple(self.values), self._contents)
+
+    @property
+    def now(self) -> Saved:
+        """The state of the same things at present."""
+        return Saved(tuple(binding.get() for binding in self.bindings), [held.read() for held in self._held])
+
     def restore(self) -> None:
         """Undo every change since the checkpoint."""
         for binding, value in zip(self.bindings, self.values, strict=True):
@@ -78,5 +88,5 @@ class Checkpoint(Reach):
         """Whether the two found the very same things, and no name that may yet be bound."""
         if any(value is UNBOUND for value in self.values):
             return False
-        mine, theirs = Saved(tuple(self.values), self._contents), Saved(tuple(other.values), other._contents)
+        mine, theirs = self.then, other.then
         return len(mine.contents) == len(theirs.contents) and mine.is_identical(theirs)

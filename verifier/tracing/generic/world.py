@@ -224,7 +224,7 @@ class GenericWorld(World):
             domain, element = histories.term, partial(histories.element, name=name)
         self._record.values[name] = h = element(self._store.applied(name, (), "function", values=domain))
         if before is not None and is_new:
-            may_be_skipped = self._record.asserted or self._builder.mapping or session.get().in_callback
+            may_be_skipped = self._record.asserted or self._builder.mapping or session.get().may_not_run
             if not self._is_positive(before):
                 if may_be_skipped:
                     raise OutOfReach(
