@@ -150,9 +150,8 @@ class Watch:
     def _note_error(self, frame: FrameType, error: BaseException, trace: TracebackType | None) -> None:
         if frame not in self._operands.returned:
             return
-        if (through := isinstance(error, InputError) or _came_through_exactrl(trace)) or not isinstance(
-            error, _INNOCENT
-        ):
+        through = isinstance(error, InputError) or _came_through_exactrl(trace)
+        if through or not isinstance(error, _INNOCENT):
             at_hand = through and (self._letters or self._symbolic())
             at_hand |= not isinstance(error, InputError) and self._holds(self._operands.everything(frame).sources)
             before = self._raised.get(id(error))
