@@ -81,8 +81,8 @@ class Possible(Sequence[object]):
     A binder carries the premises along. Any other use asks for the members, so the premises must then be decided.
     """
 
-    def __init__(self, candidates: Iterable[tuple[object, Formula]], recipe: Recipe) -> None:
-        self._candidates, self.recipe = tuple(candidates), recipe
+    def __init__(self, candidates: Iterable[tuple[object, Formula]], is_sure: bool, recipe: Recipe) -> None:
+        self._candidates, self._is_sure, self.recipe = tuple(candidates), is_sure, recipe
 
     def _members(self) -> list[object]:
         facts = [(candidate, premise.evaluate()) for candidate, premise in self._candidates]
@@ -152,7 +152,7 @@ def bind(kind: Kind, name: str, domain: object, body: Callable[[Any], object]) -
     elements = tuple((x for x, _ in domain._candidates) if isinstance(domain, Possible) else in_order(domain))
     if not elements and kind in ("max", "min"):
         raise IllFormed(f"a maximum or minimum over {name} needs at least one element")
-    with at_outcomes(body, (p for _, p in domain._candidates)) if isinstance(domain, Possible) else nullcontext():
+    with at_outcomes(body, domain._is_sure) if isinstance(domain, Possible) else nullcontext():
         bodies = tuple(coerce(body(element)) for element in elements)
     binding = Binding(kind, name, domain if isinstance(domain, Listed | Possible) else elements, elements, bodies)
     if isinstance(domain, Possible):

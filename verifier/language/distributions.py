@@ -16,13 +16,11 @@ from verifier.core.frozen import freeze_for_all
 from verifier.core.recipe import Recipe
 from verifier.errors import IllFormed, a_kind
 from verifier.language.binders import Binding, Conditional, title_of, universe, unlisted, variable_names
-from verifier.language.outcomes import at_outcomes
+from verifier.language.outcomes import Listing, Outcome, at_outcomes
 from verifier.language.terms import Formula, Meanings, Term, all_of, defined, formula, log, term
 from verifier.scalars import tape
 from verifier.scalars.piecewise import select
 from verifier.scalars.symbolic import ZERO, Scalar, is_nil, is_number
-
-Outcome: TypeAlias = tuple[Any, ...]
 
 
 class Distribution:
@@ -31,8 +29,8 @@ class Distribution:
     recipe: Recipe
     parts: tuple[str, ...]
 
-    def _listed(self) -> Sequence[Outcome]:
-        """The outcomes that may have a weight other than 0."""
+    @property
+    def _listed(self) -> Listing:
         raise NotImplementedError
 
     def weight(self, *outcome: Any) -> Term:
@@ -45,7 +43,7 @@ class Distribution:
 
     @cached_property
     def _weights(self) -> list[tuple[Outcome, Term]]:
-        return [(outcome, self.weight(*outcome)) for outcome in self._listed()]
+        return [(outcome, self.weight(*outcome)) for outcome in self._listed.outcomes]
 
     def mean(self, f: Callable[..., object]) -> Term:
         """The expectation of `f`, which takes the parts of an outcome."""
@@ -83,7 +81,7 @@ class Distribution:
         variables = self.stand_ins(names)
         title, f = title_of(f), f if variables is None else freeze_for_all(f)
         outcomes = tuple(variables) if variables is not None else tuple(outcome for outcome, _ in self._weights)
-        with at_outcomes(f, (p for _, p in self._weights)) if variables is None else nullcontext():
+        with at_outcomes(f, self._listed.is_sure) if variables is None else nullcontext():
             bodies = tuple((term if kind == "mean" else formula)(f(*outcome)) for outcome in outcomes)
         return Binding(kind, " ".join(names), self, outcomes, bodies, title), variables is None
 
@@ -118,8 +116,9 @@ class _Table(Distribution):
             raise IllFormed("a distribution has one outcome twice, written in two ways")
         self.recipe = Recipe("distribution", tuple(self._table.values()))
 
-    def _listed(self) -> Sequence[Outcome]:
-        return [(outcome,) for outcome in self._table]
+    @property
+    def _listed(self) -> Listing:
+        return Listing([(outcome,) for outcome in self._table], is_sure=True)
 
     def weight(self, *outcome: Any) -> Term:
         return self._table.get(outcome[0], term(0))
@@ -184,5 +183,5 @@ def total_variation(first: object, second: object) -> Term:
     p, q = _pair(first, second, "tv")
     if p.stand_ins(p.parts) is not None:
         return Term("tv", p, q, meaning=lambda *_: tape.concretise("the outcomes of a distribution were listed"))
-    gaps = [p.weight(*x) - q.weight(*x) for x in dict.fromkeys([*p._listed(), *q._listed()])]
+    gaps = [p.weight(*x) - q.weight(*x) for x in dict.fromkeys([*p._listed.outcomes, *q._listed.outcomes])]
     return cast(Term, defined("tv", (p, q), Term("+", *map(abs, gaps), abs(Term("+", *gaps))) / 2))

@@ -4,30 +4,37 @@ A run on symbols lists an outcome whose weight may be 0, and a run on numbers le
 there is weighed by 0, so the two runs agree provided that the call leaves nothing else behind.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any, NamedTuple, TypeAlias
 
 from verifier.core.frozen.callbacks import session
 from verifier.core.frozen.changes import kept
 from verifier.core.frozen.snapshot import Checkpoint
-from verifier.language.terms import Node
 from verifier.scalars import tape
-from verifier.scalars.symbolic import is_number
+
+Outcome: TypeAlias = tuple[Any, ...]
+
+
+class Listing(NamedTuple):
+    """The outcomes that may have a weight other than 0."""
+
+    outcomes: Sequence[Outcome]
+    is_sure: bool
+    """Whether the list is the same whatever numbers are drawn."""
 
 
 @contextmanager
-def at_outcomes(f: object, weights: Iterable[Node]) -> Iterator[None]:
-    """The block calls `f` on outcomes. `weights` are their probabilities, or the formulas that they can happen."""
+def at_outcomes(f: object, is_sure: bool) -> Iterator[None]:
+    """The block calls `f` on the outcomes of a listing."""
     now = session.get()
-    start = Checkpoint({"a function of outcomes": f}) if now.watcher is not None else None
+    start = None if is_sure or now.watcher is None else Checkpoint({"a function of outcomes": f})
     before, now.at_outcome = now.at_outcome, True
     try:
         yield
     finally:
         now.at_outcome = before
-    if start is None or not (names := _left_behind(start)):
-        return
-    if not all(isinstance(value := weight.evaluate(), bool) or is_number(value) for weight in weights):
+    if start is not None and (names := _left_behind(start)):
         tape.note_concretisation(
             f"a function of outcomes that may have the probability 0 may change `{names[0]}`; keep no state in it but a"
             " functools.cache"

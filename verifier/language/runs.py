@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from functools import cached_property
 from typing import Any, NamedTuple, cast
 
 from verifier.core import belief
@@ -15,10 +16,10 @@ from verifier.core.recipe import Recipe
 from verifier.core.unfolding import limits
 from verifier.errors import IllFormed, TooLarge
 from verifier.language.binders import Binding, Possible, title_of, universe, unlisted, variable_names
-from verifier.language.distributions import Distribution, Outcome, weighted
+from verifier.language.distributions import Distribution, weighted
 from verifier.language.endless import AnyLength, bounded, ending, read_by, require_drawn
 from verifier.language.mdp.process import Equations
-from verifier.language.outcomes import at_outcomes
+from verifier.language.outcomes import Listing, at_outcomes
 from verifier.language.quantities import (
     P,
     as_environment,
@@ -30,7 +31,7 @@ from verifier.language.quantities import (
 )
 from verifier.language.terms import Term, defined, term
 from verifier.scalars import tape
-from verifier.scalars.symbolic import require
+from verifier.scalars.symbolic import is_number, require
 
 
 class NextAction(Distribution):
@@ -42,8 +43,10 @@ class NextAction(Distribution):
         self.pi, self.h = as_policy(pi), read_by(h, pi)
         self.recipe = Recipe("next_action", (pi, self.h))
 
-    def _listed(self) -> Sequence[Outcome]:
-        return list({(action,): None for action, _ in self.pi.act(memory_after(self.pi, self.h))})
+    @cached_property
+    def _listed(self) -> Listing:
+        choices = self.pi.act(memory_after(self.pi, self.h))
+        return Listing(list({(action,): None for action, _ in choices}), all(is_number(p) for _, p in choices))
 
     def weight(self, *outcome: Any) -> Term:
         return chance(self.pi, self.h, *outcome)
@@ -58,9 +61,12 @@ class NextPercept(Distribution):
         self.mu, self.h, self.a = _unsigned(mu), read_by(h, mu), a
         self.recipe = Recipe("next_percept", (mu, self.h, a))
 
-    def _listed(self) -> Sequence[Outcome]:
-        states = (state for weights in belief.posterior(self.mu, self.h)[0].values() for state in weights)
-        return list({(b.observation, b.shown): None for state in states for b in self.mu.step(state, self.a)})
+    @cached_property
+    def _listed(self) -> Listing:
+        states = [held for weights in belief.posterior(self.mu, self.h)[0].values() for held in weights.items()]
+        branches = [branch for state, _ in states for branch in self.mu.step(state, self.a)]
+        is_sure = all(is_number(p) for _, p in states) and all(is_number(b.probability) for b in branches)
+        return Listing(list({(b.observation, b.shown): None for b in branches}), is_sure)
 
     def weight(self, *outcome: Any) -> Term:
         return chance(self.mu, self.h, self.a, *outcome)
@@ -79,9 +85,12 @@ class NextStep(Distribution):
         if others:
             raise IllFormed("the next step depends on the first observation; give History(steps, opening=...)")
 
-    def _listed(self) -> Sequence[Outcome]:
-        actions = NextAction(self.pi, self._seen)._listed()
-        return [(a, *percept) for (a,) in actions for percept in NextPercept(self.mu, self.h, a)._listed()]
+    @cached_property
+    def _listed(self) -> Listing:
+        actions = NextAction(self.pi, self._seen)._listed
+        percepts = [(a, NextPercept(self.mu, self.h, a)._listed) for (a,) in actions.outcomes]
+        steps = [(a, *percept) for a, listed in percepts for percept in listed.outcomes]
+        return Listing(steps, actions.is_sure and all(listed.is_sure for _, listed in percepts))
 
     def weight(self, *outcome: Any) -> Term:
         return chance(self.pi, self._seen, outcome[0]) * chance(self.mu, self.h, *outcome)
@@ -99,13 +108,16 @@ class Runs(Distribution):
             raise IllFormed("runs need a horizon; for a discounted sum with none, use total")
         self.recipe = Recipe("runs", (mu, pi, m, self.h))
 
-    def _listed(self) -> Sequence[Outcome]:
-        layer = _opened(self.mu, self.h)
+    @cached_property
+    def _listed(self) -> Listing:
+        layer, is_sure = _opened(self.mu, self.h), all(is_number(start.weight) for start in self.mu.start)
         for _ in range(len(self.h), self.m):
-            layer = [History((*h, step), h.opening) for h in layer for step in NextStep(self.mu, self.pi, h)._listed()]
+            steps = [(h, NextStep(self.mu, self.pi, h)._listed) for h in layer]
+            layer = [History((*h, step), h.opening) for h, listed in steps for step in listed.outcomes]
+            is_sure &= all(listed.is_sure for _, listed in steps)
             if len(layer) > (most := limits.get().runs):
                 raise TooLarge(f"the limit for a mean over runs is {most} runs; shorten the horizon")
-        return [(h,) for h in layer]
+        return Listing([(h,) for h in layer], is_sure)
 
     def weight(self, *outcome: Any) -> Term:
         mu, h, run = self.mu, self.h, as_history(*outcome)
@@ -224,6 +236,7 @@ def total(
         ((past,),) = sizes.outcomes(domain, [name])
         binding = Binding("total", name, domain, (past,), (term(freeze_for_all(f)(past)),), title_of(f))
         return Term("bind", binding, meaning=unlisted)
+    is_sure = False
     if rate is not None:
         cases = _visits(mu, pi, rate, h)
     elif any_length:
@@ -231,8 +244,9 @@ def total(
     else:
         laws = [Runs(mu, pi, t, h) for t in range(len(h), m)]
         pairs = zip(_weights(gamma, m, len(h)), laws, strict=True)
-        cases = [(past, weight * law.weight(past)) for weight, law in pairs for (past,) in law._listed()]
-    with at_outcomes(f, (weight for _, weight in cases)):
+        cases = [(past, weight * law.weight(past)) for weight, law in pairs for (past,) in law._listed.outcomes]
+        is_sure = all(law._listed.is_sure for law in laws)
+    with at_outcomes(f, is_sure):
         pasts, bodies = tuple(past for past, _ in cases), tuple(term(f(past)) for past, _ in cases)
     unrolled = Term("+", *(weighted(weight, body) for (_, weight), body in zip(cases, bodies, strict=True)))
     return cast(Term, defined("total", (Binding("total", name, domain, pasts, bodies, title_of(f)),), unrolled))
@@ -244,7 +258,7 @@ def _endings(mu: Environment, pi: Policy, h: History) -> tuple[list[AnyLength], 
     pasts, places, rows = [AnyLength(h)], {ending(h): 0}, []
     for past in pasts:
         step, moves = NextStep(mu, pi, past), dict[int, list[Term]]()
-        for outcome in step._listed():
+        for outcome in step._listed.outcomes:
             if (place := places.setdefault(ending((outcome,)), len(pasts))) == len(pasts):
                 pasts.append(AnyLength(History([outcome])))
             moves.setdefault(place, []).append(step.weight(*outcome))
@@ -279,7 +293,9 @@ def reachable(mu: Environment, pi: Policy, before: Any = None) -> Any:
     if (sizes := universe.get()) is not None:
         return sizes.reachable(mu, pi, as_horizon(before))
     if as_horizon(before) is None:
-        cases = _visits(mu, pi, term("1/2"), History())
+        cases, is_sure = _visits(mu, pi, term("1/2"), History()), False
     else:
-        cases = [(h, law.weight(h)) for t in range(before) for law in [Runs(mu, pi, t, ())] for (h,) in law._listed()]
-    return Possible(((h, weight > 0) for h, weight in cases), Recipe("reachable", (mu, pi, before)))
+        laws = [Runs(mu, pi, t, ()) for t in range(before)]
+        cases = [(h, law.weight(h)) for law in laws for (h,) in law._listed.outcomes]
+        is_sure = all(law._listed.is_sure for law in laws)
+    return Possible(((h, weight > 0) for h, weight in cases), is_sure, Recipe("reachable", (mu, pi, before)))

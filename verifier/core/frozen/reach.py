@@ -17,6 +17,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
 from functools import cache, cached_property, lru_cache, partial, partialmethod, singledispatchmethod
+from itertools import chain
 from types import (
     BuiltinMethodType,
     CodeType,
@@ -163,7 +164,9 @@ class Reach:
         return image
 
     def _each(self, things: tuple[object, ...], name: str) -> tuple[Any, ...]:
-        if ATOMS.issuperset(map(type, things)):
+        if (types := set(map(type, things))) <= ATOMS:
+            return things
+        if types == {tuple} and ATOMS.issuperset(map(type, chain.from_iterable(cast(Any, things)))):  # a table's keys
             return things
         images = tuple([self._visit(thing, name) for thing in things])
         return things if mutables.identical(images, things) else images
