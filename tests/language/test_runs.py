@@ -122,6 +122,43 @@ def test_a_greedy_policy_takes_every_best_action():
     assert (verdict(takes_the_first), verdict(avoids_the_worse)) == ("refuted", "proved")
 
 
+def greedy_is_optimal(mu, m=2, **letters):
+    def body(w):
+        model = mu(w)
+        pi = w.greedy("pi", lambda h, a: v.Qstar(model, 1, m, h, a), before=m, **letters)
+        yield v.V(model, pi, 1, m) == v.Vstar(model, 1, m)
+
+    return v.check(v.claim(body))
+
+
+@pytest.mark.parametrize(
+    "mu, letters, cause",
+    [
+        (lambda w: v.iid({0: {0: 1}, 1: {1: 1}}), {"actions": [0, 1]}, "draw it with actions="),
+        (
+            lambda w: v.from_history(w.actions, lambda h, a: {(0, "1/4" if a else 0): 1}),
+            {"rewards": [0, "1/4"]},
+            "the reward 1/4; give it rewards=",
+        ),
+        (
+            lambda w: v.from_history(w.actions, lambda h, a: {("x", 1): 1} if a else {("x", 0): 1}),
+            {"observations": ["x"]},
+            "the observation x; give it observations=",
+        ),
+        (lambda w: v.from_history("lr", lambda h, a: {(0, int(a == "r")): 1}), {"actions": "lr"}, "has no action 0"),
+    ],
+)
+def test_a_greedy_policy_is_greedy_after_every_history_that_it_reads(mu, letters, cause):
+    assert cause in greedy_is_optimal(mu).reason
+    assert greedy_is_optimal(mu, **letters).verdict == "proved"
+
+
+def test_a_greedy_policy_on_histories_is_shown_no_first_observation():
+    table = {0: {0: [(1, 0, 0)], 1: [(1, 0, 1)]}}
+    result = greedy_is_optimal(lambda w: v.mdp(table, start=0), m=1, actions=[0, 1])
+    assert (result.verdict, "no first observation" in result.reason) == ("error", True)
+
+
 def test_a_drawn_map_takes_every_value_at_each_argument():
     assert verdict(lambda w: v.same(w.map("phi", "xy")(0), w.map("phi", "xy")(1))) == "refuted"
     assert verdict(lambda w: v.same(w.map("phi", "xy")(0), w.map("phi", "xy")(0)) & (w.real("x", 0) >= 0)) == "proved"

@@ -29,14 +29,21 @@ ENDS = ("known", "both", "either", "cases", "induction", "sum")
 """The rules that end a proof."""
 
 
+class Facts(dict[str, Tree]):
+    """Closed formulas, by name."""
+
+    def __missing__(self, name: str) -> Tree:
+        raise Rejected(f"there is no fact {name}")
+
+
 class Branch:
     """A `goal`, and the `facts` that are known where it is to be proved. All of them are closed formulas."""
 
-    def __init__(self, forms: Forms, facts: dict[str, Tree], goal: Tree) -> None:
+    def __init__(self, forms: Forms, facts: Facts, goal: Tree) -> None:
         self.forms, self.facts, self.goal = forms, facts, positive(goal)
 
     def fork(self, goal: Tree) -> Branch:
-        return Branch(self.forms.fork(), dict(self.facts), goal)
+        return Branch(self.forms.fork(), Facts(self.facts), goal)
 
     def prove(self, proof: Tree) -> None:
         for place, step in enumerate(proof, 1):
@@ -262,7 +269,7 @@ def check(certificate: Tree) -> None:
         need(certificate["statements"], "there is no statement")
         for statement, proof in _paired(certificate["statements"], certificate["proof"], "proof for each statement"):
             theory = Theory(statement)
-            root = Branch(Forms(theory), {}, theory.goal)
+            root = Branch(Forms(theory), Facts(), theory.goal)
             need(all(root.forms.is_bounded((), *sup) for sup in theory.sups), "rewards may be unbounded")
             for name, fact in theory.facts.items():
                 root.learn(name, fact)

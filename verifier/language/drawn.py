@@ -9,10 +9,13 @@ from verifier.constructions.rules import Derived
 from verifier.core.aliases import Action, Memory, Observation
 from verifier.core.environment import After, Branch, make_branch
 from verifier.core.history import BLANK
+from verifier.core.letters import label
 from verifier.core.policy import Choices, Policy
 from verifier.core.recipe import Recipe
+from verifier.errors import IllFormed
 from verifier.language.endless import LAST, WHOLE
 from verifier.language.stores import Store
+from verifier.scalars import tape
 from verifier.scalars.symbolic import ONE, ZERO, Rational, Scalar
 
 
@@ -75,10 +78,12 @@ def drawn_policy(
     reads_rewards: bool,
     stationary: bool,
     opening: Observation = BLANK,
+    only: Sequence[Any] | None = None,
 ) -> Policy:
     """Any function of the history; of the history without its rewards; or of the last observation.
 
     Where the environment shows nothing before the first step, the policy acts as if it had been shown `opening`.
+    A policy that is greedy after the histories over the alphabets `only` is asked about no others.
     """
 
     def act(memory: Memory) -> Choices:
@@ -89,9 +94,34 @@ def drawn_policy(
         return origin if observation is BLANK else store.remember(name, origin, (observation,))
 
     update = (lambda _memory, _a, o, _r: see(o)) if stationary else _remembering(store, name, reads_rewards)
-    pi = Policy(act, update, lambda first: see(opening if first is BLANK else first), name=name)
+
+    def start(first: Observation) -> Any:
+        return see(opening if first is BLANK else first)
+
+    is_open = only is None or not tape.may_hash()  # the trace for all sizes refutes nothing
+    pi = Policy(act, *((update, start) if is_open else _confined(name, only, update, start)), name=name)
     pi.reads = LAST if stationary else WHOLE
     return pi
+
+
+def _confined(name: str, alphabets: Any, update: After, start: Callable[[Any], Any]) -> tuple[Any, Any]:
+    """`update` and `start`, which refuse other letters: after those, nothing would hold the policy to be greedy."""
+
+    def checked_update(memory: Memory, *step: Any) -> Any:
+        for kind, letter, letters in zip(("action", "observation", "reward"), step, alphabets, strict=True):
+            if letter not in letters:
+                raise IllFormed(f"{name} is not drawn as greedy after the {kind} {label(letter)}; give it {kind}s=")
+        return update(memory, *step)
+
+    def checked_start(first: Observation) -> Any:
+        if first is not BLANK:
+            raise IllFormed(
+                f"{name} is greedy after histories with no first observation, and is shown {label(first)}; use"
+                " MDP(model, gamma), and a function of its states and actions"
+            )
+        return start(first)
+
+    return checked_update, checked_start
 
 
 def _last(_past: object, _action: object, observation: object, _reward: object) -> tuple[object]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import product
 from typing import TYPE_CHECKING, Any, cast
 
@@ -41,13 +41,24 @@ def histories(alphabets: Alphabets, before: Any) -> Any:
     return Listed(listed, Recipe("histories", (before,)))
 
 
-def greedy(w: World, name: str, q: Callable[[Any, Any], object], before: Horizon, deterministic: bool) -> Policy:
+def greedy(
+    w: World,
+    name: str,
+    q: Callable[[Any, Any], object],
+    before: Horizon,
+    deterministic: bool,
+    letters: Mapping[str, Any],
+) -> Policy:
     """See `World.greedy`."""
     if not callable(q):
         raise IllFormed("w.greedy takes a function of a history and an action, or of an MDP's states and actions")
-    pasts, actions = w.histories(before=before), w.actions
+    letters = {kind: None if given is None else w._alphabet(kind, given) for kind, given in letters.items()}
+    pasts, alphabets = w.histories(before=before, **letters), w._alphabets(*letters.values())
+    actions = w.actions if letters["actions"] is None else letters["actions"]
     is_new, how = name not in w._limits, (deterministic, True, False)
-    pi = w._policy(name, None, how, BLANK, greedy=(q, w._store.key(before)))
+    pi = w._policy(name, letters["actions"], how, BLANK, (q, w._store.key(before)), alphabets)
+    if pi.drawn_from and isinstance(actions, tuple):  # the best of fewer actions than a machine has is not its best
+        pi.drawn_from = range(len(actions))
     if not is_new:
         return pi
 

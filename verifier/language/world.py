@@ -22,7 +22,7 @@ from verifier.language.binders import universe
 from verifier.language.body import Excluded, Record
 from verifier.language.cases import Case, Largest
 from verifier.language.claim import Claim, Scope
-from verifier.language.domains import Environments, Histories, Horizons, Options, Policies
+from verifier.language.domains import Alphabets, Environments, Histories, Horizons, Options, Policies
 from verifier.language.drawing import Letters, adjectives, read_of, require_unquantified
 from verifier.language.drawn import DrawnEnvironment, DrawnMachine, drawn_policy
 from verifier.language.mdp.draws import Draws
@@ -73,17 +73,37 @@ class World(RealDraws):
     def greedy(self, name: str, q: Vector, *, deterministic: bool = False) -> StationaryPolicy: ...  # type: ignore[overload-overlap]
     @overload
     def greedy(
-        self, name: str, q: Callable[[Any, Any], object], *, before: Horizon = None, deterministic: bool = False
+        self,
+        name: str,
+        q: Callable[[Any, Any], object],
+        *,
+        before: Horizon = None,
+        deterministic: bool = False,
+        actions: Letters = None,
+        observations: Letters = None,
+        rewards: Letters = None,
     ) -> Policy: ...
-    def greedy(self, name: str, q: Any, *, before: Horizon = None, deterministic: bool = False) -> Any:
+    def greedy(
+        self,
+        name: str,
+        q: Any,
+        *,
+        before: Horizon = None,
+        deterministic: bool = False,
+        actions: Letters = None,
+        observations: Letters = None,
+        rewards: Letters = None,
+    ) -> Any:
         """Any policy that takes only actions with the greatest `q`, however it breaks ties.
 
-        `q` is a function of an MDP's states and actions; or `q(h, a)`, of the histories shorter than `before`.
+        `q` is a function of an MDP's states and actions; or `q(h, a)`, of the histories that are shorter than
+        `before` and have these letters.
         """
+        letters = {"actions": actions, "observations": observations, "rewards": rewards}
         if not isinstance(q, Vector):
-            return pasts.greedy(self, name, q, before, deterministic)
-        if before is not None:
-            raise IllFormed("a policy on an MDP has no horizon; leave out before=")
+            return pasts.greedy(self, name, q, before, deterministic, letters)
+        if given := [option for option, value in {"before": before, **letters}.items() if value is not None]:
+            raise IllFormed(f"a policy on an MDP reads no history; leave out {given[0]}=")
         return self._mdps.greedy(name, q, deterministic)
 
     def state(self, name: str = "s", *, on: Process) -> Any:
@@ -175,9 +195,15 @@ class World(RealDraws):
         return self._policy(name, actions, (deterministic, reads_rewards, stationary), opening)
 
     def _policy(
-        self, name: str, actions: Letters, options: tuple[bool, bool, bool], opening: object, greedy: object = None
+        self,
+        name: str,
+        actions: Letters,
+        options: tuple[bool, bool, bool],
+        opening: object,
+        greedy: object = None,
+        only: Alphabets | None = None,
     ) -> Policy:
-        """A policy on histories. `greedy` is what it is greedy for, which is part of what the name stands for."""
+        """A policy on histories. What it is `greedy` for is part of what the name stands for; so is `only`."""
         letters, (deterministic, reads_rewards, stationary) = self._alphabet("actions", actions), options
         self._limit(name, greedy and [greedy])
         words = adjectives(deterministic and "deterministic", stationary and "stationary") + "policy"
@@ -185,7 +211,7 @@ class World(RealDraws):
         words += "" if opening is BLANK else " with no row of its own for the first step"
         how = deterministic, reads_rewards, stationary or self._forgetful, opening
         pi = self._draw(
-            name, words, (letters, options, opening), lambda: drawn_policy(self._store, name, letters, *how)
+            name, words, (letters, options, opening, only), lambda: drawn_policy(self._store, name, letters, *how, only)
         )
         self._record.domains[name] = Policies(letters, *options, opening)
         pi.drawn_from = self._drawn_from(actions)

@@ -318,7 +318,7 @@ class Writer(Runs):
         ways = [logic.every(logic.compare("<=", x, -ONE) for x in sums)]
         ways.append(logic.every([logic.compare("==", strict, ONE), *(logic.compare("<=", x, ZERO) for x in sums)]))
         if not isinstance(model := self._decider.solver.solve(logic.some(ways)), dict):
-            raise NoCertificate("no Farkas multipliers show that there is no prior")
+            raise NoCertificate("a witness can show only that no prior exists, and one exists here or may do so")
         return [str(model.get(y.serial, ZERO)) for y in multipliers]
 
 
