@@ -159,6 +159,48 @@ def test_a_greedy_policy_on_histories_is_shown_no_first_observation():
     assert (result.verdict, "no first observation" in result.reason) == ("error", True)
 
 
+def test_a_name_is_greedy_for_one_function_of_the_same_variables():
+    def body(w, change):
+        m, mu, nu = w.horizon("m"), w.environment("mu"), w.environment("nu")
+
+        def q(h, a):
+            return v.Qstar(model, 1, m, h, a)
+
+        for model in mu, nu if change else mu:  # noqa: B007
+            yield v.V(mu, w.greedy("pi", q, before=m), 1, m) == v.Vstar(mu, 1, m)
+
+    assert "two different things" in v.check(v.claim(lambda w: body(w, True))).reason
+    assert v.check(v.claim(lambda w: body(w, False))).strength == "universal"
+
+
+def test_no_policy_is_greedy_for_a_function_of_itself():
+    def body(w):
+        def pi():
+            return w.greedy("pi", q, before=1, deterministic=True, actions=[0, 1])
+
+        def q(h, a):
+            return -x * v.chance(pi(), h, a)
+
+        x = w.real("x", 0, 1)
+        yield x == 0
+        pi()
+
+    result = v.check(v.claim(body))
+    assert (result.verdict, "a function of itself" in result.reason) == ("error", True)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        lambda w: v.term(w.map("horizon", [1, 2, 3])("m")) == w.horizon("m"),
+        lambda w: v.term(w.map("states", [1, 2])("M")) == v.sum_over(w.mdp("M").states, lambda s: 1),
+        lambda w: v.term(w.map("history", [0, 1, 2])("h")) == len(w.history("h")),
+    ],
+)
+def test_a_drawn_map_is_tied_to_no_size_whatever_its_name(body):
+    assert verdict(body) == "refuted"
+
+
 def test_a_drawn_map_takes_every_value_at_each_argument():
     assert verdict(lambda w: v.same(w.map("phi", "xy")(0), w.map("phi", "xy")(1))) == "refuted"
     assert verdict(lambda w: v.same(w.map("phi", "xy")(0), w.map("phi", "xy")(0)) & (w.real("x", 0) >= 0)) == "proved"

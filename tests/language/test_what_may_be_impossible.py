@@ -1,7 +1,9 @@
 """What has a drawn probability may have the probability 0, and is then not there."""
 
+from contextlib import redirect_stdout
 from fractions import Fraction
 from functools import cache
+from io import StringIO
 
 import pytest
 
@@ -104,6 +106,32 @@ def catches(w, over, p):
     return v.term(0) == 1
 
 
+def returns_to_its_start(w, over, p):
+    balance = 0
+
+    def tally(a):
+        nonlocal balance
+        balance += 1 if a else -1
+        return 0
+
+    over(tally)
+    return v.term(balance) == 0
+
+
+def fills_a_cache(w, over, p):
+    scale = 1
+    worth = cache(lambda a: scale)
+    over(worth)
+    scale = 2
+    return v.term(worth(0)) == 1
+
+
+def prints(w, over, p):
+    with redirect_stdout(StringIO()) as printed:
+        over(lambda a: print(a) or 0)
+    return v.term(printed.getvalue().count("0")) >= 1
+
+
 def assumes(w, over, p):
     over(lambda a: (a == 0 and w.assume(v.term(p) > 0)) or 0)
     return v.term(p) > 0
@@ -118,7 +146,7 @@ def outcome(said, over, weight):
 
 
 @pytest.mark.parametrize("over", OVER_OUTCOMES.values(), ids=OVER_OUTCOMES)
-@pytest.mark.parametrize("said", [collects, counts, catches])
+@pytest.mark.parametrize("said", [collects, counts, catches, returns_to_its_start, fills_a_cache, prints])
 def test_a_call_on_an_impossible_outcome_leaves_nothing_behind(said, over):
     assert outcome(said, over, lambda w: Fraction(1, 2)).verdict == "proved"
     assert outcome(said, over, lambda w: 0).verdict == "refuted"
@@ -130,11 +158,10 @@ def test_a_function_of_outcomes_assumes_nothing(over):
     assert "cannot assume anything" in outcome(assumes, over, rarely_zero).reason
 
 
-def test_a_function_of_outcomes_may_fill_a_cache():
+def test_a_function_of_outcomes_may_call_itself():
     def body(w):
         pi = v.Policy.always({0: (p := w.real("p", 0, 1)), 1: 1 - p})
 
-        @cache
         def ones(left):
             return v.next_action(pi).mean(lambda a: a + ones(left - 1)) if left else v.term(0)
 

@@ -180,7 +180,7 @@ def test_a_list_of_drawn_branches_in_any_case_leaves_the_claim_open():
 
 def test_every_case_is_run_once():
     def run(case):
-        size = case.pick("size", 3, is_size=True)
+        size = case.pick(cases.SizeOf("states", ""), 3)
         return tuple(case.pick(place, 2) for place in range(size))
 
     expected = [picks for size in range(3) for picks in product(range(2), repeat=size)]

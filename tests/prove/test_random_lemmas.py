@@ -8,7 +8,7 @@ import pytest
 from verifier import Scope, largest, norm, smallest, span
 from verifier.decide import logic
 from verifier.decide.decider import Decider
-from verifier.language.cases import Case
+from verifier.language.cases import Case, SizeOf
 from verifier.language.stores import Symbols
 from verifier.prove.unbounded import Stuck, certify
 from verifier.refute.search import QUICK, Search
@@ -72,7 +72,7 @@ def body(w, weights, strict):
 
 
 def proved_at_two_states(tracer):
-    said = tracer.trace(Case({("states", "M"): 1, ("actions", "M"): 1}), store := Symbols())
+    said = tracer.trace(Case({SizeOf("states", "M"): 1, SizeOf("actions", "M"): 1}), store := Symbols())
     assert said.error is None
     with tape.recording(store.tape):
         return all(Decider().relax(part, said.assumed) for part in logic.conjuncts(said.goal))

@@ -4,6 +4,7 @@ import pytest
 
 from verifier import Scope, V, Vstar, check, claim, norm
 from verifier.decide.decider import Decider
+from verifier.language.cases import SizeOf
 from verifier.prove.bounded import Bounded
 
 
@@ -53,7 +54,7 @@ def test_it_says_where_it_is_stuck(monkeypatch):
 def test_running_out_of_memory_keeps_what_was_proved(monkeypatch, fails_at, verdict):
     def cramped(self, case, store, check_one=Bounded._check):
         reusable = check_one(self, case, store)
-        if case.picks["horizon", "m"] + 1 == fails_at and case.picks["actions", ""] == 1:
+        if case.picks[SizeOf("horizon", "m")] + 1 == fails_at and case.picks[SizeOf("actions", "")] == 1:
             raise MemoryError
         return reusable
 

@@ -13,6 +13,7 @@ from verifier import digits, exact_rewards
 from verifier.kernel import Theory
 from verifier.kernel.syntax import read
 from verifier.language import domains
+from verifier.language.cases import SizeOf
 from verifier.language.drawn import reward_alphabet
 from verifier.tracing.generic.sequences import argument_term
 from verifier.tracing.generic.stand_ins import letter_term
@@ -53,7 +54,7 @@ class Meaning:
         if domain[0] != "set":
             raise NotImplementedError
         kind = self.draws[domain[1]]["says"].removeprefix("hidden ")
-        size = 2 if kind == "digits" else self.run.case.picks[kind, ""] + 1
+        size = 2 if kind == "digits" else self.run.case.picks[SizeOf(kind, "")] + 1
         return reward_alphabet(size + 1) if kind == "rewards" else [mpq(x) for x in range(size)]
 
     def scopes(self, binders, scope):

@@ -22,7 +22,7 @@ LETTERS = ("list", "0", "1")
 
 
 class Largest(Case):
-    def pick(self, key, options, is_size=False):
+    def pick(self, key, options):
         return options - 1
 
 

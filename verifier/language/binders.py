@@ -9,7 +9,6 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partial
@@ -152,8 +151,8 @@ def bind(kind: Kind, name: str, domain: object, body: Callable[[Any], object]) -
     elements = tuple((x for x, _ in domain._candidates) if isinstance(domain, Possible) else in_order(domain))
     if not elements and kind in ("max", "min"):
         raise IllFormed(f"a maximum or minimum over {name} needs at least one element")
-    with at_outcomes(body, domain._is_sure) if isinstance(domain, Possible) else nullcontext():
-        bodies = tuple(coerce(body(element)) for element in elements)
+    given = at_outcomes(body, zip(elements), domain._is_sure) if isinstance(domain, Possible) else map(body, elements)
+    bodies = tuple(map(coerce, given))
     binding = Binding(kind, name, domain if isinstance(domain, Listed | Possible) else elements, elements, bodies)
     if isinstance(domain, Possible):
         guard: Any = Formula.implies if kind == "all" else lambda premise, x: if_else(premise, x, 0)

@@ -3,11 +3,20 @@
 import heapq
 import random
 from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import dataclass
 from itertools import count
 
 from verifier.errors import IllFormed, TooLarge
 
 MAX_CASES = 200_000
+
+
+@dataclass(frozen=True)
+class SizeOf:
+    """The key of a size: of the draw `name`, or with none of an alphabet. No key that a draw makes can equal it."""
+
+    kind: str
+    name: str
 
 
 class Case:
@@ -20,14 +29,14 @@ class Case:
         counts: Mapping[Hashable, int] | None = None,
     ) -> None:
         self.picks, self.counts = dict(fixed), dict(counts or {})
-        self.opened: list[tuple[Hashable, int, bool]] = []
+        self.opened: list[tuple[Hashable, int]] = []
         self._chance = chance
 
-    def pick(self, key: Hashable, options: int, is_size: bool = False) -> int:
+    def pick(self, key: Hashable, options: int) -> int:
         """The index, below `options` if there are any, chosen for `key`."""
         if key not in self.picks:
             self.picks[key] = self._chance.randrange(options or 1) if self._chance else 0
-            self.opened.append((key, options, is_size))
+            self.opened.append((key, options))
         if self.counts.setdefault(key, options) != options or self.picks[key] >= (options or 1):
             raise IllFormed("a draw had other options when the claim was run again; its body must be deterministic")
         return self.picks[key]
@@ -41,8 +50,8 @@ def cases() -> Iterator[Case]:
         size, _, fixed, counts = heapq.heappop(waiting)
         case = Case(fixed, counts=counts)
         yield case
-        for key, options, is_size in case.opened:
-            counts = {**counts, key: options}
+        for key, options in case.opened:
+            counts, is_size = {**counts, key: options}, isinstance(key, SizeOf)
             for index in range(1, options):
                 if (number := next(order)) >= MAX_CASES:
                     raise TooLarge(f"the claim has more than {MAX_CASES} cases; narrow its scope")
@@ -53,5 +62,5 @@ def cases() -> Iterator[Case]:
 class Largest(Case):
     """The case that takes the last of all options, and so the greatest of all sizes."""
 
-    def pick(self, key: Hashable, options: int, is_size: bool = False) -> int:
+    def pick(self, key: Hashable, options: int) -> int:
         return options - 1

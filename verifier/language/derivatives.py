@@ -22,6 +22,7 @@ from verifier.scalars.symbolic import ONE, RELATIONS, Scalar, Variable, is_numbe
 
 MAX_POINTS = 200
 """How many values of the parameter are tried for the weighted sum."""
+ISOLATED = "the function is defined at this point and not near it, so has no derivative; do its rows always sum to 1?"
 
 
 def derivative(f: Callable[[Term], Any], at: object) -> Any:
@@ -38,6 +39,9 @@ def derivative(f: Callable[[Term], Any], at: object) -> Any:
     where = point.evaluate()
     for condition in conditions:
         require(condition.relation, _put([condition.quantity], symbol, where)[0], condition.fault, says=condition.says)
+        if condition.relation == "==":
+            (drift,) = differentiate([condition.quantity], symbol, where)
+            require("==", drift, lambda _: ISOLATED, says="what is differentiated is defined near the point")
     slopes = differentiate(values, symbol, where)
     called: dict[Scalar, Any] = {}
 

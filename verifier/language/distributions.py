@@ -7,8 +7,8 @@ missing, as when an environment is a semimeasure; whatever is averaged counts as
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import nullcontext
 from functools import cached_property
+from itertools import starmap
 from typing import Any, TypeAlias, cast
 
 from verifier.core.canonical import canonical
@@ -81,8 +81,8 @@ class Distribution:
         variables = self.stand_ins(names)
         title, f = title_of(f), f if variables is None else freeze_for_all(f)
         outcomes = tuple(variables) if variables is not None else tuple(outcome for outcome, _ in self._weights)
-        with at_outcomes(f, self._listed.is_sure) if variables is None else nullcontext():
-            bodies = tuple((term if kind == "mean" else formula)(f(*outcome)) for outcome in outcomes)
+        given = at_outcomes(f, outcomes, self._listed.is_sure) if variables is None else starmap(f, outcomes)
+        bodies = tuple(map(term if kind == "mean" else formula, given))
         return Binding(kind, " ".join(names), self, outcomes, bodies, title), variables is None
 
 

@@ -15,7 +15,7 @@ from verifier.errors import IllFormed
 from verifier.language import endless
 from verifier.language.binders import Listed
 from verifier.language.body import Excluded, Record
-from verifier.language.cases import Case
+from verifier.language.cases import Case, SizeOf
 from verifier.language.claim import Scope
 from verifier.language.domains import Options
 from verifier.language.drawn import reward_alphabet
@@ -64,7 +64,7 @@ class Drawing:
 
     def _size(self, kind: str, least: int, name: str = "", checked_to: int | None = None) -> int:
         top = self._largest(kind, least, name, checked_to)
-        return least + self._case.pick((kind, name), top - least + 1, is_size=True)
+        return least + self._case.pick(SizeOf(kind, name), top - least + 1)
 
     def _largest(self, kind: str, least: int, name: str, checked_to: int | None) -> int:
         self._record.sizes[kind] = None

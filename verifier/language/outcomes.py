@@ -4,15 +4,18 @@ A run on symbols lists an outcome whose weight may be 0, and a run on numbers le
 there is weighed by 0, so the two runs agree provided that the call leaves nothing else behind.
 """
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any, NamedTuple, TypeAlias
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from io import StringIO
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from verifier.core.frozen.callbacks import session
 from verifier.core.frozen.changes import kept
 from verifier.core.frozen.snapshot import Checkpoint
+from verifier.core.frozen.unseen import unseen
 from verifier.scalars import tape
 
+T = TypeVar("T")
 Outcome: TypeAlias = tuple[Any, ...]
 
 
@@ -24,24 +27,31 @@ class Listing(NamedTuple):
     """Whether the list is the same whatever numbers are drawn."""
 
 
-@contextmanager
-def at_outcomes(f: object, is_sure: bool) -> Iterator[None]:
-    """The block calls `f` on the outcomes of a listing."""
+def at_outcomes(f: Callable[..., T], outcomes: Iterable[Outcome], is_sure: bool) -> tuple[T, ...]:
+    """What `f` gives at each of the `outcomes` of a listing. Unless that `is_sure`, no call may change anything."""
     now = session.get()
-    start = None if is_sure or now.watcher is None else Checkpoint({"a function of outcomes": f})
+    start = None if is_sure or now.watcher is None else Checkpoint({"a function of outcomes": f, **_captured()})
+    names, given = [] if start is None else unseen(start), []
     before, now.at_outcome = now.at_outcome, True
     try:
-        yield
+        for outcome in outcomes:
+            given.append(f(*outcome))
+            if start is not None and not names:
+                names = _changed(start)
     finally:
         now.at_outcome = before
-    if start is not None and (names := _left_behind(start)):
+    if names:
         tape.note_concretisation(
-            f"a function of outcomes that may have the probability 0 may change `{names[0]}`; keep no state in it but a"
-            " functools.cache"
+            f"a function of outcomes that may have the probability 0 may change `{names[0]}`; keep nothing in it"
         )
+    return tuple(given)
 
 
-def _left_behind(start: Checkpoint) -> list[str]:
-    then, now, count = start.then, start.now, len(start.containers)
-    sources = zip(start.generators, then.contents[count:], now.contents[count:], strict=True)
-    return [*kept(start, then, now, memos=True), *(x.name for x, old, new in sources if old != new), *start.unread]
+def _captured() -> dict[str, object]:
+    """Where `print` writes, if the claim can read it back."""
+    return {"what is printed": sys.stdout} if isinstance(sys.stdout, StringIO) else {}
+
+
+def _changed(start: Checkpoint) -> list[str]:
+    then, now = start.then, start.now
+    return kept(start, then, now, memos=False) or ["its state"] * (not then.is_identical(now))

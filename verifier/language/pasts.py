@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import product
 from typing import TYPE_CHECKING, Any, cast
 
 from verifier.core.aliases import Horizon
+from verifier.core.frozen.snapshot import Checkpoint
 from verifier.core.history import BLANK, History
 from verifier.core.policy import Policy
 from verifier.core.recipe import Recipe
@@ -41,6 +43,21 @@ def histories(alphabets: Alphabets, before: Any) -> Any:
     return Listed(listed, Recipe("histories", (before,)))
 
 
+@dataclass(eq=False)
+class _Aim:
+    """What a policy is greedy for: the function `q`, with all that it reads, after histories shorter than `before`."""
+
+    q: object
+    before: object
+    reads: Checkpoint
+    is_stated: bool = False
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, _Aim) or (self.q, self.before) != (other.q, other.before):
+            return False
+        return self is other or self.reads.is_like(other.reads)
+
+
 def greedy(
     w: World,
     name: str,
@@ -55,11 +72,14 @@ def greedy(
     letters = {kind: None if given is None else w._alphabet(kind, given) for kind, given in letters.items()}
     pasts, alphabets = w.histories(before=before, **letters), w._alphabets(*letters.values())
     actions = w.actions if letters["actions"] is None else letters["actions"]
+    aim = _Aim(q, w._store.key(before), Checkpoint({"the function": q}))
     is_new, how = name not in w._limits, (deterministic, True, False)
-    pi = w._policy(name, letters["actions"], how, BLANK, (q, w._store.key(before)), alphabets)
+    pi = w._policy(name, letters["actions"], how, BLANK, aim, alphabets)
     if pi.drawn_from and isinstance(actions, tuple):  # the best of fewer actions than a machine has is not its best
         pi.drawn_from = range(len(actions))
     if not is_new:
+        if not cast(_Aim, w._limits[name]).is_stated:  # there might be no such policy, and so nothing to prove
+            raise IllFormed(f"{name} is greedy for a function of itself; draw it with w.policy, and assume that")
         return pi
 
     def is_best(h: History) -> Formula:
@@ -69,6 +89,7 @@ def greedy(
         return for_all(actions, lambda b: mean >= q(h, b))
 
     w._given(f"{name} is greedy", cast(Formula, bind("all", "h", pasts, is_best)))
+    aim.is_stated = True
     return pi
 
 

@@ -246,8 +246,8 @@ def total(
         pairs = zip(_weights(gamma, m, len(h)), laws, strict=True)
         cases = [(past, weight * law.weight(past)) for weight, law in pairs for (past,) in law._listed.outcomes]
         is_sure = all(law._listed.is_sure for law in laws)
-    with at_outcomes(f, is_sure):
-        pasts, bodies = tuple(past for past, _ in cases), tuple(term(f(past)) for past, _ in cases)
+    pasts = tuple(past for past, _ in cases)
+    bodies = tuple(map(term, at_outcomes(f, zip(pasts), is_sure)))
     unrolled = Term("+", *(weighted(weight, body) for (_, weight), body in zip(cases, bodies, strict=True)))
     return cast(Term, defined("total", (Binding("total", name, domain, pasts, bodies, title_of(f)),), unrolled))
 

@@ -20,7 +20,7 @@ from verifier.errors import IllFormed
 from verifier.language import endless, nearness, pasts, steps
 from verifier.language.binders import universe
 from verifier.language.body import Excluded, Record
-from verifier.language.cases import Case, Largest
+from verifier.language.cases import Case, Largest, SizeOf
 from verifier.language.claim import Claim, Scope
 from verifier.language.domains import Alphabets, Environments, Histories, Horizons, Options, Policies
 from verifier.language.drawing import Letters, adjectives, read_of, require_unquantified
@@ -205,7 +205,7 @@ class World(RealDraws):
     ) -> Policy:
         """A policy on histories. What it is `greedy` for is part of what the name stands for; so is `only`."""
         letters, (deterministic, reads_rewards, stationary) = self._alphabet("actions", actions), options
-        self._limit(name, greedy and [greedy])
+        self._limit(name, greedy)
         words = adjectives(deterministic and "deterministic", stationary and "stationary") + "policy"
         words += "" if reads_rewards else " that ignores rewards"
         words += "" if opening is BLANK else " with no row of its own for the first step"
@@ -241,7 +241,7 @@ class World(RealDraws):
         longest = self._largest("history", 0, name, checked_to)
         if before is not None and (longest := int(min(longest, before - 1))) < 0:
             self._skip(name)
-        length = self._case.pick(("history", name), longest + 1, is_size=True)
+        length = self._case.pick(SizeOf("history", name), longest + 1)
         moves = [Step(*step) for step in product(*letters)]
         picked = [moves[self._case.pick((name, t), len(moves))] for t in range(length)]
         self._record.values[name] = history = History(picked, recipe=Recipe(name))

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 
-from verifier.language.cases import Case
+from verifier.language.cases import Case, SizeOf
 from verifier.language.claim import SIZES
 from verifier.language.domains import Domain, Horizons
 
@@ -45,8 +45,9 @@ class Extent:
     def sizes(self, case: Case, domains: Mapping[str, Domain]) -> Sizes:
         """The sizes that `case` has picked, given the domains of its draws."""
         sizes = {}
-        for key, index in case.picks.items():
-            if isinstance(key, tuple) and len(key) == 2 and key[0] in SIZES and isinstance(key[1], str):
+        for size, index in case.picks.items():
+            if isinstance(size, SizeOf):
+                key = size.kind, size.name
                 domain = domains.get(key[1])
                 least = domain.at_least if isinstance(domain, Horizons) else {"history": 0, "rewards": 2}.get(key[0], 1)
                 sizes[key] = self._least.setdefault(key, least) + index

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from verifier.core.unfolding import limited, limits
 from verifier.errors import TooLarge
-from verifier.language.cases import Case
+from verifier.language.cases import Case, SizeOf
 from verifier.language.claim import Scope
 from verifier.language.stores import Key, Shape
 from verifier.refute.search import Run, Search
@@ -28,11 +28,11 @@ MAX_ROWS, MAX_SITUATIONS, MAX_RUNS = 120, 300, 100
 class _Largest(Case):
     """Takes the largest of each size, and any of the other options."""
 
-    def pick(self, key: Hashable, options: int, is_size: bool = False) -> int:
-        if is_size and options and key not in self.picks:
+    def pick(self, key: Hashable, options: int) -> int:
+        if isinstance(key, SizeOf) and options and key not in self.picks:
             self.picks[key] = options - 1
-            self.opened.append((key, options, is_size))
-        return super().pick(key, options, is_size)
+            self.opened.append((key, options))
+        return super().pick(key, options)
 
 
 class _Few(Sparse):

@@ -99,8 +99,7 @@ class Draws:
     def _options(self, name: str, domain: domains.Options) -> Json:
         options = _distinct(domain.options)
         picks = ((key if isinstance(key, tuple) else (key,), index) for key, index in self._case.picks.items())
-        sizes = {(kind, other) for kind in self._record.sizes for other in ("", *self._record.domains)}
-        rows = [[self._names(key[1:]), options[index]] for key, index in picks if key[0] == name and key not in sizes]
+        rows = [[self._names(key[1:]), options[index]] for key, index in picks if key[0] == name]
         return {"kind": "option", "options": options, "rows": rows}
 
     def _horizons(self, name: str, domain: domains.Horizons) -> Json:

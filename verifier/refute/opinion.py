@@ -18,7 +18,7 @@ from verifier import replay
 from verifier.decide import logic
 from verifier.decide.decider import Decider
 from verifier.errors import InputError, TooLarge
-from verifier.language.cases import Case
+from verifier.language.cases import Case, SizeOf
 from verifier.language.stores import Point, Symbols
 from verifier.language.terms import Formula, Node
 from verifier.refute.search import Run, Search, draws_numbers
@@ -77,14 +77,15 @@ class _Spread(Case):
         super().__init__({})
         self._used, self._largest, self._reach, self._random = used, largest, reach, chance
 
-    def pick(self, key: Hashable, options: int, is_size: bool = False) -> int:
+    def pick(self, key: Hashable, options: int) -> int:
         if key not in self.picks and options:
+            is_size = isinstance(key, SizeOf)
             within = math.ceil(options * self._reach) if is_size else options
             some = self._random.sample(range(within), min(within, MOST_POINTS))
             least_used = min(some, key=lambda index: self._used[key, index] + PLAIN_ATTEMPTS * self._random.random())
             self.picks[key] = within - 1 if is_size and self._random.random() < self._largest else least_used
-            self.opened.append((key, options, is_size))
-        return super().pick(key, options, is_size)
+            self.opened.append((key, options))
+        return super().pick(key, options)
 
 
 class _Points:
@@ -115,7 +116,7 @@ class _Points:
             if said is None:
                 continue
             self._met.update(case.picks.items())
-            self._options.update((key, options) for key, options, is_size in case.opened if is_size or type(key) is str)
+            self._options.update((key, options) for key, options in case.opened if isinstance(key, SizeOf | str))
             if draws_numbers(said) or frozenset(case.picks.items()) not in self._cases:
                 self._check(said)
             if found.counterexample or found.disagreement or self._is_enough(said):

@@ -203,7 +203,7 @@ class Search:
             run = smaller
             return True
 
-        for key, _, _ in run.case.opened:
+        for key, _ in run.case.opened:
             any(attempt({**run.case.picks, key: index}, run.point) for index in range(run.case.picks[key]))
         improved = not run.is_plain
         while improved and budget > 0:

@@ -28,7 +28,7 @@ def _laplacian(M: Process, pi: object) -> list[list[Term]]:
         raise TooLarge(f"the limit for a stationary distribution is {MAX_STATES} states")
 
     def row(s: object) -> list[Term]:
-        moves = [(policy.table[s, a], M.transitions.row(s, a)) for a in M.actions]
+        moves = [(policy.table[s, a], M.transitions._row(s, a)) for a in M.actions]
         return [int(s == to) - Term("+", *(p * chances[to] for p, chances in moves if to in chances)) for to in states]
 
     return list(map(row, states))

@@ -25,11 +25,11 @@ Rows = list[tuple[Term, Mapping[object, Term]]]
 
 @dataclass(frozen=True, eq=False)
 class Transitions:
-    """`row(state, action)` weighs the next states. If they are `drawn` it sums to 1; otherwise a run may also end."""
+    """`_row(state, action)` weighs the next states. If they are `drawn` it sums to 1; otherwise a run may also end."""
 
     recipe: Recipe
     space: Space
-    row: Callable[[Any, Any], Mapping[object, Term]]
+    _row: Callable[[Any, Any], Mapping[object, Term]]
     drawn: bool
 
 
@@ -72,7 +72,7 @@ class Process:
         """The mean of `v` at the next state, for each state and action; with `pi`, its mean under that policy."""
         if pi is not None:
             return self.policy(pi).mean(self.P(v)).named("mdp.P", self.transitions, v, pi)
-        later, space, row = self._own(v, "P, backup or T"), self.space, self.transitions.row
+        later, space, row = self._own(v, "P, backup or T"), self.space, self.transitions._row
         if later.per_action:
             raise IllFormed("P, backup and T take a function of states alone; reduce q with q.max() or pi.mean(q)")
 
@@ -100,7 +100,7 @@ class Process:
         def rows(s: object) -> Rows:
             moves: dict[object, list[Term]] = {}
             for a in self.actions:
-                for to, chance in self.transitions.row(s, a).items():
+                for to, chance in self.transitions._row(s, a).items():
                     moves.setdefault(to, []).append(policy.table[s, a] * chance)
             return [(gains.table[s,], {to: added(ways) for to, ways in moves.items()})]
 
@@ -122,7 +122,7 @@ class Process:
         """The optimal value of each state, with no horizon."""
 
         def rows(s: object) -> Rows:
-            return [(self.r.table[s, a], self.transitions.row(s, a)) for a in self.actions]
+            return [(self.r.table[s, a], self.transitions._row(s, a)) for a in self.actions]
 
         return Vector("optimal", (self, self.r), self.space, False, self._is("V"), lambda: self._solved(rows))
 
@@ -233,7 +233,7 @@ def tv(first: Process | Vector | Given, second: Process | Vector | Given) -> Ter
         space.require_same(second.space)
 
         def distance(place: Place) -> Term:
-            mine, theirs = (side.row(*place) for side in sides)
+            mine, theirs = (side._row(*place) for side in sides)
             gaps = [term(mine.get(to, 0)) - theirs.get(to, 0) for to in {**mine, **theirs}]
             gaps += [] if all(side.drawn for side in sides) else [added(gaps)]
             return added(map(abs, gaps)) / 2
