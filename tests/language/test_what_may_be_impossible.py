@@ -1,5 +1,6 @@
 """What has a drawn probability may have the probability 0, and is then not there."""
 
+import logging
 from contextlib import redirect_stdout
 from fractions import Fraction
 from functools import cache
@@ -132,6 +133,13 @@ def prints(w, over, p):
     return v.term(printed.getvalue().count("0")) >= 1
 
 
+def logs(w, over, p):
+    log = logging.Logger("outcomes")
+    log.addHandler(logging.StreamHandler(written := StringIO()))
+    over(lambda a: log.warning("%s", a) or 0)
+    return v.term(written.getvalue().count("0")) >= 1
+
+
 def assumes(w, over, p):
     over(lambda a: (a == 0 and w.assume(v.term(p) > 0)) or 0)
     return v.term(p) > 0
@@ -146,7 +154,7 @@ def outcome(said, over, weight):
 
 
 @pytest.mark.parametrize("over", OVER_OUTCOMES.values(), ids=OVER_OUTCOMES)
-@pytest.mark.parametrize("said", [collects, counts, catches, returns_to_its_start, fills_a_cache, prints])
+@pytest.mark.parametrize("said", [collects, counts, catches, returns_to_its_start, fills_a_cache, prints, logs])
 def test_a_call_on_an_impossible_outcome_leaves_nothing_behind(said, over):
     assert outcome(said, over, lambda w: Fraction(1, 2)).verdict == "proved"
     assert outcome(said, over, lambda w: 0).verdict == "refuted"
@@ -168,3 +176,49 @@ def test_a_function_of_outcomes_may_call_itself():
         return ones(3) == 3 * (1 - p)
 
     assert v.check(v.claim(body)).verdict == "proved"
+
+
+class Arm:
+    pulls = 0
+
+    def pull(self):
+        self.pulls += 1
+        return 0
+
+
+@pytest.mark.parametrize("weight, verdicts", [(lambda w: "1/2", ["proved"]), (rarely_zero, ["refuted", "undecided"])])
+def test_an_impossible_outcome_is_not_changed_itself(weight, verdicts):
+    def body(w):
+        left, right, p = Arm(), Arm(), v.term(weight(w))
+        v.next_action(v.Policy.always({left: p, right: 1 - p})).mean(lambda arm: arm.pull())
+        return v.term(left.pulls) == 1
+
+    assert v.check(v.claim(body)).verdict in verdicts
+
+
+AFTER_THE_END = {
+    "a percept": lambda xi, h: v.next_percept(xi, h, 0).missing == 1,
+    "a step": lambda xi, h: v.next_step(xi, PUSH, h).missing == 1,
+    "runs": lambda xi, h: v.runs(xi, PUSH, 2, h).missing == 1,
+    "surely": lambda xi, h: v.next_percept(xi, h, 0).surely(lambda o, r: v.term(r) > 1),
+}
+
+
+@pytest.mark.parametrize("said", AFTER_THE_END.values(), ids=AFTER_THE_END)
+def test_a_distribution_with_no_outcomes_needs_a_possible_history(said):
+    ends = v.mdp({"s": {0: [(1, "end", 1)]}, "end": {0: []}}, start="s")
+    goes = v.mdp({"s": {0: [(1, "s", 0)]}}, start="s")
+
+    def verdict(weight):
+        def body(w):
+            return said(v.Mixture({ends: (p := weight(w)), goes: 1 - p}), v.History([(0, "end", 1)]))
+
+        return v.check(v.claim(body)).verdict
+
+    assert verdict(lambda w: w.real("p", above=0, below=1)) == "proved"
+    assert verdict(rarely_zero) != "proved"
+
+
+def test_a_maximum_goes_over_the_histories_of_a_named_model():
+    assert v.max_over(histories(Fraction(1, 2)), paid).expr == 1
+    assert v.max_over(histories(0), paid).expr == 0

@@ -2,6 +2,7 @@
 
 import contextvars
 import decimal
+import enum
 import io
 import itertools
 import logging
@@ -14,6 +15,7 @@ import threading
 import time
 import uuid
 from fractions import Fraction
+from functools import partial
 from types import SimpleNamespace
 
 import gmpy2
@@ -199,3 +201,48 @@ def test_text_that_is_printed_and_kept(show):
 def test_text_that_is_only_printed():
     for _ in range(20):  # the interpreter rewrites code that it has run often
         assert strength(showing(only_shown), {}, Scope()) == "all-horizons"
+
+
+USED = []
+
+
+class Tool(enum.Enum):
+    HAMMER = 0
+
+    def wear(self):
+        USED.append(1)
+        return int(len(USED) <= 100)
+
+    def cost(self):
+        return 1
+
+
+WORKSHOP = v.iid({Tool.HAMMER: {0: 1}})
+WAYS_TO_A_LETTER = {
+    "an outcome": lambda w, use: partial(lambda pi, t: v.next_action(pi).mean(use), w.policy("pi", actions=list(Tool))),
+    "an action": lambda w, use: partial(lambda mu, t: use(mu.actions[0]), WORKSHOP),
+    "a branch": lambda w, use: partial(lambda pi, t: use(pi.act(pi.start(None))[0][0]), v.Policy.always(Tool.HAMMER)),
+    "a drawn row": lambda w, use: partial(
+        lambda row, t: sum(use(tool) * p for tool, p in row(0).items()), w.kernel("row", list(Tool))
+    ),
+}
+
+
+@pytest.mark.parametrize("way", WAYS_TO_A_LETTER.values(), ids=WAYS_TO_A_LETTER)
+def test_what_the_methods_of_a_letter_change_is_seen(way):
+    def checked(use):
+        return v.check(v.claim(lambda w: v.sum_over(v.times(m := w.horizon("m")), way(w, use)) == m))
+
+    worn, costed = checked(lambda tool: tool.wear()), checked(lambda tool: tool.cost())
+    assert (worn.strength, "`USED`" in worn.reason) == ("bounded", True)
+    assert costed.strength in ("all-horizons", "universal"), costed.reason
+
+
+def test_a_log_that_is_read_back_is_unseen():
+    def body(w):
+        log = logging.Logger("steps")
+        log.addHandler(logging.StreamHandler(written := io.StringIO()))
+        v.sum_over(v.times(w.horizon("m")), lambda t: log.warning("step") or 0)
+        return term(written.getvalue().count("step")) <= 50
+
+    assert v.check(v.claim(body)).strength == "bounded"

@@ -79,6 +79,8 @@ class Environment(Made):
         self.signed = signed
         self._rows: dict[tuple[Any, Any], tuple[Branch, ...]] = {}
         self._checked: set[tuple[object, ...]] = set()
+        if isinstance(start, str) or not isinstance(start, Iterable):
+            raise IllFormed(f"the start of {name} maps states to weights, as in {{{start!r}: 1}}")
         starts = [Start(*entry) for entry in (start.items() if isinstance(start, Mapping) else start)]
         weights = exact_row([entry.weight for entry in starts], lambda: f"the start of {name}", signed)
         self._start = tuple(
@@ -86,10 +88,14 @@ class Environment(Made):
         )
         (self._step,) = freeze_together(step, holding=(self.actions, self._start))
 
+    def leads_to(self) -> tuple[object, ...]:
+        """What a function that holds this environment can reach without asking it."""
+        return (vars(self).get("actions"),)
+
     @property
     def start(self) -> tuple[Start, ...]:
         """The start states, without those whose weight is the number 0."""
-        note_listing(entry.weight for entry in self._start)
+        note_listing((entry.weight for entry in self._start), self._start)
         return self._start
 
     def allowed(self, state: State) -> tuple[Any, ...]:
@@ -113,7 +119,7 @@ class Environment(Made):
                     " could not tell it from its equals; show a number, or None"
                 )
         if tape.is_recording():
-            note_listing(map(_probability, row))
+            note_listing(map(_probability, row), row)
         return row
 
     def _source_branches(self, state: State, action: Action) -> tuple[Branch, ...]:

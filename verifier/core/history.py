@@ -89,6 +89,10 @@ class History(tuple[Step, ...]):
         recipe = Recipe("then", (self, action, observation, reward))
         return History((*self, make_step(action, observation, reward)), self.opening, recipe)
 
+    def leads_to(self) -> tuple[object, ...]:
+        """What a function that holds this history can reach, besides its steps."""
+        return (self.opening,)
+
     def map(self, rewrite: Rewrite, name: str = "f", width: int = 1) -> History:
         """The history with the steps of `rewrite(step)` in place of each step, or of each block of `width` steps."""
         return History(rewrite_steps(self, rewrite, width), self.opening, Recipe(name, (self,)))

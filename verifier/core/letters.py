@@ -4,6 +4,7 @@ import numbers
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from verifier.core.frozen.callbacks import note_letter
 from verifier.core.history import BLANK
 from verifier.core.recipe import Made
 from verifier.errors import IllFormed
@@ -48,6 +49,7 @@ def alphabet(letters: Iterable[object]) -> Any:
     listed = letters if isinstance(letters, tuple) else in_order(letters)
     if not listed or len(set(listed)) < len(listed):
         raise IllFormed("an alphabet must have at least one letter, and none twice")
+    note_letter(listed)
     return listed
 
 

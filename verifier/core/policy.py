@@ -52,7 +52,7 @@ class Policy(Made):
     def act(self, memory: Memory) -> Choices:
         """The checked distribution at `memory`, without the actions whose probability is the number 0."""
         choices = self._choices(memory)
-        note_listing(chance for _, chance in choices)
+        note_listing((chance for _, chance in choices), choices)
         return choices
 
     def _choices(self, memory: Memory) -> Choices:

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 
+from verifier.core.frozen.callbacks import note_letter
 from verifier.errors import IllFormed, a_kind
 from verifier.provenance import is_ours
 from verifier.scalars import tape
@@ -56,12 +57,15 @@ def require_possible(*weights: Scalar) -> None:
         )
 
 
-def note_listing(weights: Iterable[Scalar]) -> None:
+def note_listing(weights: Iterable[Scalar], listed: object = None) -> None:
     """For a method that lists what has these `weights`. A user's call concretises those that are symbolic.
 
     A branch whose weight is 0 is then in the list, and would not be with numbers.
     """
-    if not is_ours(caller := sys._getframe(2).f_code) and not all(map(is_number, weights)):
+    if is_ours(caller := sys._getframe(2).f_code):
+        return
+    note_letter(listed)
+    if not all(map(is_number, weights)):
         tape.note_concretisation(
             f"`{caller.co_name.strip('<>')}` sees the whole list of branches, where a rule sees one"
         )

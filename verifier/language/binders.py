@@ -147,11 +147,15 @@ def bind(kind: Kind, name: str, domain: object, body: Callable[[Any], object]) -
     if isinstance(domain, str) or not isinstance(domain, Iterable):
         raise IllFormed(f"{name} must go over a set such as w.actions, and not over {a_kind(domain)}")
     if isinstance(domain, Possible) and kind not in ("sum", "all"):
-        raise IllFormed(f"which values {name} takes depends on the draws, so it can go only in a sum or a for_all")
+        if not domain._is_sure:
+            raise IllFormed(f"which values {name} takes depends on the draws, so it can go only in a sum or a for_all")
+        domain = Listed(domain, domain.recipe)
     elements = tuple((x for x, _ in domain._candidates) if isinstance(domain, Possible) else in_order(domain))
     if not elements and kind in ("max", "min"):
         raise IllFormed(f"a maximum or minimum over {name} needs at least one element")
-    given = at_outcomes(body, zip(elements), domain._is_sure) if isinstance(domain, Possible) else map(body, elements)
+    given = (
+        at_outcomes(body, [*zip(elements)], domain._is_sure) if isinstance(domain, Possible) else map(body, elements)
+    )
     bodies = tuple(map(coerce, given))
     binding = Binding(kind, name, domain if isinstance(domain, Listed | Possible) else elements, elements, bodies)
     if isinstance(domain, Possible):

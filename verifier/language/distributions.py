@@ -37,6 +37,13 @@ class Distribution:
         """The probability of an outcome, listed or not."""
         raise NotImplementedError
 
+    def _premises(self) -> list[Term]:
+        """Terms that are defined only where the distribution is. With no outcome listed, no weight would ask that."""
+        return []
+
+    def _nothing(self) -> list[Term]:
+        return [] if self._weights else [0 * premise for premise in self._premises()]
+
     def stand_ins(self, names: Sequence[str]) -> Sequence[Outcome] | None:
         """Outcomes with fresh variables in them that stand for all, if the outcomes cannot be listed."""
         return sizes.outcomes(self, names) if (sizes := universe.get()) is not None else None
@@ -61,9 +68,8 @@ class Distribution:
         if not listed:
             return Formula("bind", binding, meaning=unlisted)
         cases = zip(self._weights, binding.bodies, strict=True)
-        return cast(
-            Formula, defined("all", (binding,), all_of((p > 0).implies(cast(Formula, x)) for (_, p), x in cases))
-        )
+        parts = [(p > 0).implies(cast(Formula, x)) for (_, p), x in cases]
+        return cast(Formula, defined("all", (binding,), all_of([*parts, *(zero >= 0 for zero in self._nothing())])))
 
     @property
     def missing(self) -> Term:
@@ -75,7 +81,7 @@ class Distribution:
         if not listed:
             return Term("bind", binding, meaning=unlisted)
         terms = (weighted(p, cast(Term, x)) for (_, p), x in zip(self._weights, binding.bodies, strict=True))
-        return cast(Term, defined("mean", (binding,), Term("+", *terms)))
+        return cast(Term, defined("mean", (binding,), Term("+", *terms, *self._nothing())))
 
     def _bind(self, kind: Any, names: Sequence[str], f: Callable[..., object]) -> tuple[Binding, bool]:
         variables = self.stand_ins(names)
@@ -184,4 +190,5 @@ def total_variation(first: object, second: object) -> Term:
     if p.stand_ins(p.parts) is not None:
         return Term("tv", p, q, meaning=lambda *_: tape.concretise("the outcomes of a distribution were listed"))
     gaps = [p.weight(*x) - q.weight(*x) for x in dict.fromkeys([*p._listed.outcomes, *q._listed.outcomes])]
+    gaps += [*p._nothing(), *q._nothing()]
     return cast(Term, defined("tv", (p, q), Term("+", *map(abs, gaps), abs(Term("+", *gaps))) / 2))

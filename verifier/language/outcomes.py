@@ -5,14 +5,12 @@ there is weighed by 0, so the two runs agree provided that the call leaves nothi
 """
 
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from io import StringIO
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
-from verifier.core.frozen.callbacks import session
-from verifier.core.frozen.changes import kept
+from verifier.core.frozen.callbacks import kept_in, session
 from verifier.core.frozen.snapshot import Checkpoint
-from verifier.core.frozen.unseen import unseen
 from verifier.scalars import tape
 
 T = TypeVar("T")
@@ -27,17 +25,18 @@ class Listing(NamedTuple):
     """Whether the list is the same whatever numbers are drawn."""
 
 
-def at_outcomes(f: Callable[..., T], outcomes: Iterable[Outcome], is_sure: bool) -> tuple[T, ...]:
+def at_outcomes(f: Callable[..., T], outcomes: Sequence[Outcome], is_sure: bool) -> tuple[T, ...]:
     """What `f` gives at each of the `outcomes` of a listing. Unless that `is_sure`, no call may change anything."""
     now = session.get()
-    start = None if is_sure or now.watcher is None else Checkpoint({"a function of outcomes": f, **_captured()})
-    names, given = [] if start is None else unseen(start), []
+    roots = {"a function of outcomes": f, "an outcome": tuple(outcomes), **_captured()}
+    start = None if is_sure or now.watcher is None else Checkpoint(roots)
+    names, given = list[str](), []
     before, now.at_outcome = now.at_outcome, True
     try:
         for outcome in outcomes:
             given.append(f(*outcome))
             if start is not None and not names:
-                names = _changed(start)
+                names = kept_in(start)
     finally:
         now.at_outcome = before
     if names:
@@ -50,8 +49,3 @@ def at_outcomes(f: Callable[..., T], outcomes: Iterable[Outcome], is_sure: bool)
 def _captured() -> dict[str, object]:
     """Where `print` writes, if the claim can read it back."""
     return {"what is printed": sys.stdout} if isinstance(sys.stdout, StringIO) else {}
-
-
-def _changed(start: Checkpoint) -> list[str]:
-    then, now = start.then, start.now
-    return kept(start, then, now, memos=False) or ["its state"] * (not then.is_identical(now))

@@ -71,6 +71,9 @@ class NextPercept(Distribution):
     def weight(self, *outcome: Any) -> Term:
         return chance(self.mu, self.h, self.a, *outcome)
 
+    def _premises(self) -> list[Term]:
+        return [self.weight()]
+
 
 class NextStep(Distribution):
     """π(a | h)·μ(o r | h a)."""
@@ -94,6 +97,9 @@ class NextStep(Distribution):
 
     def weight(self, *outcome: Any) -> Term:
         return chance(self.pi, self._seen, outcome[0]) * chance(self.mu, self.h, *outcome)
+
+    def _premises(self) -> list[Term]:
+        return [self.weight(*action) for action in NextAction(self.pi, self._seen)._listed.outcomes]
 
 
 class Runs(Distribution):
@@ -130,6 +136,10 @@ class Runs(Distribution):
         if mu.after is not None and len(_opened(mu, h)) == 1:  # it answers after an impossible history too
             return Term("*", *actions, *(chance(mu, past, *step) for past, step in later))
         return Term("*", *actions, P(mu, run) / P(mu, h))
+
+    def _premises(self) -> list[Term]:
+        start = Runs(self.mu, self.pi, len(self.h), self.h)
+        return [start.weight(past) for past in _opened(self.mu, self.h)]
 
 
 def _unsigned(mu: Environment) -> Environment:
@@ -247,7 +257,7 @@ def total(
         cases = [(past, weight * law.weight(past)) for weight, law in pairs for (past,) in law._listed.outcomes]
         is_sure = all(law._listed.is_sure for law in laws)
     pasts = tuple(past for past, _ in cases)
-    bodies = tuple(map(term, at_outcomes(f, zip(pasts), is_sure)))
+    bodies = tuple(map(term, at_outcomes(f, list(zip(pasts)), is_sure)))
     unrolled = Term("+", *(weighted(weight, body) for (_, weight), body in zip(cases, bodies, strict=True)))
     return cast(Term, defined("total", (Binding("total", name, domain, pasts, bodies, title_of(f)),), unrolled))
 

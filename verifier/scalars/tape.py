@@ -55,6 +55,8 @@ class Tape:
     """Whether states, actions and percepts are opaque, so that nothing can be cached under them."""
     scalar_of: Callable[[Any], "Scalar"] | None = None
     """In an opaque run, the number that a machine gets for a term."""
+    letters: dict[Hashable, Any] = field(default_factory=dict)
+    """A checkpoint of each letter of a class of the user's, from when this trace first met it."""
 
 
 _open: ContextVar[Tape | None] = ContextVar("tape", default=None)
@@ -130,6 +132,11 @@ def translation(term: object) -> "Scalar | None":
 def memo() -> dict[Hashable, Any]:
     """Where to keep what is made under the open tape. With none open, nothing is kept."""
     return {} if (tape := _open.get()) is None else tape.made
+
+
+def letters() -> dict[Hashable, Any]:
+    """The `letters` of the open tape. With none open, nothing is kept."""
+    return {} if (tape := _open.get()) is None else tape.letters
 
 
 def may_hash() -> bool:

@@ -68,6 +68,7 @@ class Tracer:
     def _trace(self, statement: Statement, world: World, evaluate: bool) -> None:
         outside, store = self.checkpoint(), statement.store
         audit.audit_outside()
+        store.tape.letters.clear()
         letters = type(store) is not Symbols
         watch = Watch(letters, symbolic=lambda: bool(statement.record.draws if letters else store.drawn))
         session = callbacks.Session(None if isinstance(store, Numbers) else watch.over, called={})

@@ -12,15 +12,15 @@ from typing import Any, NamedTuple, TypeVar, cast
 from weakref import WeakSet
 
 from verifier.core.frozen.answers import imprint, same
-from verifier.core.frozen.changes import is_hashable, kept
+from verifier.core.frozen.changes import is_hashable, kept, since
 from verifier.core.frozen.kinds import ATOMS
 from verifier.core.frozen.mutables import Contents
 from verifier.core.frozen.reach import Reach
-from verifier.core.frozen.snapshot import Saved, Snapshot
+from verifier.core.frozen.snapshot import Checkpoint, Saved, Snapshot
 from verifier.core.frozen.unseen import unseen
 from verifier.dynamic import setting
 from verifier.errors import IllFormed
-from verifier.provenance import is_users, owner, place
+from verifier.provenance import class_owner, is_users, owner, place
 from verifier.scalars import tape
 from verifier.scalars.symbolic import Rational
 
@@ -168,10 +168,10 @@ class Frozen:
         if (callbacks.unread or callbacks.routines or callbacks.libraries) and not tape.may_hash():
             for name in unseen(callbacks)[:1]:
                 tape.note_concretisation(f"{self._title()} can reach `{name}`, which may change from call to call")
+        if now.logging and not tape.may_hash():
+            return self._unrepeatable(args)
         if not now.logging or (callbacks.is_stateless and not any(map(callable, args))):
             return callbacks.run(self.function, args)
-        if not tape.may_hash():
-            return self._unrepeatable(args)
         given, answer = imprint(args), callbacks.run(self.function, args)
         if given is not args and not same(given, imprint(args)):
             raise self.error("changes its argument; return a new state or memory instead")
@@ -189,11 +189,13 @@ class Frozen:
         """One call on stand-ins is for all the calls of a run, so it may keep nothing, nor leave work for later."""
         callbacks = self.callbacks
         before, given, drawn = callbacks.save(), imprint(args), callbacks.drawn()
+        handed = Checkpoint({"an argument": args})
         try:
             answer = callbacks.run(self.function, args)
             changed = callbacks.kept_since(before) + callbacks.drawn_since(drawn)
         finally:
             callbacks.restore(before)
+        changed += kept_in(handed, memos=callbacks.has_own_caches)  # the methods of these are outside the snapshot
         if changed or not same(given, imprint(args)):
             tape.note_concretisation(f"{self._title()} changes {f'`{changed[0]}`' if changed else 'its argument'}")
         if _runs_later(answer):
@@ -270,6 +272,22 @@ def freeze_again(functions: dict[str, Any]) -> dict[str, Any]:
 def freeze(function: F) -> F:
     """`function`, fixed as it is now. Whatever keeps a user's function to call it later must keep this instead."""
     return cast(F, freeze_together(function)[0])
+
+
+def note_letter(letter: object) -> None:
+    """A function may come by `letter` through exactrl, and not through what it holds. Its calls may not change it."""
+    if type(letter) in ATOMS or session.get().watcher is None:
+        return
+    key: Any = type(letter), id(letter) if hasattr(letter, "__dict__") or not isinstance(letter, tuple) else None
+    if class_owner(type(letter)) == "user" and key not in (letters := tape.letters()):
+        letters[key] = Checkpoint({"a letter": letter})
+    for part in letter if isinstance(letter, tuple) else ():
+        note_letter(part)
+
+
+def kept_in(*starts: Checkpoint, memos: bool = False) -> list[str]:
+    """The names of what has changed since `starts`, or in the letters that were noted, or may have changed unseen."""
+    return [name for start in (*starts, *tape.letters().values()) for name in (*since(start, memos), *unseen(start))]
 
 
 def freeze_for_all(function: F) -> F:

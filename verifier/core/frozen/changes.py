@@ -7,7 +7,7 @@ from verifier.core.frozen.answers import Unread, imprint, same
 from verifier.core.frozen.kinds import ATOMS
 from verifier.core.frozen.mutables import DICT, EVICTING_CACHE, UNBOUND, Container, Contents, entries, identical
 from verifier.core.frozen.reach import Reach
-from verifier.core.frozen.snapshot import Saved, Snapshot
+from verifier.core.frozen.snapshot import Checkpoint, Saved, Snapshot
 from verifier.provenance import class_owner
 
 Place = tuple[Hashable, Hashable]
@@ -36,6 +36,12 @@ def kept(reach: Reach, before: Saved, after: Saved, memos: bool) -> list[str]:
     caches = (held for held in reach.containers if held.kind is EVICTING_CACHE)  # what is in these cannot be seen
     names += [held.name for held in caches if held.thing.cache_info().currsize]
     return names + ["cache_info"] * ("cache_info" in reach.attributes)
+
+
+def since(start: Checkpoint, memos: bool = False) -> list[str]:
+    """As `kept`, from `start` until now. Without `memos`, a new order or an equal value is a change too."""
+    then, now = start.then, start.now
+    return kept(start, then, now, memos) or ["its state"] * (not memos and not then.is_identical(now))
 
 
 def _is_memo(reach: Reach, spot: Place, value: object) -> bool:

@@ -70,6 +70,8 @@ class Reach:
         """The functions and classes of libraries that were met."""
         self.unread: list[str] = []
         """The names of the objects that were met whose state can be neither copied nor compared."""
+        self.loggers: list[object] = []
+        """The objects of the `logging` library that were met."""
         self.writes = self.has_stand_ins = False
         self.memos: set[Hashable] = set()
         """The origins of the tables of `functools.cache`, and the names of cached properties."""
@@ -333,8 +335,8 @@ class Reach:
         if whose == "exactrl":
             self.kept.append(thing)
             self._machines.append(thing) if hasattr(kind, "_machinery") else self._strays(thing)
-            parts = tuple(thing) if isinstance(thing, tuple) else getattr(kind, "leads_to", lambda _: ())(thing)
-            self._uncopied(parts, name)
+            items = tuple(thing) if isinstance(thing, tuple) else ()
+            self._uncopied((*items, *getattr(kind, "leads_to", lambda _: ())(thing)), name)
         elif whose == "user":
             self._visit(kind, kind.__name__)
             self.unread += [name] * kinds.has_hidden_parts(kind)
@@ -368,6 +370,7 @@ class Reach:
             return self._container(thing, copy.deepcopy(thing) if self._copying else None, mutables.PICKLED, name)
         if library == "logging":
             self._strays(thing)
+            self.loggers.append(thing)
         elif not kinds.is_value(thing):
             self.unread.append(name)
         return thing

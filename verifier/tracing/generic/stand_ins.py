@@ -11,6 +11,7 @@ from enum import Enum
 from itertools import islice
 from typing import Any, NoReturn
 
+from verifier.core.frozen.callbacks import note_letter
 from verifier.core.history import ANY, BLANK
 from verifier.core.letters import BITS, BitStrings, label
 from verifier.core.recipe import Recipe
@@ -183,6 +184,7 @@ def letter_term(value: object) -> Tree:
         value._refuse("used as a letter")
     if value is BLANK:
         return "make", "blank"
+    note_letter(value)
     if isinstance(value, numbers.Rational):
         return str(symbolic.Rational(int(value.numerator), int(value.denominator)))
     equality: object = type(value).__eq__
