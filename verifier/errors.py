@@ -1,5 +1,10 @@
 """The errors that users are meant to read. Each message is one line that names the cause and, if any, the remedy."""
 
+from collections.abc import Callable
+from typing import TypeVar
+
+T = TypeVar("T")
+
 
 def a_kind(thing: object) -> str:
     """The name of the class of `thing`, after "a" or "an"."""
@@ -13,6 +18,23 @@ class InputError(ValueError):
 
 class IllFormed(InputError):
     """An environment, policy, discount or number breaks its definition."""
+
+
+class Exhausted(IllFormed):
+    """Replaces a `StopIteration` from a user's function, which a loop around it would take for its own end."""
+
+    def __init__(
+        self, cause: str = "a function calls next() where nothing is left, as in a lookup with no match"
+    ) -> None:
+        super().__init__(cause)
+
+
+def calling(function: Callable[..., T], /, *args: object, **options: object) -> T:
+    """What a user's `function` gives."""
+    try:
+        return function(*args, **options)
+    except StopIteration as error:
+        raise Exhausted from error
 
 
 class Slip(InputError):

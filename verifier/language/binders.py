@@ -21,7 +21,7 @@ from verifier.core.letters import in_order
 from verifier.core.policy import Policy
 from verifier.core.recipe import Recipe
 from verifier.decide import logic
-from verifier.errors import IllFormed, a_kind
+from verifier.errors import IllFormed, a_kind, calling
 from verifier.language.guards import guarded
 from verifier.language.outcomes import at_outcomes
 from verifier.language.terms import Formula, Meanings, Node, Term, defined, formula, term
@@ -153,10 +153,10 @@ def bind(kind: Kind, name: str, domain: object, body: Callable[[Any], object]) -
     elements = tuple((x for x, _ in domain._candidates) if isinstance(domain, Possible) else in_order(domain))
     if not elements and kind in ("max", "min"):
         raise IllFormed(f"a maximum or minimum over {name} needs at least one element")
-    given = (
-        at_outcomes(body, [*zip(elements)], domain._is_sure) if isinstance(domain, Possible) else map(body, elements)
-    )
-    bodies = tuple(map(coerce, given))
+    if isinstance(domain, Possible):
+        bodies = tuple(coerce(x) for x in at_outcomes(body, [*zip(elements)], domain._is_sure))
+    else:
+        bodies = tuple(coerce(calling(body, element)) for element in elements)
     binding = Binding(kind, name, domain if isinstance(domain, Listed | Possible) else elements, elements, bodies)
     if isinstance(domain, Possible):
         guard: Any = Formula.implies if kind == "all" else lambda premise, x: if_else(premise, x, 0)

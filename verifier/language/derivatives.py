@@ -12,7 +12,7 @@ from itertools import islice
 from typing import Any, cast
 
 from verifier.core.recipe import Recipe
-from verifier.errors import IllFormed
+from verifier.errors import IllFormed, calling
 from verifier.language.binders import Binding, computed, variable_names
 from verifier.language.mdp.vectors import Vector, value_at
 from verifier.language.terms import Term, defined, term
@@ -31,7 +31,7 @@ def derivative(f: Callable[[Term], Any], at: object) -> Any:
     symbol = Variable(name)
     parameter = defined(name, (), term(symbol))
     with tape.set_aside() as conditions:
-        body = f(parameter)
+        body = calling(f, parameter)
         places = list(body.space.places(body.per_action)) if isinstance(body, Vector) else [()]
         entries = [value_at(body if isinstance(body, Vector) else term(body), place) for place in places]
         logs = [entry.op == "log" for entry in entries]  # (ln x)′ = x′/x, and x itself may be rational
@@ -47,7 +47,7 @@ def derivative(f: Callable[[Term], Any], at: object) -> Any:
 
     def entry_at(x: Scalar, place: tuple[object, ...], log: bool) -> Term:
         if x not in called:
-            called[x] = f(point if x == where else term(x))
+            called[x] = calling(f, point if x == where else term(x))
         entry = value_at(called[x] if isinstance(body, Vector) else term(called[x]), place)
         return entry.args[0] if log else entry
 

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
-from itertools import starmap
 from typing import Any, TypeAlias, cast
 
 from verifier.core.canonical import canonical
@@ -87,7 +86,7 @@ class Distribution:
         variables = self.stand_ins(names)
         title, f = title_of(f), f if variables is None else freeze_for_all(f)
         outcomes = tuple(variables) if variables is not None else tuple(outcome for outcome, _ in self._weights)
-        given = at_outcomes(f, outcomes, self._listed.is_sure) if variables is None else starmap(f, outcomes)
+        given = at_outcomes(f, outcomes, self._listed.is_sure) if variables is None else [f(*x) for x in outcomes]
         bodies = tuple(map(term if kind == "mean" else formula, given))
         return Binding(kind, " ".join(names), self, outcomes, bodies, title), variables is None
 

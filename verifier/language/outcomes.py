@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from verifier.core.frozen.callbacks import kept_in, session
 from verifier.core.frozen.snapshot import Checkpoint
+from verifier.errors import calling
 from verifier.scalars import tape
 
 T = TypeVar("T")
@@ -34,7 +35,7 @@ def at_outcomes(f: Callable[..., T], outcomes: Sequence[Outcome], is_sure: bool)
     before, now.at_outcome = now.at_outcome, True
     try:
         for outcome in outcomes:
-            given.append(f(*outcome))
+            given.append(calling(f, *outcome))
             if start is not None and not names:
                 names = kept_in(start)
     finally:

@@ -13,7 +13,7 @@ from verifier.core.frozen.callbacks import quantified
 from verifier.core.letters import alphabet, in_order
 from verifier.decide import logic
 from verifier.decide.logic import Fact
-from verifier.errors import IllFormed, TooLarge
+from verifier.errors import IllFormed, TooLarge, calling
 from verifier.language.named import RewardMap
 from verifier.language.quantities import as_horizon
 from verifier.language.terms import Formula, Term, formula, term
@@ -93,7 +93,7 @@ class Cases(Formula):
 def _quantified(statement: Callable[..., Formula], *chosen: object) -> Formula:
     """`statement`, built with the world closed: whatever it drew would be chosen before "there exists", not after."""
     with quantified():
-        return formula(statement(*chosen))
+        return formula(calling(statement, *chosen))
 
 
 def exists(name: str, options: Iterable[object], statement: Callable[[Any], Formula]) -> Formula:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from verifier.core.recipe import Made
-from verifier.errors import IllFormed
+from verifier.errors import IllFormed, calling
 from verifier.language.claim import Claim
 from verifier.language.mdp.process import Process
 from verifier.language.mdp.vectors import StationaryPolicy, Vector, as_vector
@@ -53,7 +53,7 @@ def use(world: Any, other: Claim, given: Mapping[str, object], place: tuple[str,
     # As after a `yield`, no draw may now narrow the claim by having no options in some cases.
     asserted, world._record.asserted = world._record.asserted, True
     try:
-        said = other.body(instance, **options)
+        said = calling(other.body, instance, **options)
         while isinstance(said, Iterator):
             instance.state(next(said), "the conclusion")
     except StopIteration as end:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from verifier.core.frozen.mutables import UNBOUND, Contents, identical
 from verifier.core.frozen.reach import Reach
+from verifier.errors import Exhausted
 
 
 class Saved(NamedTuple):
@@ -35,6 +36,8 @@ class Snapshot(Reach):
         try:
             answer = function(*args)
             return list(answer) if isinstance(answer, Iterator) else answer
+        except StopIteration as error:
+            raise Exhausted from error
         finally:
             self.values = list(map(call, self._getters))
             self._put(live, self.values)
