@@ -27,7 +27,7 @@ class Assumptions:
     def __init__(self, translator: Translator, given: Sequence[tuple[str, Formula]]) -> None:
         self._builder = builder = translator.builder
         self._earlier = [builder.conditions[:count] for count in builder.before_assumptions]
-        self._parts = [(name, [translator.with_conditions(x) for x in _conjuncts(one)]) for name, one in given]
+        self._parts = [(name, list(map(translator.with_conditions, _conjuncts(one)))) for name, one in given]
 
     def entries(self, of_machines: list[Entry]) -> Iterator[Entry]:
         """Those of the statement. Each may also rest on what the body worked out before it, and on machines."""

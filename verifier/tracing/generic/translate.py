@@ -110,13 +110,13 @@ def _defined(translator: Translator, node: Node) -> Tree:
 
 @translates("+", "*", "-", "abs", "max", "min", *RELATIONS)
 def _operation(translator: Translator, node: Node) -> Tree:
-    parts = tuple(translator.term(arg) for arg in node.args)
+    parts = tuple(map(translator.term, node.args))
     return {"+": logic.add, "*": logic.multiply}[node.op](*parts) if node.op in "+*" else (node.op, *parts)
 
 
 @translates("/")
 def _quotient(translator: Translator, node: Node) -> Tree:
-    return translator.quotient(*(translator.term(arg) for arg in node.args))
+    return translator.quotient(*map(translator.term, node.args))
 
 
 @translates("^")
@@ -158,7 +158,7 @@ def _logarithm(translator: Translator, node: Node) -> Tree:
 
 @translates("and", "or")
 def _junction(translator: Translator, node: Node) -> Tree:
-    parts = tuple(translator.same_way(arg) for arg in node.args)
+    parts = tuple(map(translator.same_way, node.args))
     return parts[0] if len(parts) == 1 else logic.every(*parts) if node.op == "and" else ("or", *parts)
 
 
