@@ -27,6 +27,19 @@ class Recipe(NamedTuple):
     args: tuple[Any, ...] = ()
 
 
+class Fixed:
+    """A value that terms refer to, and read only when they are evaluated. So the user's code cannot change it."""
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if (
+            not is_ours(sys._getframe(1).f_code)
+            and name != "recipe"
+            and (name in vars(self) or hasattr(type(self), name))
+        ):
+            raise IllFormed(f"`{name}` cannot change, since terms may rest on it; make another")
+        object.__setattr__(self, name, value)
+
+
 class Made:
     """An object with a recipe. A `Cache` keeps on it what has been worked out from it."""
 

@@ -12,9 +12,10 @@ from itertools import islice
 from typing import Any, cast
 
 from verifier.core.recipe import Recipe
-from verifier.errors import IllFormed, calling
+from verifier.errors import IllFormed
 from verifier.language.binders import Binding, computed, variable_names
 from verifier.language.mdp.vectors import Vector, value_at
+from verifier.language.outcomes import at_outcomes
 from verifier.language.terms import Term, defined, term
 from verifier.scalars import tape
 from verifier.scalars.calculus import differences, differentiate
@@ -31,7 +32,7 @@ def derivative(f: Callable[[Term], Any], at: object) -> Any:
     symbol = Variable(name)
     parameter = defined(name, (), term(symbol))
     with tape.set_aside() as conditions:
-        body = calling(f, parameter)
+        (body,) = at_outcomes(f, [(parameter,)], is_sure=True)
         places = list(body.space.places(body.per_action)) if isinstance(body, Vector) else [()]
         entries = [value_at(body if isinstance(body, Vector) else term(body), place) for place in places]
         logs = [entry.op == "log" for entry in entries]  # (ln x)′ = x′/x, and x itself may be rational
@@ -47,7 +48,7 @@ def derivative(f: Callable[[Term], Any], at: object) -> Any:
 
     def entry_at(x: Scalar, place: tuple[object, ...], log: bool) -> Term:
         if x not in called:
-            called[x] = calling(f, point if x == where else term(x))
+            (called[x],) = at_outcomes(f, [(point if x == where else term(x),)], is_sure=True)
         entry = value_at(called[x] if isinstance(body, Vector) else term(called[x]), place)
         return entry.args[0] if log else entry
 

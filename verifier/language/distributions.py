@@ -12,7 +12,7 @@ from typing import Any, TypeAlias, cast
 
 from verifier.core.canonical import canonical
 from verifier.core.frozen import freeze_for_all
-from verifier.core.recipe import Recipe
+from verifier.core.recipe import Fixed, Recipe
 from verifier.errors import IllFormed, a_kind
 from verifier.language.binders import Binding, Conditional, title_of, universe, unlisted, variable_names
 from verifier.language.outcomes import Listing, Outcome, at_outcomes
@@ -22,7 +22,7 @@ from verifier.scalars.piecewise import select
 from verifier.scalars.symbolic import ZERO, Scalar, is_nil, is_number
 
 
-class Distribution:
+class Distribution(Fixed):
     """Weights on outcomes, each of which has the parts that `parts` names."""
 
     recipe: Recipe

@@ -32,6 +32,9 @@ class Count(int):
         made.recipe = recipe
         return made
 
+    def __deepcopy__(self, _memo: object) -> Count:
+        return self
+
     __add__, __radd__ = _traced("+", int.__add__), _traced("+", int.__add__, True)
     __sub__, __rsub__ = _traced("-", int.__sub__), _traced("-", int.__sub__, True)
     __mul__, __rmul__ = _traced("*", int.__mul__), _traced("*", int.__mul__, True)

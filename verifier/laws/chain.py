@@ -49,18 +49,38 @@ class Chain:
         if truth.signed:
             raise InputError("a signed kernel has no Markov chain")
         self.truth, self.policy = truth, policy
-        self.pairs: list[tuple[State, Memory]] = []
+        self._pairs: list[tuple[State, Memory]] = []
         self._unfolding = Unfolding(truth, policy, split=True)
         self._options: dict[int, Option] = {}
         placed = [(s, self._unfolding.starting_in(s.state, s.observation)) for s in truth.start]
-        self.start = gather((node, s.weight) for s, node in placed)
-        self.openings = {s.observation: node for s, node in placed}
+        self._start = gather((node, s.weight) for s, node in placed)
+        self._openings = {s.observation: node for s, node in placed}
+        self._drawn = [s.weight for s, _ in placed if not is_number(s.weight)][:1]
+        """A weight that depends on symbols, if the chain has met one."""
         self._list_pairs()
+
+    @property
+    def pairs(self) -> list[tuple[State, Memory]]:
+        """The state and the memory of each node that has been met."""
+        note_listing(self._drawn)
+        return self._pairs
+
+    @property
+    def start(self) -> dict[int, Scalar]:
+        """The probability of each node at time 0."""
+        note_listing(self._start.values())
+        return self._start
+
+    @property
+    def openings(self) -> dict[Any, int]:
+        """The node that a run starts at, for each first observation."""
+        note_listing(self._start.values())
+        return self._openings
 
     def _list_pairs(self) -> None:
         unfolding = self._unfolding
         within_limit(unfolding.size, "pairs of a state and a memory", FINITE)
-        self.pairs += [
+        self._pairs += [
             (*unfolding.belief(node), unfolding.memory(node)) for node in range(len(self.pairs), unfolding.size)
         ]
 
@@ -77,7 +97,9 @@ class Chain:
             paid.append(chance * reward)
             for child, edge in children.items():
                 edges += [Edge(Step(action, *percept), chance * p, child) for percept, p in edge["percepts"].items()]
+        self._drawn = self._drawn or [edge.chance for edge in edges if not is_number(edge.chance)][:1]
         self._list_pairs()
+        note_listing(edge.chance for edge in edges)
         return Option(drawn, total(paid), edges)
 
     def followed(self, node: int) -> Option:

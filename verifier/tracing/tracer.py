@@ -93,6 +93,8 @@ class Tracer:
             finally:
                 outside.restore()
         _audit(statement, [*(session.called or ())])
+        if session.watcher is not None:
+            watch.judge_workers(outside)
         recorded.concretisations += watch.doubts
         statement.conditions, recorded.conditions = recorded.conditions, []
         statement.concretisations = list(recorded.concretisations)

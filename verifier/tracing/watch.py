@@ -42,6 +42,7 @@ from verifier.tracing.vetted import (
 _INNOCENT = LookupError, StopIteration, ArithmeticError, ImportError, OSError, GeneratorExit
 """A stand-in cannot cause these without being asked something."""
 _CALLS_BACK = Snapshot.run.__code__
+_POOLS = frozenset(["concurrent", "multiprocessing", "asyncio", "joblib"])
 UNVETTED = "gives a stand-in to compiled code, which may test its type"
 
 
@@ -111,6 +112,12 @@ class Watch:
             return self
         self.kept_on.enter_context(self)
         return None
+
+    def judge_workers(self, reach: Reach) -> None:
+        """Code in another thread or process is not traced: what it asks of a stand-in, or requires, would be lost."""
+        starts_one = "threading" in reach.libraries and "start" in reach.attributes
+        if self._symbolic() and (starts_one or not _POOLS.isdisjoint(reach.libraries)):
+            self.doubts.append("the claim may run code in another thread or process, where it is not traced")
 
     def _called(self, frame: FrameType, _event: str, _argument: object) -> Any:
         code, caller = frame.f_code, frame.f_back

@@ -68,7 +68,7 @@ def stationary(M: Process, pi: object) -> Vector:
     """The stationary distribution of the states of `M` under `pi`. It is defined where `unichain(M, pi)` holds."""
 
     def meaning() -> Table:
-        laplacian = _laplacian(M, pi)
+        laplacian = _laplacian(M, policy)
         for row in () if M.transitions.drawn else laplacian:
             require(
                 "==",
@@ -85,5 +85,5 @@ def stationary(M: Process, pi: object) -> Vector:
         )
         return {(s,): weight / mass for s, weight in zip(M.states, weights, strict=True)}
 
-    space = as_process(M, "stationary").space
-    return Vector("stationary", (M, M.policy(pi)), space, False, Recipe("stationary", (M, pi)), meaning)
+    space, policy = as_process(M, "stationary").space, M.policy(pi)
+    return Vector("stationary", (M, policy), space, False, Recipe("stationary", (M, pi)), meaning)

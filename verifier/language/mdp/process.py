@@ -9,7 +9,7 @@ from typing import Any, cast
 
 from verifier.core.letters import label
 from verifier.core.policy import Policy
-from verifier.core.recipe import Recipe
+from verifier.core.recipe import Fixed, Recipe
 from verifier.errors import IllFormed, a_kind
 from verifier.language.binders import binding_of, sum_over
 from verifier.language.distributions import Given, total_variation
@@ -54,7 +54,7 @@ class Equations:
         return Term("solution", self, i, meaning=lambda system, at: system.solution[at])
 
 
-class Process:
+class Process(Fixed):
     """A finite MDP with the discount `gamma`, in [0, 1), and the expected rewards `r`."""
 
     def __init__(self, transitions: Transitions, r: Vector, gamma: Term, recipe: Recipe) -> None:

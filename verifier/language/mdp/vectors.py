@@ -9,7 +9,7 @@ from itertools import product
 from typing import Any, NoReturn, TypeAlias, cast
 
 from verifier.core.letters import label
-from verifier.core.recipe import Recipe
+from verifier.core.recipe import Fixed, Recipe
 from verifier.core.weights import check_row
 from verifier.errors import IllFormed
 from verifier.language.binders import Kind, bind, is_abstract
@@ -66,7 +66,7 @@ def _relation(op: str) -> Any:
     return compare
 
 
-class Vector:
+class Vector(Fixed):
     """The operation `op` on `args`: a real function of the states of `space`, and with `per_action` of its actions too.
 
     `meaning` unrolls it to a table. A comparison is the formula that it holds everywhere, and `v(s)` or `q(s, a)` is a
