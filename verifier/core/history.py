@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from verifier.core.aliases import Action, Observation
-from verifier.core.recipe import Recipe
+from verifier.core.recipe import Fixed, Recipe
 from verifier.errors import IllFormed
 from verifier.scalars.symbolic import exact
 
@@ -44,7 +44,7 @@ def rewrite_steps(steps: Sequence[Step], rewrite: Rewrite, width: int) -> tuple[
     return tuple(make_step(*new) for at in range(0, len(steps), width) for new in rewrite(*steps[at : at + width]))
 
 
-class History(tuple[Step, ...]):
+class History(tuple[Step, ...], Fixed):
     """A tuple of (action, observation, reward) steps.
 
     `opening` is what the agent saw before its first action. It matters only where an environment has several openings,
@@ -63,7 +63,7 @@ class History(tuple[Step, ...]):
             history = super().__new__(cls, [make_step(*step) for step in steps])
         except TypeError as error:
             raise IllFormed("a history is a list of (action, observation, reward) steps") from error
-        history.opening, history.recipe = opening, recipe
+        vars(history).update(opening=opening, recipe=recipe)
         return history
 
     def __eq__(self, other: object) -> bool:

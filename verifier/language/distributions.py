@@ -36,6 +36,10 @@ class Distribution(Fixed):
         """The probability of an outcome, listed or not."""
         raise NotImplementedError
 
+    def _kind(self) -> object:
+        """Equal for two distributions only if their outcomes can be compared."""
+        return type(self)
+
     def _premises(self) -> list[Term]:
         """Terms that are defined only where the distribution is. With no outcome listed, no weight would ask that."""
         return []
@@ -166,8 +170,10 @@ def as_distribution(given: object, what: str) -> Distribution:
 
 def _pair(first: object, second: object, what: str) -> tuple[Distribution, Distribution]:
     p, q = as_distribution(first, what), as_distribution(second, what)
-    if type(p) is not type(q):
-        raise IllFormed(f"{what} takes two distributions of one kind")
+    if p._kind() != q._kind():
+        raise IllFormed(
+            f"{what} takes two distributions of one kind; of runs, both or neither have a first observation"
+        )
     return p, q
 
 

@@ -175,7 +175,14 @@ class OptimalActions:
 
     def includes(self, a: Action) -> Formula:
         """The formula that `a` is optimal."""
+        self._require_one_set()
         return self.worth(a) >= Vstar(*self.query)
+
+    def _require_one_set(self) -> None:
+        """Values are averaged over the first observations. Comparing them is right if the set is the same for each."""
+        mu, *_, h = self.query
+        if any(s.observation is not BLANK for s in mu.start) and len(belief.openings(mu, h.opening)) > 1:
+            self.actions  # noqa: B018 (it raises otherwise)
 
     @property
     def actions(self) -> tuple[Any, ...]:
@@ -195,6 +202,8 @@ class OptimalActions:
             return defined("optimal_are", (*self.query, listed), all_of(parts))
         if not alike(actions, other.query[0].actions):
             raise IllFormed("sets of optimal actions can be compared only between environments with the same actions")
+        self._require_one_set()
+        other._require_one_set()
         return Formula("same_optimal", self, other, meaning=lambda *_: self.same_members(other).evaluate())
 
     def __ne__(self, other: OptimalActions | Iterable[object]) -> Formula:  # type: ignore[override]

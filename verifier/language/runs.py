@@ -117,6 +117,8 @@ class Runs(Distribution):
     @cached_property
     def _listed(self) -> Listing:
         layer, is_sure = _opened(self.mu, self.h), all(is_number(start.weight) for start in self.mu.start)
+        if self.h and layer[1:]:
+            raise IllFormed("the runs that follow depend on the first observation; give History(steps, opening=...)")
         for _ in range(len(self.h), self.m):
             steps = [(h, NextStep(self.mu, self.pi, h)._listed) for h in layer]
             layer = [History((*h, step), h.opening) for h, listed in steps for step in listed.outcomes]
@@ -129,6 +131,10 @@ class Runs(Distribution):
         mu, h, run = self.mu, self.h, as_history(*outcome)
         if len(run) != max(self.m, len(h)) or tuple(run)[: len(h)] != tuple(h) or h.opening not in (ANY, run.opening):
             return term(0)
+        if run.opening is ANY and (opened := _opened(mu, run)) != [run]:
+            return Term("+", *(self.weight(one) for one in opened))
+        if not run and run.opening is ANY:  # mass that is missing from the start is missing from the first step
+            return term(1)
         later = [(History(tuple(run)[:t], run.opening), run[t]) for t in range(len(h), len(run))]
         actions = [chance(self.pi, past, step.action) for past, step in later]
         if not h and h.opening is ANY:
@@ -136,6 +142,9 @@ class Runs(Distribution):
         if mu.after is not None and len(_opened(mu, h)) == 1:  # it answers after an impossible history too
             return Term("*", *actions, *(chance(mu, past, *step) for past, step in later))
         return Term("*", *actions, P(mu, run) / P(mu, h))
+
+    def _kind(self) -> object:
+        return type(self), any(start.observation is not BLANK for start in self.mu.start)
 
     def _premises(self) -> list[Term]:
         start = Runs(self.mu, self.pi, len(self.h), self.h)

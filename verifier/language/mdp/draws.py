@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
+from verifier.core.canonical import canonical
 from verifier.core.recipe import Recipe
 from verifier.errors import IllFormed
 from verifier.language import domains
@@ -72,11 +73,13 @@ class Draws:
         return Space(name, next(sets), next(sets), drawn=True)
 
     def _kernel(self, name: str, space: Space, outcomes: Any) -> Callable[..., dict[object, Term]]:
+        _require_apart(space)
         return (lambda *_: {}) if space.is_abstract else self._world.kernel(name, outcomes)
 
     def _function(self, name: str, space: Space, per_action: bool, at_least: object, at_most: object) -> Vector:
         bounds = [None if bound is None else _number(bound) for bound in (at_least, at_most)]
         require_room(name, *bounds)
+        _require_apart(space)
         entry = None if space.is_abstract else self._world.function(name, *bounds)
 
         def meaning() -> Table:
@@ -139,6 +142,15 @@ def restricted(row: Sequence[Scalar], values: Sequence[Scalar], deterministic: b
     if deterministic or not shares:
         shares = {max(best, key=row.__getitem__): ONE}
     return tuple(shares.get(i, ZERO) / sum(shares.values()) for i in range(len(row)))
+
+
+def _require_apart(space: Space) -> None:
+    """A draw reads its arguments by value, so it would take "1/2" and "2/4" for one state."""
+    for kind, names in () if space.is_abstract else (("states", space.states), ("actions", space.actions)):
+        if len(set(map(canonical, names))) < len(names):
+            raise IllFormed(
+                f"two {kind} of {space.name} are named by one number, so a draw would merge them; rename one"
+            )
 
 
 def _number(bound: object) -> Scalar:

@@ -169,7 +169,7 @@ class Process(Fixed):
         if not (callable(choices) or isinstance(choices, Mapping)) or isinstance(choices, Node):
             raise IllFormed(f"expected a policy, and got {a_kind(choices)}")
         read = _reader(choices, name)
-        rows = {s: row if isinstance(row := read(s), Mapping) else {row: 1} for s in self.states}
+        rows = {s: dict(row) if isinstance(row := read(s), Mapping) else {row: 1} for s in self.states}
         for stray in (a for row in rows.values() for a in row if a not in self.actions):
             raise IllFormed(f"{self.space.name} has no action {label(stray)}")
         return self.vector(lambda s, a: rows[s].get(a, 0), per_action=True, name=name)
