@@ -36,7 +36,7 @@ class Snapshot(Reach):
         try:
             answer = function(*args)
             return list(answer) if isinstance(answer, Iterator) else answer
-        except StopIteration as error:
+        except StopIteration as error:  # not through `calling`: the watch knows a user's function by this frame
             raise Exhausted from error
         finally:
             self.values = list(map(call, self._getters))
