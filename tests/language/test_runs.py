@@ -277,3 +277,15 @@ def test_what_holds_only_of_draws_that_forget_is_not_proved():
         yield V(mu, pi, "1/2", None, [(0, 0, 0)]) == V(mu, pi, "1/2", None, [(0, 0, 1)])
 
     assert verdict(only_the_last_observation_counts, Scope(actions=1, observations=1)) == "undecided"
+
+
+@pytest.mark.parametrize("measure", [v.entropy, lambda p: v.tv(p, {0: 1}), lambda p: v.kl({0: 1}, p)])
+def test_a_mapping_that_is_no_distribution_is_refused(measure):
+    with pytest.raises(InputError, match="above 1"):
+        measure({0: 1, 1: 1})
+
+    def body(w):
+        p = w.real("p", 0, 1)
+        yield (x := measure({0: "1/2", 1: p})) == x
+
+    assert "above 1" in v.check(v.claim(body)).reason

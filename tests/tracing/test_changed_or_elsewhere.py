@@ -1,5 +1,6 @@
 """A term means what it did when it was written, and only traced code says anything of symbols."""
 
+import sysconfig
 from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 from threading import Thread
@@ -78,7 +79,18 @@ def in_a_thread(f):
     return found[0]
 
 
-@pytest.mark.parametrize("elsewhere", [in_a_pool, in_a_thread])
+LIBRARY = """
+from concurrent.futures import ThreadPoolExecutor
+
+def elsewhere(f):
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(f).result()
+"""
+library = {"__name__": "workers", "__file__": f"{sysconfig.get_path('purelib')}/workers.py"}
+exec(compile(LIBRARY, library["__file__"], "exec"), library)
+
+
+@pytest.mark.parametrize("elsewhere", [in_a_pool, in_a_thread, library["elsewhere"]], ids=["pool", "thread", "library"])
 def test_another_thread_proves_nothing_of_stand_ins(elsewhere):
     def of_a_horizon(w):
         m = w.horizon("m")

@@ -66,6 +66,16 @@ def test_python_s_own_comparison_with_a_numeral_is_an_error():
     assert "use a Fraction" in result.reason
 
 
+@pytest.mark.parametrize("is_half", [lambda b: b.reward == "1/2", lambda b: b.reward in ("1/3", "0.5")])
+def test_it_is_an_error_on_a_named_model_too(is_half):
+    def cut(b):
+        yield b.but(reward=0 if is_half(b) else b.reward)
+
+    result = checked(lambda w: v.Vstar(v.Transformed(HALF, cut), 1, 2) == 1)
+    assert result.verdict == "error"
+    assert "use a Fraction" in result.reason
+
+
 def test_a_set_that_was_used_up_is_an_error():
     def body(w):
         x, pairs = w.real("x", 0, 1), product([0, 1], [0, 1])

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from verifier.core import belief
 from verifier.core.aliases import Action, Memory, Observation, State
 from verifier.core.environment import Branch, Environment, make_branch
-from verifier.core.frozen import freeze, freeze_together
+from verifier.core.frozen import follow_states, follow_with, freeze, freeze_together
 from verifier.core.history import BLANK, Step, opening_of
 from verifier.core.letters import label
 from verifier.core.recipe import Cache, Made, Recipe, construction, identity
@@ -110,6 +110,9 @@ class Transformed(Derived):
     ) -> None:
         self._source, self._remembers = source, memory is not None
         frozen, self._ask = freeze_together(rule, ask, holding=memory)
+        if memory is not None:
+            follow_states(frozen, [memory], given=_memories, taken=lambda args: args[0].memory, another=_remembering)
+            follow_with(frozen, self._ask)
         self._rule = CheckedRule(frozen, source.signed)
         start = [(self._join(s.state, memory), s.weight, s.observation) for s in source.start]
         super().__init__(source.actions if actions is None else actions, start, source.signed)
@@ -156,6 +159,14 @@ class Transformed(Derived):
             seen = Branch(observation, ZERO if shown is BLANK else shown, ONE, inner, shown)
             memory = self._rule.split([seen], action, memory, partial(self.where, state, action))[0][2].memory
         return self._join(inner, memory)
+
+
+def _memories(outcomes: object) -> list[Memory]:
+    return [new.memory for new in outcomes if isinstance(new, Outcome)] if isinstance(outcomes, list | tuple) else []
+
+
+def _remembering(args: tuple[Outcome, ...], memory: Memory) -> tuple[Outcome]:
+    return (args[0]._replace(memory=memory),)
 
 
 def require_action(environment: Environment, action: Action) -> None:

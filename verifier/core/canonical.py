@@ -12,6 +12,7 @@ from verifier.scalars.symbolic import exact
 
 _NUMERAL = re.compile(r"-?(0|[1-9]\d*)([/.]\d+)?", re.ASCII)
 """Text such as "01" may be a string of bits, and is another thing than "1"."""
+NUMERAL_COMPARED = 'a number is compared with text such as "1/2", which Python leaves as text; use a Fraction'
 
 
 def is_numeral(given: object) -> bool:

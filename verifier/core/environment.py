@@ -9,7 +9,9 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 from verifier.core.aliases import Action, State
-from verifier.core.frozen import freeze_together
+from verifier.core.frozen import follow_states, freeze_together
+from verifier.core.frozen.kinds import ATOMS
+from verifier.core.frozen.twins import Twins
 from verifier.core.history import BLANK
 from verifier.core.letters import alphabet, label
 from verifier.core.recipe import Cache, Made
@@ -51,6 +53,10 @@ def as_scalar(given: object) -> Scalar:
     return _ratio(*given.as_integer_ratio()) if type(given) is Fraction else exact(given)
 
 
+def _successors(row: object) -> list[object]:
+    return [state for branch in row for state in branch[3:4]] if isinstance(row, list | tuple) else []
+
+
 class Environment(Made):
     """A machine with `actions`, `start` weights over states, and a `step`.
 
@@ -87,6 +93,8 @@ class Environment(Made):
             Start(s.state, w, s.observation) for s, w in zip(starts, weights, strict=True) if not is_nil(w)
         )
         (self._step,) = freeze_together(step, holding=(self.actions, self._start))
+        follow_states(self._step, (entry.state for entry in self._start), given=_successors)
+        self._shown = Twins()
 
     def leads_to(self) -> tuple[object, ...]:
         """What a function that holds this environment can reach without asking it."""
@@ -150,6 +158,8 @@ class Environment(Made):
                 paid, chance = as_scalar(reward), as_scalar(probability)
                 seen = paid if not shown else BLANK if shown[0] is BLANK else as_scalar(shown[0])
                 chances.append(chance)
+                if type(observation) not in ATOMS:
+                    self._shown.require_one_letter(observation)
                 if type(chance) is not Rational or chance <= ZERO:
                     plain = False
                     if is_nil(chance):

@@ -5,7 +5,7 @@ from typing import Any
 
 from verifier.core.aliases import Action, State
 from verifier.core.environment import After, Environment
-from verifier.core.frozen import freeze_together
+from verifier.core.frozen import follow_states, follow_with, freeze_together
 from verifier.core.history import Step
 from verifier.core.letters import alphabet, label
 from verifier.core.tabular import Tabular
@@ -29,6 +29,8 @@ def automaton(
     """An environment whose state follows from what the agent sees: `after(state, action, observation, reward)`."""
     actions = alphabet(actions)
     predict, after = freeze_together(predict, after, holding=(actions, start))
+    follow_states(after)
+    follow_with(after, predict)
 
     def step(state: State, action: Action) -> Iterable[Sequence[Any]]:
         row: Any = predict(state, action)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from verifier.core.aliases import Action, Memory
-from verifier.core.frozen import freeze_together
+from verifier.core.frozen import follow_states, follow_with, freeze_together
 from verifier.core.history import Step
 from verifier.core.letters import in_order, label
 from verifier.core.recipe import Made, Recipe
@@ -46,6 +46,9 @@ class Policy(Made):
     ) -> None:
         super().__init__(name)
         self._act, self.update, self.start = freeze_together(act, update, start)
+        follow_states(self.update)
+        follow_with(self.update, self._act)
+        follow_with(self.update, self.start, given=lambda memory: (memory,), taken=None)
         if isinstance(wrapped := getattr(act, "__self__", None), Policy):
             self.drawn_from = wrapped.drawn_from
 

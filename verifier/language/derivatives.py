@@ -18,8 +18,8 @@ from verifier.language.mdp.vectors import Vector, value_at
 from verifier.language.outcomes import at_outcomes
 from verifier.language.terms import Term, defined, term
 from verifier.scalars import tape
-from verifier.scalars.calculus import differences, differentiate
-from verifier.scalars.symbolic import ONE, RELATIONS, Scalar, Variable, is_number, require, substitute
+from verifier.scalars.calculus import depends, differences, differentiate, put, room
+from verifier.scalars.symbolic import ONE, RELATIONS, Scalar, Variable, is_number, require
 
 MAX_POINTS = 200
 """How many values of the parameter are tried for the weighted sum."""
@@ -39,10 +39,12 @@ def derivative(f: Callable[[Term], Any], at: object) -> Any:
         values = [(entry.args[0] if log else entry).evaluate() for entry, log in zip(entries, logs, strict=True)]
     where = point.evaluate()
     for condition in conditions:
-        require(condition.relation, _put([condition.quantity], symbol, where)[0], condition.fault, says=condition.says)
-        if condition.relation == "==":
-            (drift,) = differentiate([condition.quantity], symbol, where)
-            require("==", drift, lambda _: ISOLATED, says="what is differentiated is defined near the point")
+        require(condition.relation, put([condition.quantity], symbol, where)[0], condition.fault, says=condition.says)
+    closed = [c for c in conditions if c.relation in (">=", "==") and depends(c.quantity, symbol)]
+    bounds = [*(c.quantity for c in closed), *(-c.quantity for c in closed if c.relation == "==")]
+    require(
+        ">", room(bounds, symbol, where), lambda _: ISOLATED, says="what is differentiated is defined near the point"
+    )
     slopes = differentiate(values, symbol, where)
     called: dict[Scalar, Any] = {}
 
@@ -56,7 +58,7 @@ def derivative(f: Callable[[Term], Any], at: object) -> Any:
         if log:
             require(
                 ">",
-                (inner := _put([value], symbol, where)[0]),
+                (inner := put([value], symbol, where)[0]),
                 lambda x: f"ln {x} has no derivative",
                 says="every logarithm is of a positive number",
             )
@@ -73,10 +75,6 @@ def derivative(f: Callable[[Term], Any], at: object) -> Any:
     return Vector("derivative", (binding,), body.space, body.per_action, Recipe("over", (binding,)), lambda: table)
 
 
-def _put(scalars: Sequence[Scalar], symbol: Variable, value: Scalar) -> list[Scalar]:
-    return substitute(scalars, lambda variable: value if variable is symbol else variable)
-
-
 def _points(symbol: Variable, at: Scalar, conditions: Sequence[tape.Condition]) -> Iterator[Scalar]:
     """`at`, and then other numbers near it at which the function is defined."""
 
@@ -87,7 +85,7 @@ def _points(symbol: Variable, at: Scalar, conditions: Sequence[tape.Condition]) 
 
     def is_defined(x: Scalar) -> bool:
         try:
-            found = _put([condition.quantity for condition in conditions], symbol, x)
+            found = put([condition.quantity for condition in conditions], symbol, x)
         except (IllFormed, ZeroDivisionError):
             return False
         return all(is_number(q) and RELATIONS[c.relation](q, 0) for c, q in zip(conditions, found, strict=True))

@@ -13,6 +13,7 @@ from typing import Any, TypeAlias, cast
 from verifier.core.canonical import canonical
 from verifier.core.frozen import freeze_for_all
 from verifier.core.recipe import Fixed, Recipe
+from verifier.core.weights import exact_row
 from verifier.errors import IllFormed, a_kind
 from verifier.language.binders import Binding, Conditional, title_of, universe, unlisted, variable_names
 from verifier.language.outcomes import Listing, Outcome, at_outcomes
@@ -123,6 +124,7 @@ class _Table(Distribution):
         self._table = {canonical(outcome): term(p) for outcome, p in weights.items()}
         if len(self._table) < len(weights):
             raise IllFormed("a distribution has one outcome twice, written in two ways")
+        exact_row(self._table.values(), lambda: "a mapping that is given as a distribution")
         self.recipe = Recipe("distribution", tuple(self._table.values()))
 
     @property

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from verifier.core.aliases import Action
-from verifier.core.frozen import freeze
+from verifier.core.frozen import follow_states, freeze
 from verifier.core.letters import in_order, label
 from verifier.errors import IllFormed
 from verifier.laws.space import Percept
@@ -50,6 +50,7 @@ class Context:
         name: str = "context",
     ) -> None:
         self.start, self._update, self.finite, self.name = start, freeze(update), finite, name
+        follow_states(self._update, [start])
         self.reads = None if reads is None else (reads,) if isinstance(reads, str) else in_order(reads)
 
     def after(self, value: Any, action: Action, percept: Percept) -> Any:

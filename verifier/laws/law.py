@@ -10,7 +10,7 @@ from verifier.core.aliases import Action, State
 from verifier.core.belief import gather
 from verifier.core.environment import Environment
 from verifier.core.families import automaton
-from verifier.core.frozen import freeze
+from verifier.core.frozen import follow_with, freeze
 from verifier.core.history import ANY, BLANK, HistoryLike, as_history
 from verifier.core.letters import label
 from verifier.core.recipe import Cache
@@ -64,6 +64,7 @@ class AnyLaw:
         if isinstance(predict, Mapping):
             predict = {feature: dict(said) if isinstance(said, Mapping) else said for feature, said in predict.items()}
         self._predict, self.action, self.name = freeze(predict), action, name
+        follow_with(self.context._update, self._predict)
         self._at = None if at is ANY else self.context.spellings(at)
 
     def says(self, value: object, action: Action) -> Mapping[Any, Any]:

@@ -12,7 +12,7 @@ from verifier.errors import IllFormed
 from verifier.scalars.fixed_points import Bellman, Unknown
 from verifier.scalars.logarithm import Logarithm
 from verifier.scalars.piecewise import Select, select
-from verifier.scalars.polynomials import from_flint, to_flint
+from verifier.scalars.polynomials import Ring, from_flint, to_flint
 from verifier.scalars.symbolic import (
     ONE,
     ZERO,
@@ -22,6 +22,7 @@ from verifier.scalars.symbolic import (
     cone,
     is_nil,
     is_number,
+    maximum,
     power,
     reciprocal,
     require,
@@ -40,15 +41,49 @@ def differentiate(roots: Sequence[Scalar], variable: Variable, at: Scalar) -> li
     def slope(x: Scalar) -> Scalar:
         return ZERO if is_number(x) else slopes.get(x.serial, ZERO)
 
-    def there(scalars: list[Scalar]) -> list[Scalar]:
-        return substitute(scalars, lambda x: at if x is variable else x)
-
     for node in cone(roots):
         if isinstance(node, Select) and not is_nil(slope(node.args[0])):
-            require("!=", there([node.args[0]])[0], lambda _: KINK, says="no derivative is taken at a kink")
+            require("!=", put(node.args[:1], variable, at)[0], lambda _: KINK, says="no derivative is taken at a kink")
         if any(not is_number(x) and x.serial in slopes for x in node.args):
             slopes[node.serial] = _chain(node, [slope(x) for x in node.args])
-    return there([slope(root) for root in roots])
+    return put([slope(root) for root in roots], variable, at)
+
+
+def room(quantities: Sequence[Scalar], variable: Variable, at: Scalar) -> Scalar:
+    """Positive only if there is an interval that ends at `at` in which none of `quantities` is negative."""
+    series = [_derivatives(quantity, variable, at) for quantity in quantities]
+
+    def sign(terms: list[Scalar], side: int) -> Scalar:
+        """That of the first term of Taylor's series that is not 0."""
+        found = terms[-1]
+        for order in reversed(range(len(terms) - 1)):
+            found = select("!=", terms[order], terms[order] * side**order, found)
+        return found
+
+    return maximum(-maximum([-ONE, *(-sign(terms, side) for terms in series)]) for side in (1, -1))
+
+
+def _derivatives(quantity: Scalar, variable: Variable, at: Scalar) -> list[Scalar]:
+    """The derivatives at `at` of a polynomial with the sign of `quantity`, then 1. If there is none: its value, −1."""
+    ring = Ring([quantity], normalised=True)
+    signed = ring.times(*ring.quotient(quantity))
+    moving = [i for i, atom in enumerate(ring.atoms) if signed.degrees()[i] > 0 and depends(atom, variable)]
+    if any(ring.atoms[i] is not variable for i in moving):
+        return [*put([quantity], variable, at), -ONE]
+    terms = [signed]
+    while moving and not terms[-1].is_zero():
+        terms.append(terms[-1].derivative(moving[0]))
+    return [*put([ring.scalar(term) for term in terms], variable, at), ONE]
+
+
+def depends(x: Scalar, variable: Variable) -> bool:
+    """Whether `x` is computed from `variable`."""
+    return any(node is variable for node in cone([x]))
+
+
+def put(scalars: Sequence[Scalar], variable: Variable, value: Scalar) -> list[Scalar]:
+    """`scalars`, where `variable` has `value`."""
+    return substitute(scalars, lambda x: value if x is variable else x)
 
 
 def _chain(node: Symbolic, slopes: list[Any]) -> object:

@@ -9,6 +9,7 @@ from functools import lru_cache
 from types import CodeType
 from typing import Any, Literal, NamedTuple
 
+from verifier.core.canonical import is_numeral
 from verifier.core.frozen.kinds import words
 from verifier.provenance import nested
 
@@ -44,7 +45,7 @@ _NONE: Expression = (Op("constant", None, 1),)
 class Site(NamedTuple):
     """An instruction to watch. The operands of a "call" are the function and then its arguments."""
 
-    kind: Literal["is", "call", "blind call", "type", "shape", "attribute", "special", "handled"]
+    kind: Literal["is", "call", "blind call", "type", "shape", "attribute", "special", "handled", "numeral"]
     operands: tuple[Expression, ...] = ()
 
 
@@ -120,6 +121,14 @@ def _start(step: dis.Instruction) -> tuple[int | None, int | None] | None:
     return step.positions and (step.positions.lineno, step.positions.col_offset)
 
 
+def _is_numeral(operand: Expression) -> bool:
+    """Whether `operand` is written as the text of a number, or as several constants with one among them."""
+    if operand is None or len(operand) != 1 or operand[0].kind != "constant":
+        return False
+    written = operand[0].argument
+    return any(map(is_numeral, written if isinstance(written, tuple | frozenset) else [written]))
+
+
 def _unpacked_call(step: dis.Instruction, before: list[Op]) -> tuple[Expression, ...]:
     """The operands of f(*args, **options), which leaves one value in their place."""
     return _operands(before, [2] + [1] * (-1 - dis.stack_effect(step.opcode, step.arg)))
@@ -131,6 +140,8 @@ def _site(step: dis.Instruction, before: list[Op], blind: bool, after: list[dis.
         # From Python 3.14, the compiler itself tests whether `tuple`, `all` and the like are the built-in ones.
         compilers = before[-1].kind == "constant" and callable(before[-1].argument)
         return None if compilers else Site("is", _operands(before, [1, 1]))
+    if name in ("COMPARE_OP", "CONTAINS_OP") and any(map(_is_numeral, operands := _operands(before, [1, 1]))):
+        return Site("numeral", operands)
     if name.startswith("POP_JUMP") and name.endswith("NONE"):
         return Site("is", (*_operands(before, [1]), _NONE))
     if name in (_CALL, "CALL_KW"):

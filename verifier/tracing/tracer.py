@@ -93,6 +93,7 @@ class Tracer:
             finally:
                 outside.restore()
         _audit(statement, [*(session.called or ())])
+        statement.error = statement.error or watch.slip
         if session.watcher is not None:
             watch.judge_workers(outside)
         recorded.concretisations += watch.doubts

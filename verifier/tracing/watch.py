@@ -14,18 +14,20 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from itertools import chain
+from threading import Condition, Thread
 from traceback import walk_tb
 from types import FrameType, TracebackType
 from typing import Any, NamedTuple
 
+from verifier.core.canonical import NUMERAL_COMPARED
 from verifier.core.frozen.callbacks import Session, entering
 from verifier.core.frozen.kinds import ATOMS
 from verifier.core.frozen.reach import Reach
 from verifier.core.frozen.snapshot import Snapshot
 from verifier.decide.logic import Open
-from verifier.errors import InputError, a_kind
+from verifier.errors import InputError, Slip, a_kind
 from verifier.provenance import OURS, class_owner, frames, is_users, owner, place
-from verifier.scalars.symbolic import Symbolic
+from verifier.scalars.symbolic import Symbolic, is_number
 from verifier.scalars.tape import Sealed, note_concretisation
 from verifier.tracing.operands import Operands, Unknown, within
 from verifier.tracing.sites import Site, guarded, is_suspect, sites
@@ -43,6 +45,8 @@ _INNOCENT = LookupError, StopIteration, ArithmeticError, ImportError, OSError, G
 """A stand-in cannot cause these without being asked something."""
 _CALLS_BACK = Snapshot.run.__code__
 _POOLS = frozenset(["concurrent", "multiprocessing", "asyncio", "joblib"])
+_WAITS = Condition.wait.__code__, Thread.join.__code__
+"""How a library gets the answer of another thread, whoever started that."""
 UNVETTED = "gives a stand-in to compiled code, which may test its type"
 
 
@@ -85,6 +89,8 @@ class Watch:
         self._letters, self._symbolic, self._active = letters, symbolic, False
         self._operands, self.kept_on = Operands(), ExitStack()
         self._raised: dict[int, _Raised] = {}
+        self._has_waited = False
+        self.slip: Slip | None = None
 
     def __enter__(self) -> None:
         self._previous, self._active = sys.gettrace(), True
@@ -116,7 +122,7 @@ class Watch:
     def judge_workers(self, reach: Reach) -> None:
         """Code in another thread or process is not traced: what it asks of a stand-in, or requires, would be lost."""
         starts_one = "threading" in reach.libraries and "start" in reach.attributes
-        if self._symbolic() and (starts_one or not _POOLS.isdisjoint(reach.libraries)):
+        if self._symbolic() and (self._has_waited or starts_one or not _POOLS.isdisjoint(reach.libraries)):
             self.doubts.append("the claim may run code in another thread or process, where it is not traced")
 
     def _called(self, frame: FrameType, _event: str, _argument: object) -> Any:
@@ -127,6 +133,8 @@ class Watch:
             self._operands.returned.setdefault(frame, [])
             frame.f_trace, frame.f_trace_lines, frame.f_trace_opcodes = self._stepped, False, True
             return self._stepped
+        if code in _WAITS:
+            self._has_waited |= all(outer.f_code is not Thread.start.__code__ for outer in frames(frame))
         if code is _CALLS_BACK and self._letters:
             self._judge_callback(frame)
         if caller is None or (caller not in self._operands.returned and caller.f_code is not _CALLS_BACK):
@@ -200,6 +208,10 @@ class Watch:
         if site.kind == "call":
             return self._judge_call(site, frame)
         values = [self._operands.value(operand, frame) for operand in site.operands]
+        if site.kind == "numeral":
+            if any(map(is_number, values)):
+                self.slip = self.slip or Slip(f"in {_title(frame)}, {NUMERAL_COMPARED}")
+            return None
         if site.kind == "is":
             return self._judge_identity(*values)
         if self._is_stand_in(values[0], _any if site.kind == "type" else _no_number):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -17,6 +17,7 @@ from verifier.core.frozen.kinds import ATOMS
 from verifier.core.frozen.mutables import Contents
 from verifier.core.frozen.reach import Reach
 from verifier.core.frozen.snapshot import Checkpoint, Saved, Snapshot
+from verifier.core.frozen.twins import Differ, States, Twins, are_twins
 from verifier.core.frozen.unseen import unseen
 from verifier.dynamic import setting
 from verifier.errors import IllFormed
@@ -145,8 +146,17 @@ class Frozen:
     def __init__(self, function: Callable[..., object], callbacks: Callbacks) -> None:
         self.function, self.callbacks = function, callbacks
         self.__name__: str = getattr(function, "__name__", type(function).__name__)
+        self.states: States | None = None
 
     def __call__(self, *args: object) -> object:
+        if self.states is None or not (session.get().logging and tape.may_hash()):
+            return self._call(*args)
+        try:
+            return self.states.follow(self._call, args)
+        except Differ as error:
+            raise self.error(_tells(*error.args)) from None
+
+    def _call(self, *args: object) -> object:
         now, callbacks = session.get(), self.callbacks
         if callbacks.initial is None:
             if callbacks in now.unsettled:
@@ -178,7 +188,8 @@ class Frozen:
         call = Call(self, args, imprint(answer))
         if (earlier := callbacks.calls.setdefault(_key(self, args), call)) is not call:
             if not same(earlier.answer, call.answer):
-                raise self.error(DIFFERS)
+                twins = [pair for pair in zip(earlier.args, args, strict=True) if are_twins(*pair)]
+                raise self.error(_tells(*twins[0]) if twins else DIFFERS)
         elif now.called is None:
             outside.add(callbacks)
         else:
@@ -216,6 +227,10 @@ class Frozen:
 
 
 DIFFERS = "gave two answers to one question; keep what changes in the machine's state or the policy's memory"
+
+
+def _tells(first: object, second: object) -> str:
+    return f"tells {first!r} from {second!r}, which compare equal; make them differ"
 
 
 def _key(function: Frozen, args: tuple[object, ...]) -> object:
@@ -265,6 +280,7 @@ def freeze_again(functions: dict[str, Any]) -> dict[str, Any]:
     frozen = dict(zip(functions, freeze_together(*thawed), strict=True))
     for name, old in functions.items():
         if isinstance(old, Frozen):
+            frozen[name].states = old.states
             vars(old).update(vars(frozen[name]))
     return frozen
 
@@ -272,6 +288,20 @@ def freeze_again(functions: dict[str, Any]) -> dict[str, Any]:
 def freeze(function: F) -> F:
     """`function`, fixed as it is now. Whatever keeps a user's function to call it later must keep this instead."""
     return cast(F, freeze_together(function)[0])
+
+
+def follow_states(function: object, start: Iterable[object] = (), **how: Any) -> None:
+    """Require that equal states act alike, if `function` is the user's. `how` is as for `States`."""
+    if isinstance(function, Frozen) and function.states is None:
+        function.states = States(**{"twins": Twins(), **how})
+        for state in start:
+            function.states.twins.meet(state)
+
+
+def follow_with(giver: object, function: object, **how: Any) -> None:
+    """As `follow_states`, for a `function` that deals in the states of `giver`. By default it only reads them."""
+    if isinstance(giver, Frozen) and giver.states is not None:
+        follow_states(function, **{"twins": giver.states.twins, "given": lambda _: (), **how})
 
 
 def note_letter(letter: object) -> None:

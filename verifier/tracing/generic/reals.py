@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from fractions import Fraction
 from typing import Any, TypeGuard
 
-from verifier.core.canonical import is_numeral
+from verifier.core.canonical import NUMERAL_COMPARED, is_numeral
 from verifier.core.history import ANY, BLANK
 from verifier.core.recipe import Recipe
 from verifier.errors import Slip, a_kind
@@ -60,7 +60,7 @@ def _comparison(relation: str, negated: bool = False) -> Any:
         if isinstance(other, Node):
             return NotImplemented
         if is_numeral(other):
-            raise Slip(f"a number is compared with the text {other!r}, which Python leaves as text; use a Fraction")
+            raise Slip(NUMERAL_COMPARED)
         if relation == "==" and (other is BLANK or other is ANY or isinstance(other, str | tuple)):
             return negated
         if not isinstance(other, numbers.Rational | Symbolic):
