@@ -592,7 +592,8 @@ class Checker:
 
     def mean_time(self, query: Json) -> Fraction:
         chain = self.chain(query, query["until"])
-        return chain.mean_visits({pair for pair in chain.edges if pair[1] not in chain.until}, query["visits"])
+        acting = {(s, z) for s, z in chain.edges if z not in chain.until and chain.mu.allowed.get(s, True)}
+        return chain.mean_visits(acting, query["visits"])
 
     def chance_by(self, query: Json) -> Fraction:
         """The probability of meeting a memory of "until" within "steps" steps."""

@@ -70,3 +70,104 @@ def test_a_policy_keeps_each_row_as_it_was_given():
 def test_a_history_keeps_its_first_observation():
     with pytest.raises(v.InputError, match="`opening` cannot change"):
         v.History([], "A").opening = "B"
+
+
+ROOM = v.mdp({"s": {0: [(1, "s", 1)]}}, start="s")
+
+
+def three_rooms(start):
+    return v.mdp({s: {0: [(1, s, int(s == "C"))]} for s in "ABC"}, start=start)
+
+
+def test_a_run_has_the_first_observation_of_its_beginning():
+    assert v.runs(ROOM, FIRST, 1, v.History([], "s")).weight([(0, "s", 1)]).expr == 1
+    with pytest.raises(v.InputError, match="both or neither"):
+        v.tv(v.runs(PAYS, FIRST, 1), v.runs(PAYS, FIRST, 1, v.History([], None)))
+
+    def body(w):
+        law = v.runs(w.environment("mu"), w.policy("pi"), w.horizon("m"), v.History([], None))
+        yield law.weight([(0, 0, 0)]) == 0
+
+    assert checked(body).verdict == "refuted"
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        lambda w, h: v.Vstar(three_rooms("A"), HALF, None, h) == 0,
+        lambda w, h: v.Vstar(w.environment("mu"), 1, w.horizon("m"), h) == 0,
+        lambda w, h: v.chance(PAYS, h, 0) == 0,
+        lambda w, h: v.optimal(ROOM, 1, 1, h) == {0},
+        lambda w, h: v.runs(ROOM, FIRST, 1, h).surely(lambda _: v.term(0) == 1),
+    ],
+)
+def test_nothing_follows_a_first_observation_that_is_never_shown(said):
+    assert "never opens" in checked(lambda w: said(w, v.History([], "C"))).reason
+
+
+def test_an_impossible_history_needs_its_first_observation_if_there_are_several():
+    two, h = three_rooms({"A": HALF, "B": HALF}), [(0, "C", 0)]
+    assert "give History" in checked(lambda w: v.V(two, FIRST, 1, 2, h) == 0).reason
+    assert v.V(two, FIRST, 1, 2, v.History(h, "A")).expr == 1
+    assert v.V(three_rooms({"A": HALF, "C": HALF}), FIRST, 1, 2, h).expr == 1
+    assert checked(lambda w: v.weighted_V(two, FIRST, 1, 2, h) == 0).verdict == "proved"
+
+
+def test_whether_runs_have_a_first_observation_depends_on_no_symbol():
+    def body(w):
+        x = (3 * w.real("p", 0, 1) - 1) ** 2 / 4
+        yield v.runs(v.Mixture({PAYS: 1 - x, ROOM: x}), FIRST, 1).surely(lambda h: ~v.same(h, [(0, 0, 1)]))
+
+    assert checked(body).verdict != "proved"
+    assert checked(lambda w: v.total(v.Mixture({PAYS: w.real("p", 0, 1)}), FIRST, 1, 1, lambda _: 1) == 1).as_expected
+
+
+@pytest.mark.parametrize("past", [lambda w: (), lambda w: w.history("h")])
+def test_weighted_values_lose_the_missing_start_once(past):
+    def body(w, factor=2):
+        mu, pi, m, h = w.environment("mu"), w.policy("pi"), w.horizon("m"), past(w)
+        yield factor * v.weighted_V(v.Mixture({mu: HALF}), pi, 1, m, h) == v.weighted_V(mu, pi, 1, m, h)
+
+    assert checked(body).verdict == "proved"
+    assert checked(lambda w: body(w, 4)).verdict == "refuted"
+
+
+@pytest.mark.parametrize(
+    "count",
+    [
+        lambda xi: v.laws.errors(xi, FIRST, HALF, HALF).expr,
+        lambda xi: v.laws.mean_time(xi, FIRST, lambda _: True).expr,
+        lambda xi: v.laws.StochasticLaw.of(v.laws.Space([0], {"r": (0, 1)}), xi),
+        lambda xi: v.laws.consistent([xi]),
+    ],
+)
+def test_what_counts_steps_needs_a_whole_start(count):
+    with pytest.raises(v.InputError, match="misses the mass 1/2"):
+        count(v.Mixture({PAYS: HALF}))
+
+
+def test_no_step_is_counted_where_the_run_has_ended():
+    time = v.laws.mean_time(v.mdp({"a": {0: [(1, "end", 1)]}, "end": {}}, "a"), FIRST, lambda _: False)
+    assert time.expr == 1
+    assert checked(lambda w: time == 2).verdict == "refuted"
+
+
+@pytest.mark.parametrize("order", [("x", "r"), ("r", "x")])
+def test_a_plan_reads_features_in_the_order_of_the_space(order):
+    space = v.laws.Space([0, 1], {"x": (0, 1), "r": (0, 1)})
+    law = v.laws.StochasticLaw(lambda h, a: {f: {a if f == "x" else h[-1][1] if h else 0: 1} for f in order})
+    assert v.laws.optimist(v.laws.LawSet(space, [law]), HALF, lookahead=2).after().actions == (1,)
+
+
+@pytest.mark.parametrize(
+    ("made", "says"),
+    [
+        (lambda w: v.Policy.stationary({0: 0}), "made of functions"),
+        (lambda w: v.through_psi(PAYS, FIRST, 2), "expected a policy"),
+        (lambda w: v.History([(0, 0, 1)]).map(lambda step: step), "gives a list of"),
+        (lambda w: w.environment("nu", within=(PAYS, 0, None)), "needs a horizon"),
+        (lambda w: v.V(PAYS, v.whole_actions(v.Policy.always(2), [0, 1]), 1, 1).evaluate(), "chooses bits"),
+    ],
+)
+def test_a_slip_is_named(made, says):
+    assert says in checked(lambda w: made(w) and v.term(0) == 0).reason

@@ -14,7 +14,7 @@ from verifier.core.letters import BITS, BitStrings, in_order, label
 from verifier.core.policy import Choices, Policy, require_drawn_from
 from verifier.core.recipe import construction
 from verifier.errors import IllFormed
-from verifier.scalars.symbolic import ONE, ZERO, is_nil
+from verifier.scalars.symbolic import ONE, ZERO, Scalar, is_nil
 
 Bits = tuple[int, ...]
 
@@ -99,11 +99,17 @@ def whole_actions(policy: Policy, actions: Sequence[Action], blank: Hashable = 0
             visited.append(policy.update(visited[-1], *bit_step))
         return visited
 
+    def share(memory: Memory, bit: int) -> Scalar:
+        choices = policy.act(memory)
+        if others := [action for action, _ in choices if action not in BITS]:
+            raise IllFormed(f"whole_actions takes a policy that chooses bits, and this one chose {label(others[0])}")
+        return dict(choices).get(bit, ZERO)
+
     def act(memory: Memory) -> Choices:
         chances = []
         for action, bits in book.items():
             before = memories(memory, action, blank, ZERO)
-            shares = (dict(policy.act(at)).get(b, ZERO) for at, b in zip(before, bits, strict=False))
+            shares = (share(at, b) for at, b in zip(before, bits, strict=False))
             chances.append(math.prod(shares, start=ONE))
         return Choices((action, chance) for action, chance in zip(book, chances, strict=True) if not is_nil(chance))
 

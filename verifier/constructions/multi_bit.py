@@ -9,7 +9,7 @@ from verifier.core.environment import Environment
 from verifier.core.frozen import freeze
 from verifier.core.history import History, HistoryLike, Step, as_history
 from verifier.core.letters import ExactRewards
-from verifier.core.policy import Policy
+from verifier.core.policy import Policy, as_policy
 from verifier.core.recipe import construction
 from verifier.errors import IllFormed
 from verifier.scalars.symbolic import ONE, Scalar, exact, total
@@ -89,6 +89,7 @@ def in_blocks(policy: Policy, idle: Policy, widths: Sequence[int], read: Callabl
 
     The blocks' widths go round `widths`.
     """
+    policy, idle = as_policy(policy), as_policy(idle)
 
     def update(memory: Any, *step: Hashable) -> Any:
         outer, inner, turn, block = memory

@@ -1,11 +1,12 @@
 """Weights over hidden states, and what a history does to them."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from typing import Any, TypeVar
 
 from verifier.core.aliases import Observation
 from verifier.core.environment import Environment
-from verifier.core.history import ANY, History, Step
+from verifier.core.history import ANY, BLANK, History, Step
+from verifier.core.letters import label
 from verifier.core.weights import require_possible
 from verifier.errors import IllFormed
 from verifier.scalars.symbolic import ONE, Scalar, divide, is_number, require, total
@@ -52,6 +53,28 @@ def openings(environment: Environment, opening: Observation = ANY) -> Openings:
     for start in starts:
         grouped.setdefault(start.observation, []).append((start.state, start.weight))
     return {seen: gather(pairs) for seen, pairs in grouped.items()}
+
+
+def shows_opening(environment: Environment) -> bool:
+    """Whether the agent may see something before its first action. The answer may not depend on a symbol."""
+    weights = [start.weight for start in environment.start if start.observation is not BLANK]
+    if weights and not environment.signed:
+        require_possible(total(weights))
+    return bool(weights)
+
+
+def require_whole_start(
+    environment: Environment,
+    remedy: str = "make its start weights, or its prior, sum to 1",
+    add: Callable[[list[Scalar]], Scalar] = total,
+) -> None:
+    """For what counts or conditions on time 0, where mass that is missing from the start would have no place."""
+    require(
+        "==",
+        1 - add([start.weight for start in environment.start]),
+        lambda rest: f"the start of {environment.recipe.name} misses the mass {rest}; {remedy}",
+        says="no mass is missing from the start",
+    )
 
 
 def advance(environment: Environment, weights: Weights, step: Step) -> Weights:
@@ -114,20 +137,37 @@ def posterior(environment: Environment, history: History) -> tuple[Openings, Sca
     parts = openings(environment, history.opening)
     if not history and history.opening is ANY:
         return parts, ONE
+    if not parts and history.opening is not ANY:
+        raise IllFormed(
+            f"{environment.recipe.name} never opens with the observation {label(history.opening)}, so nothing follows"
+            " it; for a value from a state, make that the start, or use MDP(model, gamma)"
+        )
     if environment.after is not None:
         # How an impossible history is read depends on which openings there are, so a symbol must not hide a 0.
         for weights in parts.values():
             require_possible(total(weights.values()))
     if environment.after is not None and len(parts) == 1:
-        ((seen, (state,)),) = parts.items()
-        for step in history:
-            state = environment.after(state, *step)
-        return {seen: {state: ONE}}, ONE
+        return {seen: {_followed(environment, state, history): ONE} for seen, (state,) in parts.items()}, ONE
+    starts = parts
     for step in history:
         before, parts = parts, observe(environment, parts, step)
         if before and not parts:  # no divisor is left to say that the steps so far were read as with numbers
             require_possible(mass(before))
+    if environment.after is not None and starts:
+        followed = {seen: {_followed(environment, state, history) for state in starts[seen]} for seen in parts}
+        if not parts or any(parts[seen].keys() != states for seen, states in followed.items()):
+            raise IllFormed(
+                f"a history that cannot happen in {environment.recipe.name} does not tell which first observation"
+                " came before it; assume that it is possible, or give History(steps, opening=...)"
+            )
     return parts, mass(parts) if parts else ONE
+
+
+def _followed(environment: Environment, state: object, history: History) -> object:
+    assert environment.after is not None
+    for step in history:
+        state = environment.after(state, *step)
+    return state
 
 
 def conditional(weighted: Scalar, divisor: Scalar, of: Whose = "query") -> Scalar:

@@ -41,14 +41,18 @@ def rewrite_steps(steps: Sequence[Step], rewrite: Rewrite, width: int) -> tuple[
     """Put the steps of `rewrite(step, ...)` in place of each `width` steps."""
     if width < 1 or len(steps) % width:
         raise IllFormed(f"a history of {len(steps)} steps is not made of blocks of {width}")
-    return tuple(make_step(*new) for at in range(0, len(steps), width) for new in rewrite(*steps[at : at + width]))
+    written = [new for at in range(0, len(steps), width) for new in rewrite(*steps[at : at + width])]
+    if not all(isinstance(new, tuple | list) and len(new) == len(Step._fields) for new in written):
+        raise IllFormed("a function that rewrites a history gives a list of (action, observation, reward) steps")
+    return tuple(make_step(*new) for new in written)
 
 
 class History(tuple[Step, ...], Fixed):
     """A tuple of (action, observation, reward) steps.
 
     `opening` is what the agent saw before its first action. It matters only where an environment has several openings,
-    such as an MDP with several start states; left as `...`, values are averaged over them.
+    such as an MDP with several start states; left as `...`, values are averaged over them. A value after an opening
+    that the environment never shows is an error.
     """
 
     opening: Any

@@ -11,7 +11,7 @@ from verifier.core.history import Step
 from verifier.core.letters import in_order, label
 from verifier.core.recipe import Made, Recipe
 from verifier.core.weights import exact_row, note_listing
-from verifier.errors import IllFormed
+from verifier.errors import IllFormed, a_kind
 from verifier.scalars.symbolic import ONE, Scalar, is_nil, require, total
 
 
@@ -45,6 +45,8 @@ class Policy(Made):
         name: str = "pi",
     ) -> None:
         super().__init__(name)
+        if not all(map(callable, (act, update, start))):
+            raise IllFormed("a policy is made of functions; for a table, give lambda state: table[state]")
         self._act, self.update, self.start = freeze_together(act, update, start)
         follow_states(self.update)
         follow_with(self.update, self._act)
@@ -96,3 +98,10 @@ class Policy(Made):
     def stationary(act: Callable[[Any], object], *, name: str = "pi") -> Policy:
         """`act(observation)` sees the last observation alone: in an MDP, the state."""
         return Policy(act, lambda _memory, _action, observation, _shown: observation, lambda first: first, name=name)
+
+
+def as_policy(pi: Policy) -> Policy:
+    """`pi`, checked to be a policy."""
+    if not isinstance(pi, Policy):
+        raise IllFormed(f"expected a policy, and got {a_kind(pi)}; for the optimal value use Vstar or Qstar")
+    return pi

@@ -7,6 +7,7 @@ from typing import Any
 
 from verifier.constructions.rules import Derived
 from verifier.core.aliases import Action, Observation
+from verifier.core.belief import require_whole_start
 from verifier.core.environment import Branch, Environment
 from verifier.core.history import BLANK
 from verifier.core.recipe import construction
@@ -14,7 +15,7 @@ from verifier.errors import IllFormed
 from verifier.language.binders import universe
 from verifier.language.quantities import as_environment
 from verifier.scalars import tape
-from verifier.scalars.symbolic import ONE, Scalar, exact, is_nil, require, total
+from verifier.scalars.symbolic import ONE, Scalar, exact, is_nil, total
 
 ALIVE, DEAD = "alive", ("dead",)
 
@@ -23,12 +24,7 @@ class _Completion(Derived):
     def __init__(self, source: Environment, reward: Scalar) -> None:
         super().__init__(source.actions, [s._replace(state=(ALIVE, s.state)) for s in source.start], source.signed)
         self._source, self._reward = source, reward
-        require(
-            "==",
-            _missing([start.weight for start in source.start]),
-            lambda x: f"the start of {source.recipe.name} misses the mass {x}; complete each member, with a full prior",
-            says="no mass is missing from the start",
-        )
+        require_whole_start(source, "complete each member, with a full prior", _mass)
         if source.after is not None:
             self.after = self._after
 
@@ -38,7 +34,7 @@ class _Completion(Derived):
             raise IllFormed(f"{self._source.where(state[1], action)}: a step that shows nothing looks like death")
         if universe.get() is None and not tape.may_hash():
             tape.concretise("the chances of a row were added up")
-        missing = _missing([b.probability for b in row])
+        missing = ONE - _mass([b.probability for b in row])
         death = [] if is_nil(missing) else [Branch(BLANK, self._reward, missing, DEAD, BLANK)]
         return (*(b._replace(state=(ALIVE, b.state)) for b in row), *death)
 
@@ -49,8 +45,8 @@ class _Completion(Derived):
         return ALIVE, self._source.after(state[1], action, observation, shown)
 
 
-def _missing(chances: list[Scalar]) -> Scalar:
-    return ONE - (total(chances) if (sizes := universe.get()) is None else sizes.mass(chances))
+def _mass(chances: list[Scalar]) -> Scalar:
+    return total(chances) if (sizes := universe.get()) is None else sizes.mass(chances)
 
 
 @construction

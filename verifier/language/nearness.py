@@ -2,13 +2,16 @@
 
 from collections.abc import Iterable
 from itertools import product
+from math import prod
 from typing import Any
 
 from verifier.core.aliases import Action
 from verifier.core.environment import Environment
 from verifier.core.history import HistoryLike, Step
+from verifier.core.unfolding import limits
+from verifier.errors import IllFormed, TooLarge
 from verifier.language.drawn import DrawnEnvironment
-from verifier.language.quantities import chance
+from verifier.language.quantities import as_horizon, chance
 from verifier.language.terms import Formula, Term, all_of, defined
 from verifier.scalars.symbolic import NumberLike
 
@@ -22,10 +25,15 @@ class Nearness:
     """
 
     def __init__(self, nu: Environment, letters: Any, mu: Environment, epsilon: NumberLike, m: Any) -> None:
+        if as_horizon(m) is None:
+            raise IllFormed("within= needs a horizon")
         self._nu, self._letters, self._mu, self._epsilon, self._m = nu, letters, mu, epsilon, m
 
     def on_own_letters(self) -> Formula:
         """The assumption, at the histories that `nu` itself can give."""
+        steps, most = prod(map(len, self._letters)), limits.get().runs
+        if steps ** min(self._m - 1, most.bit_length()) > most:
+            raise TooLarge(f"the limit for within= is {most} histories; shorten its horizon")
         return self._at(h for length in range(self._m) for h in product(product(*self._letters), repeat=length))
 
     def elsewhere(self) -> Formula | None:

@@ -17,7 +17,7 @@ from verifier.core.aliases import Action, Horizon, Observation
 from verifier.core.discount import DiscountLike, as_discount
 from verifier.core.environment import Environment
 from verifier.core.history import ANY, BLANK, History, HistoryLike, as_history, make_step
-from verifier.core.policy import Choices, Policy, require_drawn_from
+from verifier.core.policy import Choices, Policy, as_policy, require_drawn_from
 from verifier.errors import IllFormed, a_kind
 from verifier.language.endless import bounded, read_by, require_finite_memory
 from verifier.language.terms import Formula, Meanings, Term, all_of, defined, term
@@ -30,13 +30,6 @@ def as_environment(mu: Environment) -> Environment:
     if not isinstance(mu, Environment):
         raise IllFormed(f"expected an environment, and got {a_kind(mu)}")
     return mu
-
-
-def as_policy(pi: Policy) -> Policy:
-    """`pi`, checked to be a policy."""
-    if not isinstance(pi, Policy):
-        raise IllFormed(f"expected a policy, and got {a_kind(pi)}; for the optimal value use Vstar or Qstar")
-    return pi
 
 
 def as_horizon(m: Horizon) -> Any:
@@ -142,20 +135,25 @@ def posterior(xi: Mixture, nu: Environment, h: History) -> Term:
 
 
 def weighted_V(mu: Environment, pi: Policy, gamma: DiscountLike, m: Horizon, h: HistoryLike) -> Term:
-    """P(h)·V(h). Nothing is divided, so `h` need not be assumed possible."""
+    """P(h)·V(h). Nothing is divided, so `h` need not be assumed possible. At the empty history it is V itself."""
     h = as_history(h)
-    return Weighted("*", P(mu, h), V(mu, pi, gamma, m, h))
+    probability, value = factors = P(mu, h), V(mu, pi, gamma, m, h)
+    if isinstance(h, History) and not h and h.opening is ANY:
+        return defined("*", factors, value)
+    return defined("*", factors, Weighted("if", probability != 0, Term("*", *factors), term(0)))
 
 
 class Weighted(Term):
     __slots__ = ()
 
     def evaluate(self, special: Meanings | None = None) -> Any:
-        environment, history = self.args[0].args
-        if special is not None or environment.after is not None or environment.signed or not history:
-            return super().evaluate(special)
-        # Where the history is impossible both factors are 0; elsewhere the value's divisor is the probability.
-        return ZERO if is_nil(self.args[0].evaluate()) else values.value_as_quotient(*self.args[1].args)[0]
+        probability, value = self.args[1].args
+        if is_nil(weight := probability.evaluate(special)):
+            return ZERO
+        environment = probability.args[0]
+        if special is not None or environment.after is not None or environment.signed:
+            return weight * value.evaluate(special)
+        return values.value_as_quotient(*value.args)[0]  # the value's divisor is the probability
 
 
 class OptimalActions:
@@ -181,7 +179,7 @@ class OptimalActions:
     def _require_one_set(self) -> None:
         """Values are averaged over the first observations. Comparing them is right if the set is the same for each."""
         mu, *_, h = self.query
-        if any(s.observation is not BLANK for s in mu.start) and len(belief.openings(mu, h.opening)) > 1:
+        if belief.shows_opening(mu) and len(belief.openings(mu, h.opening)) > 1:
             self.actions  # noqa: B018 (it raises otherwise)
 
     @property

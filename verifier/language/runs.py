@@ -10,8 +10,8 @@ from verifier.core import belief
 from verifier.core.discount import Discount, as_discount
 from verifier.core.environment import Environment
 from verifier.core.frozen import freeze_for_all
-from verifier.core.history import ANY, BLANK, History, as_history
-from verifier.core.policy import Policy
+from verifier.core.history import ANY, History, as_history
+from verifier.core.policy import Policy, as_policy
 from verifier.core.recipe import Recipe
 from verifier.core.unfolding import limits
 from verifier.errors import IllFormed, TooLarge
@@ -24,7 +24,6 @@ from verifier.language.quantities import (
     P,
     as_environment,
     as_horizon,
-    as_policy,
     chance,
     memory_after,
     require_all_actions,
@@ -84,7 +83,7 @@ class NextStep(Distribution):
         self.mu, self.pi, self.h = _unsigned(mu), as_policy(pi), read_by(h, mu, pi)
         require_all_actions(mu, pi)
         self.recipe = Recipe("next_step", (mu, pi, self.h))
-        self._seen, *others = _opened(mu, self.h) or [self.h]
+        self._seen, *others = _opened(mu, self.h)
         if others:
             raise IllFormed("the next step depends on the first observation; give History(steps, opening=...)")
 
@@ -129,6 +128,8 @@ class Runs(Distribution):
 
     def weight(self, *outcome: Any) -> Term:
         mu, h, run = self.mu, self.h, as_history(*outcome)
+        if run.opening is ANY and h.opening is not ANY:
+            run = History(run, h.opening)
         if len(run) != max(self.m, len(h)) or tuple(run)[: len(h)] != tuple(h) or h.opening not in (ANY, run.opening):
             return term(0)
         if run.opening is ANY and (opened := _opened(mu, run)) != [run]:
@@ -139,12 +140,12 @@ class Runs(Distribution):
         actions = [chance(self.pi, past, step.action) for past, step in later]
         if not h and h.opening is ANY:
             return Term("*", *actions, P(mu, run))
-        if mu.after is not None and len(_opened(mu, h)) == 1:  # it answers after an impossible history too
+        if mu.after is not None and len(belief.openings(mu, h.opening)) == 1:  # it answers after any history
             return Term("*", *actions, *(chance(mu, past, *step) for past, step in later))
         return Term("*", *actions, P(mu, run) / P(mu, h))
 
     def _kind(self) -> object:
-        return type(self), any(start.observation is not BLANK for start in self.mu.start)
+        return type(self), self.h.opening is not ANY or belief.shows_opening(self.mu)
 
     def _premises(self) -> list[Term]:
         start = Runs(self.mu, self.pi, len(self.h), self.h)
@@ -159,12 +160,11 @@ def _unsigned(mu: Environment) -> Environment:
 
 def _opened(mu: Environment, h: History) -> list[History]:
     """`h`, with each first observation that it may have had."""
-    if universe.get() is not None:
-        if h.opening is ANY and any(start.observation is not BLANK for start in mu.start):
-            tape.concretise(f"the first observations of {mu.recipe.name} were listed")
+    if h.opening is not ANY or not belief.shows_opening(mu):
         return [h]
-    openings = list(belief.openings(mu, h.opening))
-    return [h] if h.opening is not ANY or openings == [BLANK] else [History(h, seen, h.recipe) for seen in openings]
+    if universe.get() is not None:
+        tape.concretise(f"the first observations of {mu.recipe.name} were listed")
+    return [History(h, seen, h.recipe) for seen in belief.openings(mu)]
 
 
 def next_action(pi: Policy, h: Any = ()) -> Distribution:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import networkx as nx
 
 from verifier.core.aliases import Action, Memory, State
-from verifier.core.belief import gather
+from verifier.core.belief import gather, require_whole_start
 from verifier.core.environment import Environment
 from verifier.core.history import Step
 from verifier.core.policy import Policy
@@ -48,6 +48,7 @@ class Chain:
     def __init__(self, truth: Environment, policy: Policy) -> None:
         if truth.signed:
             raise InputError("a signed kernel has no Markov chain")
+        require_whole_start(truth)
         self.truth, self.policy = truth, policy
         self._pairs: list[tuple[State, Memory]] = []
         self._unfolding = Unfolding(truth, policy, split=True)
@@ -142,8 +143,12 @@ class Chain:
 
     def mean_time(self, event: Callable[[Any], bool]) -> Scalar | None:
         """The expected number of steps until `event` first holds or the run ends; None if that is infinite."""
+        return self.mean(self.times(event))
+
+    def times(self, event: Callable[[Any], bool]) -> dict[int, Scalar] | None:
+        """`mean_time` from each node. No step is taken in a state that allows no action."""
         edges = self.before(event)
-        return self.mean(expected_visits(edges, edges))
+        return expected_visits(edges, [node for node in edges if self.truth.allowed(self._pairs[node][0])])
 
     def mean(self, visits: Mapping[int, Scalar] | None) -> Scalar | None:
         """The mean of `expected_visits` over the start."""

@@ -26,8 +26,6 @@ class Gaps:
         self.chain, self.rate = chain, rate_of(discount)
         if self.rate >= 1:
             raise InputError("a gap needs a discount below 1")
-        if not chain.truth.start:
-            raise InputError(f"{chain.truth.recipe.name} has no start state")
         best = state_values(chain.truth, self.rate)
         self.options: list[list[Option]] = []
         while len(self.options) < len(chain.pairs):

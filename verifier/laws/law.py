@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 
 from verifier.constructions.rules import visible
 from verifier.core.aliases import Action, State
-from verifier.core.belief import gather
+from verifier.core.belief import gather, require_whole_start
 from verifier.core.environment import Environment
 from verifier.core.families import automaton
 from verifier.core.frozen import follow_with, freeze
@@ -127,6 +127,7 @@ class StochasticLaw(AnyLaw):
             space.letters(feature)
         if len(source.start) != 1:
             raise IllFormed(f"{name} must open in one way to serve as a law")
+        require_whole_start(environment)
 
         def predict(state: State, action: Action) -> Said:
             row = ((space.percept(b.observation, b.shown), b.probability) for b in source.step(state, action))

@@ -93,6 +93,7 @@ class LawSet:
 
     def after(self, situation: Situation, action: Action, percept: Percept) -> Situation:
         """The situation one step later."""
+        percept = {feature: percept[feature] for feature in self.space.features if feature in percept}  # in this order
         return tuple(c.after(value, action, percept) for c, value in zip(self.contexts, situation, strict=True))
 
     def block(self, i: int, place: Place) -> Block:

@@ -7,6 +7,7 @@ from typing import Any
 
 from verifier.constructions.rules import visible
 from verifier.core.aliases import Action, Observation, State
+from verifier.core.belief import require_whole_start
 from verifier.core.discount import Discount, DiscountLike, as_discount
 from verifier.core.environment import Environment
 from verifier.core.letters import label
@@ -61,6 +62,8 @@ def consistent(environments: Iterable[Environment]) -> Hypotheses:
     members = [visible(member) for member in environments]
     if any(member.actions != members[0].actions for member in members):
         raise IllFormed("all environments of a class must have the same actions")
+    for member in members:
+        require_whole_start(member)
 
     @cache
     def conditioned(i: int, state: State) -> Environment:

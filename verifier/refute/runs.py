@@ -60,9 +60,9 @@ class Runs:
 
     def _mean_time(self, mu: Environment, pi: Policy, event: Event) -> object:
         chain = Chain(self.tables.environment(mu), self.tables.policy(pi))
-        edges = chain.before(event)
+        times = chain.times(event)
         query = {**self._machines(mu, pi), "until": _until(chain, event)}
-        return _visits("mean_time", query, chain, expected_visits(edges, edges))
+        return _visits("mean_time", query, chain, times)
 
 
 def _pairs(chain: Any, nodes: Iterable[int]) -> list[list[str]]:

@@ -284,12 +284,12 @@ def _value(translator: Translator, node: Node) -> Tree:
 
 @translates("weighted")
 def _weighted_value(translator: Translator, node: Node) -> Tree:
-    probability, value = node.args
+    probability, value = node.args[1].args
     environment, history = probability.args
-    if environment.after is not None or environment.signed or _is_empty(history) == logic.TRUE:
-        return logic.multiply(translator.term(probability), translator.term(value))
-    weighted = jointly(translator, environment, history, _Value(translator, value).at)
-    return logic.multiply(_unless_empty(translator, environment, history, translator.term(probability), "1"), weighted)
+    if environment.after is not None or environment.signed:
+        weight = _unless_empty(translator, environment, history, "1", translator.term(probability))
+        return logic.multiply(weight, translator.term(value))
+    return jointly(translator, environment, history, _Value(translator, value).at)
 
 
 @translates("same_optimal")
