@@ -377,12 +377,14 @@ def rooms(p):
 
 
 @pytest.mark.parametrize(
-    "body",
+    ("said", "verdict"),
     [
-        lambda w: V(rooms(w.real("p", 0, 1)), Policy.always(0), 1, 1, History((), opening=0)) == 1,
-        lambda w: V(rooms(w.real("p", 0, 1)), Policy.always(0), 1, 2, [(0, 2, 0)]) == 1,
-        lambda w: term(len(history_dag(rooms(w.real("p", 0, 1)), None, 1))) == len(history_dag(rooms(HALF), None, 1)),
+        (lambda mu: V(mu, Policy.always(0), 1, 1, History((), opening=0)) == 1, "error"),
+        (lambda mu: V(mu, Policy.always(0), 1, 2, [(0, 2, 0)]) == 1, "error"),
+        (lambda mu: term(len(history_dag(mu, None, 1))) == len(history_dag(rooms(HALF), None, 1)), "refuted"),
     ],
 )
-def test_a_symbol_does_not_hide_a_weight_of_0(body):
-    assert check(claim(body)).verdict == "refuted"
+def test_a_symbol_does_not_hide_a_weight_of_0(said, verdict):
+    result = check(claim(lambda w: said(rooms(w.real("p", 0, 1)))))
+    assert result.verdict == verdict
+    assert verdict == "refuted" or "observation" in result.reason
