@@ -11,7 +11,7 @@ import inspect
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, Literal, NoReturn, Protocol, Self, cast
 
 from verifier.core.canonical import canonical
@@ -83,14 +83,20 @@ class Possible(Sequence[object]):
     def __init__(self, candidates: Iterable[tuple[object, Formula]], is_sure: bool, recipe: Recipe) -> None:
         self._candidates, self._is_sure, self.recipe = tuple(candidates), is_sure, recipe
 
-    def _members(self) -> list[object]:
+    @cached_property
+    def _evaluated(self) -> tuple[list[object], bool]:
+        """The candidates that may belong, and whether all of them do."""
         facts = [(candidate, premise.evaluate()) for candidate, premise in self._candidates]
-        if not all(isinstance(fact, bool) for _, fact in facts):
+        return [x for x, fact in facts if fact is not False], all(isinstance(fact, bool) for _, fact in facts)
+
+    def _members(self) -> list[object]:
+        members, is_decided = self._evaluated
+        if not is_decided:
             tape.note_concretisation(
                 f"the members of {self.recipe.name}(...) depend on drawn numbers, and were listed outside a sum_over or"
                 " a for_all"
             )
-        return [candidate for candidate, fact in facts if fact is not False]
+        return members
 
     def __iter__(self) -> Iterator[object]:
         return iter(self._members())

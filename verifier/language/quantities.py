@@ -7,6 +7,7 @@ or None for no end. `h` is a history: a list of (action, observation, reward) st
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from typing import Any
 
 from verifier.constructions.mixture import Mixture
@@ -182,7 +183,7 @@ class OptimalActions:
         if belief.shows_opening(mu) and len(belief.openings(mu, h.opening)) > 1:
             self.actions  # noqa: B018 (it raises otherwise)
 
-    @property
+    @cached_property
     def actions(self) -> tuple[Any, ...]:
         """The optimal actions, where the values are numbers and the agent's first observation is known."""
         sets = list(values.optimal_actions(*self.query).values())
