@@ -59,7 +59,7 @@ def test_a_run_without_its_first_observation_weighs_what_those_with_one_do():
 
 def test_the_runs_after_a_history_need_its_first_observation():
     with pytest.raises(v.InputError, match="first observation"):
-        v.runs(rooms({"A": 0, "B": 1}), FIRST, 2, [(0, "A", 1)]).mean(len)
+        v.runs(rooms({"A": 0, "B": 1}), FIRST, 2, [(0, "A", 1)]).weight([(0, "A", 1)] * 2)
 
 
 def test_a_policy_keeps_each_row_as_it_was_given():

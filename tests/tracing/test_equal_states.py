@@ -88,7 +88,20 @@ def test_a_difference_that_shows_only_in_later_states_is_found():
         v.V(v.Environment([0], {"start": 1}, step), GO, 1, 5).expr  # noqa: B018
 
 
-def test_an_environment_shows_no_two_observations_that_compare_equal():
-    mu = v.Environment([0], {0: 1}, lambda s, a: [(Left(0), 0, "1/2", 0), (Right(0), 0, "1/2", 0)])
+def showing(*letters):
+    return v.Environment([0], {0: 1}, lambda s, a: [(o, 0, f"1/{len(letters)}", 0) for o in letters])
+
+
+@pytest.mark.parametrize(
+    "made",
+    [
+        lambda: (showing(Left(0), Right(0)), GO),
+        lambda: (v.Mixture({showing(Left(0)): "1/2", showing(Right(0)): "1/2"}), GO),
+        lambda: (v.Transformed(showing(0, 1), lambda b: [b.but(observation=(Left, Right)[b.observation](0))]), GO),
+        lambda: (v.Environment([0], [(0, "1/2", Left(0)), (1, "1/2", Right(0))], lambda s, a: []), GO),
+        lambda: (v.iid({Left(0): {1: 1}}), v.Policy(lambda h: Right(0) if h else Left(0))),
+    ],
+)
+def test_an_environment_meets_no_letter_in_two_classes(made):
     with pytest.raises(v.InputError, match="compare equal"):
-        v.V(mu, GO, 1, 1).expr  # noqa: B018
+        v.V(*made(), 1, 2).expr  # noqa: B018

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from verifier.constructions.rules import Derived, alike, visible
+from verifier.constructions.rules import Derived, alike, allowed_by_all, visible
 from verifier.core.aliases import Action, State
 from verifier.core.environment import Branch, Environment
 from verifier.core.recipe import Recipe, identity
@@ -38,6 +38,9 @@ class Mixture(_Sum):
         ]
         super().__init__(actions, start, signed)
         self.recipe = Recipe("mixture", self._pairs)
+
+    def allowed(self, state: Any) -> tuple[Any, ...]:
+        return self.members[state[0]].allowed(state[1])
 
     def _branches(self, state: Any, action: Action) -> tuple[Branch, ...]:
         i, inner = state
@@ -74,6 +77,10 @@ class Blend(_Sum):
             raise IllFormed("the members of a blend must all open with the same observation")
         super().__init__(actions, [(tuple(start.state for start in starts), 1, starts[0].observation)], signed)
         self.after, self.recipe = self._after, Recipe("blend", self._pairs)
+
+    def allowed(self, state: Any) -> tuple[Any, ...]:
+        members = zip(self._kernels, self.weights, state, strict=True)
+        return allowed_by_all(self.actions, ((kernel, at) for kernel, weight, at in members if not alike(weight, 0)))
 
     def _after(self, states: tuple[State, ...], *step: Any) -> tuple[Any, ...]:
         return tuple(kernel.after(state, *step) for kernel, state in zip(self._kernels, states, strict=True))

@@ -121,9 +121,11 @@ class Transformed(Derived):
             self.after = self._after
 
     def allowed(self, state: Any) -> tuple[Any, ...]:
-        if self._ask or self.actions is not self._source.actions:
-            return self.actions
-        return self._source.allowed(state[0] if self._remembers else state)
+        allowed = self._source.allowed(state[0] if self._remembers else state)
+        if not self._ask and self.actions is self._source.actions:
+            return allowed
+        has_ended = not allowed and all(self._open(state, action)[2] is not WAIT for action in self.actions)
+        return () if has_ended else self.actions
 
     def _join(self, inner: object, memory: Memory) -> object:
         if not self._remembers and memory is not None:
@@ -159,6 +161,12 @@ class Transformed(Derived):
             seen = Branch(observation, ZERO if shown is BLANK else shown, ONE, inner, shown)
             memory = self._rule.split([seen], action, memory, partial(self.where, state, action))[0][2].memory
         return self._join(inner, memory)
+
+
+def allowed_by_all(actions: Any, machines: Iterable[tuple[Environment, State]]) -> tuple[Any, ...]:
+    """The actions that each of `machines` allows in its state, if they agree; and otherwise all `actions`."""
+    first, *others = [machine.allowed(state) for machine, state in machines] or [actions]
+    return first if all(alike(first, other) for other in others) else actions
 
 
 def _memories(outcomes: object) -> list[Memory]:
@@ -216,6 +224,9 @@ class Predictor(Derived):
         super().__init__(source.actions, start, source.signed)
         self.after, self.recipe = self._after, source.recipe
 
+    def allowed(self, state: Any) -> tuple[Any, ...]:
+        return allowed_by_all(self.actions, ((self._source, inner) for inner in state.weights))
+
     def _after(self, state: Belief, *step: object) -> Belief:
         if (key := (state, step)) not in (known := _UPDATES.of(self)):
             known[key] = Belief(belief.observe(self._source, {BLANK: state.weights}, Step(*step)).get(BLANK, {}))
@@ -241,6 +252,9 @@ class AsIf(Derived):
         self._source, self._rule = visible(source), CheckedRule(freeze(rule), source.signed)
         super().__init__(source.actions, self._source.start, source.signed)
         self.after, self.recipe = self._source.after, Recipe("as_if", (source, rule))
+
+    def allowed(self, state: State) -> tuple[Any, ...]:
+        return self._source.allowed(state)
 
     def _branches(self, state: State, action: Action) -> tuple[Branch, ...]:
         after = self.after

@@ -18,7 +18,7 @@ def _bernoulli(b: Outcome) -> Iterator[Outcome]:
 
 @construction
 def single_bit(source: Environment) -> Environment:
-    """Pay a bit whose mean is the reward, then go on as if the source had paid that bit."""
+    """Pay a bit whose mean is the reward, then go on as if the source had shown that bit."""
     return AsIf(source, _bernoulli)
 
 

@@ -94,7 +94,11 @@ class Environment(Made):
         )
         (self._step,) = freeze_together(step, holding=(self.actions, self._start))
         follow_states(self._step, (entry.state for entry in self._start), given=_successors)
-        self._shown = Twins()
+        self._shown, self._taken = Twins(), Twins()
+        for entry in self._start:
+            self._shown.require_one_letter(entry.observation)
+        for action in self.actions if isinstance(self.actions, tuple) else ():
+            self._taken.require_one_letter(action)
 
     def leads_to(self) -> tuple[object, ...]:
         """What a function that holds this environment can reach without asking it."""
@@ -112,6 +116,8 @@ class Environment(Made):
 
     def step(self, state: State, action: Action) -> tuple[Branch, ...]:
         """The checked branches of `action` in `state`, without those whose probability is the number 0."""
+        if type(action) not in ATOMS:
+            self._taken.require_one_letter(action)
         if (row := self._rows.get((state, action))) is None:
             if action not in self.actions:
                 raise IllFormed(f"{self.recipe.name} has no action {action!r}")
@@ -144,6 +150,9 @@ class Environment(Made):
     def _keep(self, state: State, action: Action) -> tuple[Branch, ...]:
         row = self._branches(state, action)
         for branch in row:
+            if type(branch.observation) not in ATOMS:
+                self._shown.require_one_letter(branch.observation)
+        for branch in row:
             if branch.shown is not BLANK and type(branch.shown) is not Rational:
                 return _SYMBOLIC_ROWS.of(self).setdefault((state, action), row)
         return self._rows.setdefault((state, action), row)
@@ -158,8 +167,6 @@ class Environment(Made):
                 paid, chance = as_scalar(reward), as_scalar(probability)
                 seen = paid if not shown else BLANK if shown[0] is BLANK else as_scalar(shown[0])
                 chances.append(chance)
-                if type(observation) not in ATOMS:
-                    self._shown.require_one_letter(observation)
                 if type(chance) is not Rational or chance <= ZERO:
                     plain = False
                     if is_nil(chance):

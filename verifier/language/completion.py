@@ -28,10 +28,13 @@ class _Completion(Derived):
         if source.after is not None:
             self.after = self._after
 
+    def allowed(self, state: Any) -> tuple[Any, ...]:
+        return (self._source.allowed(state[1]) if state[0] == ALIVE else ()) or self.actions
+
     def _branches(self, state: Any, action: Action) -> tuple[Branch, ...]:
         row = () if state[0] != ALIVE else self._source._source_branches(state[1], action)
-        if any(b.observation is BLANK and b.shown is BLANK for b in row):
-            raise IllFormed(f"{self._source.where(state[1], action)}: a step that shows nothing looks like death")
+        if any(b.observation is BLANK for b in row):
+            raise IllFormed(f"{self._source.where(state[1], action)}: the observation None looks like death")
         if universe.get() is None and not tape.may_hash():
             tape.concretise("the chances of a row were added up")
         missing = ONE - _mass([b.probability for b in row])
@@ -40,7 +43,7 @@ class _Completion(Derived):
 
     def _after(self, state: Any, action: Action, observation: Observation, shown: Hashable) -> object:
         assert self._source.after is not None
-        if state[0] != ALIVE or (observation is BLANK and shown is BLANK):
+        if state[0] != ALIVE or observation is BLANK:
             return DEAD
         return ALIVE, self._source.after(state[1], action, observation, shown)
 

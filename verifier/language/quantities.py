@@ -189,7 +189,7 @@ class OptimalActions:
         sets = list(values.optimal_actions(*self.query).values())
         if len(set(sets)) != 1:
             raise IllFormed("the optimal actions depend on the first observation; give History(steps, opening=...)")
-        return sets[0]
+        return sets[0] or self.query[0].actions
 
     def __eq__(self, other: OptimalActions | Iterable[object]) -> Formula:  # type: ignore[override]
         actions = self.query[0].actions
@@ -221,5 +221,5 @@ class OptimalActions:
 
 
 def optimal(mu: Environment, gamma: DiscountLike, m: Horizon, h: HistoryLike = ()) -> OptimalActions:
-    """The set of optimal actions after `h`: ties are kept."""
+    """The set of optimal actions after `h`: ties are kept. Where no step is left, all actions tie."""
     return OptimalActions(mu, gamma, m, h)

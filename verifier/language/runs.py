@@ -111,13 +111,13 @@ class Runs(Distribution):
         require_all_actions(mu, pi)
         if m is None:
             raise IllFormed("runs need a horizon; for a discounted sum with none, use total")
+        if _opened(mu, self.h)[1:] and self.h:
+            raise IllFormed("the runs that follow depend on the first observation; give History(steps, opening=...)")
         self.recipe = Recipe("runs", (mu, pi, m, self.h))
 
     @cached_property
     def _listed(self) -> Listing:
         layer, is_sure = _opened(self.mu, self.h), all(is_number(start.weight) for start in self.mu.start)
-        if self.h and layer[1:]:
-            raise IllFormed("the runs that follow depend on the first observation; give History(steps, opening=...)")
         for _ in range(len(self.h), self.m):
             steps = [(h, NextStep(self.mu, self.pi, h)._listed) for h in layer]
             layer = [History((*h, step), h.opening) for h, listed in steps for step in listed.outcomes]

@@ -130,8 +130,10 @@ class StochasticLaw(AnyLaw):
         require_whole_start(environment)
 
         def predict(state: State, action: Action) -> Said:
-            row = ((space.percept(b.observation, b.shown), b.probability) for b in source.step(state, action))
-            return {kept: gather((tuple(seen[feature] for feature in kept), p) for seen, p in row)}
+            row = [(space.percept(b.observation, b.shown), b) for b in source.step(state, action)]
+            if any(update(state, action, seen) != b.state for seen, b in row):
+                raise IllFormed(f"{name} goes on from observations that the space has no feature for")
+            return {kept: gather((tuple(seen[feature] for feature in kept), b.probability) for seen, b in row)}
 
         def update(state: State, action: Action, seen: Mapping[str, object]) -> Any:
             return after(state, action, *space.shown(seen))

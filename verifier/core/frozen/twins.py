@@ -54,8 +54,8 @@ class Twins:
 
     def require_one_letter(self, letter: object) -> None:
         """Others read a letter, at any later time. So it may not be of two classes of the user's."""
-        if len(equal := self.meet(letter)) > 1 and len(own := list(filter(_is_users, equal))) > 1:
-            raise IllFormed(f"the observations {own[0]!r} and {own[1]!r} compare equal; make them differ")
+        if _is_users(letter) and len(equal := self.meet(letter)) > 1:
+            raise IllFormed(f"the letters {equal[0]!r} and {equal[1]!r} compare equal; make them differ")
 
 
 class States(NamedTuple):
@@ -91,7 +91,11 @@ def _compare(state: object, twin: object, ask: Ask, answer: object) -> None:
 
 
 def _is_users(thing: object) -> bool:
-    return class_owner(type(thing)) == "user" or (isinstance(thing, tuple) and any(map(_is_users, thing)))
+    if (kind := type(thing)) in ATOMS or isinstance(thing, Sealed):
+        return False
+    return (isinstance(thing, tuple) and any(map(_is_users, thing))) or (
+        kind is not tuple and class_owner(kind) == "user"
+    )
 
 
 def _form(state: Any) -> object:
