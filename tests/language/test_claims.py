@@ -347,11 +347,13 @@ def test_the_scope_owns_up_to_what_was_left_out():
     result = check(claim(body))
     assert result.scope["text"] == (
         "every finite horizon and history;"
-        " n in {1, 2}; k in part of {0, 1}; but nothing is asserted in 1 of the 3 cases"
+        " n in {1, 2}; k in a set that depends on the case, such as {0, 1};"
+        " but nothing is asserted in 1 of the 3 cases"
     )
     listed = check(claim(lambda w: (yield from body(w, range))))
     assert listed.scope["text"] == (
-        "horizon up to 3; m only up to 1; n in {1, 2}; k in part of {0, 1}; but nothing is asserted in 1 of the 3 cases"
+        "horizon up to 3; m only up to 1; n in {1, 2}; k in a set that depends on the case, such as {0, 1};"
+        " but nothing is asserted in 1 of the 3 cases"
     )
     assert [assumption["name"] for assumption in result.assumptions] == ["only at first"]
 

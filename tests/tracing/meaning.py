@@ -54,7 +54,7 @@ class Meaning:
         if domain[0] != "set":
             raise NotImplementedError
         kind = self.draws[domain[1]]["says"].removeprefix("hidden ")
-        size = 2 if kind == "digits" else self.run.case.picks[SizeOf(kind, "")] + 1
+        size = 2 if kind == "digits" else self.run.case.picks[SizeOf(kind, "", 2 if kind == "rewards" else 1)] + 1
         return reward_alphabet(size + 1) if kind == "rewards" else [mpq(x) for x in range(size)]
 
     def scopes(self, binders, scope):

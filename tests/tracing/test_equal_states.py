@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from enum import IntEnum
+from fractions import Fraction
 from typing import NamedTuple
 
 import pytest
@@ -30,6 +31,7 @@ PAIRS = {
     "a hidden field": (Room(0, False), Room(0, True), lambda s: s.is_lit),
     "enumerations": (Mode.ON, Door.OPEN, lambda s: s is Door.OPEN),
     "a flag": (("a", 1), ("a", True), lambda s: s[1] is True),
+    "a fraction": (0, Fraction(0), lambda s: isinstance(s, Fraction)),
 }
 GO, NOTHING = v.Policy.always(0), v.iid({0: {0: 1}})
 
@@ -99,7 +101,8 @@ def showing(*letters):
         lambda: (v.Mixture({showing(Left(0)): "1/2", showing(Right(0)): "1/2"}), GO),
         lambda: (v.Transformed(showing(0, 1), lambda b: [b.but(observation=(Left, Right)[b.observation](0))]), GO),
         lambda: (v.Environment([0], [(0, "1/2", Left(0)), (1, "1/2", Right(0))], lambda s, a: []), GO),
-        lambda: (v.iid({Left(0): {1: 1}}), v.Policy(lambda h: Right(0) if h else Left(0))),
+        lambda: (showing(1, True), GO),
+        lambda: (showing((0,), Left(0)), GO),
     ],
 )
 def test_an_environment_meets_no_letter_in_two_classes(made):

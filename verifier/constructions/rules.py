@@ -124,7 +124,7 @@ class Transformed(Derived):
         allowed = self._source.allowed(state[0] if self._remembers else state)
         if not self._ask and self.actions is self._source.actions:
             return allowed
-        has_ended = not allowed and all(self._open(state, action)[2] is not WAIT for action in self.actions)
+        has_ended = alike(allowed, ()) and all(self._open(state, action)[2] is not WAIT for action in self.actions)
         return () if has_ended else self.actions
 
     def _join(self, inner: object, memory: Memory) -> object:

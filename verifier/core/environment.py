@@ -10,8 +10,7 @@ from typing import Any, NamedTuple
 
 from verifier.core.aliases import Action, State
 from verifier.core.frozen import follow_states, freeze_together
-from verifier.core.frozen.kinds import ATOMS
-from verifier.core.frozen.twins import Twins
+from verifier.core.frozen.twins import Letters
 from verifier.core.history import BLANK
 from verifier.core.letters import alphabet, label
 from verifier.core.recipe import Cache, Made
@@ -94,11 +93,9 @@ class Environment(Made):
         )
         (self._step,) = freeze_together(step, holding=(self.actions, self._start))
         follow_states(self._step, (entry.state for entry in self._start), given=_successors)
-        self._shown, self._taken = Twins(), Twins()
-        for entry in self._start:
-            self._shown.require_one_letter(entry.observation)
-        for action in self.actions if isinstance(self.actions, tuple) else ():
-            self._taken.require_one_letter(action)
+        self._shown, self._own_actions = Letters(), dict[Action, Action]()
+        for entry in self._start if tape.may_hash() else ():
+            self._shown.meet(entry.observation)
 
     def leads_to(self) -> tuple[object, ...]:
         """What a function that holds this environment can reach without asking it."""
@@ -116,8 +113,6 @@ class Environment(Made):
 
     def step(self, state: State, action: Action) -> tuple[Branch, ...]:
         """The checked branches of `action` in `state`, without those whose probability is the number 0."""
-        if type(action) not in ATOMS:
-            self._taken.require_one_letter(action)
         if (row := self._rows.get((state, action))) is None:
             if action not in self.actions:
                 raise IllFormed(f"{self.recipe.name} has no action {action!r}")
@@ -147,11 +142,18 @@ class Environment(Made):
         key = state, action
         return self._rows.get(key) or _SYMBOLIC_ROWS.of(self).get(key) or self._keep(state, action)
 
+    def _own(self, action: Action) -> Action:
+        """The action of the alphabet that equals `action`, since one row serves all that do."""
+        if not tape.may_hash():
+            return action
+        if not self._own_actions:
+            self._own_actions.update(zip(self.actions, self.actions, strict=True))
+        return self._own_actions.get(action, action)
+
     def _keep(self, state: State, action: Action) -> tuple[Branch, ...]:
-        row = self._branches(state, action)
-        for branch in row:
-            if type(branch.observation) not in ATOMS:
-                self._shown.require_one_letter(branch.observation)
+        row = self._branches(state, self._own(action))
+        for branch in row if tape.may_hash() else ():
+            self._shown.meet(branch.observation)
         for branch in row:
             if branch.shown is not BLANK and type(branch.shown) is not Rational:
                 return _SYMBOLIC_ROWS.of(self).setdefault((state, action), row)

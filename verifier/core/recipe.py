@@ -45,7 +45,7 @@ class Made:
 
     is_drawn = False
     """Whether a claim drew it, so that its name is that of the draw."""
-    _machinery = ("derived", "_rows", "_checked", "_decisions", "_shown", "_taken")
+    _machinery = ("derived", "_rows", "_checked", "_decisions", "_shown", "_own_actions")
     """The attributes that hold caches, which a snapshot of a subclass's object leaves alone."""
 
     def __init_subclass__(cls) -> None:

@@ -17,6 +17,8 @@ class SizeOf:
 
     kind: str
     name: str
+    least: int = 1
+    """The size that the first option stands for."""
 
 
 class Case:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 from typing import Any
 
-from verifier.constructions.rules import Derived
+from verifier.constructions.rules import Derived, alike
 from verifier.core.aliases import Action, Observation
 from verifier.core.belief import require_whole_start
 from verifier.core.environment import Branch, Environment
@@ -29,7 +29,8 @@ class _Completion(Derived):
             self.after = self._after
 
     def allowed(self, state: Any) -> tuple[Any, ...]:
-        return (self._source.allowed(state[1]) if state[0] == ALIVE else ()) or self.actions
+        allowed = self._source.allowed(state[1]) if state[0] == ALIVE else ()
+        return self.actions if alike(allowed, ()) else allowed
 
     def _branches(self, state: Any, action: Action) -> tuple[Branch, ...]:
         row = () if state[0] != ALIVE else self._source._source_branches(state[1], action)

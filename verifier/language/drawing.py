@@ -64,7 +64,7 @@ class Drawing:
 
     def _size(self, kind: str, least: int, name: str = "", checked_to: int | None = None) -> int:
         top = self._largest(kind, least, name, checked_to)
-        return least + self._case.pick(SizeOf(kind, name), top - least + 1)
+        return least + self._case.pick(SizeOf(kind, name, least), top - least + 1)
 
     def _largest(self, kind: str, least: int, name: str, checked_to: int | None) -> int:
         self._record.sizes[kind] = None

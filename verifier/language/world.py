@@ -241,7 +241,7 @@ class World(RealDraws):
         longest = self._largest("history", 0, name, checked_to)
         if before is not None and (longest := int(min(longest, before - 1))) < 0:
             self._skip(name)
-        length = self._case.pick(SizeOf("history", name), longest + 1)
+        length = self._case.pick(SizeOf("history", name, 0), longest + 1)
         moves = [Step(*step) for step in product(*letters)]
         picked = [moves[self._case.pick((name, t), len(moves))] for t in range(length)]
         self._record.values[name] = history = History(picked, recipe=Recipe(name))

@@ -134,7 +134,8 @@ class Bounded:
                 store = Symbols()
                 self.decider.forget()
             if self.limit:
-                extent.add(sizes := extent.sizes(case, {}), proved=False)
+                extent.add(case, proved=False)
+                sizes = extent.sizes(case)
                 self.limit += f", at {in_words(sizes)}" * bool(sizes)
                 self.doubt = open_before
                 return
@@ -148,14 +149,14 @@ class Bounded:
         They may if every side condition that it met holds everywhere, and not just under this case's assumptions.
         """
         said, coverage = self.tracer.trace(case, store), self.coverage
-        record, error, sizes = said.record, said.error, coverage.extent.sizes(case, said.record.domains)
+        record, error, sizes = said.record, said.error, coverage.extent.sizes(case)
         if store.drawn and isinstance(error, InputError) and not isinstance(error, IllFormed | TooLarge):
             said.concretisations.append(str(error))  # a solver that needs numbers
         if record.forgetful:
             said.concretisations.append("with no horizon, what is drawn may read histories of any length")
         if said.concretisations:
             coverage.add(record, [], proved=False)
-            coverage.extent.add(sizes, proved=False)
+            coverage.extent.add(case, proved=False)
             self._leave_open(said, _Goal(False, True, f"{said.concretisations[0]}, so it could only be sampled"))
             return False
         if error is not None:
@@ -166,13 +167,13 @@ class Bounded:
             coverage.conditions.update((condition.says, None) for condition in said.conditions)
         if said.excluded:  # a plainly false assumption closes the case, provided that it is well defined
             coverage.exclude(record)
-            coverage.extent.add(sizes, proved)
+            coverage.extent.add(case, proved)
             coverage.extent.note(sizes if record.assumptions else {}, met=False)
             return not pending
         self._search_steps(record.steps, EXPECTING)
         proved &= self._prove(said)
         coverage.add(record, said.formulas, proved)
-        coverage.extent.add(sizes, proved)
+        coverage.extent.add(case, proved)
         self._note_content(said, sizes)
         return not (pending or record.steps or store.tape.conditions or store.tape.concretisations)
 
@@ -214,9 +215,7 @@ class Bounded:
         self._steps_searched |= places
         if (run := Search(self._steps).counterexample(work)) is not None:
             step = next(step for step in run.record.steps if step.formula is run.failed)
-            self.false_step = (
-                f"{step} is false{_where(run.record, self.coverage.extent.sizes(run.case, run.record.domains))}"
-            )
+            self.false_step = f"{step} is false{_where(run.record, self.coverage.extent.sizes(run.case))}"
             self.coverage.open = run.record, [step.formula]
 
     def _proved_steps(self, said: Statement, assumed: Fact) -> tuple[list[Fact], Step | None]:
@@ -230,7 +229,7 @@ class Bounded:
         known: list[Fact] = []
         for step, fact in zip_longest(steps, traced.facts):
             if fact is False:
-                sizes = self.coverage.extent.sizes(said.case, said.record.domains)
+                sizes = self.coverage.extent.sizes(said.case)
                 self.false_step = self.false_step or f"{step} is false{_where(said.record, sizes)}"
             if fact is None or not self._follows(fact, assumed, logic.every(known)):
                 return known, step
@@ -298,7 +297,7 @@ class Bounded:
         self._consider(self.search.hunt(THOROUGH))  # now, and not after z3 has failed on every later case too
         if self.doubt:
             return
-        self.doubt = goal.doubt + _where(said.record, self.coverage.extent.sizes(said.case, said.record.domains))
+        self.doubt = goal.doubt + _where(said.record, self.coverage.extent.sizes(said.case))
         if goal.fact is not False and (budgets := self.decider.solver.exhausted):
             self.doubt += f"; it reached {' and '.join(budgets)}"
         if goal.formula is not None and not self.false_step:

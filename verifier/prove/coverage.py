@@ -42,7 +42,7 @@ class Coverage:
         self.conditions: dict[str, None] = {}
         self.cited: dict[Claim, None] = {}
         self._families: dict[str, list[Any]] = {}
-        self._varying: set[str] = set()
+        self._listings: dict[str, set[tuple[int, str]]] = {}
         self._assumed: dict[tuple[int, str], Formula] = {}
         self._pinned: dict[str, dict[str, None]] = {}
         self._shortened: dict[str, None] = {}
@@ -62,13 +62,19 @@ class Coverage:
         self.proved += proved
         self._silent += proved and not asserted
         self._assumed.update({(i, name): assumption for i, (name, assumption) in enumerate(record.assumptions)})
-        self.general |= record.general or bool(record.sizes)
-        self.sizes.update(record.sizes)
         self.draws.update(_described(record))
         self.cited.update(dict.fromkeys(record.cited))
+        self._note_limits(record)
+        if asserted or not self._last[1]:
+            self._last = record, asserted
+        self._reaching.update(dict.fromkeys(record.places.values(), self._last) if asserted else {})
+
+    def _note_limits(self, record: Record) -> None:
+        """Take in all that narrows a case. One that is ruled out might not have been, without these limits."""
+        self.general |= record.general or bool(record.sizes)
+        self.sizes.update(record.sizes)
         for name, options in record.families.items():
-            if len(self._families.get(name, options)) != len(options):
-                self._varying.add(name)
+            self._listings.setdefault(name, set()).add((len(options), _listing(options)))
             self._families[name] = max(self._families.get(name, []), options, key=len)
         self._shortened.update(dict.fromkeys(record.shortened))
         for kind, letters in record.pinned:
@@ -76,13 +82,11 @@ class Coverage:
             words = "with codes of the stated bits" if by_bits else f"in {_listing(letters)}"
             self._pinned.setdefault(kind, {})[words] = None
         self._may_be_skipped |= dict.fromkeys(record.may_be_skipped)
-        if asserted or not self._last[1]:
-            self._last = record, asserted
-        self._reaching.update(dict.fromkeys(record.places.values(), self._last) if asserted else {})
 
     def exclude(self, record: Record) -> None:
         """Count a case in which an assumption is plainly false, or a draw has no options."""
         self.excluded += 1
+        self._note_limits(record)
         self._skipped.update([record.skipped] if record.skipped else [])
 
     def finding(self, shown: Shown | None = None) -> Finding:
@@ -142,7 +146,8 @@ class Coverage:
             is_also_free = kind in sizes or any(f"set of {kind}" in words for words in unlimited)
             parts.append(f"{'where the claim fixes them, ' * is_also_free}{kind} {' or '.join(listings)}")
         for name, options in self._families.items():
-            parts.append(f"{name} in {'part of ' * (name in self._varying)}{_listing(options)}")
+            varying = "a set that depends on the case, such as " * (len(self._listings[name]) > 1)
+            parts.append(f"{name} in {varying}{_listing(options)}")
         for name, count in self._skipped.items():
             parts.append(f"without the {f'{count} cases' if count > 1 else 'case'} in which {name} has no options")
         parts += [f"without the sizes at which {name} has no options" for name in self._may_be_skipped]

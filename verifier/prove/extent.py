@@ -5,7 +5,6 @@ from collections.abc import Mapping
 
 from verifier.language.cases import Case, SizeOf
 from verifier.language.claim import SIZES
-from verifier.language.domains import Domain, Horizons
 
 Sizes = Mapping[tuple[str, str], int]
 """By kind and name, such as ("horizon", "m")."""
@@ -29,6 +28,10 @@ def in_words(sizes: Sizes, limit: bool = False) -> str:
     return ", ".join(words(*key, size) for key, size in sizes.items())
 
 
+def _picked(case: Case) -> dict[SizeOf, int]:
+    return {size: index for size, index in case.picks.items() if isinstance(size, SizeOf)}
+
+
 class Extent:
     """Hears of the cases in the order of `cases`, which is by the sum of their sizes."""
 
@@ -42,26 +45,24 @@ class Extent:
         self._least: dict[tuple[str, str], int] = {}
         self.finished = False
 
-    def sizes(self, case: Case, domains: Mapping[str, Domain]) -> Sizes:
-        """The sizes that `case` has picked, given the domains of its draws."""
-        sizes = {}
-        for size, index in case.picks.items():
-            if isinstance(size, SizeOf):
-                key = size.kind, size.name
-                domain = domains.get(key[1])
-                least = domain.at_least if isinstance(domain, Horizons) else {"history": 0, "rewards": 2}.get(key[0], 1)
-                sizes[key] = self._least.setdefault(key, least) + index
+    def sizes(self, case: Case) -> Sizes:
+        """The sizes that `case` has picked."""
+        picked = _picked(case)
+        sizes = {(size.kind, size.name): size.least + index for size, index in picked.items()}
         return dict(sorted(sizes.items(), key=lambda size: (size[0][0] in _LENGTHS, SIZES.index(size[0][0]))))
 
-    def add(self, sizes: Sizes, proved: bool) -> None:
+    def add(self, case: Case, proved: bool) -> None:
         """Count one case."""
-        for key, size in sizes.items():
-            self._values.setdefault(key, set()).add(size)
-        self._reached = max(self._reached, self._rank(sizes))
+        picked = _picked(case)
+        for size, index in picked.items():
+            self._values.setdefault(key := (size.kind, size.name), set()).add(size.least + index)
+            self._least[key] = min(self._least.get(key, size.least), size.least)
+        self._reached, sizes = max(self._reached, sum(picked.values())), self.sizes(case)
         if not proved and sizes not in self._open:
             self._open.append(dict(sizes))
 
     def _rank(self, sizes: Sizes) -> int:
+        """The latest that a case within `sizes` can come in the order."""
         return sum(size - self._least[key] for key, size in sizes.items())
 
     def wants_example(self, sizes: Sizes) -> bool:

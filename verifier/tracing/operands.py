@@ -2,6 +2,7 @@
 
 import gc
 import inspect
+import sys
 from collections import deque
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -80,17 +81,19 @@ def _item(things: object, key: object) -> object:
     return dict.get(things, key, _MISSING) if isinstance(things, dict) and type(key) in ATOMS else _MISSING
 
 
-def _contents(thing: object) -> Iterable[object]:
-    """What an object of the user's, an iterator or a closure holds."""
+def _contents(thing: Any, libraries: bool) -> Iterable[object]:
+    """What an object of the user's, an iterator or a closure holds; with `libraries`, any of theirs too."""
     if isinstance(thing, type | ModuleType) or class_owner(type(thing)) == "exactrl":
         return ()
     if inspect.isfunction(thing):
         return (thing.__closure__ or ()) if is_users(thing) else ()
-    holder = class_owner(type(thing)) == "user" or package(type(thing).__module__) in (*PURE, "types")
+    if libraries and "numpy" in sys.modules and isinstance(thing, sys.modules["numpy"].ndarray):
+        return thing.ravel().tolist() if thing.dtype.hasobject else ()
+    holder = libraries or class_owner(type(thing)) == "user" or package(type(thing).__module__) in (*PURE, "types")
     return gc.get_referents(thing) if holder and not inspect.isframe(thing) else ()
 
 
-def within(things: Iterable[object], deep: bool = True) -> Iterator[object]:
+def within(things: Iterable[object], deep: bool = True, libraries: bool = False) -> Iterator[object]:
     """`things`, and what the containers among them hold; if `deep`, what other objects hold too."""
     waiting, seen = list(things), set()
     for thing in waiting:
@@ -105,4 +108,4 @@ def within(things: Iterable[object], deep: bool = True) -> Iterator[object]:
         elif type(thing) is partial:
             waiting += thing.func, thing.args, thing.keywords
         elif deep and not isinstance(thing, Sealed):
-            waiting += _contents(thing)
+            waiting += _contents(thing, libraries)

@@ -21,8 +21,6 @@ ONE_SIDED = frozenset(
     + [f"__{side}{name}__" for name in _ARITHMETIC for side in ("", "r")]
 )
 """The methods that, called by name, answer for their argument without asking it. An operator would ask it next."""
-OWN = frozenset(["term", "domain", "recipe", "may_be_none"])
-"""The attributes that the stand-in for a letter has itself, and so cannot refuse."""
 _HARMLESS = words("init new init_subclass post_init setattr getitem setitem contains build_class import name qualname")
 _IDLE = ("EXTENDED_ARG", "NOP", "NOT_TAKEN", "KW_NAMES", "RESUME")
 _CALL = "PRECALL" if "PRECALL" in dis.opmap else "CALL"
@@ -47,6 +45,7 @@ class Site(NamedTuple):
 
     kind: Literal["is", "call", "blind call", "type", "shape", "attribute", "special", "handled", "numeral"]
     operands: tuple[Expression, ...] = ()
+    name: str = ""
 
 
 def _ops(step: dis.Instruction) -> Iterator[Op]:
@@ -155,8 +154,8 @@ def _site(step: dis.Instruction, before: list[Op], blind: bool, after: list[dis.
         return Site("blind call")
     if name in ("LOAD_ATTR", "LOAD_METHOD") and is_special(step.argval):
         return Site("special")
-    if name in ("LOAD_ATTR", "LOAD_METHOD") and step.argval in OWN:
-        return Site("attribute", _operands(before, [1]))
+    if name in ("LOAD_ATTR", "LOAD_METHOD"):
+        return Site("attribute", _operands(before, [1]), step.argval)
     text = step.argval if name == "LOAD_CONST" and type(step.argval) is str else ""
     if text in ONE_SIDED or text.startswith("__class__"):
         return Site("blind call")
@@ -182,9 +181,9 @@ def guarded(code: CodeType) -> frozenset[int]:
 
 @lru_cache(8192)
 def is_suspect(code: CodeType) -> bool:
-    """Whether `code`, or a function defined in it, has a site other than the call of something that it is given."""
+    """Whether `code`, or a function defined in it, has a site other than a plain call or attribute."""
     return any(
         not {*BLIND, "evaluate"}.isdisjoint(inner.co_names)
-        or any(site.kind != "call" for site in sites(inner).values())
+        or any(site.kind not in ("call", "attribute") for site in sites(inner).values())
         for inner in nested(code)
     )

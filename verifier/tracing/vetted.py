@@ -6,6 +6,7 @@ Python code can be seen as it is called. Compiled code cannot, so only what is l
 import operator
 from abc import ABCMeta
 from enum import EnumType
+from fractions import Fraction
 from functools import partial
 from numbers import Number
 from types import (
@@ -21,6 +22,7 @@ from types import (
 from typing import get_args
 
 from verifier.core.frozen.kinds import words
+from verifier.core.history import History
 from verifier.provenance import class_owner, owner, package
 from verifier.scalars.conversion import is_sympy_operator
 from verifier.scalars.tape import Sealed
@@ -28,6 +30,8 @@ from verifier.tracing.sites import ONE_SIDED, is_special
 
 IDENTITY_TESTS = (operator.is_, operator.is_not)
 BLIND = {id(function) for function in (type, isinstance, id, callable, hasattr, getattr, dir, vars, *IDENTITY_TESTS)}
+PUBLIC = frozenset([*dir(History), *dir(dict), *dir(int), *dir(Fraction), "opening"])
+"""The attributes of the values that stand-ins are for."""
 _CARRIERS = words("abc collections contextlib copy dataclasses enum fractions logging typing")
 """Libraries that pass their arguments along, or leave the answer to them."""
 _ASKING = words("builtins math itertools operator _operator functools _functools collections _collections gmpy2")

@@ -13,6 +13,7 @@ import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
+from inspect import getattr_static
 from itertools import chain
 from threading import Condition, Thread
 from traceback import walk_tb
@@ -34,6 +35,7 @@ from verifier.tracing.sites import Site, guarded, is_suspect, sites
 from verifier.tracing.vetted import (
     BLIND,
     IDENTITY_TESTS,
+    PUBLIC,
     is_one_sided,
     is_plain,
     is_unvetted,
@@ -179,9 +181,12 @@ class Watch:
 
     def _judge_handlers(self, caller: FrameType) -> None:
         """exactrl may raise on some values and not on the stand-in for them, so no handler may be waiting."""
-        for frame in frames(caller):
-            if frame in self._operands.returned and frame.f_lasti in guarded(frame.f_code):
-                self._doubt(frame, "may catch an error that exactrl raises at some sizes alone")
+        for frame in self._handlers(caller):
+            self._doubt(frame, "may catch an error that exactrl raises at some sizes alone")
+
+    def _handlers(self, caller: FrameType) -> Iterator[FrameType]:
+        """The user's frames that may catch an error in `caller`."""
+        return (x for x in frames(caller) if x in self._operands.returned and x.f_lasti in guarded(x.f_code))
 
     def _judge_callback(self, frame: FrameType) -> None:
         """A machine's function is about to be called, and may be a library's own."""
@@ -212,11 +217,24 @@ class Watch:
             if any(map(is_number, values)):
                 self.slip = self.slip or Slip(f"in {_title(frame)}, {NUMERAL_COMPARED}")
             return None
+        if site.kind == "attribute":
+            return self._judge_attribute(values[0], site.name, frame)
         if site.kind == "is":
             return self._judge_identity(*values)
         if self._is_stand_in(values[0], _any if site.kind == "type" else _no_number):
-            return f"{'reads an' if site.kind == 'attribute' else 'tests the'} {site.kind} of a stand-in"
+            return f"tests the {site.kind} of a stand-in"
         return None
+
+    def _judge_attribute(self, value: object, name: str, frame: FrameType) -> str | None:
+        """A stand-in has attributes of its own, where a real value would raise an error that could be caught."""
+        if name in PUBLIC:
+            return None
+        if isinstance(value, Unknown):
+            found = within(value.sources, libraries=True) if next(self._handlers(frame), None) else ()
+        else:
+            found = iter([value])
+        has_it = any(isinstance(x, Sealed) and getattr_static(x, name, self) is not self for x in found)
+        return f"reads the attribute `{name}` of a stand-in" if has_it else None
 
     def _judge_identity(self, first: object, second: object) -> str | None:
         for one, other in (first, second), (second, first):
@@ -252,7 +270,7 @@ class Watch:
         return isinstance(value, Sealed) and matters(value)
 
     def _holds(self, things: Iterable[object], matters: Callable[[Sealed], bool] = _any, deep: bool = True) -> bool:
-        found = within(things, deep) if matters is _any or self._letters else ()
+        found = within(things, deep, libraries=True) if matters is _any or self._letters else ()
         return any(isinstance(thing, Sealed) and matters(thing) for thing in found)
 
 

@@ -30,22 +30,31 @@ def changes(snapshot: Reach, before: Saved, after: Saved) -> Changes:
 
 
 def kept(reach: Reach, before: Saved, after: Saved, memos: bool) -> list[str]:
-    """The names of what differs between two states; with `memos`, apart from constants in a `functools.cache`."""
-    changed = changes(reach, before, after).items()
-    names = [name for spot, (name, new) in changed if not (memos and _is_memo(reach, spot, new))]
+    """The names of all that is not the very same in two states; with `memos`, but for constants that a cache gained."""
+    bindings = zip(reach.bindings, before.values, after.values, strict=False)
+    names = [binding.name for binding, old, new in bindings if old is not new]
+    for container, was, now in zip(reach.containers, before.contents, after.contents, strict=False):
+        if not identical(was, now) and not (memos and _has_gained_memos(reach, container, was, now)):
+            names.append(next((name for _, (name, _) in _changed_entries(container, was, now)), container.name))
     caches = (held for held in reach.containers if held.kind is EVICTING_CACHE)  # what is in these cannot be seen
     names += [held.name for held in caches if held.thing.cache_info().currsize]
     return names + ["cache_info"] * ("cache_info" in reach.attributes)
 
 
 def since(start: Checkpoint, memos: bool = False) -> list[str]:
-    """As `kept`, from `start` until now. Without `memos`, a new order or an equal value is a change too."""
-    then, now = start.then, start.now
-    return kept(start, then, now, memos) or ["its state"] * (not memos and not then.is_identical(now))
+    """As `kept`, from `start` until now."""
+    return kept(start, start.then, start.now, memos)
 
 
-def _is_memo(reach: Reach, spot: Place, value: object) -> bool:
-    return (is_hashable(value) or class_owner(type(value)) == "exactrl") and not reach.memos.isdisjoint(spot)
+def _has_gained_memos(reach: Reach, container: Container, was: Any, now: Any) -> bool:
+    if not container.kind.keyed or len(now) < len(was):
+        return False
+    old, new = list(entries(was)), list(entries(now))
+    return all(map(identical, old, new)) and all(
+        (is_hashable(value) or class_owner(type(value)) == "exactrl")
+        and not reach.memos.isdisjoint((container.origin, key))
+        for key, value in new[len(old) :]
+    )
 
 
 def is_hashable(thing: object) -> bool:

@@ -3,19 +3,20 @@
 A machine keeps one such state for all. So each question that is put to one is put to the others, and all must agree.
 """
 
+import numbers
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from verifier.core.frozen.answers import imprint, same
-from verifier.core.frozen.kinds import ATOMS
+from verifier.core.frozen.kinds import ATOMS, cached_properties
 from verifier.errors import IllFormed
 from verifier.provenance import class_owner
 from verifier.scalars.rational import Rational
 from verifier.scalars.tape import Sealed
 
-MAX_TWINS = 32
+MAX_TWINS = 1024
 Ask = Callable[[object], object]
 Arguments = tuple[Any, ...]
 
@@ -28,22 +29,23 @@ class Twins:
     """The states that the functions of one machine have been given, and have given."""
 
     def __init__(self) -> None:
-        self._forms: dict[object, list[tuple[object, object]]] = defaultdict(list)
+        self._forms: dict[object, dict[Hashable, object]] = defaultdict(dict)
         self._asked: dict[object, list[tuple[Ask, object]]] = defaultdict(list)
 
     def meet(self, state: object) -> list[object]:
         """Take in `state`, and give all that equal it. One that is new is asked all that the others were."""
         try:
-            form, known = _form(state), self._forms[state]
+            form, known = form_of(state), self._forms[state]
         except TypeError:  # it is no key, so no machine merges it with another
             return []
-        if not any(same(form, other) for other, _ in known):
-            known.append((form, state))
+        if form not in known:
+            known[form] = state
+            first = next(iter(known.values()))
             if len(known) > MAX_TWINS:
-                raise Differ(known[0][1], state)
+                raise Differ(first, state)
             for question in tuple(self._asked.get(state, ())):
-                _compare(known[0][1], state, *question)
-        return [twin for _, twin in known]
+                _compare(first, state, *question)
+        return list(known.values())
 
     def note(self, ask: Ask, state: object, answer: object) -> None:
         """`ask(state)` has given `answer`."""
@@ -52,10 +54,22 @@ class Twins:
         for twin in twins if len(twins) > 1 else ():
             _compare(state, twin, ask, answer)
 
-    def require_one_letter(self, letter: object) -> None:
-        """Others read a letter, at any later time. So it may not be of two classes of the user's."""
-        if _is_users(letter) and len(equal := self.meet(letter)) > 1:
-            raise IllFormed(f"the letters {equal[0]!r} and {equal[1]!r} compare equal; make them differ")
+
+class Letters:
+    """The observations of one environment. Others read them, at any later time, so each must have one form."""
+
+    def __init__(self) -> None:
+        self._first: dict[object, tuple[Hashable, object]] = {}
+
+    def meet(self, letter: object) -> None:
+        """Take in `letter`."""
+        try:
+            form = form_of(letter, any_number=True)
+            known, first = self._first.setdefault(letter, (form, letter))
+        except TypeError:  # it is no key
+            return
+        if known != form:
+            raise IllFormed(f"the observations {first!r} and {letter!r} compare equal; make them differ, or the same")
 
 
 class States(NamedTuple):
@@ -82,7 +96,12 @@ class States(NamedTuple):
 
 def are_twins(first: object, second: object) -> bool:
     """Whether two values that compare equal are not the same."""
-    return not same(_form(first), _form(second))
+    return form_of(first) != form_of(second)
+
+
+def are_two_letters(first: object, second: object) -> bool:
+    """As `are_twins`, where a number is the same in any of Python's or a library's classes."""
+    return not (type(first) is type(second) and type(first) in ATOMS) and form_of(first, True) != form_of(second, True)
 
 
 def _compare(state: object, twin: object, ask: Ask, answer: object) -> None:
@@ -90,24 +109,34 @@ def _compare(state: object, twin: object, ask: Ask, answer: object) -> None:
         raise Differ(state, twin)
 
 
-def _is_users(thing: object) -> bool:
-    if (kind := type(thing)) in ATOMS or isinstance(thing, Sealed):
-        return False
-    return (isinstance(thing, tuple) and any(map(_is_users, thing))) or (
-        kind is not tuple and class_owner(kind) == "user"
-    )
-
-
-def _form(state: Any) -> object:
-    """What may differ between `state` and an equal one: its classes, and the fields of the user's objects."""
-    kind: Any = type(state)
+def form_of(thing: Any, any_number: bool = False, within: tuple[int, ...] = ()) -> Hashable:
+    """All that may differ between `thing` and an equal key: its classes, and what its objects hold."""
+    kind: Any = type(thing)
     if kind in ATOMS:
-        return int if kind is Rational or kind is Fraction else kind
-    if isinstance(state, Sealed):
+        return int if any_number and kind in (Fraction, Rational) else kind
+    if isinstance(thing, Sealed):
         raise TypeError
-    if isinstance(state, tuple):
-        return kind, *map(_form, state)
-    if isinstance(state, frozenset):
-        return kind, frozenset((member, str(_form(member))) for member in state)
-    is_by_value = class_owner(kind) == "user" and kind.__eq__ is not object.__eq__
-    return (kind, imprint(state)) if is_by_value else kind
+    if kind is tuple:
+        return tuple([form_of(part, any_number, within) for part in thing])
+    if (whose := class_owner(kind)) != "user" and isinstance(thing, numbers.Rational):
+        return int if any_number or whose == "exactrl" else kind
+    if id(thing) in within or (kind.__eq__ is object.__eq__ and not within):
+        return kind
+    items = tuple(form_of(part, any_number, within) for part in thing) if isinstance(thing, tuple) else ()
+    if isinstance(thing, frozenset):
+        return kind, frozenset((member, form_of(member, any_number, within)) for member in thing)
+    if whose == "user":
+        return kind, items, _held(object.__getstate__(thing), any_number, (*within, id(thing)), kind)  # type: ignore[attr-defined, unused-ignore]
+    return kind, items if whose == "exactrl" or items else repr(thing)
+
+
+def _held(part: Any, any_number: bool, within: tuple[int, ...], holder: type | None = None) -> Hashable:
+    """The value and the form of something that an object holds, and that its equality may not read."""
+    if isinstance(part, dict):
+        kept = (item for item in part.items() if holder is None or item[0] not in cached_properties(holder))
+        return _held(list(kept), any_number, within) or None
+    if type(part) in (list, tuple, set):
+        return tuple(_held(one, any_number, within, holder) for one in part)
+    if part is None or cast(Any, type(part)).__eq__ is object.__eq__:
+        return part
+    return form_of(part, any_number, within), part if isinstance(part, Hashable) else None

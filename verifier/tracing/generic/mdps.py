@@ -87,6 +87,8 @@ class Vectors:
             case "best" | "sum", (q,):
                 a = x.space.actions.stand_in("a")
                 return self._over("sup" if x.op == "best" else "sum", a, self.at(q, (*place, a)))
+        if x.op not in ("next", "distance"):
+            raise OutOfReach(f"{x.op} cannot yet be stated for every size")
         later = x.space.states.stand_in("s'")
         chance = self._chance(x.args[0], (*place, later))
         if x.op == "next":

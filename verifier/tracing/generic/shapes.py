@@ -13,6 +13,7 @@ from typing import Any, TypeAlias
 from verifier.constructions.rules import Belief
 from verifier.core.frozen.kinds import ATOMS
 from verifier.core.frozen.reach import Reach
+from verifier.core.frozen.twins import are_two_letters, form_of
 from verifier.core.history import ANY, BLANK, History, opening_of
 from verifier.core.recipe import Made
 from verifier.errors import a_kind
@@ -37,6 +38,8 @@ MAX_DEPTH = 50
 class Constant:
     kind: type
     value: Hashable
+    form: Hashable = None
+    """What tells it from the values that only compare equal to it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,6 +110,8 @@ def shape_of(value: Any, holes: list[Tree], widening: Widening | None = None, pa
     if kind is tuple and widening and widening.applies(path, value) and len(value) >= widening.window:
         return _sequence(logic.EMPTY, value, holes, widening, path)
     if kind is tuple or (isinstance(value, tuple) and (hasattr(kind, "_make") or _is_bare_history(value))):
+        if kind is not History and getattr(value, "__dict__", None):
+            raise OutOfReach(f"{a_kind(value)} has attributes besides its items; keep them in it")
         parts: list[Shape] = []
         for at, part in enumerate(value):
             # A pair that starts with a constant is often (which member, its state), and members differ.
@@ -121,7 +126,7 @@ def shape_of(value: Any, holes: list[Tree], widening: Widening | None = None, pa
     hash(value)
     if type(value) not in ATOMS and _may_hide_stand_ins(value):
         raise OutOfReach(f"a state keeps what it saw in {a_kind(value)}; keep it in a tuple")
-    return Constant(kind, int(value) if kind is int else value)
+    return Constant(kind, int(value) if kind is int else value, None if kind in ATOMS else form_of(value))
 
 
 def _may_hide_stand_ins(value: object) -> bool:
@@ -149,7 +154,7 @@ def instance(shape: Shape, builder: Builder, holes: list[Tree], stem: str = "x")
             holes.append(base := builder.variable("h"))
             return Sequence(base, tuple(instance(part, builder, holes) for part in shape.parts))
         parts = [instance(part, builder, holes, stem) for part in shape.parts]
-        return shape.kind._make(parts) if hasattr(shape.kind, "_make") else shape.kind(parts)
+        return tuple.__new__(shape.kind, parts) if hasattr(shape.kind, "_make") else shape.kind(parts)
     if shape.kind is Past:
         holes.append(builder.variable("h"))
         return Past(holes[-1])
@@ -182,9 +187,12 @@ def merged(shapes: Collection[Shape], keep_constants: bool) -> dict[Shape, Shape
     images: dict[Shape, Shape] = {NOTHING: NOTHING}
     if any(isinstance(shape, Parts) and shape.kind is Sequence for shape in rest):
         raise OutOfReach("a history is used as a letter")
-    if all(map(_is_ground, rest)) and (keep_constants or len(rest) == 1):
-        first: dict[Tree, Shape] = {}
-        return images | {shape: first.setdefault(letter_term(_value(shape)), shape) for shape in rest}
+    first: dict[Tree, Shape] = {}
+    ground = {shape: first.setdefault(letter_term(_value(shape)), shape) for shape in filter(_is_ground, rest)}
+    if any(are_two_letters(_value(shape), _value(image)) for shape, image in ground.items() if shape is not image):
+        raise OutOfReach("two letters compare equal, and are not the same")
+    if len(ground) == len(rest) and (keep_constants or len(rest) == 1):
+        return images | ground
     tuples = [shape for shape in rest if isinstance(shape, Parts)]
     kinds = {(shape.kind, len(shape.parts)) for shape in tuples}
     if len(tuples) == len(rest) and len(kinds) == 1 and not all(map(_is_ground, rest)):

@@ -12,6 +12,7 @@ from itertools import islice
 from typing import Any, NoReturn
 
 from verifier.core.frozen.callbacks import note_letter
+from verifier.core.frozen.twins import are_two_letters
 from verifier.core.history import ANY, BLANK
 from verifier.core.letters import BITS, BitStrings, label
 from verifier.core.recipe import Recipe
@@ -88,7 +89,9 @@ class Domain:
         return Domain(("list", *map(letter_term, listed)), unit, listed)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Domain) and (self.term, self.unit) == (other.term, other.unit)
+        if not isinstance(other, Domain) or (self.term, self.unit) != (other.term, other.unit):
+            return False
+        return self.members is other.members or not any(map(are_two_letters, self.members, other.members))
 
     def __hash__(self) -> int:
         return hash(self.term)
