@@ -4,7 +4,6 @@ A machine keeps one such state for all. So each question that is put to one is p
 """
 
 import numbers
-from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from fractions import Fraction
 from typing import Any, NamedTuple, cast
@@ -14,9 +13,10 @@ from verifier.core.frozen.kinds import ATOMS, cached_properties
 from verifier.errors import IllFormed
 from verifier.provenance import class_owner
 from verifier.scalars.rational import Rational
-from verifier.scalars.tape import Sealed
+from verifier.scalars.tape import Concretised, Sealed, concretisations
 
 MAX_TWINS = 1024
+_PLAIN = ATOMS - {Fraction, Rational}
 Ask = Callable[[object], object]
 Arguments = tuple[Any, ...]
 
@@ -25,50 +25,64 @@ class Differ(Exception):
     """Two equal states got different answers, or too many are equal to try them all."""
 
 
+class _Equals:
+    """States that compare equal, by their `forms` once there are two, and the questions that they were `asked`."""
+
+    __slots__ = ("asked", "first", "forms")
+
+    def __init__(self, first: object) -> None:
+        self.first = first
+        self.forms: dict[Hashable, object] = {}
+        self.asked: list[tuple[Ask, object]] = []
+
+
 class Twins:
     """The states that the functions of one machine have been given, and have given."""
 
     def __init__(self) -> None:
-        self._forms: dict[object, dict[Hashable, object]] = defaultdict(dict)
-        self._asked: dict[object, list[tuple[Ask, object]]] = defaultdict(list)
+        self._equals: dict[object, _Equals] = {}
 
-    def meet(self, state: object) -> list[object]:
+    def meet(self, state: object) -> _Equals | None:
         """Take in `state`, and give all that equal it. One that is new is asked all that the others were."""
-        try:
-            form, known = form_of(state), self._forms[state]
-        except TypeError:  # it is no key, so no machine merges it with another
-            return []
-        if form not in known:
-            known[form] = state
-            first = next(iter(known.values()))
-            if len(known) > MAX_TWINS:
-                raise Differ(first, state)
-            for question in tuple(self._asked.get(state, ())):
-                _compare(first, state, *question)
-        return list(known.values())
+        if (known := _entry(self._equals, state)) is None or known.first is state:
+            return known
+        known.forms = known.forms or {form_of(known.first): known.first}
+        if (form := form_of(state)) not in known.forms:
+            known.forms[form] = state
+            if len(known.forms) > MAX_TWINS:
+                raise Differ(known.first, state)
+            for question in tuple(known.asked):
+                _compare(known.first, state, *question)
+        return known
 
     def note(self, ask: Ask, state: object, answer: object) -> None:
         """`ask(state)` has given `answer`."""
-        if twins := self.meet(state):
-            self._asked[state].append((ask, answer))
-        for twin in twins if len(twins) > 1 else ():
-            _compare(state, twin, ask, answer)
+        if known := self.meet(state):
+            known.asked.append((ask, answer))
+            for twin in tuple(known.forms.values()) if len(known.forms) > 1 else ():
+                _compare(state, twin, ask, answer)
+
+
+def _entry(table: dict[object, _Equals], key: object) -> _Equals | None:
+    """The entry for `key`; None if it is no key, so that no machine merges it with another."""
+    try:
+        return table.setdefault(key, _Equals(key))
+    except Concretised:
+        concretisations().pop()  # nothing rests on the question
+    except TypeError:
+        pass
+    return None
 
 
 class Letters:
     """The observations of one environment. Others read them, at any later time, so each must have one form."""
 
     def __init__(self) -> None:
-        self._first: dict[object, tuple[Hashable, object]] = {}
+        self._equals: dict[object, _Equals] = {}
 
     def meet(self, letter: object) -> None:
         """Take in `letter`."""
-        try:
-            form = form_of(letter, any_number=True)
-            known, first = self._first.setdefault(letter, (form, letter))
-        except TypeError:  # it is no key
-            return
-        if known != form:
+        if (known := _entry(self._equals, letter)) and are_two_letters(first := known.first, letter):
             raise IllFormed(f"the observations {first!r} and {letter!r} compare equal; make them differ, or the same")
 
 
@@ -101,7 +115,9 @@ def are_twins(first: object, second: object) -> bool:
 
 def are_two_letters(first: object, second: object) -> bool:
     """As `are_twins`, where a number is the same in any of Python's or a library's classes."""
-    return not (type(first) is type(second) and type(first) in ATOMS) and form_of(first, True) != form_of(second, True)
+    if first is second or (type(first) is type(second) and type(first) in ATOMS):
+        return False
+    return form_of(first, any_number=True) != form_of(second, any_number=True)
 
 
 def _compare(state: object, twin: object, ask: Ask, answer: object) -> None:
@@ -114,10 +130,11 @@ def form_of(thing: Any, any_number: bool = False, within: tuple[int, ...] = ()) 
     kind: Any = type(thing)
     if kind in ATOMS:
         return int if any_number and kind in (Fraction, Rational) else kind
-    if isinstance(thing, Sealed):
-        raise TypeError
     if kind is tuple:
-        return tuple([form_of(part, any_number, within) for part in thing])
+        is_flat = _PLAIN.issuperset(kinds := tuple(map(type, thing)))
+        return kinds if is_flat else tuple([form_of(part, any_number, within) for part in thing])
+    if isinstance(thing, Sealed):
+        return id(thing)
     if (whose := class_owner(kind)) != "user" and isinstance(thing, numbers.Rational):
         return int if any_number or whose == "exactrl" else kind
     if id(thing) in within or (kind.__eq__ is object.__eq__ and not within):
@@ -139,4 +156,5 @@ def _held(part: Any, any_number: bool, within: tuple[int, ...], holder: type | N
         return tuple(_held(one, any_number, within, holder) for one in part)
     if part is None or cast(Any, type(part)).__eq__ is object.__eq__:
         return part
-    return form_of(part, any_number, within), part if isinstance(part, Hashable) else None
+    is_key = isinstance(part, Hashable) and not isinstance(part, Sealed)
+    return form_of(part, any_number, within), part if is_key else None
