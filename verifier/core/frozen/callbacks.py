@@ -152,7 +152,7 @@ class Frozen:
         if self.states is None or not (session.get().logging and tape.may_hash()):
             return self._call(*args)
         try:
-            return self.states.follow(self._call, args)
+            return self.states.follow(args)
         except Differ as error:
             raise self.error(_tells(*error.args)) from None
 
@@ -280,7 +280,7 @@ def freeze_again(functions: dict[str, Any]) -> dict[str, Any]:
     frozen = dict(zip(functions, freeze_together(*thawed), strict=True))
     for name, old in functions.items():
         if isinstance(old, Frozen):
-            frozen[name].states = old.states
+            frozen[name].states = old.states and old.states._replace(function=frozen[name]._call)
             vars(old).update(vars(frozen[name]))
     return frozen
 
@@ -293,7 +293,7 @@ def freeze(function: F) -> F:
 def follow_states(function: object, start: Iterable[object] = (), **how: Any) -> None:
     """Require that equal states act alike, if `function` is the user's. `how` is as for `States`."""
     if isinstance(function, Frozen) and function.states is None:
-        function.states = States(**{"twins": Twins(), **how})
+        function.states = States(function._call, **{"twins": Twins(), **how})
         for state in start:
             function.states.twins.meet(state)
 

@@ -17,8 +17,9 @@ from verifier.scalars.tape import Concretised, Sealed, concretisations
 
 MAX_TWINS = 1024
 _PLAIN = ATOMS - {Fraction, Rational}
-Ask = Callable[[object], object]
 Arguments = tuple[Any, ...]
+Question = tuple["States", Arguments, object]
+"""A call, and its answer."""
 
 
 class Differ(Exception):
@@ -33,7 +34,7 @@ class _Equals:
     def __init__(self, first: object) -> None:
         self.first = first
         self.forms: dict[Hashable, object] = {}
-        self.asked: list[tuple[Ask, object]] = []
+        self.asked: list[Question] = []
 
 
 class Twins:
@@ -52,15 +53,15 @@ class Twins:
             if len(known.forms) > MAX_TWINS:
                 raise Differ(known.first, state)
             for question in tuple(known.asked):
-                _compare(known.first, state, *question)
+                _compare(known.first, state, question)
         return known
 
-    def note(self, ask: Ask, state: object, answer: object) -> None:
-        """`ask(state)` has given `answer`."""
+    def note(self, state: object, question: Question) -> None:
+        """`question` has been put to `state`."""
         if known := self.meet(state):
-            known.asked.append((ask, answer))
+            known.asked.append(question)
             for twin in tuple(known.forms.values()) if len(known.forms) > 1 else ():
-                _compare(state, twin, ask, answer)
+                _compare(state, twin, question)
 
 
 def _entry(table: dict[object, _Equals], key: object) -> _Equals | None:
@@ -87,24 +88,25 @@ class Letters:
 
 
 class States(NamedTuple):
-    """How a function deals in states: those `given` in an answer; the one `taken` in a call; a call with `another`."""
+    """How `function` deals in states: those `given` in an answer; the one `taken` in a call; a call with `another`."""
 
+    function: Callable[..., object]
     twins: Twins
     given: Callable[[Any], Iterable[object]] = lambda state: (state,)
     taken: Callable[[Arguments], object] | None = lambda args: args[0]
     another: Callable[[Arguments, object], Arguments] = lambda args, twin: (twin, *args[1:])
 
-    def follow(self, function: Callable[..., object], args: Arguments) -> object:
+    def follow(self, args: Arguments) -> object:
         """`function(*args)`, checked against what it gives for the equal states."""
-
-        def answer(args: Arguments) -> object:
-            for state in self.given(found := function(*args)):
-                self.twins.meet(state)
-            return found
-
-        found = answer(args)
+        found = self.answer(args)
         if self.taken is not None:
-            self.twins.note(lambda twin: answer(self.another(args, twin)), self.taken(args), found)
+            self.twins.note(self.taken(args), (self, args, found))
+        return found
+
+    def answer(self, args: Arguments) -> object:
+        """`function(*args)`, whose states are taken in."""
+        for state in self.given(found := self.function(*args)):
+            self.twins.meet(state)
         return found
 
 
@@ -120,8 +122,9 @@ def are_two_letters(first: object, second: object) -> bool:
     return form_of(first, any_number=True) != form_of(second, any_number=True)
 
 
-def _compare(state: object, twin: object, ask: Ask, answer: object) -> None:
-    if not same(imprint(answer), imprint(ask(twin))):
+def _compare(state: object, twin: object, question: Question) -> None:
+    states, args, answer = question
+    if not same(imprint(answer), imprint(states.answer(states.another(args, twin)))):
         raise Differ(state, twin)
 
 
