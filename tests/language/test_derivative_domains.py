@@ -47,3 +47,9 @@ def test_a_function_is_defined_on_one_side_of_the_point_to_every_order(row, verd
     result = check(claim(body))
     assert result.verdict == verdict
     assert verdict == "proved" or "not near it" in result.reason
+
+
+def test_a_function_that_counts_its_branches_is_not_interpolated():
+    result = check(claim(lambda w: derivative(lambda p: p * len(iid({0: {1: p, 0: 1 - p}}).step(0, 0)), 0) == 2))
+    assert result.verdict == "error"
+    assert "list of branches" in result.reason

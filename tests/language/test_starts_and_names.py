@@ -171,3 +171,23 @@ def test_a_plan_reads_features_in_the_order_of_the_space(order):
 )
 def test_a_slip_is_named(made, says):
     assert says in checked(lambda w: made(w) and v.term(0) == 0).reason
+
+
+def test_a_run_with_another_first_observation_has_no_weight():
+    table, h = {s: {0: [(1, "z", 0)]} for s in "abz"}, [(0, "z", 0)]
+    for m in 1, 2:
+        assert v.tv(*(v.runs(v.mdp(table, s), FIRST, m, h) for s in "ab")).expr == 1
+
+
+@pytest.mark.parametrize(
+    "written", [lambda x: x, lambda x: v.History([], opening=x), lambda x: frozenset([x]), lambda x: [(0, 0, x)]]
+)
+@pytest.mark.parametrize("half", [".5", "5e-1", "+1/2"])
+def test_a_number_is_one_value_wherever_and_however_it_is_written(written, half):
+    assert v.same(written(half), written(HALF)).evaluate() is True
+
+
+def test_a_history_says_what_it_is_shorter_than():
+    assert checked(lambda w: v.term(len(w.history("h", before=2))) < 2).draws["h"] == "history shorter than 2"
+    of_a_horizon = checked(lambda w: v.term(len(w.history("h", before=(m := w.horizon("m"))))) < m)
+    assert of_a_horizon.draws["h"] == "history shorter than m"

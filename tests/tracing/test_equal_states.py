@@ -24,12 +24,22 @@ class Room:
     is_lit: bool = field(compare=False)
 
 
+class Caseless(str):
+    def __eq__(self, other):
+        return self.lower() == str(other).lower()
+
+    def __hash__(self):
+        return hash(self.lower())
+
+
 Mode, Door = IntEnum("Mode", "ON"), IntEnum("Door", "OPEN")
 PAIRS = {
     "named tuples": (Left(0), Right(0), lambda s: isinstance(s, Right)),
     "a plain tuple": ((0,), Right(0), lambda s: hasattr(s, "x")),
     "a hidden field": (Room(0, False), Room(0, True), lambda s: s.is_lit),
     "enumerations": (Mode.ON, Door.OPEN, lambda s: s is Door.OPEN),
+    "an equality of its own": (Caseless("a"), Caseless("A"), str.isupper),
+    "empty ranges": (range(0), range(1, 1), lambda s: s.start),
     "a flag": (("a", 1), ("a", True), lambda s: s[1] is True),
     "a fraction": (0, Fraction(0), lambda s: isinstance(s, Fraction)),
 }

@@ -134,3 +134,74 @@ def test_a_stand_in_is_seen_in_a_library_s_container():
 def test_an_environment_gets_an_action_as_its_alphabet_has_it():
     mu = v.Environment([0, 1], {0: 1}, lambda s, a: [(0, int(a is True), 1, 0)])
     assert v.V(mu, v.Policy.always(True), 1, 2).expr == v.V(mu, v.Policy.always(1), 1, 2).expr == 0
+
+
+def clock(pay, shown=lambda s: 0, actions=(0,)):
+    return v.Environment(actions, {0: 1}, lambda s, a: [(shown(s), pay(s, a), 1, min(s + 1, LATE))])
+
+
+DOORS = {1: 2}
+PAIRS = DOORS.items()
+
+
+def reading(is_door):
+    def body(w):
+        mu = clock(lambda s, a: a, lambda s: (1, 2) if s == LATE else (0, 0), (0, 1))
+        yield v.V(mu, v.Policy.stationary(lambda o: int(is_door(o))), 1, w.horizon("m")) == 0
+
+    return body
+
+
+@pytest.mark.parametrize(
+    "is_door",
+    [
+        lambda o: o in DOORS.items(),
+        lambda o: not DOORS.items().isdisjoint([o]),
+        lambda o: o in PAIRS,
+    ],
+)
+def test_a_view_of_items_does_not_ask_a_stand_in(is_door):
+    assert stays_bounded(reading(is_door))
+
+
+@pytest.mark.parametrize(
+    "is_door", [lambda o: any(o == (v, k) for k, v in DOORS.items()), lambda o: o in sorted(DOORS.items(), key=len)[1:]]
+)
+def test_items_may_be_gone_through(is_door):
+    assert checked(reading(is_door)).strength == "all-horizons"
+
+
+def test_an_action_has_one_form_in_the_trace_for_all_sizes():
+    source = clock(lambda s, a: int(s == LATE and a.action()), actions=[Right(0)])
+    asking = v.Transformed(source, lambda b: [b], ask=lambda *_: Left(0), actions=[0])
+    flags = v.Policy(lambda z: z, lambda z, a, o, r: str(a) in ("False", "True"), lambda _: False)
+    assert stays_bounded(lambda w: v.V(asking, GO, 1, w.horizon("m")) == 0)
+    late = clock(lambda s, a: int(s == LATE and a == 1), actions=[0, 1])
+    assert stays_bounded(lambda w: v.V(late, flags, 1, w.horizon("m")) == 0)
+
+
+class Between(NamedTuple):
+    low: int
+    high: int
+
+    def __eq__(self, x):
+        return self.low <= x <= self.high
+
+    __hash__ = tuple.__hash__
+
+
+def test_a_tuple_may_have_operators_of_its_own():
+    assert stays_bounded(lambda w: v.term(int(w.horizon("m") == Between(LATE, 2 * LATE))) == 0)
+
+
+class Arm(str):
+    pay = 0
+
+
+def test_a_construction_is_not_shared_between_arguments_that_only_compare_equal():
+    paying = Arm("a")
+    paying.pay = 1
+    made = v.construction(lambda arm: clock(lambda s, a: arm.pay * (s == LATE)))
+    assert stays_bounded(
+        lambda w: v.V(made(Arm("a")), GO, 1, w.horizon("m")) == v.V(made(paying), GO, 1, w.horizon("m"))
+    )

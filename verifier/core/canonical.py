@@ -4,20 +4,21 @@ import numbers
 import re
 from contextlib import suppress
 from operator import is_
-from typing import Any
+from typing import Any, cast
 
 from verifier.core.history import History
 from verifier.errors import IllFormed
+from verifier.scalars.conversion import NUMBER
 from verifier.scalars.symbolic import exact
 
-_NUMERAL = re.compile(r"-?(0|[1-9]\d*)([/.]\d+)?", re.ASCII)
+_LEADING_ZERO = re.compile(r"0\d")
 """Text such as "01" may be a string of bits, and is another thing than "1"."""
 NUMERAL_COMPARED = 'a number is compared with text such as "1/2", which Python leaves as text; use a Fraction'
 
 
 def is_numeral(given: object) -> bool:
     """Whether `given` is text that writes a number."""
-    return isinstance(given, str) and bool(_NUMERAL.fullmatch(given))
+    return isinstance(given, str) and bool(NUMBER.fullmatch(given.strip())) and not _LEADING_ZERO.match(given)
 
 
 def canonical(given: object) -> object:
@@ -27,7 +28,10 @@ def canonical(given: object) -> object:
     if isinstance(given, History):  # its rewards are exact already
         has_text = any(isinstance(x, str | tuple) for step in given for x in step[:2])
         steps: Any = tuple(map(canonical, given)) if has_text else ()
-        return given if all(map(is_, steps, given)) else History(steps, given.opening)
+        opening = canonical(given.opening)
+        return given if all(map(is_, steps, given)) and opening is given.opening else History(steps or given, opening)
+    if type(given) in (set, frozenset):
+        return frozenset(map(canonical, cast(Any, given)))
     if isinstance(given, tuple | list):
         parts = tuple(map(canonical, given))
         return given if isinstance(given, tuple) and all(a is b for a, b in zip(parts, given, strict=True)) else parts

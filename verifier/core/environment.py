@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from verifier.core.aliases import Action, State
 from verifier.core.frozen import follow_states, freeze_together
-from verifier.core.frozen.twins import Letters
+from verifier.core.frozen.equals import Letters
 from verifier.core.history import BLANK
 from verifier.core.letters import alphabet, label
 from verifier.core.recipe import Cache, Made
@@ -138,13 +138,13 @@ class Environment(Made):
                 tape.concretise(f"the class of {self.recipe.name} overrides `step`; give Environment a function")
             return tuple(self.step(state, action))
         if not tape.may_hash():
-            return self._branches(state, action)
+            return self._branches(state, self._own(action))
         key = state, action
         return self._rows.get(key) or _SYMBOLIC_ROWS.of(self).get(key) or self._keep(state, action)
 
     def _own(self, action: Action) -> Action:
         """The action of the alphabet that equals `action`, since one row serves all that do."""
-        if not tape.may_hash():
+        if not (tape.may_hash() or (isinstance(self.actions, tuple) and not tape.has_stand_in(action))):
             return action
         if not self._own_actions:
             self._own_actions.update(zip(self.actions, self.actions, strict=True))

@@ -4,6 +4,7 @@ import copy
 import inspect
 import sys
 from collections.abc import Callable
+from enum import Enum
 from functools import wraps
 from typing import Any, Generic, NamedTuple, ParamSpec, TypeVar
 
@@ -158,6 +159,8 @@ def construction(build: Callable[P, M]) -> Callable[P, M]:
 
 def _identity(argument: object) -> object:
     """Equal for two arguments only if they must act alike; None for one that could have changed."""
+    if is_users(type(argument)) and not isinstance(argument, Made):  # it may hold more than its equality reads
+        return id(argument) if isinstance(argument, Enum) else None
     if isinstance(argument, int | str | Rational):
         return type(argument), argument
     if isinstance(argument, tuple) and getattr(argument, "opening", ...) is ...:

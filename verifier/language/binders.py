@@ -260,15 +260,11 @@ def same(x: object, y: object) -> Formula:
     if isinstance(x, Node) or isinstance(y, Node):
         return term(x) == term(y)  # type: ignore[no-any-return, unused-ignore]
     values = canonical(x), canonical(y)
-    if _has_stand_in(values):
+    if tape.has_stand_in(values):
         return Formula("same", *values, meaning=lambda *_: tape.concretise("two letters were compared"))
-    if isinstance(differ := values[0] != values[1], Node):
+    if isinstance(equal := values[0] == values[1], Node):
         raise IllFormed("same compares letters; compare terms and functions of states with ==")
-    return cast(Formula, defined("same", (x, y), term(0) == int(differ)))
-
-
-def _has_stand_in(value: object) -> bool:
-    return isinstance(value, tape.Sealed) or (isinstance(value, tuple) and any(map(_has_stand_in, value)))
+    return cast(Formula, defined("same", (x, y), term(0) == int(not equal)))
 
 
 class Conditional(Term):

@@ -19,7 +19,7 @@ from verifier.language.outcomes import at_outcomes
 from verifier.language.terms import Term, defined, term
 from verifier.scalars import tape
 from verifier.scalars.calculus import depends, differences, differentiate, put, room
-from verifier.scalars.symbolic import ONE, RELATIONS, Scalar, Variable, is_number, require
+from verifier.scalars.symbolic import ONE, RELATIONS, Scalar, Variable, is_number, require, variables
 
 MAX_POINTS = 200
 """How many values of the parameter are tried for the weighted sum."""
@@ -32,12 +32,15 @@ def derivative(f: Callable[[Term], Any], at: object) -> Any:
     symbol = Variable(name)
     parameter = defined(name, (), term(symbol))
     with tape.set_aside() as conditions:
+        before = len(tape.concretisations())
         (body,) = at_outcomes(f, [(parameter,)], is_sure=True)
         places = list(body.space.places(body.per_action)) if isinstance(body, Vector) else [()]
         entries = [value_at(body if isinstance(body, Vector) else term(body), place) for place in places]
         logs = [entry.op == "log" for entry in entries]  # (ln x)′ = x′/x, and x itself may be rational
         values = [(entry.args[0] if log else entry).evaluate() for entry, log in zip(entries, logs, strict=True)]
-    where = point.evaluate()
+        asked = tape.concretisations()[before:]
+    if is_number(where := point.evaluate()) and asked and all(x is symbol or x.args for x in variables(values)):
+        raise IllFormed(f"the function of a derivative may have none, since {asked[0]}")
     for condition in conditions:
         require(condition.relation, put([condition.quantity], symbol, where)[0], condition.fault, says=condition.says)
     closed = [c for c in conditions if c.relation in (">=", "==") and depends(c.quantity, symbol)]

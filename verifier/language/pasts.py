@@ -100,3 +100,16 @@ def _aim(store: Store, name: str, pi: Policy, h: History, worth: Sequence[Term],
         shape = Shape((">=",) * len(values), row=True, vertex=deterministic)
         row = restricted(store.numbers(name, context, shape), values, deterministic)
         store.drawn[name, context, shape] = (name, context), shape, row
+
+
+def in_words(before: object) -> str:
+    """What a history is drawn as, if it is shorter than `before`."""
+    if before is None:
+        return "history"
+    if (recipe := getattr(before, "recipe", None)) and not recipe.args:
+        return f"history shorter than {recipe.name}"
+    return (
+        f"history shorter than {before:d}"
+        if isinstance(before, int)
+        else "history shorter than the bound that it is given"
+    )

@@ -132,6 +132,8 @@ class Runs(Distribution):
             run = History(run, h.opening)
         if len(run) != max(self.m, len(h)) or tuple(run)[: len(h)] != tuple(h) or h.opening not in (ANY, run.opening):
             return term(0)
+        if h.opening is ANY and run.opening is not ANY and not belief.openings(mu, run.opening):
+            return term(0)
         if run.opening is ANY and (opened := _opened(mu, run)) != [run]:
             return Term("+", *(self.weight(one) for one in opened))
         if not run and run.opening is ANY:  # mass that is missing from the start is missing from the first step

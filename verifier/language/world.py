@@ -184,7 +184,8 @@ class World(RealDraws):
         """Any policy. A `stationary` one reads the last observation alone, and one `on` an MDP reads its state.
 
         A stationary policy has a row of its own for the first step, where the environment has shown nothing yet. With
-        an `opening` it has none, and acts there as it does on that observation.
+        an `opening` it has none, and acts there as it does on that observation. It takes that first row after the
+        observation None too.
         """
         if opening is not BLANK and (on is not None or not stationary):
             raise IllFormed("opening= is for a policy with stationary=True")
@@ -236,7 +237,7 @@ class World(RealDraws):
     ) -> History:
         """Any history, possible or not; with `before=m`, any that leaves at least one reward of a life of m."""
         letters = self._alphabets(actions, observations, rewards)
-        self._describe(name, "history" + ("" if before is None else " that ends before the horizon"), (letters, before))
+        self._describe(name, pasts.in_words(before), (letters, before))
         self._record.domains[name] = Histories(letters, before)
         longest = self._largest("history", 0, name, checked_to)
         if before is not None and (longest := int(min(longest, before - 1))) < 0:

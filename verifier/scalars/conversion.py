@@ -22,12 +22,12 @@ MAX_MAXIMA = 2_000
 MAX_NESTED_TERMS = 20_000
 _NESTED = "the maxima in this value are too many to write out; give numbers, fix a policy, or shorten the horizon"
 _OPERATOR = re.compile(r"__(r?(add|sub|mul|truediv|pow)|eq|ne|[lg][te])__|__sympifyit_wrapper|_func|binary_op_wrapper")
-_NUMBER = re.compile(r"([-+]?)(?:(\d+)/(\d+)|(?=\.?\d)(\d*)\.?(\d*)(?:[eE]([-+]?\d{1,9}))?)", re.ASCII)
+NUMBER = re.compile(r"([-+]?)(?:(\d+)/(\d+)|(?=\.?\d)(\d*)\.?(\d*)(?:[eE]([-+]?\d{1,9}))?)", re.ASCII)
 
 
 def parse_number(text: str) -> Scalar:
     """The exact value of "3", "-1/3", "0.3", ".5" or "1e-11", however many digits it has."""
-    match = _NUMBER.fullmatch(text.strip())
+    match = NUMBER.fullmatch(text.strip())
     if not match or (match[3] and not mpz(match[3], 10)):
         raise IllFormed(f"{text[:40]!r} is not a number; write one as 3, 1/3, 0.25 or 1e-3")
     sign, top, bottom, whole, decimals, exponent = match.groups()

@@ -203,3 +203,8 @@ class Sealed:
     numerator = denominator = as_integer_ratio = is_integer = limit_denominator = property(
         _refusal("asked for its numerator or denominator")
     )
+
+
+def has_stand_in(value: object) -> bool:
+    """Whether `value` is a stand-in, or a tuple with one in it."""
+    return isinstance(value, Sealed) or (isinstance(value, tuple) and any(map(has_stand_in, value)))

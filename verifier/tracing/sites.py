@@ -22,6 +22,7 @@ ONE_SIDED = frozenset(
 )
 """The methods that, called by name, answer for their argument without asking it. An operator would ask it next."""
 _HARMLESS = words("init new init_subclass post_init setattr getitem setitem contains build_class import name qualname")
+_LISTING = words("dict list tuple set frozenset sorted enumerate zip max min iter len map filter reversed sum")
 _IDLE = ("EXTENDED_ARG", "NOP", "NOT_TAKEN", "KW_NAMES", "RESUME")
 _CALL = "PRECALL" if "PRECALL" in dis.opmap else "CALL"
 
@@ -43,7 +44,7 @@ _NONE: Expression = (Op("constant", None, 1),)
 class Site(NamedTuple):
     """An instruction to watch. The operands of a "call" are the function and then its arguments."""
 
-    kind: Literal["is", "call", "blind call", "type", "shape", "attribute", "special", "handled", "numeral"]
+    kind: Literal["is", "call", "blind call", "type", "shape", "attribute", "special", "handled", "numeral", "view"]
     operands: tuple[Expression, ...] = ()
     name: str = ""
 
@@ -95,7 +96,7 @@ def sites(code: CodeType) -> dict[int, Site]:
     """The sites of `code`, by the offset of their instruction."""
     steps, found = list(dis.get_instructions(code)), {}
     blind = {_start(step) for step in steps if step.opname.startswith("LOAD_") and _is_blind(step)}
-    before: list[Op] = []
+    before, listed = list[Op](), set[int]()
     for index, step in enumerate(steps):
         if step.is_jump_target:
             before.append(Op("jump", None, 0))
@@ -103,8 +104,26 @@ def sites(code: CodeType) -> dict[int, Site]:
             found[step.offset] = site
             if steps[index - 1].opname == "EXTENDED_ARG":
                 found[steps[index - 1].offset] = site
+        listed.update(_last_attribute(given) for given in _gone_through(step, site, before))
         before += (op._replace(offset=step.offset) for op in _ops(step))
-    return found
+    # Asked whether it holds a stand-in, a view of a dict's items says no, since that is no tuple.
+    views = {id(site) for site in found.values() if site.name == "items"} - {id(found.get(at)) for at in listed}
+    return {offset: Site("view") if id(site) in views else site for offset, site in found.items()}
+
+
+def _gone_through(step: dis.Instruction, site: Site | None, before: list[Op]) -> tuple[Expression, ...]:
+    """The operands that `step` only goes through."""
+    if step.opname in ("GET_ITER", "LIST_EXTEND", "UNPACK_SEQUENCE"):
+        return _operands(before, [1])
+    function, *given = site.operands if site and site.kind == "call" else [None]
+    is_listing = function and len(function) == 1 and function[0].kind == "global" and function[0].argument in _LISTING
+    return tuple(given) if is_listing else ()
+
+
+def _last_attribute(expression: Expression) -> int:
+    """The offset of the method that `expression` ends by calling with no arguments, or else −1."""
+    ops = (expression or ())[: -1 - (_CALL != "CALL")]
+    return ops[-1].offset if ops and ops[-1].kind == "attribute" else -1
 
 
 def is_special(name: str) -> bool:

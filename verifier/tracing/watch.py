@@ -49,6 +49,7 @@ _CALLS_BACK = Snapshot.run.__code__
 _POOLS = frozenset(["concurrent", "multiprocessing", "asyncio", "joblib"])
 _WAITS = Condition.wait.__code__, Thread.join.__code__
 """How a library gets the answer of another thread, whoever started that."""
+VIEWED = "keeps the `items()` of a dict, which would not ask a stand-in whether it is a pair; make that a list"
 UNVETTED = "gives a stand-in to compiled code, which may test its type"
 
 
@@ -113,6 +114,8 @@ class Watch:
         Once letters are drawn it is instead turned on now, and stays on to the end of `kept_on`. What that code gives
         back, such as a mapping of the user's own class, may run more of it later.
         """
+        if self._letters and reach.has_item_views and (doubt := f"the claim {VIEWED}") not in self.doubts:
+            self.doubts.append(doubt)
         needed = any(map(is_suspect, reach.codes)) or not all(map(is_plain, reach.routines)) or reach.libraries
         if self._active or not (needed or any(is_users(type(machine)) for machine in reach.kept)):
             return None
@@ -206,6 +209,8 @@ class Watch:
         if site.kind == "handled":
             self._doubt_errors(self._raised.values())
             return None
+        if site.kind == "view":
+            return VIEWED if self._letters else None
         if site.kind == "special":
             return UNVETTED if self._letters and self._is_stand_in(self._operands.everything(frame)) else None
         if site.kind == "blind call":

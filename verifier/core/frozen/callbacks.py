@@ -13,11 +13,11 @@ from weakref import WeakSet
 
 from verifier.core.frozen.answers import imprint, same
 from verifier.core.frozen.changes import is_hashable, kept, since
+from verifier.core.frozen.equals import Differ, States, Twins, are_twins
 from verifier.core.frozen.kinds import ATOMS
 from verifier.core.frozen.mutables import Contents
 from verifier.core.frozen.reach import Reach
 from verifier.core.frozen.snapshot import Checkpoint, Saved, Snapshot
-from verifier.core.frozen.twins import Differ, States, Twins, are_twins
 from verifier.core.frozen.unseen import unseen
 from verifier.dynamic import setting
 from verifier.errors import IllFormed

@@ -46,6 +46,7 @@ _VIEWS: dict[type, Callable[[Any], Any]] = {
     MappingProxyType: MappingProxyType,
     **{type(view({})): view for view in (dict.keys, dict.values, dict.items)},
 }
+_ITEMS: type = type({}.items())
 _DESCRIPTORS = property, cached_property, staticmethod, classmethod, partialmethod, singledispatchmethod
 
 
@@ -72,7 +73,7 @@ class Reach:
         """The names of the objects that were met whose state can be neither copied nor compared."""
         self.loggers: list[object] = []
         """The objects of the `logging` library that were met."""
-        self.writes = self.has_stand_ins = False
+        self.writes = self.has_stand_ins = self.has_item_views = False
         self.memos: set[Hashable] = set()
         """The origins of the tables of `functools.cache`, and the names of cached properties."""
         self._copying = copying
@@ -161,6 +162,7 @@ class Reach:
         if (known := self._images.get(id(thing))) is not None:
             return known[1]
         self._images[id(thing)] = thing, thing
+        self.has_item_views |= isinstance(thing, _ITEMS)
         image = self._image(thing, name)
         self._images[id(thing)] = thing, image
         return image

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from verifier.constructions.rules import alike
 from verifier.core.environment import Environment
+from verifier.core.frozen.equals import are_two_letters
 from verifier.core.history import Step
 from verifier.core.letters import label
 from verifier.core.policy import Choices, Policy
@@ -174,12 +175,16 @@ class EnvironmentRules(Rules):
         self.needs_percepts = False
 
     def require_action(self, action: object) -> None:
-        """Insist that `action` is plainly one of the environment's."""
+        """Insist that `action` is plainly one of the environment's, as it has it: policies' clauses are for those."""
         if not self.actions.holds(action):
             for reason in action, self.environment.actions:
                 if isinstance(reason, StandIn):
                     reason._refuse(f"held against the actions of {self.name}")
             raise OutOfReach(f"{self.name} has no action {label(action)}")
+        is_own = isinstance(action, StandIn) and action.domain == self.actions
+        for given in () if is_own else _ground_values(action):
+            if any(own == given and are_two_letters(own, given) for own in self.actions.members):
+                raise OutOfReach(f"the action {given!r} is not written as the alphabet of {self.name} has it")
 
     def follow(self, steps: Iterable[Step]) -> None:
         """Have clauses for a history with these steps."""
@@ -252,6 +257,13 @@ class EnvironmentRules(Rules):
             raise OutOfReach(f"{self.name} has no start")
         names = self.define({"start": "row", "step": "row", "after": "function", "percepts": "row"})
         self.builder.machines[self.name] = {"actions": self.actions.term, **names}
+
+
+def _ground_values(letter: object) -> Iterable[object]:
+    """The plain values that `letter` is known to range over."""
+    if isinstance(letter, StandIn):
+        return letter.domain.members if letter.domain else ()
+    return () if tape.has_stand_in(letter) else (letter,)
 
 
 class PolicyRules(Rules):

@@ -11,9 +11,9 @@ from types import FunctionType
 from typing import Any, TypeAlias
 
 from verifier.constructions.rules import Belief
+from verifier.core.frozen.equals import are_two_letters, form_of
 from verifier.core.frozen.kinds import ATOMS
 from verifier.core.frozen.reach import Reach
-from verifier.core.frozen.twins import are_two_letters, form_of
 from verifier.core.history import ANY, BLANK, History, opening_of
 from verifier.core.recipe import Made
 from verifier.errors import a_kind

@@ -6,24 +6,27 @@ A comparison is answered both ways, in two runs. A refusal ends the trace, and n
 from __future__ import annotations
 
 import numbers
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from enum import Enum
 from itertools import islice
+from types import FunctionType
 from typing import Any, NoReturn
 
 from verifier.core.frozen.callbacks import note_letter
-from verifier.core.frozen.twins import are_two_letters
+from verifier.core.frozen.equals import are_two_letters
+from verifier.core.frozen.kinds import words
 from verifier.core.history import ANY, BLANK
 from verifier.core.letters import BITS, BitStrings, label
 from verifier.core.recipe import Recipe
 from verifier.errors import a_kind
 from verifier.language.terms import Node
-from verifier.provenance import users_place
+from verifier.provenance import class_owner, users_place
 from verifier.scalars import symbolic, tape
 from verifier.scalars.symbolic import Scalar, Symbolic, is_number
 from verifier.tracing.generic import forks, logic
 from verifier.tracing.generic.answers import answer
 from verifier.tracing.generic.logic import OutOfReach, Tree
+from verifier.tracing.sites import ONE_SIDED
 
 MAX_PARTS = 5_000
 
@@ -35,6 +38,25 @@ class Refusal(str):
     place: str
 
 
+_SECOND = frozenset(name for name in ONE_SIDED if name.startswith("__r")) | words(
+    "__eq__ __ne__ __lt__ __le__ __gt__ __ge__"
+)
+"""The methods by which the right operand can have a say."""
+
+
+def _unless_overridden(operator: Callable[..., object]) -> Callable[..., object]:
+    """`operator`, which refuses text or a tuple of a class that would answer in a real value's place."""
+
+    def method(self: StandIn, other: object) -> object:
+        if isinstance(other, str | tuple) and class_owner(type(other)) == "user":
+            own = (vars(base) for base in type(other).__mro__ if class_owner(base) == "user")
+            if any(isinstance(table.get(name), FunctionType) for table in own for name in _SECOND):
+                self._refuse(f"combined with {a_kind(other)}, which has operators of its own")
+        return operator(self, other)
+
+    return method
+
+
 class StandIn(tape.Sealed):
     """Any value that `term` may have. It lies in the `domain`, if there is one."""
 
@@ -42,6 +64,10 @@ class StandIn(tape.Sealed):
     term: Tree
     domain: Domain | None
     may_be_none = False
+
+    def __init_subclass__(cls) -> None:
+        for name in ONE_SIDED.intersection(vars(cls)):
+            setattr(cls, name, _unless_overridden(vars(cls)[name]))
 
     def _refuse(self, verb: str) -> NoReturn:
         refusal = Refusal(f"{self._noun} was {verb}")

@@ -37,7 +37,7 @@ class Calls:
         return Whole(size.multiples, size.constant, Recipe("abs", (sized,))) if isinstance(size, Whole) else size
 
     @staticmethod
-    def items(iterable: Iterable[object]) -> object:
+    def unpacked(iterable: Iterable[object]) -> object:
         """`(*iterable,)`."""
         return iterable.plain() if isinstance(iterable, Sequence) else (*iterable,)
 
@@ -53,7 +53,7 @@ class _Rewrite(ast.NodeTransformer):
         self.generic_visit(node)
         if not (isinstance(node.ctx, ast.Load) and node.elts and isinstance(first := node.elts[0], ast.Starred)):
             return node
-        joined = ast.BinOp(_call("items", first.value), ast.Add(), ast.Tuple(node.elts[1:], ast.Load()))
+        joined = ast.BinOp(_call("unpacked", first.value), ast.Add(), ast.Tuple(node.elts[1:], ast.Load()))
         return ast.copy_location(joined, node)
 
 

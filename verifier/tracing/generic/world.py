@@ -12,7 +12,7 @@ from verifier.core.frozen.callbacks import session
 from verifier.core.history import opening_of
 from verifier.core.letters import BITS, BitStrings, ExactRewards
 from verifier.core.recipe import Recipe
-from verifier.language import domains
+from verifier.language import domains, pasts
 from verifier.language.binders import bind, sum_over
 from verifier.language.body import Record
 from verifier.language.cases import Case
@@ -213,9 +213,7 @@ class GenericWorld(World):
         rewards: Letters = None,
     ) -> Any:
         alphabets, is_new = self._alphabets(actions, observations, rewards), name not in self._specs
-        self._describe(
-            name, "history" + ("" if before is None else " that ends before the horizon"), (alphabets, before)
-        )
+        self._describe(name, pasts.in_words(before), (alphabets, before))
         self._record.domains[name], self._record.sizes["history"] = domains.Histories(alphabets, before), None
         if (width := self._width(alphabets[0])) or isinstance(alphabets[2], codes.RewardCodes):
             domain, element = codes.histories(self._builder, name, alphabets, width)

@@ -16,7 +16,8 @@ from verifier.scalars.rational import Rational
 from verifier.scalars.tape import Concretised, Sealed, concretisations
 
 MAX_TWINS = 1024
-_PLAIN = ATOMS - {Fraction, Rational}
+_PLAIN = ATOMS - {Fraction, Rational, float, range}
+"""Two equal values of one of these classes are the same."""
 Arguments = tuple[Any, ...]
 Question = tuple["States", Arguments, object]
 """A call, and its answer."""
@@ -117,7 +118,7 @@ def are_twins(first: object, second: object) -> bool:
 
 def are_two_letters(first: object, second: object) -> bool:
     """As `are_twins`, where a number is the same in any of Python's or a library's classes."""
-    if first is second or (type(first) is type(second) and type(first) in ATOMS):
+    if first is second or (type(first) is type(second) and type(first) in _PLAIN):
         return False
     return form_of(first, any_number=True) != form_of(second, any_number=True)
 
@@ -131,8 +132,10 @@ def _compare(state: object, twin: object, question: Question) -> None:
 def form_of(thing: Any, any_number: bool = False, within: tuple[int, ...] = ()) -> Hashable:
     """All that may differ between `thing` and an equal key: its classes, and what its objects hold."""
     kind: Any = type(thing)
-    if kind in ATOMS:
-        return int if any_number and kind in (Fraction, Rational) else kind
+    if kind in _PLAIN:
+        return kind
+    if kind in (Fraction, Rational):
+        return int if any_number else kind
     if kind is tuple:
         is_flat = _PLAIN.issuperset(kinds := tuple(map(type, thing)))
         return kinds if is_flat else tuple([form_of(part, any_number, within) for part in thing])
@@ -143,11 +146,19 @@ def form_of(thing: Any, any_number: bool = False, within: tuple[int, ...] = ()) 
     if id(thing) in within or (kind.__eq__ is object.__eq__ and not within):
         return kind
     items = tuple(form_of(part, any_number, within) for part in thing) if isinstance(thing, tuple) else ()
-    if isinstance(thing, frozenset):
+    if kind is frozenset:
         return kind, frozenset((member, form_of(member, any_number, within)) for member in thing)
     if whose == "user":
-        return kind, items, _held(object.__getstate__(thing), any_number, (*within, id(thing)), kind)  # type: ignore[attr-defined, unused-ignore]
+        state = object.__getstate__(thing)  # type: ignore[attr-defined, unused-ignore]
+        return kind, items, _held([state, _bare(thing)], any_number, (*within, id(thing)), kind)
     return kind, items if whose == "exactrl" or items else repr(thing)
+
+
+def _bare(thing: object) -> object:
+    """What an object of the user's is as one of its built-in base class."""
+    if isinstance(thing, tuple | frozenset):
+        return tuple(thing) if isinstance(thing, tuple) else frozenset(thing)
+    return next((base.__repr__(thing) for base in (int, str, bytes, float, Fraction) if isinstance(thing, base)), None)
 
 
 def _held(part: Any, any_number: bool, within: tuple[int, ...], holder: type | None = None) -> Hashable:
