@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from verifier.decide import logic
 from verifier.decide.logic import Fact, Open
+from verifier.errors import GraphTooLarge
 from verifier.language.stores import Point
 from verifier.refute.climb import Climb
 from verifier.refute.objective import Objective
@@ -17,6 +18,8 @@ Found = TypeVar("Found")
 
 TRACE, NODE = 1_500, 10
 """The work of tracing a case and compiling it: so much to begin with, and so much for each scalar."""
+TOO_LARGE = 4_000_000
+"""The work of a trace that is given up for its size."""
 MAX_APART, MAX_FALSE_ALARMS = 4, 6
 
 
@@ -26,6 +29,7 @@ class Ascent:
     def __init__(self, said: Statement) -> None:
         self._said, self._false_alarms, self.work = said, 0, 0
         self.setup = TRACE + NODE * len(cone(logic.scalars(said.goal) + logic.scalars(said.assumed)))
+        self.setup += TOO_LARGE * isinstance(said.error, GraphTooLarge)
         self.has_floats = not said.concretisations and said.error is None
 
     @cached_property

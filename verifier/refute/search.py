@@ -11,6 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+from verifier.core.unfolding import limited, limits
 from verifier.decide.decider import Decider
 from verifier.errors import TooLarge
 from verifier.language.body import Record
@@ -36,6 +37,8 @@ IN_ONE_CASE, IN_ALL_CASES = 100_000, 2_000_000
 """The work of one call of `climb`, and of all."""
 LARGE_CASE = 60_000
 """A hunt passes over a case that takes more work than this to begin on, and more than half its own."""
+MAX_SITUATIONS = 20_000
+"""A case whose history graph outgrows this is too large to climb in."""
 FEW_ENTRIES, FEW_CASES, MANY_CASES = 24, 8, 32
 SAMPLE, SAMPLES_WITHOUT_FLOATS = 500, 3
 
@@ -139,7 +142,8 @@ class Search:
         """The ascent of `case`, which is left with every choice made. Its store is its own, so as to be small."""
         from verifier.refute.ascents import Ascent  # NumPy is slow to load, and many claims never need it
 
-        said = self._tracer.trace(case, Symbols())
+        with limited(limits.get()._replace(situations=min(MAX_SITUATIONS, limits.get().situations))):
+            said = self._tracer.trace(case, Symbols())
         if (key := frozenset(case.picks.items())) not in self._ascents:
             self._ascents[key] = Ascent(said)
         self.work += self._ascents[key].setup
