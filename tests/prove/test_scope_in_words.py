@@ -53,3 +53,16 @@ def test_a_stationary_distribution_has_no_statement_for_all_sizes():
         yield v.stationary(M, pi) >= 0
 
     assert "kernel" not in v.check(v.claim(body, scope=v.Scope(states=1))).reason
+
+
+def test_a_draw_whose_range_depends_on_the_case_says_so():
+    result = checked(lambda w: w.real("x", 0, m := w.horizon("m")) <= m)
+    assert result.draws["x"] == "real in [0, 3] in the case shown"
+    assert "what x ranges over depends on the case" in result.scope["text"]
+
+
+def test_a_draw_names_the_values_that_the_claim_fixes():
+    def body(w):
+        yield v.term(w.map("phi", [0, 1])(0) + w.action("a", [0]) + w.action("b", [1])) <= 2
+
+    assert checked(body).draws == {"phi": "map into {0, 1}", "a": "action in {0}", "b": "action in {1}"}

@@ -97,7 +97,7 @@ HOLDERS = {
     "a new generator": (lambda w: 0, lambda _: np.random.default_rng().integers(101), "numpy.random"),
     "the system's generator": (lambda w: random.SystemRandom(), lambda rng: rng.randint(1, 100), "reach `held`"),
     "sympy's generator": (lambda w: 0, lambda _: sympy.randprime(2, 102), "sympy.randprime"),
-    "gmpy2's generator": (lambda w: gmpy2.random_state(), lambda s: gmpy2.mpz_random(s, 101), "mpz_random"),
+    "gmpy2's generator": (lambda w: gmpy2.random_state(), lambda s: gmpy2.mpz_random(s, 101), "reach `held`"),
     "a clock": (lambda w: 0, lambda _: time.time_ns() % 101, "reach `time`"),
     "an identifier": (lambda w: 0, lambda _: uuid.uuid4().int % 101, "reach `uuid`"),
     "the interpreter": (lambda w: 0, lambda _: sys.getallocatedblocks() % 101, "sys.getallocatedblocks"),

@@ -158,6 +158,8 @@ def reading(is_door):
         lambda o: o in DOORS.items(),
         lambda o: not DOORS.items().isdisjoint([o]),
         lambda o: o in PAIRS,
+        lambda o: o in max(DOORS.items(), {}.items(), key=len),
+        lambda o: o in getattr(DOORS, "items")(),  # noqa: B009
     ],
 )
 def test_a_view_of_items_does_not_ask_a_stand_in(is_door):

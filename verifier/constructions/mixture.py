@@ -71,7 +71,7 @@ class Blend(_Sum):
         actions, signed = self._take("blend", weights, signed)
         self._kernels: list[Any] = [visible(member) for member in self.members]
         if any(len(k.start) != 1 or not alike(k.start[0].weight, ONE) for k in self._kernels):
-            raise IllFormed("each member of a blend must open in one way, with weight 1")
+            raise IllFormed("each member of a blend must open in one way, with weights that are numbers and sum to 1")
         starts = [k.start[0] for k in self._kernels]
         if not all(alike(start.observation, starts[0].observation) for start in starts):
             raise IllFormed("the members of a blend must all open with the same observation")

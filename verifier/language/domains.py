@@ -10,6 +10,7 @@ from verifier.scalars.symbolic import Scalar
 Letters: TypeAlias = Sequence[object]
 Alphabets: TypeAlias = Sequence[Letters]
 """Actions, observations and rewards."""
+MAP = "map with finitely many values"
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,7 +22,7 @@ from verifier.language.binders import universe
 from verifier.language.body import Excluded, Record
 from verifier.language.cases import Case, Largest, SizeOf
 from verifier.language.claim import Claim, Scope
-from verifier.language.domains import Alphabets, Environments, Histories, Horizons, Options, Policies
+from verifier.language.domains import MAP, Alphabets, Environments, Histories, Horizons, Options, Policies
 from verifier.language.drawing import Letters, adjectives, read_of, require_unquantified
 from verifier.language.drawn import DrawnEnvironment, DrawnMachine, drawn_policy
 from verifier.language.mdp.draws import Draws
@@ -270,7 +270,7 @@ class World(RealDraws):
 
     def _describe_map(self, name: str, options: Iterable[object]) -> Any:
         listed = alphabet(options)
-        self._describe(name, "map with finitely many values", listed)
+        self._describe(name, MAP, listed)
         self._record.domains[name], self._record.general = Options(listed), True
         return listed
 

@@ -3,32 +3,37 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from typing import Any
 
 from verifier.core.aliases import Action
+from verifier.core.canonical import by_value, canonical, is_numeral
 from verifier.core.frozen import follow_states, freeze
 from verifier.core.letters import in_order, label
 from verifier.errors import IllFormed
 from verifier.laws.space import Percept
-from verifier.scalars.symbolic import exact, is_number
+from verifier.scalars.symbolic import is_number
 
 
-def _number_or_text(text: str) -> object:
-    try:
-        return exact(text)
-    except IllFormed:
-        return text
+@dataclass(frozen=True)
+class Exactly:
+    """A value of a context as the context itself gave it: text in it is text."""
+
+    value: object
 
 
-def _spelt(value: object, read: Callable[[str], object]) -> object:
-    if isinstance(value, tuple | list):
-        return tuple(_spelt(part, read) for part in value)
-    return read(value) if isinstance(value, str) else value
+def is_at(value: object, at: object) -> bool:
+    """Whether a context's `value` is the one that a user means by `at`: a list for a tuple, and "1/2" for a reward."""
+    if isinstance(at, Exactly):
+        return value == at.value
+    if isinstance(at, tuple | list) and isinstance(value, tuple):
+        return len(value) == len(at) and all(map(is_at, value, at))
+    return bool(value == (canonical(at) if isinstance(at, str) and not isinstance(value, str) else at))
 
 
 def _next(letter: object, *earlier: object) -> object:
     """`letter`, unless it is a reward that follows the text of one, which it would never equal."""
-    if is_number(letter) and any(isinstance(old, str) and is_number(_number_or_text(old)) for old in earlier):
+    if is_number(letter) and any(map(is_numeral, earlier)):
         raise IllFormed('a context of rewards starts from numbers; write Fraction(1, 2) and not "1/2"')
     return letter
 
@@ -71,12 +76,12 @@ class Context:
 
         return Context(tuple(past), update, reads=[feature], name=f"recent {feature}")
 
-    def spellings(self, at: object) -> tuple[Any, ...]:
-        """The values that a user may mean by `at`: a list for a tuple, and "1/2" for a reward as well as for text."""
+    def one_value(self, at: object) -> object:
+        """`at`, checked to stand for one value of this context."""
         windowed = isinstance(self.start, tuple) and len(self.start) > 0
-        if callable(at) or isinstance(at, set) or (windowed and not isinstance(at, tuple | list)):
+        if callable(at) or isinstance(at, set) or (windowed and not isinstance(at, tuple | list | Exactly)):
             raise IllFormed(f"at= takes one value of the context {self.name}, such as {label(self.start)}")
-        return _spelt(at, lambda text: text), _spelt(at, _number_or_text)
+        return by_value(at)
 
     def beside(self, other: Context) -> Context:
         """The pair of this context's value and `other`'s."""

@@ -16,7 +16,7 @@ from verifier.core.letters import label
 from verifier.core.recipe import Cache
 from verifier.core.weights import check_row
 from verifier.errors import IllFormed
-from verifier.laws.context import HISTORY, NOTHING, Context
+from verifier.laws.context import HISTORY, NOTHING, Context, is_at
 from verifier.laws.space import Space
 from verifier.scalars.symbolic import ONE, Scalar, exact, is_nil, require, total
 
@@ -65,11 +65,11 @@ class AnyLaw:
             predict = {feature: dict(said) if isinstance(said, Mapping) else said for feature, said in predict.items()}
         self._predict, self.action, self.name = freeze(predict), action, name
         follow_with(self.context._update, self._predict)
-        self._at = None if at is ANY else self.context.spellings(at)
+        self._at = at if at is ANY else self.context.one_value(at)
 
     def says(self, value: object, action: Action) -> Mapping[Any, Any]:
         """The unchecked prediction, where the context has `value`."""
-        if (self._at and value not in self._at) or (self.action is not ANY and action != self.action):
+        if not ((self._at is ANY or is_at(value, self._at)) and (self.action is ANY or action == self.action)):
             return {}
         said = self._predict(value, action) if callable(self._predict) else self._predict
         if said is not None and not isinstance(said, Mapping):
@@ -78,9 +78,9 @@ class AnyLaw:
 
     def within(self, context: Context, at: object) -> Self:
         """The restriction of this law to the histories at which `context` has the value `at`."""
-        meant = context.spellings(at)
+        meant = context.one_value(at)
         return type(self)(
-            lambda pair, action: self.says(pair[0], action) if pair[1] in meant else None,
+            lambda pair, action: self.says(pair[0], action) if is_at(pair[1], meant) else None,
             self.context.beside(context),
             action=self.action,
             name=self.name and f"{self.name} where {context.name} = {label(at)}",

@@ -15,7 +15,7 @@ from verifier.core.letters import in_order, label
 from verifier.core.reach import closure, within_limit
 from verifier.core.weights import require_possible
 from verifier.errors import IllFormed, InputError
-from verifier.laws.context import CLOCK, NOTHING, Context
+from verifier.laws.context import CLOCK, NOTHING, Context, Exactly
 from verifier.laws.law import AnyLaw, Block, Law
 from verifier.laws.space import Percept, Space
 from verifier.laws.subsets import EVERY, Cell, Subsets, bits, union
@@ -217,7 +217,7 @@ def tabular(space: Space, context: Context = NOTHING, features: Iterable[str] | 
     """A law for each value of the finite `context`, each action, and each value of each of `features`, or of all."""
     named = (features,) if isinstance(features, str) else in_order(space.features if features is None else features)
     return [
-        Law({f: value}, context, at=at, action=a, name=f"{label(at)}, {label(a)}: {f} = {label(value)}")
+        Law({f: value}, context, at=Exactly(at), action=a, name=f"{label(at)}, {label(a)}: {f} = {label(value)}")
         for (at,), a in LawSet(space, [Law({}, context)]).places(1)
         for f in named
         for value in space.letters(f)

@@ -8,9 +8,11 @@ from typing import Any
 from verifier.core.history import History
 from verifier.core.letters import UNNAMED, Coded, label
 from verifier.core.recipe import Made
+from verifier.language.binders import Listed
 from verifier.language.body import Record
 from verifier.language.claim import SIZES, Claim, Scope
 from verifier.language.display import Spelling, tree
+from verifier.language.domains import MAP, Options, Policies
 from verifier.language.drawn import reward_alphabet
 from verifier.language.named import RewardMap
 from verifier.language.terms import Formula, Term
@@ -43,6 +45,7 @@ class Coverage:
         self.cited: dict[Claim, None] = {}
         self._families: dict[str, list[Any]] = {}
         self._listings: dict[str, set[tuple[int, str]]] = {}
+        self._descriptions: dict[str, set[str]] = {}
         self._assumed: dict[tuple[int, str], Formula] = {}
         self._pinned: dict[str, dict[str, None]] = {}
         self._shortened: dict[str, None] = {}
@@ -73,6 +76,8 @@ class Coverage:
         """Take in all that narrows a case. One that is ruled out might not have been, without these limits."""
         self.general |= record.general or bool(record.sizes)
         self.sizes.update(record.sizes)
+        for name, words in _described(record).items():
+            self._descriptions.setdefault(name, set()).add(words)
         for name, options in record.families.items():
             self._listings.setdefault(name, set()).add((len(options), _listing(options)))
             self._families[name] = max(self._families.get(name, []), options, key=len)
@@ -98,14 +103,22 @@ class Coverage:
             {"name": name, "formula": (spelling if id(assumption) in own else Spelling(self.draws))(tree(assumption))}
             for name, assumption in assumed
         ]
+        varying = self._varying()
         return Finding(
             **_printed(record, asserted, spelling),
             other_cases=list(islice(self._other_cases(record), MAX_OTHER_CASES)),
-            draws={**self.draws, **_described(record)},
+            draws={
+                name: words + " in the case shown" * (name in varying)
+                for name, words in {**self.draws, **_described(record)}.items()
+            },
             assumptions=assumptions,
             side_conditions=list(self.conditions),
             cites=[cited.id for cited in {**self.cited, **dict.fromkeys(record.cited)}],
         )
+
+    def _varying(self) -> list[str]:
+        """The draws that range over different things in different cases."""
+        return [name for name, words in self._descriptions.items() if len(words) > 1]
 
     def _other_cases(self, shown: Record) -> Iterator[dict[str, Any]]:
         """For each `yield` that the case `shown` does not reach, the last case that does."""
@@ -148,6 +161,7 @@ class Coverage:
         for name, options in self._families.items():
             varying = "a set that depends on the case, such as " * (len(self._listings[name]) > 1)
             parts.append(f"{name} in {varying}{_listing(options)}")
+        parts += [f"what {name} ranges over depends on the case" for name in self._varying()]
         for name, count in self._skipped.items():
             parts.append(f"without the {f'{count} cases' if count > 1 else 'case'} in which {name} has no options")
         parts += [f"without the sizes at which {name} has no options" for name in self._may_be_skipped]
@@ -163,13 +177,21 @@ class Coverage:
 
 
 def _described(record: Record) -> dict[str, str]:
-    """Each draw in words. One whose rewards the claim fixes says so."""
+    """Each draw in words, with the letters or the values that the claim fixes for it."""
     described = dict(record.draws)
+
+    def is_fixed(letters: object) -> bool:
+        return any(letters is x for _, x in record.pinned) and not (isinstance(letters, Coded) and record.families)
+
     for name, domain in record.domains.items():
-        rewards = getattr(domain, "alphabets", [()])[-1]
-        is_fixed = any(letters is rewards for _, letters in record.pinned)
-        if is_fixed and name in described and not (isinstance(rewards, Coded) and record.families):
-            described[name] += f", with rewards in {_listing(rewards)}"
+        alphabets = (domain.actions,) if isinstance(domain, Policies) else getattr(domain, "alphabets", ())
+        fixed = [f"{kind} in {_listing(x)}" for kind, x in zip(ALPHABETS, alphabets, strict=False) if is_fixed(x)]
+        if name in described and fixed:
+            described[name] += f", with {' and '.join(fixed)}"
+        elif isinstance(domain, Options) and is_fixed(domain.options):
+            described[name] += f" in {_listing(domain.options)}"
+        elif isinstance(domain, Options) and described.get(name) == MAP and isinstance(domain.options, tuple):
+            described[name] = MAP if isinstance(domain.options, Listed) else f"map into {_listing(domain.options)}"
     return described
 
 

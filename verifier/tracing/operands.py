@@ -6,15 +6,17 @@ import sys
 from collections import deque
 from collections.abc import Iterable, Iterator
 from functools import partial
-from types import FrameType, MemberDescriptorType, ModuleType
+from types import BuiltinMethodType, FrameType, FunctionType, MemberDescriptorType, MethodDescriptorType, ModuleType
 from typing import Any, NamedTuple
 
-from verifier.core.frozen.kinds import ATOMS, PURE
+from verifier.core.frozen.kinds import ATOMS, PURE, words
 from verifier.core.history import Step
 from verifier.provenance import class_owner, is_users, package
 from verifier.scalars.tape import Sealed
 from verifier.tracing.sites import Expression
 
+_TAKING = words("pop popleft popitem heappop heapreplace heappushpop next send get_nowait")
+"""The compiled routines that give what they take out of a container."""
 _FIELDS = MemberDescriptorType, type(Step.action)
 
 
@@ -22,6 +24,16 @@ class Unknown(NamedTuple):
     """A value that could not be looked up, and what it was computed from."""
 
     sources: list[object]
+    is_whole: bool
+    """Whether the value can be found in them. They are looked at afterwards, so not if it may have been taken out."""
+
+
+def _unknown(sources: list[object], frame: FrameType) -> Unknown:
+    routines = (x.__name__ for x in sources if isinstance(x, BuiltinMethodType | MethodDescriptorType))
+    is_taken = not _TAKING.isdisjoint([*frame.f_code.co_names, *routines])
+    # A loop's own iterator has no name that an expression could use.
+    iterators = (x for x in sources if isinstance(x, Iterator) and x is not frame.f_locals.get(".0"))
+    return Unknown(sources, not is_taken and next(iterators, None) is None)
 
 
 class Operands:
@@ -34,7 +46,7 @@ class Operands:
     def everything(self, frame: FrameType) -> Unknown:
         """All that a value in `frame` may come from."""
         shared = [frame.f_globals.get(name) for name in frame.f_code.co_names]
-        return Unknown([*frame.f_locals.values(), *shared, *self.returned.get(frame, ())])
+        return _unknown([*frame.f_locals.values(), *shared, *self.returned.get(frame, ())], frame)
 
     def value(self, expression: Expression, frame: FrameType) -> Any:
         """The value of `expression`, if that can be found without running anything."""
@@ -58,7 +70,7 @@ class Operands:
             return stack[0]
         start = expression[0].offset if expression else 0
         given = [answer for offset, answer in self.returned.get(frame, ()) if start <= offset <= frame.f_lasti]
-        return Unknown([*sources, *stack, *given])
+        return _unknown([*sources, *stack, *given], frame)
 
 
 _MISSING = object()
@@ -83,6 +95,9 @@ def _item(things: object, key: object) -> object:
 
 def _contents(thing: Any, libraries: bool) -> Iterable[object]:
     """What an object of the user's, an iterator or a closure holds; with `libraries`, any of theirs too."""
+    if libraries and isinstance(thing, type | ModuleType | FunctionType) and is_users(thing):
+        own = [getattr(thing, name, None) for name in ("__bases__", "__closure__", "__defaults__", "__kwdefaults__")]
+        return *own, *(part for name, part in vars(thing).items() if name != "__builtins__")
     if isinstance(thing, type | ModuleType) or class_owner(type(thing)) == "exactrl":
         return ()
     if inspect.isfunction(thing):

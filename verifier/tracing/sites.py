@@ -22,7 +22,7 @@ ONE_SIDED = frozenset(
 )
 """The methods that, called by name, answer for their argument without asking it. An operator would ask it next."""
 _HARMLESS = words("init new init_subclass post_init setattr getitem setitem contains build_class import name qualname")
-_LISTING = words("dict list tuple set frozenset sorted enumerate zip max min iter len map filter reversed sum")
+_LISTING = words("dict list tuple set frozenset sorted enumerate zip len map filter reversed")
 _IDLE = ("EXTENDED_ARG", "NOP", "NOT_TAKEN", "KW_NAMES", "RESUME")
 _CALL = "PRECALL" if "PRECALL" in dis.opmap else "CALL"
 
@@ -104,20 +104,25 @@ def sites(code: CodeType) -> dict[int, Site]:
             found[step.offset] = site
             if steps[index - 1].opname == "EXTENDED_ARG":
                 found[steps[index - 1].offset] = site
-        listed.update(_last_attribute(given) for given in _gone_through(step, site, before))
+        listed.update(_last_attribute(given) for given in _gone_through(step, steps[index - 1], site, before))
         before += (op._replace(offset=step.offset) for op in _ops(step))
     # Asked whether it holds a stand-in, a view of a dict's items says no, since that is no tuple.
     views = {id(site) for site in found.values() if site.name == "items"} - {id(found.get(at)) for at in listed}
     return {offset: Site("view") if id(site) in views else site for offset, site in found.items()}
 
 
-def _gone_through(step: dis.Instruction, site: Site | None, before: list[Op]) -> tuple[Expression, ...]:
+def _gone_through(
+    step: dis.Instruction, previous: dis.Instruction, site: Site | None, before: list[Op]
+) -> tuple[Expression, ...]:
     """The operands that `step` only goes through."""
     if step.opname in ("GET_ITER", "LIST_EXTEND", "UNPACK_SEQUENCE"):
         return _operands(before, [1])
     function, *given = site.operands if site and site.kind == "call" else [None]
-    is_listing = function and len(function) == 1 and function[0].kind == "global" and function[0].argument in _LISTING
-    return tuple(given) if is_listing else ()
+    name = function[0].argument if function and len(function) == 1 and function[0].kind == "global" else None
+    has_keywords = step.opname == "CALL_KW" or previous.opname == "KW_NAMES"
+    if name in ("max", "min"):  # of several arguments it gives one back
+        return tuple(given[:1]) if step.arg == 1 + has_keywords else ()
+    return tuple(given) if name in _LISTING and not (has_keywords and name == "dict") else ()
 
 
 def _last_attribute(expression: Expression) -> int:
@@ -176,6 +181,8 @@ def _site(step: dis.Instruction, before: list[Op], blind: bool, after: list[dis.
     if name in ("LOAD_ATTR", "LOAD_METHOD"):
         return Site("attribute", _operands(before, [1]), step.argval)
     text = step.argval if name == "LOAD_CONST" and type(step.argval) is str else ""
+    if text == "items" and any(op.argument in ("getattr", "methodcaller") for op in before if op.kind != "constant"):
+        return Site("view")
     if text in ONE_SIDED or text.startswith("__class__"):
         return Site("blind call")
     if name == "MATCH_CLASS":

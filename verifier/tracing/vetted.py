@@ -5,7 +5,7 @@ Python code can be seen as it is called. Compiled code cannot, so only what is l
 
 import operator
 from abc import ABCMeta
-from enum import EnumType
+from enum import Enum, EnumType
 from fractions import Fraction
 from functools import partial
 from numbers import Number
@@ -19,7 +19,7 @@ from types import (
     NoneType,
     UnionType,
 )
-from typing import get_args
+from typing import Any, get_args
 
 from verifier.core.frozen.kinds import words
 from verifier.core.history import History
@@ -53,6 +53,13 @@ def sorts_no_numbers(kinds: object) -> bool:
         return any(kinds is kind for kind in _NO_NUMBERS)
     by_descent = type(kinds) in (type, EnumType) or (whose == "exactrl" and type(kinds) is ABCMeta)
     return by_descent and not issubclass(kinds, Number | Sealed)
+
+
+def has_identity(thing: Any) -> bool:
+    """Whether `thing` is known, and no other key that equals it could take its place."""
+    kind: Any = type(thing)
+    is_single = thing is None or isinstance(thing, bool | Enum) or kind.__eq__ is object.__eq__
+    return is_single or kind.__hash__ is None
 
 
 def only_carries(frame: FrameType) -> bool:

@@ -11,7 +11,7 @@ from __future__ import annotations
 
 import sys
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from inspect import getattr_static
 from itertools import chain
@@ -36,6 +36,7 @@ from verifier.tracing.vetted import (
     BLIND,
     IDENTITY_TESTS,
     PUBLIC,
+    has_identity,
     is_one_sided,
     is_plain,
     is_unvetted,
@@ -173,7 +174,7 @@ class Watch:
         through = isinstance(error, InputError) or _came_through_exactrl(trace)
         if through or not isinstance(error, _INNOCENT):
             at_hand = through and (self._letters or self._symbolic())
-            at_hand |= not isinstance(error, InputError) and self._holds(self._operands.everything(frame).sources)
+            at_hand |= not isinstance(error, InputError) and self._is_stand_in(self._operands.everything(frame))
             before = self._raised.get(id(error))
             self._raised[id(error)] = _Raised(error, _title(frame), at_hand or bool(before and before.at_hand))
 
@@ -196,13 +197,13 @@ class Watch:
         if self._meets_unvetted(frame.f_locals["function"], frame.f_locals["args"]):
             self._doubt(frame, UNVETTED)
 
-    def _meets_unvetted(self, function: object, given: Iterable[object]) -> bool:
+    def _meets_unvetted(self, function: object, given: Sequence[object]) -> bool:
         """Whether this call may give a stand-in to unvetted code: the function, or one that is handed to it."""
         callee, arguments = _sources([function]), _sources(given)
         handed = filter(callable, within((x for x in arguments if id(x) not in BLIND), deep=False))  # those have sites
         if not any(map(is_unvetted, chain(within(callee, deep=isinstance(function, Unknown)), handed))):
             return False
-        return self._holds([*callee, *arguments])
+        return any(map(self._is_lost, given)) or self._holds([*callee, *arguments])
 
     def _judge(self, site: Site, frame: FrameType) -> str | None:
         """What is wrong with running `site` now, if anything."""
@@ -235,7 +236,11 @@ class Watch:
         if name in PUBLIC:
             return None
         if isinstance(value, Unknown):
-            found = within(value.sources, libraries=True) if next(self._handlers(frame), None) else ()
+            if not next(self._handlers(frame), None):
+                return None
+            if self._is_lost(value):
+                return f"reads the attribute `{name}` of what may be a stand-in"
+            found = within(value.sources, libraries=True)
         else:
             found = iter([value])
         has_it = any(isinstance(x, Sealed) and getattr_static(x, name, self) is not self for x in found)
@@ -246,6 +251,8 @@ class Watch:
             numeric = isinstance(other, Unknown) or not sorts_no_numbers(type(other))
             if self._is_stand_in(one, _any if numeric else _maybe_none if other is None else _no_number):
                 return "uses `is` on a stand-in"
+        if self._letters and self._symbolic() and not (has_identity(first) or has_identity(second)):
+            return "uses `is` on values, which a proof for all sizes does not tell from their equals; use =="
         return None
 
     def _judge_call(self, site: Site, frame: FrameType) -> str | None:
@@ -271,8 +278,13 @@ class Watch:
     def _is_stand_in(self, value: object, matters: Callable[[Sealed], bool] = _any) -> bool:
         """Whether `value` may be a stand-in of a kind that `matters`."""
         if isinstance(value, Unknown):
-            return self._holds(value.sources, matters)
+            may_matter = matters is _any or (self._letters and matters is _no_number)
+            return (may_matter and self._is_lost(value)) or self._holds(value.sources, matters)
         return isinstance(value, Sealed) and matters(value)
+
+    def _is_lost(self, value: object) -> bool:
+        """Whether `value` may be a stand-in that can no longer be found."""
+        return isinstance(value, Unknown) and not value.is_whole and self._symbolic()
 
     def _holds(self, things: Iterable[object], matters: Callable[[Sealed], bool] = _any, deep: bool = True) -> bool:
         found = within(things, deep, libraries=True) if matters is _any or self._letters else ()

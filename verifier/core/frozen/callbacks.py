@@ -293,7 +293,7 @@ def freeze(function: F) -> F:
 def follow_states(function: object, start: Iterable[object] = (), **how: Any) -> None:
     """Require that equal states act alike, if `function` is the user's. `how` is as for `States`."""
     if isinstance(function, Frozen) and function.states is None:
-        function.states = States(function._call, **{"twins": Twins(), **how})
+        function.states = States(function._call, **{"twins": Twins(function.callbacks.known_by_identity()), **how})
         for state in start:
             function.states.twins.meet(state)
 

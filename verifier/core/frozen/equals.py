@@ -4,7 +4,7 @@ A machine keeps one such state for all. So each question that is put to one is p
 """
 
 import numbers
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Container, Hashable, Iterable, Iterator
 from fractions import Fraction
 from typing import Any, NamedTuple, cast
 
@@ -39,23 +39,35 @@ class _Equals:
 
 
 class Twins:
-    """The states that the functions of one machine have been given, and have given."""
+    """The states that the functions of one machine have been given, and have given.
 
-    def __init__(self) -> None:
+    The functions may know the objects whose ids are `held` by their identity.
+    """
+
+    def __init__(self, held: Container[int] = ()) -> None:
+        self._held = held
         self._equals: dict[object, _Equals] = {}
 
     def meet(self, state: object) -> _Equals | None:
         """Take in `state`, and give all that equal it. One that is new is asked all that the others were."""
         if (known := _entry(self._equals, state)) is None or known.first is state:
             return known
-        known.forms = known.forms or {form_of(known.first): known.first}
-        if (form := form_of(state)) not in known.forms:
+        known.forms = known.forms or {self._form(known.first): known.first}
+        if (form := self._form(state)) not in known.forms:
             known.forms[form] = state
             if len(known.forms) > MAX_TWINS:
                 raise Differ(known.first, state)
             for question in tuple(known.asked):
                 _compare(known.first, state, question)
         return known
+
+    def _form(self, state: object) -> Hashable:
+        return (form_of(state), tuple(self._identities(state))) if self._held else form_of(state)
+
+    def _identities(self, state: object) -> Iterator[int]:
+        yield id(state) * (id(state) in self._held)
+        for part in state if isinstance(state, tuple) else ():
+            yield from self._identities(part)
 
     def note(self, state: object, question: Question) -> None:
         """`question` has been put to `state`."""

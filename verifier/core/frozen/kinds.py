@@ -36,6 +36,14 @@ TRANSPARENT = words("collections types argparse networkx")
 IMPURE_BUILTINS = words("open input id setattr delattr exec eval globals vars __import__")
 _OPEN = ATOMS | {object, tuple, frozenset, SimpleNamespace, *CONTAINERS}
 BOOKKEEPING = frozenset(["_abc_impl", "_field_defaults", "_fields", "_make", "_replace", "_asdict", "_is_protocol"])
+_PYTHONS = frozenset(
+    f"__{name}__"
+    for name in words(
+        """module qualname doc dict weakref slots slotnames annotations annotate annotate_func annotations_cache
+        firstlineno static_attributes classdictcell match_args orig_bases parameters type_params abstractmethods
+        dataclass_fields dataclass_params protocol_attrs subclasshook required_keys optional_keys total"""
+    )
+)
 
 
 def _by_class(function: Callable[[type], T]) -> Callable[[type], T]:
@@ -44,6 +52,11 @@ def _by_class(function: Callable[[type], T]) -> Callable[[type], T]:
 
 def public_names(namespace: dict[str, Any]) -> list[str]:
     return [name for name in namespace if name.isidentifier() and not name.startswith("__")]
+
+
+def is_pythons(name: str, part: object) -> bool:
+    """Whether an entry of a class is one that Python or its standard library keeps there."""
+    return name in _PYTHONS or (name.startswith("__") and name.endswith("__") and part is None)
 
 
 def has_parts(thing: object) -> bool:
@@ -88,7 +101,8 @@ def is_value(thing: object) -> bool:
     if callable(thing) and getattr(sys.modules.get(library), getattr(thing, "__name__", ""), None) is thing:
         return True
     parts = (x for part in gc.get_referents(thing) for x in (part if type(part) is tuple else [part]))
-    return not has_parts(thing) and all(type(part) in ATOMS or isinstance(part, type) for part in parts)
+    is_simple = (kind is object or callable(thing)) and not has_parts(thing)
+    return is_simple and all(type(part) in ATOMS or isinstance(part, type) for part in parts)
 
 
 def is_frozen(kind: type) -> bool:

@@ -52,6 +52,27 @@ def class_attribute(kind: type, name: str) -> Binding:
     return Binding((id(kind), name), name, partial(vars(kind).get, name, UNBOUND), assign)
 
 
+def further_names(space: object, is_bound: Callable[[str], bool]) -> Binding:
+    """The (name, value) pairs that a class or a module has gained, but for the names that have a binding."""
+    known, last = frozenset(vars(space)), tuple[tuple[str, Any], ...]()
+
+    def get() -> tuple[tuple[str, Any], ...]:
+        nonlocal last
+        gained = [name for name in sorted(vars(space).keys() - known) if name[:2] != "__" and not is_bound(name)]
+        if gained != [name for name, _ in last] or any(vars(space)[name] is not value for name, value in last):
+            last = tuple((name, vars(space)[name]) for name in gained)
+        return last
+
+    def put(wanted: Any) -> None:
+        nonlocal last
+        for name, _ in get():
+            delattr(space, name)
+        for name, value in (last := wanted):
+            setattr(space, name, value)
+
+    return Binding((id(space), None), getattr(space, "__name__", ""), get, put)
+
+
 def attribute(thing: object, name: str, slot: MemberDescriptorType | None = None) -> Binding:
     """A slot of an object, or one of its special attributes, such as `__dict__`."""
 

@@ -6,6 +6,7 @@ states and letters may be those very objects; what is recorded of them is the va
 
 import builtins
 import copy
+import dis
 import enum
 import gc
 import importlib
@@ -14,7 +15,7 @@ import os
 import sys
 from array import array
 from collections import defaultdict, deque
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterator
 from contextlib import suppress
 from functools import cache, cached_property, lru_cache, partial, partialmethod, singledispatchmethod
 from itertools import chain
@@ -37,15 +38,16 @@ from verifier.core.frozen.kinds import ATOMS, PURE
 from verifier.core.frozen.mutables import CONTAINERS, UNBOUND, Binding, Container, Kind
 from verifier.core.frozen.names import names
 from verifier.errors import IllFormed
-from verifier.provenance import class_owner, owner, package
+from verifier.provenance import class_owner, nested, owner, package
 from verifier.scalars.tape import Sealed, may_hash, note_concretisation
 
-_BY_ANY_NAME = frozenset(["globals", "eval", "exec", "getattr", "setattr", "vars", "__dict__"])
+_BY_ANY_NAME = frozenset(["globals", "eval", "exec", "getattr", "hasattr", "setattr", "vars", "__dict__"])
 _CACHED = type(cache(abs))
 _VIEWS: dict[type, Callable[[Any], Any]] = {
     MappingProxyType: MappingProxyType,
     **{type(view({})): view for view in (dict.keys, dict.values, dict.items)},
 }
+_IS = dis.opmap["IS_OP"]
 _ITEMS: type = type({}.items())
 _DESCRIPTORS = property, cached_property, staticmethod, classmethod, partialmethod, singledispatchmethod
 
@@ -83,6 +85,7 @@ class Reach:
         self._assigned: dict[str, None] = {}
         self._modules: list[ModuleType] = []
         self._classes: list[type] = []
+        self._functions: list[FunctionType] = []
         self._machines: list[object] = []
         self._instances: list[tuple[object, dict[str, Any]]] = []
         self._iterators: list[str] = []
@@ -92,6 +95,11 @@ class Reach:
         image = self._visit(root, name)
         self._finish()
         return image
+
+    def known_by_identity(self) -> Collection[int]:
+        """The ids of all that was met, if the code has an `is`."""
+        has_is = any(_IS in inner.co_code[::2] for code in self.codes for inner in nested(code))
+        return self._images if has_is else ()
 
     def bind_late(self) -> bool:
         """Take in the names that were unbound and now have a value. Say whether any variable is still unbound."""
@@ -131,6 +139,11 @@ class Reach:
             for name in *every, *self.attributes, *self._assigned:
                 if name in table or name in self._assigned:
                     self._bind(mutables.variable(table, name))
+        if not _BY_ANY_NAME.isdisjoint(self.attributes):  # then it matters which names there are
+            for function in self._functions:
+                self._bind(mutables.attribute(function, "__dict__"))
+            for space in *self._classes, *self._modules:
+                self._bind(mutables.further_names(space, partial(self._is_bound, space)))
         for machine in self._machines:  # the user may have given it attributes of their own
             for name in *vars(machine).get("_added", ()), *(x for x in self._assigned if not hasattr(machine, x)):
                 self._bind(mutables.attribute(machine, name))
@@ -143,6 +156,9 @@ class Reach:
                     self._bound.add(("inherited", (id(kind), name)))
                 if inherited or name in self._assigned:
                     self._bind(mutables.class_attribute(kind, name))
+
+    def _is_bound(self, space: object, name: str) -> bool:
+        return (id(space if isinstance(space, type) else vars(space)), name) in self._bound
 
     def _bind(self, binding: Binding) -> None:
         if binding.origin not in self._bound:
@@ -233,8 +249,10 @@ class Reach:
                     self._bind(mutables.variable(namespace, other))
         for part in "__defaults__", "__kwdefaults__":
             defaults = getattr(function, part)
-            if defaults and self._visit(defaults, f"a default argument of {function.__name__}") is not defaults:
+            if defaults:
+                self._visit(defaults, f"a default argument of {function.__name__}")
                 self._bind(mutables.attribute(function, part))
+        self._functions.append(function)
         if vars(function) or mentioned.assigned:
             self._bind(mutables.attribute(function, "__dict__"))
         for module, wanted, level in mentioned.imports:
@@ -267,10 +285,10 @@ class Reach:
             self._classes.append(kind)
             self.writes = True  # its objects may be arguments, and be changed
             for name, part in list(vars(kind).items()):
-                special = name.startswith("_") and (name.endswith("_") or name in kinds.BOOKKEEPING)
-                if special and isinstance(part, (FunctionType, *_DESCRIPTORS)):
+                is_kept = name in kinds.BOOKKEEPING or (issubclass(kind, enum.Enum) and name.endswith("_"))
+                if isinstance(part, (FunctionType, *_DESCRIPTORS)) and is_kept:
                     self._waiting.append(partial(self._visit, part, name))
-                elif not special and not isinstance(part, MemberDescriptorType):
+                elif not (is_kept or isinstance(part, MemberDescriptorType) or kinds.is_pythons(name, part)):
                     self._bind(mutables.class_attribute(kind, name))
 
     def _wrapper(self, thing: Any, name: str) -> Any:

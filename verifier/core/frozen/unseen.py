@@ -11,6 +11,8 @@ from verifier.provenance import class_owner, package
 
 STEADY = words("logging numpy random array _collections contextlib copy types re reprlib json textwrap pprint")
 """Besides those that are `PURE`, the libraries whose answers depend only on arguments, and on their "rand" routines."""
+_SHARED = "rand", "et_context"
+"""What is in the names of the routines of such libraries that read or set a state of theirs."""
 _BY_NAME = words("getChild getChildren manager")
 """What leads from a logger to others than its ancestors."""
 
@@ -20,9 +22,11 @@ def unseen(reach: Reach) -> list[str]:
     modules = [x for x in reach.routines if isinstance(x, ModuleType)]
     named = {f"{x.__name__}.{name}" for x in modules for name in reach.attributes.keys() & vars(x).keys()}
     named |= {f"{getattr(x, '__module__', '')}.{getattr(x, '__name__', '')}" for x in reach.routines}
-    routines = {name for name in named if package(name) == "sys" or "rand" in name} - {"sys.stdout", "sys.stderr"}
+    routines = {name for name in named if package(name) == "sys" or any(word in name for word in _SHARED)}
+    routines -= {"sys.stdout", "sys.stderr"}
     libraries = {name for name in reach.libraries - STEADY - {"sys"} if not name.startswith("namedtuple_")}
     libraries |= {"logging"} if "logging" in reach.libraries and not _logs_go_one_way(reach) else set()
+    routines |= {"__subclasses__"} & reach.attributes.keys()
     return [*(name.lstrip(".") for name in reach.unread), *sorted(libraries), *sorted(routines)]
 
 

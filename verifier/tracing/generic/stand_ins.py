@@ -9,7 +9,6 @@ import numbers
 from collections.abc import Callable, Iterable
 from enum import Enum
 from itertools import islice
-from types import FunctionType
 from typing import Any, NoReturn
 
 from verifier.core.frozen.callbacks import note_letter
@@ -50,7 +49,7 @@ def _unless_overridden(operator: Callable[..., object]) -> Callable[..., object]
     def method(self: StandIn, other: object) -> object:
         if isinstance(other, str | tuple) and class_owner(type(other)) == "user":
             own = (vars(base) for base in type(other).__mro__ if class_owner(base) == "user")
-            if any(isinstance(table.get(name), FunctionType) for table in own for name in _SECOND):
+            if not all(map(_SECOND.isdisjoint, own)):
                 self._refuse(f"combined with {a_kind(other)}, which has operators of its own")
         return operator(self, other)
 

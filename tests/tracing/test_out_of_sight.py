@@ -1,0 +1,105 @@
+"""Stand-ins and state that are kept where a search would not look."""
+
+import heapq
+from fractions import Fraction
+
+import gmpy2
+import pytest
+
+import verifier as v
+
+GO, LATE = v.Policy.always(0), 30
+
+
+def checked(body):
+    return v.check(v.claim(body))
+
+
+def popped(m):
+    waiting = [m]
+    return isinstance(waiting.pop(), int)
+
+
+def from_a_heap(m):
+    heap, take = [m], heapq.heappop
+    return isinstance(take(heap), int)
+
+
+def in_a_class(m):
+    class Settings:
+        life = m
+
+    return isinstance(Settings().life, int)
+
+
+def caught(m):
+    waiting = [m]
+    del m
+    try:
+        return waiting.pop().bit_length() > 0
+    except AttributeError:
+        return False
+
+
+@pytest.mark.parametrize("is_int", [popped, from_a_heap, in_a_class, caught])
+def test_a_stand_in_is_not_lost_on_the_way_to_a_test(is_int):
+    assert checked(lambda w: v.term(int(is_int(m := w.horizon("m")) and m > LATE)) == 0).strength == "bounded"
+
+
+GOAL = (LATE, 0)
+
+
+def walking(following):
+    return v.Environment([0], {(0, 0): 1}, lambda s, a: [(0, int(s is GOAL), 1, following(s))])
+
+
+def test_a_tuple_is_known_by_its_identity():
+    mu = walking(lambda s: GOAL if s[0] >= LATE - 1 else (s[0] + 1, 0))
+    assert checked(lambda w: v.V(mu, GO, 1, w.horizon("m")) == 0).strength == "bounded"
+    assert v.V(mu, GO, 1, LATE + 2).expr == 2
+    with pytest.raises(v.InputError, match="compare equal"):
+        v.V(walking(lambda s: GOAL if s[0] == LATE else (s[0] + 1, 0)), GO, 1, LATE + 2).evaluate()
+
+
+def holder():
+    class Holder:
+        _old_ = 0
+
+        def __call__(self):
+            return 0
+
+    def default(pay=0):
+        return pay
+
+    return Holder, default
+
+
+@pytest.mark.parametrize(
+    ("read", "change"),
+    [
+        (lambda kind, f: getattr(kind, "new", 0), lambda kind, f: setattr(kind, "new", 1)),
+        (lambda kind, f: int(hasattr(f, "new")), lambda kind, f: setattr(f, "new", 1)),
+        (lambda kind, f: kind._old_, lambda kind, f: setattr(kind, "_old_", 1)),
+        (lambda kind, f: kind()(), lambda kind, f: setattr(kind, "__call__", lambda _: 1)),
+        (lambda kind, f: f(), lambda kind, f: setattr(f, "__defaults__", (1,))),
+    ],
+)
+def test_a_later_change_to_a_class_or_a_function_does_not_reach_a_machine(read, change):
+    held = holder()
+    mu = v.Environment([0], {0: 1}, lambda s, a: [(0, read(*held), 1, 0)])
+    change(*held)
+    assert v.V(mu, GO, 1, 1).expr == 0
+    assert read(*held) == 1
+
+
+def test_a_library_s_object_is_not_taken_for_a_value():
+    def body(w):
+        context = gmpy2.context(precision=10)
+
+        def f(t):
+            context.precision += 1
+            return Fraction(context.precision > 10 + LATE)
+
+        yield v.sum_over(v.times(w.horizon("m")), f) == 0
+
+    assert checked(body).strength == "bounded"
