@@ -191,3 +191,8 @@ def test_a_history_says_what_it_is_shorter_than():
     assert checked(lambda w: v.term(len(w.history("h", before=2))) < 2).draws["h"] == "history shorter than 2"
     of_a_horizon = checked(lambda w: v.term(len(w.history("h", before=(m := w.horizon("m"))))) < m)
     assert of_a_horizon.draws["h"] == "history shorter than m"
+
+
+@pytest.mark.parametrize("letter", [frozenset(["1", "2"]), [0, 1], {"a": "1/2"}])
+def test_a_history_is_the_same_as_its_steps(letter):
+    assert v.same(h := v.History([(0, letter, 0)]), tuple(h)).evaluate() is True

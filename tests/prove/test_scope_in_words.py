@@ -66,3 +66,17 @@ def test_a_draw_names_the_values_that_the_claim_fixes():
         yield v.term(w.map("phi", [0, 1])(0) + w.action("a", [0]) + w.action("b", [1])) <= 2
 
     assert checked(body).draws == {"phi": "map into {0, 1}", "a": "action in {0}", "b": "action in {1}"}
+
+
+def test_the_assumptions_of_every_case_are_listed():
+    def body(w):
+        x, kind = w.real("x", 0, 1), w.choice("kind", ["none", "half", "whole"])
+        if kind == "none":
+            w.assume(v.term(0) > 1, "never")
+        elif kind == "half":
+            w.assume(2 * x <= 1)
+        else:
+            w.assume(x <= 1)
+        yield x <= {"half": "1/2", "whole": 1}[kind]
+
+    assert [assumed["name"] for assumed in checked(body).assumptions] == ["never", "", ""]

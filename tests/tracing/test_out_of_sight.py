@@ -2,6 +2,8 @@
 
 import heapq
 from fractions import Fraction
+from functools import cache, partial
+from typing import NamedTuple
 
 import gmpy2
 import pytest
@@ -32,6 +34,26 @@ def in_a_class(m):
     return isinstance(Settings().life, int)
 
 
+def in_a_class_s_body(m):
+    class Settings:
+        is_int = isinstance(m, int)
+
+    return Settings.is_int
+
+
+def shadowing(m):
+    class Settings:
+        GO = m
+        is_int = isinstance(GO, int)
+
+    return Settings.is_int
+
+
+def cleared(m):
+    waiting = [m]
+    return isinstance((waiting[0], waiting.clear())[0], int)
+
+
 def caught(m):
     waiting = [m]
     del m
@@ -41,7 +63,7 @@ def caught(m):
         return False
 
 
-@pytest.mark.parametrize("is_int", [popped, from_a_heap, in_a_class, caught])
+@pytest.mark.parametrize("is_int", [popped, from_a_heap, in_a_class, in_a_class_s_body, shadowing, cleared, caught])
 def test_a_stand_in_is_not_lost_on_the_way_to_a_test(is_int):
     assert checked(lambda w: v.term(int(is_int(m := w.horizon("m")) and m > LATE)) == 0).strength == "bounded"
 
@@ -101,5 +123,45 @@ def test_a_library_s_object_is_not_taken_for_a_value():
             return Fraction(context.precision > 10 + LATE)
 
         yield v.sum_over(v.times(w.horizon("m")), f) == 0
+
+    assert checked(body).strength == "bounded"
+
+
+def test_a_partial_function_is_fixed_with_its_keywords():
+    step = partial(lambda s, a, pay: [(0, pay, 1, 0)], pay=1)
+    mu = v.Environment([0], {0: 1}, step)
+    step.keywords["pay"] = 0
+    assert v.V(mu, GO, 1, 2).expr == 2
+    assert step(0, 0) == [(0, 0, 1, 0)]
+
+
+@pytest.mark.parametrize("wrap", [partial, cache])
+def test_a_wrapper_s_attributes_are_state(wrap):
+    def body(w):
+        counter = wrap(lambda: 0)
+        counter.calls = 0
+
+        def gain(t):
+            counter.calls += 1
+            return int(counter.calls > LATE)
+
+        yield v.sum_over(v.times(w.horizon("m")), gain) == 0
+
+    assert checked(body).strength == "bounded"
+
+
+class Order(NamedTuple):
+    recipe: str
+    term: str
+
+
+@pytest.mark.parametrize(
+    "read",
+    [lambda menu, t: menu(t).recipe, lambda menu, t: "{.term}".format(menu(t))],  # noqa: UP032
+)
+def test_a_letter_s_field_is_not_its_stand_in_s(read):
+    def body(w):
+        menu = w.map("menu", [Order("tea", "tea"), Order("soup", "soup")])
+        yield v.sum_over(v.times(LATE, w.horizon("m")), lambda t: int(read(menu, t) == "soup")) == 0
 
     assert checked(body).strength == "bounded"

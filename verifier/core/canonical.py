@@ -26,10 +26,12 @@ def canonical(given: object) -> object:
     if isinstance(given, int):
         return given
     if isinstance(given, History):  # its rewards are exact already
-        has_text = any(isinstance(x, str | tuple) for step in given for x in step[:2])
+        has_text = not all(isinstance(x, int | None) for step in given for x in step[:2])
         steps: Any = tuple(map(canonical, given)) if has_text else ()
         opening = canonical(given.opening)
         return given if all(map(is_, steps, given)) and opening is given.opening else History(steps or given, opening)
+    if type(given) is dict:
+        return {canonical(key): canonical(part) for key, part in given.items()}
     if type(given) in (set, frozenset):
         return frozenset(map(canonical, cast(Any, given)))
     if isinstance(given, tuple | list):

@@ -28,6 +28,8 @@ class Record:
     families: dict[str, list[Any]] = field(default_factory=dict)
     pinned: list[tuple[str, Any]] = field(default_factory=list)
     assumptions: list[tuple[str, Formula]] = field(default_factory=list)
+    assumed_at: list[str] = field(default_factory=list)
+    """The user's line for each assumption."""
     steps: list[Step] = field(default_factory=list)
     cited: list[Claim] = field(default_factory=list)
     places: dict[int, tuple[int, ...]] = field(default_factory=dict)

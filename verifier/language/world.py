@@ -32,6 +32,7 @@ from verifier.language.named import Count, RewardMap
 from verifier.language.reals import RealDraws
 from verifier.language.stores import Numbers, Store, Symbols
 from verifier.language.terms import Formula, formula
+from verifier.provenance import users_place
 from verifier.scalars import tape
 from verifier.scalars.symbolic import ONE, ZERO, NumberLike, Scalar
 
@@ -366,6 +367,7 @@ class World(RealDraws):
     def _given(self, name: str, assumption: Formula) -> None:
         """Record an assumption. That of a new draw, which something always meets, may come after a `yield`."""
         self._record.assumptions.append((name, assumption))
+        self._record.assumed_at.append(users_place())
 
     def _admit(self, assumption: Formula) -> None:
         if assumption.evaluate() is False:

@@ -46,7 +46,7 @@ class Coverage:
         self._families: dict[str, list[Any]] = {}
         self._listings: dict[str, set[tuple[int, str]]] = {}
         self._descriptions: dict[str, set[str]] = {}
-        self._assumed: dict[tuple[int, str], Formula] = {}
+        self._assumed: dict[tuple[Hashable, str], Formula] = {}
         self._pinned: dict[str, dict[str, None]] = {}
         self._shortened: dict[str, None] = {}
         self._skipped: Counter[str] = Counter()
@@ -64,7 +64,7 @@ class Coverage:
         self.cases += 1
         self.proved += proved
         self._silent += proved and not asserted
-        self._assumed.update({(i, name): assumption for i, (name, assumption) in enumerate(record.assumptions)})
+        self._assumed |= _assumptions(record)
         self.draws.update(_described(record))
         self.cited.update(dict.fromkeys(record.cited))
         self._note_limits(record)
@@ -91,6 +91,7 @@ class Coverage:
     def exclude(self, record: Record) -> None:
         """Count a case in which an assumption is plainly false, or a draw has no options."""
         self.excluded += 1
+        self._assumed |= {key: made for key, made in _assumptions(record).items() if key not in self._assumed}
         self._note_limits(record)
         self._skipped.update([record.skipped] if record.skipped else [])
 
@@ -174,6 +175,15 @@ class Coverage:
         elif strength == "bounded" and not {"horizon", "history"} & sizes.keys():
             parts.append("the horizons and sizes that the formula states")
         return {"text": "; ".join(parts), **sizes, "cases": self.cases}
+
+
+def _assumptions(record: Record) -> dict[tuple[Hashable, str], Formula]:
+    """A case's assumptions, under keys that are the same in another case only for those that the same line makes."""
+    found, turns = dict[tuple[Hashable, str], Formula](), Counter[str]()
+    for (name, assumption), place in zip(record.assumptions, record.assumed_at, strict=True):
+        turns[place] += 1
+        found[(place, turns[place]), name] = assumption
+    return found
 
 
 def _described(record: Record) -> dict[str, str]:

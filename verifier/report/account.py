@@ -138,7 +138,8 @@ def statement(result: Finding, notation: Notation, brief: bool = False) -> Itera
         if "bare" in notation.used and not explained:
             formulas.append(["With one action and one observation, a history is written as its rewards."])
         if case["shown_for"] and formulas and result.witness is None:
-            formulas.append(["It is printed for the case ", *_series(_chosen(case["shown_for"], notation), ", ")])
+            subject = "It and its assumptions are" if result.assumptions and case is vars(result) else "It is"
+            formulas.append([f"{subject} printed for the case ", *_series(_chosen(case["shown_for"], notation), ", ")])
         yield Entry("Formula" if case is vars(result) else "And also", formulas)
 
 

@@ -15,8 +15,11 @@ from verifier.provenance import class_owner, is_users, package
 from verifier.scalars.tape import Sealed
 from verifier.tracing.sites import Expression
 
-_TAKING = words("pop popleft popitem heappop heapreplace heappushpop next send get_nowait")
-"""The compiled routines that give what they take out of a container."""
+_CHANGING = words(
+    """pop popleft popitem heappop heapreplace heappushpop next send get_nowait clear remove append appendleft extend
+    extendleft update"""
+)
+"""The compiled routines that can take something out of a container."""
 _FIELDS = MemberDescriptorType, type(Step.action)
 
 
@@ -28,9 +31,14 @@ class Unknown(NamedTuple):
     """Whether the value can be found in them. They are looked at afterwards, so not if it may have been taken out."""
 
 
-def _unknown(sources: list[object], frame: FrameType) -> Unknown:
+def _unknown(sources: list[object], frame: FrameType, calls: bool = True) -> Unknown:
+    code = frame.f_code
+    if code.co_freevars and not code.co_flags & inspect.CO_OPTIMIZED:  # a class's body does not show those it reads
+        return Unknown(sources, False)
+    if not calls:
+        return Unknown(sources, True)
     routines = (x.__name__ for x in sources if isinstance(x, BuiltinMethodType | MethodDescriptorType))
-    is_taken = not _TAKING.isdisjoint([*frame.f_code.co_names, *routines])
+    is_taken = not _CHANGING.isdisjoint([*code.co_names, *routines])
     # A loop's own iterator has no name that an expression could use.
     iterators = (x for x in sources if isinstance(x, Iterator) and x is not frame.f_locals.get(".0"))
     return Unknown(sources, not is_taken and next(iterators, None) is None)
@@ -58,7 +66,7 @@ class Operands:
             if kind == "constant":
                 stack.append(argument)
             elif kind in ("local", "global"):
-                scopes = frame.f_locals if kind == "local" else frame.f_globals, frame.f_builtins, frame.f_locals
+                scopes = frame.f_locals if kind == "local" else {}, frame.f_globals, frame.f_builtins
                 stack.append(next((scope[argument] for scope in scopes if argument in scope), None))
             elif kind == "attribute" and stack and (part := _attribute(stack[-1], argument)) is not _MISSING:
                 stack[-1] = part
@@ -70,7 +78,8 @@ class Operands:
             return stack[0]
         start = expression[0].offset if expression else 0
         given = [answer for offset, answer in self.returned.get(frame, ()) if start <= offset <= frame.f_lasti]
-        return _unknown([*sources, *stack, *given], frame)
+        calls = any(op.kind == "other" and op.argument.startswith(("CALL", "LIST_", "GET_")) for op in expression)
+        return _unknown([*sources, *stack, *given], frame, calls)
 
 
 _MISSING = object()

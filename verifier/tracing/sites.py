@@ -56,7 +56,7 @@ def _ops(step: dis.Instruction) -> Iterator[Op]:
     if step.opcode in dis.hasjrel or step.opcode in dis.hasjabs:
         yield Op("jump", None, 0)
     elif name == "STORE_FAST_LOAD_FAST":
-        yield from (Op("other", None, -1), Op("local", argument[1], 1))
+        yield from (Op("other", name, -1), Op("local", argument[1], 1))
     elif name.startswith("LOAD_FAST") or name == "LOAD_DEREF":
         yield from (Op("local", one, 1) for one in (argument if isinstance(argument, tuple) else [argument]))
     elif name in ("LOAD_CONST", "LOAD_SMALL_INT"):
@@ -66,13 +66,13 @@ def _ops(step: dis.Instruction) -> Iterator[Op]:
     else:
         effect = dis.stack_effect(step.opcode, step.arg)
         if name in ("LOAD_GLOBAL", "LOAD_NAME"):
-            yield Op("global", argument, effect)
+            yield Op("global" if name == "LOAD_GLOBAL" else "local", argument, effect)
         elif name in ("LOAD_ATTR", "LOAD_METHOD"):
             yield Op("attribute", argument, effect)
         elif name == "BINARY_SUBSCR" or (name == "BINARY_OP" and step.argrepr == "[]"):
             yield Op("item", None, effect)
         else:
-            yield Op("jump" if name in ("COPY", "SWAP") else "null" if name == "PUSH_NULL" else "other", None, effect)
+            yield Op("jump" if name in ("COPY", "SWAP") else "null" if name == "PUSH_NULL" else "other", name, effect)
 
 
 def _operands(before: list[Op], heights: list[int]) -> tuple[Expression, ...]:

@@ -86,6 +86,18 @@ def attribute(thing: object, name: str, slot: MemberDescriptorType | None = None
     return Binding((id(thing), name), name, get, assign)
 
 
+PARTIAL_PARTS = "func", "args", "keywords", "__dict__"
+
+
+def part_of_partial(function: Any, name: str) -> Binding:
+    """One of the `PARTIAL_PARTS` of a `functools.partial`."""
+
+    def put(value: object) -> None:
+        function.__setstate__(tuple(value if part == name else getattr(function, part) for part in PARTIAL_PARTS))
+
+    return Binding((id(function), name), name, partial(getattr, function, name), put)
+
+
 def _assign(holder: object, name: str, store: Callable[..., None], delete: Callable[..., None], value: object) -> None:
     if value is UNBOUND:
         delete(holder, name)

@@ -217,7 +217,8 @@ class Reach:
         elif kind in (MethodType, BuiltinMethodType, MethodWrapperType, partial, _CACHED) or kind in _VIEWS:
             return self._wrapper(thing, name)
         elif isinstance(thing, _DESCRIPTORS):
-            self._uncopied(tuple(getattr(thing, part, None) for part in ("fget", "fset", "func", "__func__")), name)
+            parts = [getattr(thing, part, None) for part in ("fget", "fset", "func", "__func__", "args")]
+            self._uncopied((*parts, *getattr(thing, "keywords", {}).values()), name)
         else:
             return self._object(thing, name)
         return thing
@@ -292,7 +293,7 @@ class Reach:
                     self._bind(mutables.class_attribute(kind, name))
 
     def _wrapper(self, thing: Any, name: str) -> Any:
-        """Something immutable that leads to something else: a bound method, a partial function, a view or a cache."""
+        """Something that leads to something else: a bound method, a partial function, a view or a cache."""
         kind = type(thing)
         if kind is _CACHED:
             return self._cached(thing, name)
@@ -300,11 +301,8 @@ class Reach:
             table = next(iter(gc.get_referents(thing)))
             return thing if (image := self._visit(table, name)) is table else _VIEWS[kind](image)
         if kind is partial:
-            parts = thing.func, *thing.args, *thing.keywords.values()
-            if (images := self._each(parts, name)) is parts:
-                return thing
-            cut = 1 + len(thing.args)
-            return partial(images[0], *images[1:cut], **dict(zip(thing.keywords, images[cut:], strict=True)))
+            self._partial(thing, name)
+            return thing
         if kind is BuiltinMethodType and isinstance(thing.__self__, ModuleType | None):
             self._routine(thing)
             return thing
@@ -316,12 +314,26 @@ class Reach:
         function = self._visit(thing.__func__, name)
         return thing if holder is thing.__self__ and function is thing.__func__ else MethodType(function, holder)
 
+    def _partial(self, function: Any, name: str) -> None:
+        """A user can change the keywords and the attributes of their own."""
+        is_own = not isinstance(function.func, FunctionType) or owner(function.func.__globals__) != "exactrl"
+        for part in mutables.PARTIAL_PARTS:
+            value = getattr(function, part)
+            if isinstance(value, dict) and not is_own and not value:
+                continue
+            if self._visit(value, name) is not value or isinstance(value, dict):
+                self._bind(mutables.part_of_partial(function, part))
+
     def _cached(self, cached: Any, name: str) -> Any:
         """A `functools` cache. A copy has a table of its own, so that no answer outlives what it read."""
         function, settings = self._visit(cached.__wrapped__, name), cached.cache_parameters()
         if isinstance(function, FunctionType) and owner(function.__globals__) != "user":
             return cached
         twin = lru_cache(**settings)(function) if self._copying else cached
+        for part in kinds.public_names(vars(cached)):
+            if part != "cache_parameters":
+                setattr(twin, part, getattr(cached, part))
+                self._bind(mutables.attribute(twin, part))
         if settings["maxsize"] is None:
             self._container(mutables.inner_dict(cached), mutables.inner_dict(twin), mutables.DICT, name)
             self.memos.add(self.containers[-1].origin)

@@ -11,7 +11,7 @@ from verifier.provenance import class_owner, package
 
 STEADY = words("logging numpy random array _collections contextlib copy types re reprlib json textwrap pprint")
 """Besides those that are `PURE`, the libraries whose answers depend only on arguments, and on their "rand" routines."""
-_SHARED = "rand", "et_context"
+_SHARED = "rand", "et_context", "Dummy"
 """What is in the names of the routines of such libraries that read or set a state of theirs."""
 _BY_NAME = words("getChild getChildren manager")
 """What leads from a logger to others than its ancestors."""

@@ -6,6 +6,7 @@ A comparison is answered both ways, in two runs. A refusal ends the trace, and n
 from __future__ import annotations
 
 import numbers
+import sys
 from collections.abc import Callable, Iterable
 from enum import Enum
 from itertools import islice
@@ -19,13 +20,14 @@ from verifier.core.letters import BITS, BitStrings, label
 from verifier.core.recipe import Recipe
 from verifier.errors import a_kind
 from verifier.language.terms import Node
-from verifier.provenance import class_owner, users_place
+from verifier.provenance import class_owner, is_ours, users_place
 from verifier.scalars import symbolic, tape
 from verifier.scalars.symbolic import Scalar, Symbolic, is_number
 from verifier.tracing.generic import forks, logic
 from verifier.tracing.generic.answers import answer
 from verifier.tracing.generic.logic import OutOfReach, Tree
 from verifier.tracing.sites import ONE_SIDED
+from verifier.tracing.vetted import PUBLIC
 
 MAX_PARTS = 5_000
 
@@ -63,6 +65,13 @@ class StandIn(tape.Sealed):
     term: Tree
     domain: Domain | None
     may_be_none = False
+
+    def __getattribute__(self, name: str) -> Any:
+        """Its own attributes are for exactrl alone: a real letter may have a field of the same name."""
+        found = object.__getattribute__(self, name)
+        if name[0] != "_" and not is_ours(sys._getframe(1).f_code) and name not in PUBLIC and not tape.may_hash():
+            self._refuse(f"asked for its attribute {name}")
+        return found
 
     def __init_subclass__(cls) -> None:
         for name in ONE_SIDED.intersection(vars(cls)):
