@@ -195,4 +195,5 @@ def test_a_history_says_what_it_is_shorter_than():
 
 @pytest.mark.parametrize("letter", [frozenset(["1", "2"]), [0, 1], {"a": "1/2"}])
 def test_a_history_is_the_same_as_its_steps(letter):
-    assert v.same(h := v.History([(0, letter, 0)]), tuple(h)).evaluate() is True
+    h = v.History([(0, letter, 0)])
+    assert v.same(h, tuple(h)).evaluate() is True
