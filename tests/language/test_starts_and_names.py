@@ -163,6 +163,8 @@ def test_a_plan_reads_features_in_the_order_of_the_space(order):
     ("made", "says"),
     [
         (lambda w: v.Policy.stationary({0: 0}), "made of functions"),
+        (lambda w: v.V(v.multi_bit(PAYS, 2, lambda r, d: (1,)), FIRST, 1, 2).evaluate(), "a block of 2 steps"),
+        (lambda w: v.runs(PAYS, FIRST, 1, [(0, 0, 1)]).weight([(0, 0, ...)]), "every letter"),
         (lambda w: v.through_psi(PAYS, FIRST, 2), "expected a policy"),
         (lambda w: v.History([(0, 0, 1)]).map(lambda step: step), "gives a list of"),
         (lambda w: w.environment("nu", within=(PAYS, 0, None)), "needs a horizon"),

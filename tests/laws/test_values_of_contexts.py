@@ -20,3 +20,8 @@ def test_each_part_is_read_by_itself():
 def test_a_tabular_law_speaks_at_one_value():
     table = laws.tabular(laws.Space([0], {"o": ("0", "1"), "r": (0, 1)}), LAST, ["r"])
     assert [sum(bool(law.says(value, 0)) for law in table) for value in (0, "0", "1")] == [2, 2, 2]
+
+
+def test_a_reward_that_is_written_as_text_refutes_no_true_law():
+    space, law = laws.Space([0], {"r": (0, "1/2", 1)}), laws.Law({"r": "1/2"})
+    assert laws.M(laws.LawSet(space, [law])).then(0, 0, "1/2").surviving == (law,)

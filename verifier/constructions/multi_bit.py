@@ -40,6 +40,8 @@ def multi_bit(source: Environment, d: int, code: Callable[[Any, int], Sequence[i
 
     def pay_next_bit(b: Outcome) -> Iterator[Outcome]:
         observation, bit, *rest = b.memory or (b.observation, *code(b.reward, d))
+        if not b.memory and len(rest) != d - 1:
+            raise IllFormed(f"the code of multi_bit gives {len(rest) + 1} bits for a block of {d} steps")
         yield b.but(observation=observation, reward=bit, memory=(observation, *rest) if rest else ())
 
     return Transformed(source, pay_next_bit, memory=(), ask=lambda queue, action: WAIT if queue else action)

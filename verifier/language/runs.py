@@ -128,6 +128,8 @@ class Runs(Distribution):
 
     def weight(self, *outcome: Any) -> Term:
         mu, h, run = self.mu, self.h, as_history(*outcome)
+        if isinstance(run, History) and any(letter is ANY for step in run for letter in step):
+            raise IllFormed("a run that is weighed has every letter; sum over the others with .mean")
         if run.opening is ANY and h.opening is not ANY:
             run = History(run, h.opening)
         if len(run) != max(self.m, len(h)) or tuple(run)[: len(h)] != tuple(h) or h.opening not in (ANY, run.opening):

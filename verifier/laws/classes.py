@@ -101,7 +101,7 @@ class Generated:
 
     def conditionals(self, action: Action) -> list[dict[tuple[Any, Any], Scalar]]:
         """For coherent laws, each distribution of the next (observation, reward) that a member can have."""
-        place = Place(self.situation, action)
+        place = Place(self.situation, self.laws.space.action(action))
         rows = [self._row(place, partition) for partition in completions(self.laws, place, self.alive)]
         note_listing(chance for row in rows for chance in row.values())
         return rows

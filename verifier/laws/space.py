@@ -58,7 +58,7 @@ class Space:
             raise IllFormed(f"the observation {label(observation)} is not a tuple of {', '.join(self._observed)}")
         if reward is BLANK:
             raise IllFormed(f"the reward is hidden, but laws must see it as the feature {self.reward}")
-        seen = {**dict(zip(self._observed, values, strict=True)), self.reward: reward}
+        seen = {**dict(zip(self._observed, values, strict=True)), self.reward: exact(reward)}
         return {feature: seen[feature] for feature in self.features}
 
     def shown(self, percept: Percept) -> tuple[Any, Any]:
