@@ -1,11 +1,13 @@
 """Stand-ins and state that are kept where a search would not look."""
 
 import heapq
+from enum import Enum
 from fractions import Fraction
 from functools import cache, partial
 from typing import NamedTuple
 
 import gmpy2
+import numpy as np
 import pytest
 
 import verifier as v
@@ -54,6 +56,27 @@ def cleared(m):
     return isinstance((waiting[0], waiting.clear())[0], int)
 
 
+def in_a_machine_s_attribute(m):
+    return isinstance({0: v.History([], opening=m)}.get(0).opening, int)
+
+
+class OneBased(list):
+    def __getitem__(self, at):
+        return super().__getitem__(at - 1)
+
+
+def looked_up(m):
+    items = OneBased([m, "end"])
+    return isinstance(items[1], int)
+
+
+def lazily(m):
+    items = []
+    kinds = map(type, items)
+    items.append(m)
+    return int in kinds
+
+
 def caught(m):
     waiting = [m]
     del m
@@ -63,7 +86,21 @@ def caught(m):
         return False
 
 
-@pytest.mark.parametrize("is_int", [popped, from_a_heap, in_a_class, in_a_class_s_body, shadowing, cleared, caught])
+@pytest.mark.parametrize(
+    "is_int",
+    [
+        popped,
+        from_a_heap,
+        in_a_class,
+        in_a_class_s_body,
+        shadowing,
+        cleared,
+        in_a_machine_s_attribute,
+        looked_up,
+        lazily,
+        caught,
+    ],
+)
 def test_a_stand_in_is_not_lost_on_the_way_to_a_test(is_int):
     assert checked(lambda w: v.term(int(is_int(m := w.horizon("m")) and m > LATE)) == 0).strength == "bounded"
 
@@ -103,6 +140,8 @@ def holder():
         (lambda kind, f: int(hasattr(f, "new")), lambda kind, f: setattr(f, "new", 1)),
         (lambda kind, f: kind._old_, lambda kind, f: setattr(kind, "_old_", 1)),
         (lambda kind, f: kind()(), lambda kind, f: setattr(kind, "__call__", lambda _: 1)),
+        (lambda kind, f: int(str(kind()) == "new"), lambda kind, f: setattr(kind, "__str__", lambda _: "new")),
+        (lambda kind, f: int(f.__name__ == "new"), lambda kind, f: setattr(f, "__name__", "new")),
         (lambda kind, f: f(), lambda kind, f: setattr(f, "__defaults__", (1,))),
     ],
 )
@@ -165,3 +204,40 @@ def test_a_letter_s_field_is_not_its_stand_in_s(read):
         yield v.sum_over(v.times(LATE, w.horizon("m")), lambda t: int(read(menu, t) == "soup")) == 0
 
     assert checked(body).strength == "bounded"
+
+
+def test_a_class_a_member_and_an_array_of_the_user_s_are_fixed():
+    class Fresh:
+        pay = 0
+
+    class Tired:
+        pay = 1
+
+    class Table(np.ndarray):
+        pass
+
+    held, arms, table = Fresh(), Enum("Arms", {"lambda_": [0]}), np.zeros(1, dtype=int).view(Table)
+    mu = v.Environment([0], {0: 1}, lambda s, a: [(0, held.pay + arms.lambda_.value[0] + int(table[0]), 1, 0)])
+    held.__class__, arms.lambda_.value[0], table[0] = Tired, 1, 1
+    assert v.V(mu, GO, 1, 1).expr == 0
+
+
+def test_a_numeral_with_a_line_end_is_its_number_at_every_size():
+    def body(w):
+        f = w.map("f", ["1\n", "x"])
+        yield v.sum_over(v.times(LATE, w.horizon("m")), lambda t: v.if_else(v.same(f(t), 1), 1, 0)) == 0
+
+    assert checked(body).strength == "bounded"
+
+
+def test_a_stand_in_takes_no_attribute():
+    def body(w):
+        a, m = w.action("a"), w.horizon("m")
+        try:
+            v.History([(a, 0, 0)])[0].action.note = "x"
+            w.reward("r").note = "x"
+        except AttributeError:
+            yield v.term(m) <= LATE
+        yield v.term(m) >= 1
+
+    assert checked(body).strength not in ("universal", "all-horizons")

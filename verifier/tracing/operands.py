@@ -2,24 +2,20 @@
 
 import gc
 import inspect
-import sys
 from collections import deque
 from collections.abc import Iterable, Iterator
 from functools import partial
-from types import BuiltinMethodType, FrameType, FunctionType, MemberDescriptorType, MethodDescriptorType, ModuleType
+from types import FrameType, MemberDescriptorType, ModuleType
 from typing import Any, NamedTuple
 
-from verifier.core.frozen.kinds import ATOMS, PURE, words
+from verifier.core.frozen.kinds import ATOMS, PURE
 from verifier.core.history import Step
 from verifier.provenance import class_owner, is_users, package
 from verifier.scalars.tape import Sealed
 from verifier.tracing.sites import Expression
 
-_CHANGING = words(
-    """pop popleft popitem heappop heapreplace heappushpop next send get_nowait clear remove append appendleft extend
-    extendleft update"""
-)
-"""The compiled routines that can take something out of a container."""
+_BUILDING = "BUILD_", "LIST_TO_TUPLE", "UNARY_", "COMPARE_OP", "BINARY_OP", "FORMAT_"
+"""The instructions whose result holds no stand-in unless an operand does."""
 _FIELDS = MemberDescriptorType, type(Step.action)
 
 
@@ -28,20 +24,7 @@ class Unknown(NamedTuple):
 
     sources: list[object]
     is_whole: bool
-    """Whether the value can be found in them. They are looked at afterwards, so not if it may have been taken out."""
-
-
-def _unknown(sources: list[object], frame: FrameType, calls: bool = True) -> Unknown:
-    code = frame.f_code
-    if code.co_freevars and not code.co_flags & inspect.CO_OPTIMIZED:  # a class's body does not show those it reads
-        return Unknown(sources, False)
-    if not calls:
-        return Unknown(sources, True)
-    routines = (x.__name__ for x in sources if isinstance(x, BuiltinMethodType | MethodDescriptorType))
-    is_taken = not _CHANGING.isdisjoint([*code.co_names, *routines])
-    # A loop's own iterator has no name that an expression could use.
-    iterators = (x for x in sources if isinstance(x, Iterator) and x is not frame.f_locals.get(".0"))
-    return Unknown(sources, not is_taken and next(iterators, None) is None)
+    """Whether it is built from them alone. If a call or a lookup had a part, it may be anything."""
 
 
 class Operands:
@@ -54,7 +37,7 @@ class Operands:
     def everything(self, frame: FrameType) -> Unknown:
         """All that a value in `frame` may come from."""
         shared = [frame.f_globals.get(name) for name in frame.f_code.co_names]
-        return _unknown([*frame.f_locals.values(), *shared, *self.returned.get(frame, ())], frame)
+        return Unknown([*frame.f_locals.values(), *shared, *self.returned.get(frame, ())], is_whole=False)
 
     def value(self, expression: Expression, frame: FrameType) -> Any:
         """The value of `expression`, if that can be found without running anything."""
@@ -62,6 +45,7 @@ class Operands:
             return self.everything(frame)
         stack: list[object] = []
         sources: list[object] = []
+        is_whole = True
         for kind, argument, *_ in expression:
             if kind == "constant":
                 stack.append(argument)
@@ -74,19 +58,22 @@ class Operands:
                 stack[-2:] = [part]
             else:
                 sources, stack = [*sources, *stack, None], []
+                is_whole &= kind == "other" and argument.startswith(_BUILDING)
         if not sources and len(stack) == 1:
             return stack[0]
+        calls = [op for op in expression if op.kind == "other" and op.argument.startswith("CALL")]
+        if sources and sources[0] is type and calls == [expression[-1]]:  # a class; that call is judged by itself
+            return Unknown([], is_whole=True)
         start = expression[0].offset if expression else 0
         given = [answer for offset, answer in self.returned.get(frame, ()) if start <= offset <= frame.f_lasti]
-        calls = any(op.kind == "other" and op.argument.startswith(("CALL", "LIST_", "GET_")) for op in expression)
-        return _unknown([*sources, *stack, *given], frame, calls)
+        return Unknown([*sources, *stack, *given], is_whole and not any(is_users(type(x)) for x in sources))
 
 
 _MISSING = object()
 
 
 def _attribute(thing: object, name: str) -> Any:
-    if isinstance(thing, Sealed):
+    if isinstance(thing, Sealed) or inspect.isfunction(inspect.getattr_static(type(thing), "__getattribute__")):
         return _MISSING
     if name == "__class__":
         return type(thing)
@@ -97,27 +84,24 @@ def _attribute(thing: object, name: str) -> Any:
 
 
 def _item(things: object, key: object) -> object:
+    if inspect.isfunction(inspect.getattr_static(type(things), "__getitem__", None)):
+        return _MISSING
     if isinstance(things, tuple | list) and isinstance(key, int) and -len(things) <= key < len(things):
         return tuple.__getitem__(things, key) if isinstance(things, tuple) else list.__getitem__(things, key)
     return dict.get(things, key, _MISSING) if isinstance(things, dict) and type(key) in ATOMS else _MISSING
 
 
-def _contents(thing: Any, libraries: bool) -> Iterable[object]:
-    """What an object of the user's, an iterator or a closure holds; with `libraries`, any of theirs too."""
-    if libraries and isinstance(thing, type | ModuleType | FunctionType) and is_users(thing):
-        own = [getattr(thing, name, None) for name in ("__bases__", "__closure__", "__defaults__", "__kwdefaults__")]
-        return *own, *(part for name, part in vars(thing).items() if name != "__builtins__")
+def _contents(thing: object) -> Iterable[object]:
+    """What an object of the user's, an iterator or a closure holds."""
     if isinstance(thing, type | ModuleType) or class_owner(type(thing)) == "exactrl":
         return ()
     if inspect.isfunction(thing):
         return (thing.__closure__ or ()) if is_users(thing) else ()
-    if libraries and "numpy" in sys.modules and isinstance(thing, sys.modules["numpy"].ndarray):
-        return thing.ravel().tolist() if thing.dtype.hasobject else ()
-    holder = libraries or class_owner(type(thing)) == "user" or package(type(thing).__module__) in (*PURE, "types")
+    holder = class_owner(type(thing)) == "user" or package(type(thing).__module__) in (*PURE, "types")
     return gc.get_referents(thing) if holder and not inspect.isframe(thing) else ()
 
 
-def within(things: Iterable[object], deep: bool = True, libraries: bool = False) -> Iterator[object]:
+def within(things: Iterable[object], deep: bool = True) -> Iterator[object]:
     """`things`, and what the containers among them hold; if `deep`, what other objects hold too."""
     waiting, seen = list(things), set()
     for thing in waiting:
@@ -132,4 +116,4 @@ def within(things: Iterable[object], deep: bool = True, libraries: bool = False)
         elif type(thing) is partial:
             waiting += thing.func, thing.args, thing.keywords
         elif deep and not isinstance(thing, Sealed):
-            waiting += _contents(thing, libraries)
+            waiting += _contents(thing)

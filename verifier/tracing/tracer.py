@@ -95,7 +95,7 @@ class Tracer:
         _audit(statement, [*(session.called or ())])
         statement.error = statement.error or watch.slip
         if session.watcher is not None:
-            watch.judge_workers(outside)
+            watch.judge_unseen(outside)
         recorded.concretisations += watch.doubts
         statement.conditions, recorded.conditions = recorded.conditions, []
         statement.concretisations = list(recorded.concretisations)

@@ -21,7 +21,7 @@ from types import (
 )
 from typing import Any, get_args
 
-from verifier.core.frozen.kinds import words
+from verifier.core.frozen.kinds import own_names, words
 from verifier.core.history import History
 from verifier.provenance import class_owner, owner, package
 from verifier.scalars.conversion import is_sympy_operator
@@ -60,6 +60,11 @@ def has_identity(thing: Any) -> bool:
     kind: Any = type(thing)
     is_single = thing is None or isinstance(thing, bool | Enum) or kind.__eq__ is object.__eq__
     return is_single or kind.__hash__ is None
+
+
+def is_a_stand_ins(attribute: str, kind: type = Sealed) -> bool:
+    """Whether some stand-in of this `kind` may have `attribute`."""
+    return attribute in own_names(kind) or any(map(partial(is_a_stand_ins, attribute), kind.__subclasses__()))
 
 
 def only_carries(frame: FrameType) -> bool:

@@ -37,6 +37,7 @@ from verifier.tracing.vetted import (
     IDENTITY_TESTS,
     PUBLIC,
     has_identity,
+    is_a_stand_ins,
     is_one_sided,
     is_plain,
     is_unvetted,
@@ -93,7 +94,7 @@ class Watch:
         self._letters, self._symbolic, self._active = letters, symbolic, False
         self._operands, self.kept_on = Operands(), ExitStack()
         self._raised: dict[int, _Raised] = {}
-        self._has_waited = False
+        self._has_waited, self._has_had_one, self._handed = False, False, list[str]()
         self.slip: Slip | None = None
 
     def __enter__(self) -> None:
@@ -125,8 +126,9 @@ class Watch:
         self.kept_on.enter_context(self)
         return None
 
-    def judge_workers(self, reach: Reach) -> None:
-        """Code in another thread or process is not traced: what it asks of a stand-in, or requires, would be lost."""
+    def judge_unseen(self, reach: Reach) -> None:
+        """Once the run is over: doubt the code that ran out of sight, in compiled iterators, threads or processes."""
+        self.doubts += self._handed[:1] * self._is_about()
         starts_one = "threading" in reach.libraries and "start" in reach.attributes
         if self._symbolic() and (self._has_waited or starts_one or not _POOLS.isdisjoint(reach.libraries)):
             self.doubts.append("the claim may run code in another thread or process, where it is not traced")
@@ -136,6 +138,7 @@ class Watch:
         if code.co_filename.startswith(OURS) and code is not _CALLS_BACK and caller not in self._operands.returned:
             return None  # nearly every call is one of these
         if (whose := owner(frame.f_globals)) == "user":
+            self._note_handed(() if caller in self._operands.returned else _arguments(frame))
             self._operands.returned.setdefault(frame, [])
             frame.f_trace, frame.f_trace_lines, frame.f_trace_opcodes = self._stepped, False, True
             return self._stepped
@@ -160,6 +163,7 @@ class Watch:
             self._note_error(frame, *argument[1:])
         elif event == "return" and frame.f_back in self._operands.returned and type(argument) not in ATOMS:
             self._operands.returned[frame.f_back].append((frame.f_back.f_lasti, argument))
+            self._note_handed([argument])
             if isinstance(argument, Open):
                 self._doubt(frame.f_back, "evaluates a formula that is true of some values alone")
         return self._stepped
@@ -236,14 +240,9 @@ class Watch:
         if name in PUBLIC:
             return None
         if isinstance(value, Unknown):
-            if not next(self._handlers(frame), None):
-                return None
-            if self._is_lost(value):
-                return f"reads the attribute `{name}` of what may be a stand-in"
-            found = within(value.sources, libraries=True)
+            has_it = bool(next(self._handlers(frame), None)) and self._is_lost(value) and is_a_stand_ins(name)
         else:
-            found = iter([value])
-        has_it = any(isinstance(x, Sealed) and getattr_static(x, name, self) is not self for x in found)
+            has_it = isinstance(value, Sealed) and getattr_static(value, name, self) is not self
         return f"reads the attribute `{name}` of a stand-in" if has_it else None
 
     def _judge_identity(self, first: object, second: object) -> str | None:
@@ -267,7 +266,9 @@ class Watch:
             return UNVETTED if self._meets_unvetted(function, given) else None
         if id(function) not in BLIND:  # it is handed on, as in map(type, xs)
             is_class = getattr(function, "__name__", "") in ("isinstance", "issubclass")
-            return "tests the type of a stand-in" if not is_class and self._holds(given) else None
+            if not is_class:  # it may be lazy, and meet one that is not yet drawn
+                self._handed.append(f"{_title(frame)} tests the type of what may be a stand-in")
+            return None
         if function in IDENTITY_TESTS:
             return self._judge_identity(*given[:2]) if len(given) > 1 else None
         harmless = function is isinstance and len(given) > 1 and sorts_no_numbers(given[1])
@@ -282,12 +283,19 @@ class Watch:
             return (may_matter and self._is_lost(value)) or self._holds(value.sources, matters)
         return isinstance(value, Sealed) and matters(value)
 
+    def _is_about(self) -> bool:
+        """Whether the user's code may have a stand-in. It gets a symbolic number only by a call or a return."""
+        return self._symbolic() if self._letters else self._has_had_one
+
+    def _note_handed(self, things: Iterable[object]) -> None:
+        self._has_had_one = self._has_had_one or self._letters or self._holds(things, deep=False)
+
     def _is_lost(self, value: object) -> bool:
-        """Whether `value` may be a stand-in that can no longer be found."""
-        return isinstance(value, Unknown) and not value.is_whole and self._symbolic()
+        """Whether `value` could not be looked up, and so may be a stand-in."""
+        return isinstance(value, Unknown) and not value.is_whole and self._is_about()
 
     def _holds(self, things: Iterable[object], matters: Callable[[Sealed], bool] = _any, deep: bool = True) -> bool:
-        found = within(things, deep, libraries=True) if matters is _any or self._letters else ()
+        found = within(things, deep) if matters is _any or self._letters else ()
         return any(isinstance(thing, Sealed) and matters(thing) for thing in found)
 
 
@@ -319,5 +327,5 @@ def watching(reach: Reach) -> Iterator[None]:
             watch.over(reach)
             yield
     finally:
-        for doubt in watch.doubts:
+        for doubt in *watch.doubts, *watch._handed:
             note_concretisation(doubt)

@@ -36,7 +36,7 @@ TRANSPARENT = words("collections types argparse networkx")
 IMPURE_BUILTINS = words("open input id setattr delattr exec eval globals vars __import__")
 _OPEN = ATOMS | {object, tuple, frozenset, SimpleNamespace, *CONTAINERS}
 BOOKKEEPING = frozenset(["_abc_impl", "_field_defaults", "_fields", "_make", "_replace", "_asdict", "_is_protocol"])
-_PYTHONS = frozenset(
+PYTHONS = frozenset(
     f"__{name}__"
     for name in words(
         """module qualname doc dict weakref slots slotnames annotations annotate annotate_func annotations_cache
@@ -56,7 +56,7 @@ def public_names(namespace: dict[str, Any]) -> list[str]:
 
 def is_pythons(name: str, part: object) -> bool:
     """Whether an entry of a class is one that Python or its standard library keeps there."""
-    return name in _PYTHONS or (name.startswith("__") and name.endswith("__") and part is None)
+    return name in PYTHONS or (name.startswith("__") and name.endswith("__") and part is None)
 
 
 def has_parts(thing: object) -> bool:

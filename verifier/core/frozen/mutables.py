@@ -52,13 +52,13 @@ def class_attribute(kind: type, name: str) -> Binding:
     return Binding((id(kind), name), name, partial(vars(kind).get, name, UNBOUND), assign)
 
 
-def further_names(space: object, is_bound: Callable[[str], bool]) -> Binding:
-    """The (name, value) pairs that a class or a module has gained, but for the names that have a binding."""
+def further_names(space: object, matters: Callable[[str], bool]) -> Binding:
+    """The (name, value) pairs that a class or a module has gained, for each name that `matters`."""
     known, last = frozenset(vars(space)), tuple[tuple[str, Any], ...]()
 
     def get() -> tuple[tuple[str, Any], ...]:
         nonlocal last
-        gained = [name for name in sorted(vars(space).keys() - known) if name[:2] != "__" and not is_bound(name)]
+        gained = sorted(filter(matters, vars(space).keys() - known))
         if gained != [name for name, _ in last] or any(vars(space)[name] is not value for name, value in last):
             last = tuple((name, vars(space)[name]) for name in gained)
         return last

@@ -41,7 +41,7 @@ from verifier.errors import IllFormed
 from verifier.provenance import class_owner, nested, owner, package
 from verifier.scalars.tape import Sealed, may_hash, note_concretisation
 
-_BY_ANY_NAME = frozenset(["globals", "eval", "exec", "getattr", "hasattr", "setattr", "vars", "__dict__"])
+_BY_ANY_NAME = frozenset(["globals", "eval", "exec", "getattr", "attrgetter", "hasattr", "setattr", "vars", "__dict__"])
 _CACHED = type(cache(abs))
 _VIEWS: dict[type, Callable[[Any], Any]] = {
     MappingProxyType: MappingProxyType,
@@ -50,6 +50,10 @@ _VIEWS: dict[type, Callable[[Any], Any]] = {
 _IS = dis.opmap["IS_OP"]
 _ITEMS: type = type({}.items())
 _DESCRIPTORS = property, cached_property, staticmethod, classmethod, partialmethod, singledispatchmethod
+
+
+def _is_array(thing: object) -> bool:
+    return "numpy" in sys.modules and isinstance(thing, sys.modules["numpy"].ndarray)
 
 
 class Reach:
@@ -139,11 +143,12 @@ class Reach:
             for name in *every, *self.attributes, *self._assigned:
                 if name in table or name in self._assigned:
                     self._bind(mutables.variable(table, name))
-        if not _BY_ANY_NAME.isdisjoint(self.attributes):  # then it matters which names there are
-            for function in self._functions:
-                self._bind(mutables.attribute(function, "__dict__"))
-            for space in *self._classes, *self._modules:
-                self._bind(mutables.further_names(space, partial(self._is_bound, space)))
+        by_any_name = not _BY_ANY_NAME.isdisjoint(self.attributes)
+        for function in self._functions:
+            for name in {"__name__", "__doc__"} & self.attributes.keys() | ({"__dict__"} if by_any_name else set()):
+                self._bind(mutables.attribute(function, name))
+        for space in *self._classes, *(self._modules if by_any_name else ()):
+            self._bind(mutables.further_names(space, partial(self._is_hidden, space)))
         for machine in self._machines:  # the user may have given it attributes of their own
             for name in *vars(machine).get("_added", ()), *(x for x in self._assigned if not hasattr(machine, x)):
                 self._bind(mutables.attribute(machine, name))
@@ -157,8 +162,12 @@ class Reach:
                 if inherited or name in self._assigned:
                     self._bind(mutables.class_attribute(kind, name))
 
-    def _is_bound(self, space: object, name: str) -> bool:
-        return (id(space if isinstance(space, type) else vars(space)), name) in self._bound
+    def _is_hidden(self, space: object, name: str) -> bool:
+        """Whether a name that `space` gains could be read, though it has no binding of its own."""
+        if name in kinds.PYTHONS or (id(space if isinstance(space, type) else vars(space)), name) in self._bound:
+            return False
+        is_inherited = any(name in vars(base) for base in getattr(space, "__mro__", ())[1:])
+        return is_inherited or (name[:2] != "__" and not _BY_ANY_NAME.isdisjoint(self.attributes))
 
     def _bind(self, binding: Binding) -> None:
         if binding.origin not in self._bound:
@@ -286,7 +295,7 @@ class Reach:
             self._classes.append(kind)
             self.writes = True  # its objects may be arguments, and be changed
             for name, part in list(vars(kind).items()):
-                is_kept = name in kinds.BOOKKEEPING or (issubclass(kind, enum.Enum) and name.endswith("_"))
+                is_kept = name in kinds.BOOKKEEPING or (issubclass(kind, enum.Enum) and name[0] == "_" == name[-1])
                 if isinstance(part, (FunctionType, *_DESCRIPTORS)) and is_kept:
                     self._waiting.append(partial(self._visit, part, name))
                 elif not (is_kept or isinstance(part, MemberDescriptorType) or kinds.is_pythons(name, part)):
@@ -371,6 +380,8 @@ class Reach:
             self._uncopied((*items, *getattr(kind, "leads_to", lambda _: ())(thing)), name)
         elif whose == "user":
             self._visit(kind, kind.__name__)
+            if _is_array(thing) and not getattr(thing, "__dict__", None):
+                return self._array(thing, name)
             self.unread += [name] * kinds.has_hidden_parts(kind)
             return self._instance(thing, name)
         elif source := mutables.random_source(thing):
@@ -382,14 +393,17 @@ class Reach:
             return self._instance(thing, name)
         elif isinstance(thing, array | bytearray):
             return self._container(thing, thing[:0], mutables.BUFFER, name)
-        elif "numpy" in sys.modules and isinstance(thing, sys.modules["numpy"].ndarray):
-            return self._container(thing, thing.copy() if self._copying else None, mutables.NDARRAY, name)
+        elif _is_array(thing):
+            return self._array(thing, name)
         elif isinstance(thing, Iterator) and not hasattr(thing, "write"):
             self._iterators.append(name)
             self.unread.append(name)
         else:
             return self._opaque(thing, name, library)
         return thing
+
+    def _array(self, thing: Any, name: str) -> object:
+        return self._container(thing, thing.copy() if self._copying else None, mutables.NDARRAY, name)
 
     def _opaque(self, thing: object, name: str, library: str) -> object:
         """A library's object. It is copied, or is known to be a value, or else is `unread`."""
@@ -444,6 +458,8 @@ class Reach:
             parts = *(binding.get() for binding in bindings), *(table or {}).values()
             if self._each(parts, type(thing).__name__) is parts:
                 return
+        if twin is thing and class_owner(type(thing)) == "user" and not isinstance(thing, enum.Enum | tuple):
+            self._bind(mutables.attribute(thing, "__class__"))
         for binding in bindings:
             if twin is not thing:
                 value, binding = binding.get(), mutables.attribute(twin, binding.name, slots[binding.name])

@@ -1,5 +1,6 @@
 """The last pass over a statement: plain names for variables, and just the definitions that it needs, in order."""
 
+from ast import literal_eval
 from collections.abc import Callable, Iterator, Mapping
 
 from verifier.core.canonical import is_numeral
@@ -19,7 +20,7 @@ def finish(builder: Builder, resolve: Callable[[Tree], Tree]) -> Entry:
 def _numerals(data: object) -> Iterator[str]:
     """The letters anywhere in `data` that are text for a number."""
     match data:
-        case "make", str(tag) if is_numeral(tag.strip("'")):
+        case "make", str(tag) if tag.startswith("'") and is_numeral(literal_eval(tag)):
             yield tag
         case dict() | tuple() | list():
             for part in data.values() if isinstance(data, dict) else data:

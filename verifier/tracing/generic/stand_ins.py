@@ -73,6 +73,11 @@ class StandIn(tape.Sealed):
             self._refuse(f"asked for its attribute {name}")
         return found
 
+    def __setattr__(self, name: str, value: object) -> None:
+        if not is_ours(sys._getframe(1).f_code) and not tape.may_hash():
+            self._refuse("given an attribute")
+        object.__setattr__(self, name, value)
+
     def __init_subclass__(cls) -> None:
         for name in ONE_SIDED.intersection(vars(cls)):
             setattr(cls, name, _unless_overridden(vars(cls)[name]))
