@@ -142,6 +142,7 @@ def holder():
         (lambda kind, f: kind()(), lambda kind, f: setattr(kind, "__call__", lambda _: 1)),
         (lambda kind, f: int(str(kind()) == "new"), lambda kind, f: setattr(kind, "__str__", lambda _: "new")),
         (lambda kind, f: int(f.__name__ == "new"), lambda kind, f: setattr(f, "__name__", "new")),
+        (lambda kind, f: int(kind.__doc__ == "new"), lambda kind, f: setattr(kind, "__doc__", "new")),
         (lambda kind, f: f(), lambda kind, f: setattr(f, "__defaults__", (1,))),
     ],
 )

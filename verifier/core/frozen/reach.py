@@ -147,6 +147,8 @@ class Reach:
         for function in self._functions:
             for name in {"__name__", "__doc__"} & self.attributes.keys() | ({"__dict__"} if by_any_name else set()):
                 self._bind(mutables.attribute(function, name))
+        for kind in self._classes if "__doc__" in self.attributes else ():
+            self._bind(mutables.class_attribute(kind, "__doc__"))
         for space in *self._classes, *(self._modules if by_any_name else ()):
             self._bind(mutables.further_names(space, partial(self._is_hidden, space)))
         for machine in self._machines:  # the user may have given it attributes of their own
