@@ -1,6 +1,7 @@
 """Stand-ins and state that are kept where a search would not look."""
 
 import heapq
+from dataclasses import make_dataclass
 from enum import Enum
 from fractions import Fraction
 from functools import cache, partial
@@ -242,3 +243,49 @@ def test_a_stand_in_takes_no_attribute():
         yield v.term(m) >= 1
 
     assert checked(body).strength not in ("universal", "all-horizons")
+
+
+def a_subclass_of_a_frozen_dataclass():
+    base = make_dataclass("Base", [], frozen=True)
+    held = type("Settings", (base,), {"pay": 0})()
+    return lambda: held.pay, lambda: setattr(held, "pay", 1)
+
+
+def a_default_of_a_named_tuple():
+    table = {"pay": 0}
+
+    class Options(NamedTuple):
+        given: dict = table
+
+    return lambda: Options().given["pay"], lambda: table.update(pay=1)
+
+
+def a_table_in_a_descriptor():
+    table = {"pay": 0}
+    kind = type("Settings", (), {"get": staticmethod(table.get)})
+    return lambda: kind.get("pay"), lambda: table.update(pay=1)
+
+
+def a_mixin():
+    first = type("Overrides", (), {})
+    kind = type("Settings", (first, type("Defaults", (), {"pay": 0})), {})
+    return lambda: kind.pay, lambda: setattr(first, "pay", 1)
+
+
+@pytest.mark.parametrize(
+    "made", [a_subclass_of_a_frozen_dataclass, a_default_of_a_named_tuple, a_table_in_a_descriptor, a_mixin]
+)
+def test_what_a_class_holds_is_fixed(made):
+    read, change = made()
+    mu = v.Environment([0], {0: 1}, lambda s, a: [(0, read(), 1, 0)])
+    change()
+    assert (v.V(mu, GO, 1, 1).expr, read()) == (0, 1)
+
+
+@pytest.mark.parametrize("folded", [lambda t: Fraction(0) * t, lambda t: (Fraction(1, 2) * t) ** 0])
+def test_a_constant_that_comes_of_a_stand_in_has_no_known_class(folded):
+    def f(t):
+        x = folded(t)
+        return int(isinstance(x, Fraction))
+
+    assert checked(lambda w: v.sum_over(v.times(LATE, w.horizon("m")), f) == 0).strength == "bounded"

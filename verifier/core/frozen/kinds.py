@@ -44,6 +44,7 @@ PYTHONS = frozenset(
         dataclass_fields dataclass_params protocol_attrs subclasshook required_keys optional_keys total"""
     )
 )
+_MAKING = words("__init__ __post_init__ __setattr__ __setstate__")
 
 
 def _by_class(function: Callable[[type], T]) -> Callable[[type], T]:
@@ -105,6 +106,11 @@ def is_value(thing: object) -> bool:
     return is_simple and all(type(part) in ATOMS or isinstance(part, type) for part in parts)
 
 
+@_by_class
 def is_frozen(kind: type) -> bool:
-    """Whether `kind` is a frozen dataclass whose objects never gain an attribute."""
-    return bool(getattr(getattr(kind, "__dataclass_params__", None), "frozen", False)) and not cached_properties(kind)
+    """Whether `kind` is itself a frozen dataclass, whose objects never gain or change an attribute once made."""
+    if not getattr(vars(kind).get("__dataclass_params__"), "frozen", False) or cached_properties(kind):
+        return False
+    later = (part for base in kind.__mro__ for name, part in vars(base).items() if name not in _MAKING)
+    methods = (x for part in later if isinstance(x := getattr(part, "fget", part), FunctionType))
+    return all("__setattr__" not in code.co_names for x in methods for code in nested(x.__code__))

@@ -166,7 +166,7 @@ CONTAINERS: dict[type, Kind] = {
     deque: _collection(deque, deque.extend),
 }
 BUFFER = Kind(bytes, _write_array)
-NDARRAY = Kind(lambda held: tuple(held.flat) if held.dtype == object else held.tobytes(), _write_ndarray)
+NDARRAY = Kind(lambda held: tuple(held.flat) if held.dtype.hasobject else held.tobytes(), _write_ndarray)
 PICKLED = Kind(pickle.dumps, _refuse)
 """An object of a library, whose parts cannot be seen."""
 EVICTING_CACHE = Kind(lambda _: (), lambda cached, _: cached.cache_clear())

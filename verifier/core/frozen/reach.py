@@ -42,6 +42,8 @@ from verifier.provenance import class_owner, nested, owner, package
 from verifier.scalars.tape import Sealed, may_hash, note_concretisation
 
 _BY_ANY_NAME = frozenset(["globals", "eval", "exec", "getattr", "attrgetter", "hasattr", "setattr", "vars", "__dict__"])
+_READ_BY_NAME = frozenset(["__doc__", "__total__", "_field_defaults"])
+"""What Python keeps in a class, and may be the user's data all the same."""
 _CACHED = type(cache(abs))
 _VIEWS: dict[type, Callable[[Any], Any]] = {
     MappingProxyType: MappingProxyType,
@@ -147,8 +149,9 @@ class Reach:
         for function in self._functions:
             for name in {"__name__", "__doc__"} & self.attributes.keys() | ({"__dict__"} if by_any_name else set()):
                 self._bind(mutables.attribute(function, name))
-        for kind in self._classes if "__doc__" in self.attributes else ():
-            self._bind(mutables.class_attribute(kind, "__doc__"))
+        for kind in self._classes:
+            for name in _READ_BY_NAME & self.attributes.keys() & vars(kind).keys():
+                self._bind(mutables.class_attribute(kind, name))
         for space in *self._classes, *(self._modules if by_any_name else ()):
             self._bind(mutables.further_names(space, partial(self._is_hidden, space)))
         for machine in self._machines:  # the user may have given it attributes of their own
@@ -168,8 +171,7 @@ class Reach:
         """Whether a name that `space` gains could be read, though it has no binding of its own."""
         if name in kinds.PYTHONS or (id(space if isinstance(space, type) else vars(space)), name) in self._bound:
             return False
-        is_inherited = any(name in vars(base) for base in getattr(space, "__mro__", ())[1:])
-        return is_inherited or (name[:2] != "__" and not _BY_ANY_NAME.isdisjoint(self.attributes))
+        return isinstance(space, type) or name[:2] != "__"
 
     def _bind(self, binding: Binding) -> None:
         if binding.origin not in self._bound:
@@ -228,11 +230,26 @@ class Reach:
         elif kind in (MethodType, BuiltinMethodType, MethodWrapperType, partial, _CACHED) or kind in _VIEWS:
             return self._wrapper(thing, name)
         elif isinstance(thing, _DESCRIPTORS):
-            parts = [getattr(thing, part, None) for part in ("fget", "fset", "func", "__func__", "args")]
-            self._uncopied((*parts, *getattr(thing, "keywords", {}).values()), name)
+            return self._descriptor(thing, name)
         else:
             return self._object(thing, name)
         return thing
+
+    def _descriptor(self, thing: Any, name: str) -> object:
+        """A method's wrapper, or one like it around the copies of its parts."""
+        kind, keywords = type(thing), getattr(thing, "keywords", {})
+        if kind is property:
+            parts = thing.fget, thing.fset, thing.fdel
+        else:
+            parts = tuple(getattr(thing, part) for part in ("fget", "fset", "func", "__func__") if hasattr(thing, part))
+            parts += (*getattr(thing, "args", ()), *keywords.values())
+        if (images := self._each(parts, name)) is parts:
+            return thing
+        if kind not in (property, staticmethod, classmethod, partialmethod):
+            self.unread.append(name)
+            return thing
+        cut = len(images) - len(keywords)
+        return kind(*images[:cut], **dict(zip(keywords, images[cut:], strict=True)))
 
     def _function(self, function: FunctionType) -> None:
         code, namespace = function.__code__, function.__globals__
@@ -242,6 +259,9 @@ class Reach:
             for held in cells:  # it may wrap a function of the user's
                 if callable(value := held.get()) and self._visit(value, held.name) is not value:
                     self._bind(held)
+            is_generated = str(namespace.get("__name__")).startswith("namedtuple_")  # with the user's defaults
+            if is_generated and self._visit(function.__defaults__, "a default") is not function.__defaults__:
+                self._bind(mutables.attribute(function, "__defaults__"))
             self._uncopied(tuple(getattr(function, "registry", {}).values()), function.__name__)
             return
         mentioned = names(code)
@@ -469,7 +489,7 @@ class Reach:
                     binding.set(value)
             self._bind(binding)
         if table is not None:
-            own = {name: table[name] for name in getattr(thing, "_machinery", ()) if name in table}
+            own = {name: table[name] for name in getattr(type(thing), "_machinery", ()) if name in table}
             self._images.update({id(part): (part, part) for part in own.values() if not callable(part)})
             private = self._container(table, {} if twin is thing else vars(twin), mutables.DICT, "", attributes=True)
             self._images[id(table)] = table, private

@@ -26,7 +26,8 @@ def unseen(reach: Reach) -> list[str]:
     routines -= {"sys.stdout", "sys.stderr"}
     libraries = {name for name in reach.libraries - STEADY - {"sys"} if not name.startswith("namedtuple_")}
     libraries |= {"logging"} if "logging" in reach.libraries and not _logs_go_one_way(reach) else set()
-    routines |= {"__subclasses__"} & reach.attributes.keys()
+    routines |= {"__subclasses__", "__metadata__"} & reach.attributes.keys()
+    routines |= {"dataclasses.fields"} & named if "metadata" in reach.attributes else set()
     return [*(name.lstrip(".") for name in reach.unread), *sorted(libraries), *sorted(routines)]
 
 

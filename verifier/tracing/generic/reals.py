@@ -42,6 +42,8 @@ def _typed(result: Scalar, *operands: object) -> Scalar:
     """`result`, as the type of number that these `operands` give. Only a rational may become a plain number."""
     if any(map(_is_sympys, operands)):
         return SympyReal(real_term(result))
+    if any(isinstance(x, Fraction) for x in operands):  # even a constant may then be a Fraction, or a library's
+        return Real(small(real_term(result)))
     return (Integer if all(map(_may_be_int, operands)) else scalar)(real_term(result))
 
 
@@ -111,6 +113,8 @@ class Real(StandIn, Variable):
     def __pow__(self, exponent: Any) -> Scalar:
         if isinstance(exponent, Fraction | symbolic.Rational):
             self._refuse("made a float")
+        if isinstance(exponent, int) and not exponent and not _may_be_int(self):
+            return type(self)("1")
         whole = self._operand(exponent, divides=isinstance(exponent, int) and exponent < 0)
         return _typed(symbolic.power(self, whole), self, exponent)
 
