@@ -5,7 +5,7 @@ from dataclasses import make_dataclass
 from enum import Enum
 from fractions import Fraction
 from functools import cache, partial
-from typing import NamedTuple
+from typing import Annotated, NamedTuple, get_args
 
 import gmpy2
 import numpy as np
@@ -266,6 +266,15 @@ def a_table_in_a_descriptor():
     return lambda: kind.get("pay"), lambda: table.update(pay=1)
 
 
+def a_property_over_an_attribute():
+    class Settings:
+        def __init__(self):
+            self.pay = 0
+
+    held = Settings()
+    return lambda: held.pay, lambda: setattr(Settings, "pay", property(lambda _: 1))
+
+
 def a_mixin():
     first = type("Overrides", (), {})
     kind = type("Settings", (first, type("Defaults", (), {"pay": 0})), {})
@@ -273,7 +282,14 @@ def a_mixin():
 
 
 @pytest.mark.parametrize(
-    "made", [a_subclass_of_a_frozen_dataclass, a_default_of_a_named_tuple, a_table_in_a_descriptor, a_mixin]
+    "made",
+    [
+        a_subclass_of_a_frozen_dataclass,
+        a_default_of_a_named_tuple,
+        a_table_in_a_descriptor,
+        a_property_over_an_attribute,
+        a_mixin,
+    ],
 )
 def test_what_a_class_holds_is_fixed(made):
     read, change = made()
@@ -289,3 +305,18 @@ def test_a_constant_that_comes_of_a_stand_in_has_no_known_class(folded):
         return int(isinstance(x, Fraction))
 
     assert checked(lambda w: v.sum_over(v.times(LATE, w.horizon("m")), f) == 0).strength == "bounded"
+
+
+def test_no_count_is_kept_in_a_frozen_dataclass_or_an_annotation():
+    frozen, kind = make_dataclass("Count", ["n"], frozen=True)(0), Annotated[int, []]
+
+    def in_a_field(t):
+        object.__setattr__(frozen, "n", frozen.n + 1)
+        return int(frozen.n > 10**6)
+
+    def in_an_annotation(t):
+        get_args(kind)[1].append(0)
+        return int(len(get_args(kind)[1]) > 10**6)
+
+    for f in in_a_field, in_an_annotation:
+        assert checked(lambda w, f=f: v.sum_over(v.times(w.horizon("m")), f) == 0).strength == "bounded"

@@ -175,7 +175,7 @@ class Frozen:
 
     def _logged(self, now: Session, args: tuple[object, ...]) -> object:
         callbacks = self.callbacks
-        if (callbacks.unread or callbacks.routines or callbacks.libraries) and not tape.may_hash():
+        if not tape.may_hash():
             for name in unseen(callbacks)[:1]:
                 tape.note_concretisation(f"{self._title()} can reach `{name}`, which may change from call to call")
         if now.logging and not tape.may_hash():

@@ -44,7 +44,7 @@ PYTHONS = frozenset(
         dataclass_fields dataclass_params protocol_attrs subclasshook required_keys optional_keys total"""
     )
 )
-_MAKING = words("__init__ __post_init__ __setattr__ __setstate__")
+MAKING = words("__init__ __post_init__ __setattr__ __setstate__")
 
 
 def _by_class(function: Callable[[type], T]) -> Callable[[type], T]:
@@ -111,6 +111,6 @@ def is_frozen(kind: type) -> bool:
     """Whether `kind` is itself a frozen dataclass, whose objects never gain or change an attribute once made."""
     if not getattr(vars(kind).get("__dataclass_params__"), "frozen", False) or cached_properties(kind):
         return False
-    later = (part for base in kind.__mro__ for name, part in vars(base).items() if name not in _MAKING)
+    later = (part for base in kind.__mro__ for name, part in vars(base).items() if name not in MAKING)
     methods = (x for part in later if isinstance(x := getattr(part, "fget", part), FunctionType))
     return all("__setattr__" not in code.co_names for x in methods for code in nested(x.__code__))

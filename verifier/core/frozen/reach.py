@@ -125,7 +125,8 @@ class Reach:
         return self._visit(value, name)
 
     def _shadows(self, binding: Binding) -> bool:
-        return ("inherited", binding.origin) in self._bound
+        """Whether a value for it could change what a lookup already gives."""
+        return ("of a class", binding.origin) in self._bound
 
     def _finish(self) -> None:
         while True:
@@ -162,9 +163,8 @@ class Reach:
                 inherited = name not in vars(kind) and any(name in vars(base) for base in kind.__mro__)
                 if name.startswith("__") or (id(kind), name) in self._bound:
                     continue
-                if inherited:
-                    self._bound.add(("inherited", (id(kind), name)))
                 if inherited or name in self._assigned:
+                    self._bound.add(("of a class", (id(kind), name)))
                     self._bind(mutables.class_attribute(kind, name))
 
     def _is_hidden(self, space: object, name: str) -> bool:
@@ -430,6 +430,8 @@ class Reach:
     def _opaque(self, thing: object, name: str, library: str) -> object:
         """A library's object. It is copied, or is known to be a value, or else is `unread`."""
         self.libraries.update({library} - PURE)
+        if library == "typing":
+            self._uncopied(getattr(thing, "__metadata__", ()), name)
         is_known = library in kinds.UNCOPIED or isinstance(thing, numbers.Number | enum.Enum)
         if callable(thing) and not is_known:
             self.routines.append(thing)

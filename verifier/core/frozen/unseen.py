@@ -5,7 +5,7 @@ import sys
 from io import StringIO
 from types import ModuleType
 
-from verifier.core.frozen.kinds import words
+from verifier.core.frozen.kinds import MAKING, words
 from verifier.core.frozen.reach import Reach
 from verifier.provenance import class_owner, package
 
@@ -26,8 +26,10 @@ def unseen(reach: Reach) -> list[str]:
     routines -= {"sys.stdout", "sys.stderr"}
     libraries = {name for name in reach.libraries - STEADY - {"sys"} if not name.startswith("namedtuple_")}
     libraries |= {"logging"} if "logging" in reach.libraries and not _logs_go_one_way(reach) else set()
-    routines |= {"__subclasses__", "__metadata__"} & reach.attributes.keys()
+    routines |= {"__subclasses__"} & reach.attributes.keys()
     routines |= {"dataclasses.fields"} & named if "metadata" in reach.attributes else set()
+    if any("__setattr__" in code.co_names and code.co_name not in MAKING for code in reach.codes):
+        routines.add("__setattr__")  # it can change a frozen dataclass
     return [*(name.lstrip(".") for name in reach.unread), *sorted(libraries), *sorted(routines)]
 
 
